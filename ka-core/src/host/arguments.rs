@@ -1,0 +1,34 @@
+//! The flat form of a kernel's arguments.
+
+use ka_ir::Access;
+use smallvec::SmallVec;
+
+/// Bytes of a buffer.
+pub(crate) struct Region {}
+
+/// Collects the scalars and buffers of a launch, in the order of the kernel's parameters and slots.
+#[derive(Default)]
+pub struct Arguments<'a> {
+    pub(crate) scalars: SmallVec<[u64; 256]>,
+    buffers: SmallVec<[(&'a Region, Access); 64]>,
+    refusal: Option<&'static str>,
+}
+
+impl<'a> Arguments<'a> {
+    /// Adds a scalar, as its bits extended with zeros.
+    #[inline]
+    pub(crate) fn scalar(&mut self, bits: u64) {
+        self.scalars.push(bits);
+    }
+
+    /// Adds a buffer. Its length is not implied: the caller adds that as a scalar.
+    #[inline]
+    pub(crate) fn buffer(&mut self, region: &'a Region, access: Access) {
+        self.buffers.push((region, access));
+    }
+
+    /// Makes the launch fail with `InvalidInput`, for this reason.
+    pub(crate) fn refuse(&mut self, reason: &'static str) {
+        self.refusal = Some(reason);
+    }
+}

@@ -1,0 +1,1 @@
+//! The reference device of kernel-abstractions, which needs no driver.

@@ -1,0 +1,54 @@
+//! What a failed check means. Messages stay on the host: a device reports only a site and numbers.
+
+use crate::{Constant, Handle, Location, Type};
+
+/// The most values that one check reports.
+pub const MAX_FAULT_VALUES: usize = 4;
+
+/// Names a place that can fault.
+pub type Site = Handle<FaultSite>;
+
+/// A place that can fault. Passes keep every site, so a report means the same at each level.
+#[derive(Clone, Debug)]
+pub struct FaultSite {
+    /// The message. The check has one value for each piece that is not text, in order.
+    pub message: Vec<Piece>,
+    /// The user's line.
+    pub at: Location,
+}
+
+/// A part of a fault's message.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    /// Text as it is.
+    Text(String),
+    /// A value, as `{}` shows it.
+    Display(Type),
+    /// A value, as `{:?}` shows it.
+    Debug(Type),
+}
+
+impl FaultSite {
+    /// The types of the values that a check of this site reports.
+    pub fn value_types(&self) -> impl Iterator<Item = Type> {
+        self.message.iter().filter_map(|piece| match piece {
+            Piece::Text(_) => None,
+            Piece::Display(ty) | Piece::Debug(ty) => Some(*ty),
+        })
+    }
+
+    /// The message, given the bits of the values that a device reported.
+    pub fn render(&self, values: &[u64]) -> String {
+        let mut values = values.iter().copied();
+        let mut next = |ty| Constant::from_bits(ty, values.next().unwrap_or(0));
+        self.message
+            .iter()
+            .map(|piece| match *piece {
+                Piece::Text(ref text) => text.clone(),
+                Piece::Display(Type::F32) => (next(Type::F32).as_float() as f32).to_string(),
+                Piece::Display(Type::F64) => next(Type::F64).as_float().to_string(),
+                Piece::Display(ty) | Piece::Debug(ty) => next(ty).to_string(),
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,38 @@
+//! The typed, structured IR of `ka`. It knows no device.
+//!
+//! A [`Kernel`] is the program of **one item** of a launch, with every call inlined. It has only
+//! scalars:
+//!
+//! - A [`Value`] is computed once, by its [`Op`], where its [`StmtKind::Let`] stands. It may be used
+//!   by later statements of that block and of the blocks inside them. Constants, parameters and
+//!   builtins are *ambient*: they have no `Let` and may be used anywhere.
+//! - A [`Var`] is a mutable scalar that belongs to the item and is visible everywhere.
+//! - A [`Memory`] is an array of scalars: a buffer, shared or private memory, or a constant table.
+//!
+//! Control flow is a tree of `If`, `Block`, `Loop` and `For`, left by `Break`, `Continue`, `Return`
+//! or a failed `Check`.
+//!
+//! No operation checks anything by itself. Lowering puts a [`StmtKind::Check`] before each access and
+//! integer division that needs one, so neither may run for an item that would not have reached it.
+//! A variable or memory that was never written holds an unspecified value, and reading it is harmless.
+
+mod arena;
+mod builder;
+mod constant;
+pub mod eval;
+mod fault;
+mod kernel;
+mod op;
+mod stmt;
+mod types;
+
+pub use arena::{Arena, Handle};
+pub use builder::Builder;
+pub use constant::Constant;
+pub use fault::{FaultSite, MAX_FAULT_VALUES, Piece, Site};
+pub use kernel::{
+    Access, Kernel, MAX_RANK, Memory, MemoryDef, Param, ParamDef, ParamRole, Space, Value, ValueDef, Var, VarDef,
+};
+pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, UnaryOp};
+pub use stmt::{Block, Label, LabelDef, Location, Stmt, StmtKind, walk, walk_mut};
+pub use types::Type;

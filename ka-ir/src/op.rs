@@ -1,0 +1,230 @@
+//! The operations that give values.
+
+use crate::{Constant, Memory, Param, Value, Var};
+
+/// How a value is computed. Operands of one operation have one type, which is the result's too,
+/// unless the variant says otherwise.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Ambient.
+    Constant(Constant),
+    /// Ambient: a scalar argument of the launch.
+    Param(Param),
+    /// Ambient: a `U64` that tells the item where it is.
+    Builtin(Builtin),
+    /// The index of the [`For`](crate::StmtKind::For) that names this value. It has no `Let`.
+    LoopIndex,
+    /// What the variable holds now.
+    Get(Var),
+    /// What the memory holds now. The result's type says how many bytes are read.
+    Load(Address),
+    /// An operation on one value.
+    Unary(UnaryOp, Value),
+    /// An operation on two values.
+    Binary(BinaryOp, Value, Value),
+    /// Gives a `Bool`. With a NaN, only `Ne` is true. `false` is less than `true`.
+    Compare(CompareOp, Value, Value),
+    /// A function of one or two floats, within 4 ulp. It is never folded: devices differ.
+    Math(MathFn, Vec<Value>),
+    /// `a * b + c` on floats, rounded once.
+    MulAdd(Value, Value, Value),
+    /// The second value if the first, a `Bool`, is true; else the third.
+    Select(Value, Value, Value),
+    /// Rust's `as`, to the result's type, which is not `Bool`. Floats saturate, and NaN gives 0.
+    Cast(Value),
+    /// The same bits in the result's type, which has the same size. Neither type is `Bool`.
+    Bitcast(Value),
+    /// A relaxed atomic operation on a buffer or shared memory, of 32 or 64 bits, integer or float.
+    /// It gives what the memory held before; a `Store`'s result is unspecified.
+    Atomic(AtomicOp, Address, Vec<Value>),
+    /// A call of one of the backend's own builtins, whose name is a C identifier. Its operands and
+    /// result have any types. It may have effects, and may differ between items.
+    Native(&'static str, Vec<Value>),
+}
+
+/// A scalar in a memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    /// The memory.
+    pub memory: Memory,
+    /// A `U64` (or a `U32`, after narrowing) that counts scalars of the accessed type from the
+    /// memory's start: the access is `((T *)memory)[index]`.
+    pub index: Value,
+}
+
+/// Where an item is, along one dimension. Dimensions are row-major: the last varies fastest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    /// From 0 up to `GlobalShape`. It equals `GroupIndex * GroupShape + LocalIndex`.
+    GlobalIndex(u8),
+    /// The number of items, which is at least 1 and need not be a multiple of `GroupShape`.
+    GlobalShape(u8),
+    /// The position of the item's group.
+    GroupIndex(u8),
+    /// The item's position in its group.
+    LocalIndex(u8),
+    /// The extent of a group. Backends never see it: it is a constant once [`Kernel::group`] is set.
+    ///
+    /// [`Kernel::group`]: crate::Kernel::group
+    GroupShape(u8),
+}
+
+/// An operation on one value. All are exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    /// Wraps on integers, and flips a float's sign bit.
+    Neg,
+    /// On integers and `Bool`.
+    Not,
+    /// On integers.
+    CountOnes,
+    /// On integers. Of 0, it is the type's width.
+    LeadingZeros,
+    /// On integers. Of 0, it is the type's width.
+    TrailingZeros,
+    /// On floats: clears the sign bit.
+    Abs,
+    /// On floats, correctly rounded.
+    Sqrt,
+    /// On floats.
+    Floor,
+    /// On floats.
+    Ceil,
+    /// On floats.
+    Trunc,
+    /// On floats, with halves away from zero.
+    Round,
+    /// On floats, with halves to the even neighbour.
+    RoundTiesEven,
+}
+
+/// An operation on two values of one type. Integers wrap and are never promoted; floats are IEEE.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    /// On numbers.
+    Add,
+    /// On numbers.
+    Sub,
+    /// On numbers.
+    Mul,
+    /// On numbers. On integers it must not run with a divisor of 0, nor as `MIN / -1`.
+    Div,
+    /// On numbers, with the dividend's sign. It has `Div`'s conditions.
+    Rem,
+    /// On integers: the upper half of the full product.
+    MulHigh,
+    /// On integers and `Bool`.
+    And,
+    /// On integers and `Bool`.
+    Or,
+    /// On integers and `Bool`.
+    Xor,
+    /// On integers. The amount is taken modulo the type's width.
+    Shl,
+    /// As `Shl`. It keeps the sign of a signed integer.
+    Shr,
+    /// On numbers. A NaN loses to the other operand; of `0.0` and `-0.0`, either may win.
+    Min,
+    /// As `Min`.
+    Max,
+    /// On floats: the first with the sign bit of the second.
+    CopySign,
+}
+
+/// A comparison. `a > b` is `Lt` with its operands swapped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum CompareOp {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+}
+
+/// A transcendental function, as Rust's method of the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum MathFn {
+    Exp,
+    Exp2,
+    ExpM1,
+    Ln,
+    Log2,
+    Log10,
+    Ln1p,
+    Cbrt,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
+    Powf,
+    Atan2,
+    Hypot,
+}
+
+impl MathFn {
+    /// The number of operands.
+    pub fn arity(self) -> usize {
+        if matches!(self, Self::Powf | Self::Atan2 | Self::Hypot) { 2 } else { 1 }
+    }
+}
+
+/// What an atomic operation does. It has one operand unless it says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// No operand.
+    Load,
+    /// Writes the operand.
+    Store,
+    /// Writes the operand.
+    Swap,
+    /// Two operands: writes the second if the memory has the bits of the first. It never fails spuriously.
+    CompareExchange,
+    /// Writes `old op operand`, where `op` is `Add`, `Sub`, `Min`, `Max`, `And`, `Or` or `Xor`.
+    Update(BinaryOp),
+}
+
+/// One body for the shared and the mutable visit.
+macro_rules! operands {
+    ($op:expr, $visit:expr) => {
+        match $op {
+            Op::Constant(_) | Op::Param(_) | Op::Builtin(_) | Op::LoopIndex | Op::Get(_) => {}
+            Op::Load(Address { index: a, .. }) | Op::Unary(_, a) | Op::Cast(a) | Op::Bitcast(a) => $visit(a),
+            Op::Binary(_, a, b) | Op::Compare(_, a, b) => [a, b].into_iter().for_each($visit),
+            Op::MulAdd(a, b, c) | Op::Select(a, b, c) => [a, b, c].into_iter().for_each($visit),
+            Op::Math(_, operands) | Op::Native(_, operands) => IntoIterator::into_iter(operands).for_each($visit),
+            Op::Atomic(_, Address { index, .. }, operands) => [index].into_iter().chain(operands).for_each($visit),
+        }
+    };
+}
+
+impl Op {
+    /// Whether the value needs no `Let` and may be used anywhere.
+    pub fn is_ambient(&self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Param(_) | Self::Builtin(_))
+    }
+
+    /// Whether it must run even if nothing uses its result.
+    pub fn has_effect(&self) -> bool {
+        matches!(self, Self::Atomic(..) | Self::Native(..))
+    }
+
+    /// Visits each operand, in order.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
+        let mut visit = |value: &Value| visit(*value);
+        operands!(self, &mut visit);
+    }
+
+    /// Visits each operand, in order, so that it can be replaced.
+    pub fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Value)) {
+        operands!(self, &mut visit);
+    }
+}
