@@ -16,6 +16,7 @@
 //! integer division that needs one, so neither may run for an item that would not have reached it.
 //! A variable or memory that was never written holds an unspecified value, and reading it is harmless.
 
+pub mod analysis;
 mod arena;
 mod builder;
 mod constant;
@@ -23,8 +24,11 @@ pub mod eval;
 mod fault;
 mod kernel;
 mod op;
+pub mod passes;
+mod print;
 mod stmt;
 mod types;
+mod validate;
 
 pub use arena::{Arena, Handle};
 pub use builder::Builder;
@@ -36,3 +40,4 @@ pub use kernel::{
 pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, UnaryOp};
 pub use stmt::{Block, Label, LabelDef, Location, Stmt, StmtKind, walk, walk_mut};
 pub use types::Type;
+pub use validate::{ValidationError, validate};

@@ -1,0 +1,200 @@
+//! What is the same for all the items of a group.
+
+use crate::{Builtin, Kernel, Label, Location, Memory, Op, Space, Stmt, StmtKind, Value, Var, walk};
+
+/// Which values, variables and control flow are the same across a group.
+///
+/// Picture a group's items in lock step, with those that returned or faulted gone for good. Control
+/// flow is uniform at a statement if all the others run it together or none does. A value is uniform
+/// if the items that compute it together get the same result, even if they are not the whole group.
+#[derive(Clone, Debug)]
+pub struct Uniformity {
+    varies: Vec<bool>,
+    nodes: Nodes,
+    /// The control flow of each statement, in the order of [`walk`].
+    controls: Vec<Node>,
+}
+
+impl Uniformity {
+    /// Analyses a kernel.
+    pub fn of(kernel: &Kernel) -> Self {
+        let vars = kernel.values.len();
+        let memories = vars + kernel.vars.len();
+        let labels = memories + kernel.memories.len();
+        let nodes = Nodes { vars, memories, labels, varying: labels + kernel.labels.len() };
+        let mut graph =
+            Graph { kernel, nodes, len: nodes.varying + 1, edges: Vec::new(), controls: Vec::new(), jumps: Vec::new() };
+        for (value, def) in kernel.values.iter() {
+            if let Op::Builtin(Builtin::LocalIndex(d) | Builtin::GlobalIndex(d)) = def.op
+                && kernel.group.as_ref().and_then(|group| group.get(usize::from(d))) != Some(&1)
+            {
+                graph.edges.push((nodes.varying, value.index()));
+            }
+        }
+        let entry = graph.join([]);
+        graph.block(&kernel.body, entry);
+        Self { varies: graph.spread(), nodes, controls: graph.controls }
+    }
+
+    /// Whether the value is uniform. A load from a uniform address is, if the memory is.
+    pub fn is_uniform(&self, value: Value) -> bool {
+        !self.varies[value.index()]
+    }
+
+    /// Whether the variable always holds the same in every item: it is only set to uniform values,
+    /// in uniform control flow.
+    pub fn is_uniform_var(&self, var: Var) -> bool {
+        !self.varies[self.nodes.vars + var.index()]
+    }
+
+    /// Whether every item sees the same contents. Only a private memory may fail to be so.
+    pub fn is_uniform_memory(&self, memory: Memory) -> bool {
+        !self.varies[self.nodes.memories + memory.index()]
+    }
+
+    /// Whether each `Break` and `Continue` that names the label is in uniform control flow.
+    pub fn has_uniform_jumps(&self, label: Label) -> bool {
+        !self.varies[self.nodes.labels + label.index()]
+    }
+
+    /// Whether control flow is uniform at each statement, in the order of [`walk`].
+    pub fn control_flow(&self) -> impl Iterator<Item = bool> {
+        self.controls.iter().map(|&node| !self.varies[node])
+    }
+}
+
+/// The first barrier that some live items of a group may reach without the others.
+pub fn divergent_barrier(kernel: &Kernel) -> Option<Location> {
+    let uniformity = Uniformity::of(kernel);
+    let mut control_flow = uniformity.control_flow();
+    let mut first = None;
+    walk(&kernel.body, &mut |stmt| {
+        if control_flow.next() == Some(false) && matches!(stmt.kind, StmtKind::Barrier) {
+            first.get_or_insert(stmt.at);
+        }
+    });
+    first
+}
+
+/// Something that may vary: a value, variable, memory, label, or the control flow at some place.
+type Node = usize;
+
+/// Where each kind of node starts. Values come first, and control flow last.
+#[derive(Clone, Copy, Debug)]
+struct Nodes {
+    vars: Node,
+    memories: Node,
+    labels: Node,
+    /// The source of all variation.
+    varying: Node,
+}
+
+struct Jump {
+    target: Label,
+    is_continue: bool,
+    control: Node,
+}
+
+/// An edge says that its end varies if its start does.
+struct Graph<'k> {
+    kernel: &'k Kernel,
+    nodes: Nodes,
+    len: usize,
+    edges: Vec<(Node, Node)>,
+    controls: Vec<Node>,
+    /// The jumps so far whose targets are still open.
+    jumps: Vec<Jump>,
+}
+
+impl Graph<'_> {
+    fn join<const N: usize>(&mut self, causes: [Node; N]) -> Node {
+        self.edges.extend(causes.map(|cause| (cause, self.len)));
+        self.len += 1;
+        self.len - 1
+    }
+
+    fn block(&mut self, block: &[Stmt], mut control: Node) {
+        for stmt in block {
+            self.controls.push(control);
+            let earlier = self.jumps.len();
+            self.stmt(&stmt.kind, control);
+            if self.jumps.len() > earlier {
+                control = self.join([control]);
+                self.edges.extend(self.jumps[earlier..].iter().map(|jump| (jump.control, control)));
+            }
+        }
+    }
+
+    fn stmt(&mut self, kind: &StmtKind, control: Node) {
+        let nodes = self.nodes;
+        match *kind {
+            StmtKind::Let(value) => {
+                let op = self.kernel.op(value);
+                op.for_each_operand(|operand| self.edges.push((operand.index(), value.index())));
+                let source = match op {
+                    Op::Get(var) => nodes.vars + var.index(),
+                    Op::Load(address) => nodes.memories + address.memory.index(),
+                    Op::Atomic(..) | Op::Native(..) => nodes.varying,
+                    _ => return,
+                };
+                self.edges.push((source, value.index()));
+            }
+            StmtKind::Set(var, value) => {
+                self.edges.extend([control, value.index()].map(|cause| (cause, nodes.vars + var.index())));
+            }
+            StmtKind::Store(address, value) => {
+                if let Space::Private { .. } = self.kernel.memories[address.memory].space {
+                    let causes = [control, address.index.index(), value.index()];
+                    self.edges.extend(causes.map(|cause| (cause, nodes.memories + address.memory.index())));
+                }
+            }
+            StmtKind::If { condition, ref then, ref otherwise } => {
+                let inside = self.join([control, condition.index()]);
+                self.block(then, inside);
+                self.block(otherwise, inside);
+            }
+            StmtKind::Block { label, ref body } => self.labelled(label, body, control, false),
+            StmtKind::Loop { label, ref body } => {
+                let head = self.join([control]);
+                self.labelled(label, body, head, true);
+            }
+            StmtKind::For { label, index, start, end, ref body } => {
+                self.edges.push((start.index(), index.index()));
+                let head = self.join([control, start.index(), end.index()]);
+                self.labelled(label, body, head, true);
+            }
+            StmtKind::Break(target) | StmtKind::Continue(target) => {
+                self.edges.push((control, nodes.labels + target.index()));
+                self.jumps.push(Jump { target, is_continue: matches!(kind, StmtKind::Continue(_)), control });
+            }
+            StmtKind::Return | StmtKind::Check { .. } | StmtKind::Barrier | StmtKind::Fence => {}
+        }
+    }
+
+    fn labelled(&mut self, label: Label, body: &[Stmt], head: Node, is_loop: bool) {
+        let earlier = self.jumps.len();
+        self.block(body, head);
+        for jump in self.jumps.split_off(earlier) {
+            // Items that leave a loop are missing from the whole of its later trips.
+            if is_loop && !(jump.is_continue && jump.target == label) {
+                self.edges.push((jump.control, head));
+            }
+            if jump.target != label {
+                self.jumps.push(jump);
+            }
+        }
+    }
+
+    fn spread(&mut self) -> Vec<bool> {
+        self.edges.sort_unstable();
+        let mut varies = vec![false; self.len];
+        let mut pending = vec![self.nodes.varying];
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut varies[node], true) {
+                let first = self.edges.partition_point(|edge| edge.0 < node);
+                pending.extend(self.edges[first..].iter().take_while(|edge| edge.0 == node).map(|edge| edge.1));
+            }
+        }
+        varies
+    }
+}
