@@ -6,5 +6,7 @@ mod error;
 mod host;
 mod kernel;
 
+pub use backend::{DeviceInfo, DeviceKind, Feature};
 pub use error::{Error, ErrorKind, Result};
+pub use host::{Buffer, Device, DeviceSlice, Extents, NdRange, Slice, SliceMut, Stats};
 pub use kernel::Kernel;

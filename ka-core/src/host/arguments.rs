@@ -1,17 +1,18 @@
 //! The flat form of a kernel's arguments.
 
+use super::Region;
 use ka_ir::Access;
 use smallvec::SmallVec;
 
-/// Bytes of a buffer.
-pub(crate) struct Region {}
+/// The most buffers that a launch takes without allocating.
+pub(super) const INLINE_BUFFERS: usize = 64;
 
 /// Collects the scalars and buffers of a launch, in the order of the kernel's parameters and slots.
 #[derive(Default)]
 pub struct Arguments<'a> {
-    pub(crate) scalars: SmallVec<[u64; 256]>,
-    buffers: SmallVec<[(&'a Region, Access); 64]>,
-    refusal: Option<&'static str>,
+    pub(crate) scalars: SmallVec<[u64; 512]>,
+    pub(super) buffers: SmallVec<[(&'a Region, Access); INLINE_BUFFERS]>,
+    pub(super) refusal: Option<&'static str>,
 }
 
 impl<'a> Arguments<'a> {

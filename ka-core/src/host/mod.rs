@@ -1,6 +1,43 @@
 //! The host's side: devices, buffers, ranges and launches.
+//!
+//! A launch starts in [`launch`]. That picks a [`variant`] of the kernel, takes it from the [`cache`] or
+//! has it [built](build), and hands it to a [`stream`], whose [`journal`] traces [`faults`] back to it.
 
 mod arguments;
+mod buffer;
+mod build;
+mod cache;
+mod context;
+mod device;
+mod faults;
+mod groups;
+mod journal;
+mod launch;
+mod range;
+mod refusals;
+mod registry;
+mod slice;
+mod storage;
+mod stream;
+mod variant;
 
 pub use arguments::Arguments;
-pub(crate) use arguments::Region;
+pub use buffer::Buffer;
+pub use context::Stats;
+pub use device::Device;
+pub use range::{Extents, NdRange};
+pub use slice::{DeviceSlice, Slice, SliceMut};
+pub(crate) use storage::Region;
+
+use crate::{Error, ErrorKind};
+use std::fmt;
+use std::io::Write;
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}
+
+/// Tells the user something that no caller can be told. Unlike `eprintln!`, it never panics.
+pub(crate) fn notice(message: impl fmt::Display) {
+    _ = writeln!(std::io::stderr(), "ka: {message}");
+}

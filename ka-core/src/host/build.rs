@@ -1,0 +1,68 @@
+//! Takes one variant of a kernel from lowered IR to a program.
+
+use super::context::Context;
+use super::refusals;
+use super::variant::{Lowered, Variant, validate};
+use crate::Result;
+use crate::backend::{CompileJob, Listing, Program};
+use crate::kernel::{KernelSource, Target};
+use ka_ir::analysis::Usage;
+use std::any::TypeId;
+
+/// All that shapes the code of a kernel on one device.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct BuildKey {
+    pub kernel: TypeId,
+    pub target: Target,
+    pub variant: Variant,
+}
+
+/// A compile, whether or not it succeeded.
+pub(crate) struct Build {
+    pub source: KernelSource,
+    pub key: BuildKey,
+    pub stages: Stages,
+    pub program: Result<Box<dyn Program>>,
+}
+
+/// The forms of the kernel that a compile reached.
+#[derive(Default)]
+pub(crate) struct Stages {
+    pub lowered: Option<ka_ir::Kernel>,
+    pub optimised: Option<ka_ir::Kernel>,
+    pub listing: Listing,
+    /// Whether barriers or shared memory outlived the optimiser.
+    pub needs_whole_groups: bool,
+}
+
+impl Build {
+    pub(super) fn new(context: &Context, source: KernelSource, key: BuildKey, lowered: &Lowered) -> Self {
+        let mut stages = Stages::default();
+        let program = stages.compile(context, lowered.specialise(&key.variant));
+        Self { source, key, stages, program }
+    }
+
+    pub fn program(&self) -> Result<&dyn Program> {
+        self.program.as_deref().map_err(Clone::clone)
+    }
+}
+
+impl Stages {
+    fn compile(&mut self, context: &Context, lowered: ka_ir::Kernel) -> Result<Box<dyn Program>> {
+        let lowered = &*self.lowered.insert(lowered);
+        let optimised = &*self.optimised.insert(optimise(lowered)?);
+        let usage = Usage::of(optimised);
+        self.needs_whole_groups = usage.needs_whole_groups();
+        refusals::check_barriers(optimised)?;
+        refusals::check_needs(optimised, &usage, context.info())?;
+        context.compile(&CompileJob::new(lowered, optimised), &mut self.listing)
+    }
+}
+
+/// A copy of the kernel, after the passes that suit every device.
+pub(crate) fn optimise(lowered: &ka_ir::Kernel) -> Result<ka_ir::Kernel> {
+    let mut optimised = lowered.clone();
+    ka_ir::passes::optimise(&mut optimised);
+    validate(&optimised, "the optimiser")?;
+    Ok(optimised)
+}

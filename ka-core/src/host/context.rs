@@ -1,0 +1,119 @@
+//! What one `Device::open` makes, and what all of its streams and buffers share.
+
+use super::build::{Build, BuildKey};
+use super::cache::Cache;
+use super::faults::Faults;
+use super::variant::Lowered;
+use crate::backend::{CompileJob, DeviceInfo, DeviceKind, Driver, Listing, Program};
+use crate::kernel::Target;
+use crate::{Error, ErrorKind, Result};
+use parking_lot::Mutex;
+use std::any::TypeId;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The most compiled kernels that a device keeps.
+const CACHE_CAPACITY: usize = 1024;
+
+pub(crate) struct Context {
+    pub backend: &'static str,
+    pub(super) lowered: Cache<(TypeId, Target), Lowered>,
+    pub(super) builds: Cache<BuildKey, Build>,
+    pub(super) faults: Mutex<Faults>,
+    pub(super) counters: Counters,
+    is_gpu: bool,
+    /// The error from which the driver could not recover.
+    lost: OnceLock<Error>,
+    /// Last, since it must outlive the programs above.
+    driver: Box<dyn Driver>,
+}
+
+#[derive(Default)]
+pub(super) struct Counters {
+    pub compiles: AtomicU64,
+    pub launches: AtomicU64,
+    pub buffers: AtomicU64,
+    pub buffer_bytes: AtomicU64,
+    /// The bytes of dropped buffers that queued work may still be holding.
+    pub dropped_bytes: AtomicU64,
+}
+
+/// What a device and its clones have done, from [`Device::stats`](crate::Device::stats).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The times that a kernel was given to the backend's compiler.
+    pub compiles: u64,
+    /// The launches that were queued. An empty range queues none.
+    pub launches: u64,
+    /// The compiled kernels that are in the cache now.
+    pub cached_kernels: u64,
+    /// The buffers that are alive now.
+    pub buffers: u64,
+    /// The bytes of those buffers.
+    pub buffer_bytes: u64,
+}
+
+impl Context {
+    pub(super) fn new(backend: &'static str, driver: Box<dyn Driver>) -> Self {
+        Self {
+            backend,
+            lowered: Cache::new(CACHE_CAPACITY),
+            builds: Cache::new(CACHE_CAPACITY),
+            faults: Mutex::default(),
+            counters: Counters::default(),
+            is_gpu: driver.info().kind == DeviceKind::Gpu,
+            lost: OnceLock::new(),
+            driver,
+        }
+    }
+
+    pub fn info(&self) -> &DeviceInfo {
+        self.driver.info()
+    }
+
+    pub(super) fn target(&self, rank: usize, has_offset: bool) -> Target {
+        Target { backend: Some(self.backend), is_gpu: self.is_gpu, rank: Some(rank as u8), has_offset }
+    }
+
+    pub(super) fn stats(&self) -> Stats {
+        Stats {
+            compiles: self.counters.compiles.load(Relaxed),
+            launches: self.counters.launches.load(Relaxed),
+            cached_kernels: self.builds.len() as u64,
+            buffers: self.counters.buffers.load(Relaxed),
+            buffer_bytes: self.counters.buffer_bytes.load(Relaxed),
+        }
+    }
+
+    pub(super) fn compile(&self, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Box<dyn Program>> {
+        self.call(|driver| {
+            self.counters.compiles.fetch_add(1, Relaxed);
+            driver.compile(job, listing)
+        })
+    }
+
+    /// Every call of the backend goes through here, so that none follows the loss of the device.
+    #[inline]
+    pub fn call<T>(&self, call: impl FnOnce(&dyn Driver) -> Result<T>) -> Result<T> {
+        self.check_alive()?;
+        call(&*self.driver).inspect_err(|error| {
+            if error.kind() == ErrorKind::DeviceLost {
+                self.lost.get_or_init(|| error.clone());
+            }
+        })
+    }
+
+    #[inline]
+    pub(super) fn check_alive(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |error| Err(error.clone()))
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        if let Some(error) = self.faults.get_mut().take_all() {
+            super::notice(format_args!("a device was dropped with a fault that nothing had waited for: {error}"));
+        }
+    }
+}

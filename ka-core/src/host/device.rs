@@ -1,0 +1,127 @@
+//! The handle through which a program uses a device.
+
+use super::context::Context;
+use super::registry::Registry;
+use super::stream::Stream;
+use super::{Arguments, Buffer, NdRange, Stats, launch};
+use crate::backend::{DeviceInfo, Driver};
+use crate::{Error, Kernel, Result};
+use bytemuck::Pod;
+use std::fmt;
+use std::sync::Arc;
+
+/// Somewhere that kernels run: a CPU, a GPU or the interpreter.
+///
+/// Each one that is opened has its own memory, kernel cache and counters. Clones are cheap and share
+/// them, and any thread may use one. Work runs in the order of the calls.
+#[derive(Clone)]
+pub struct Device {
+    pub(super) stream: Arc<Stream>,
+}
+
+impl Device {
+    /// Opens a device by the name of its backend: `"cpu"`, `"cuda"`, `"rocm"`, `"metal"`, `"vulkan"`,
+    /// `"opencl"` or `"interpreter"`. Add an index for any but the backend's first, as in `"cuda:1"`.
+    pub fn open(name: &str) -> Result<Self> {
+        Registry::linked().open(name)
+    }
+
+    /// Opens the device that the environment variable `KA_DEVICE` names. Without that it takes a
+    /// hardware GPU, or else `"cpu"`, or else the interpreter, with a line on stderr.
+    pub fn best() -> Result<Self> {
+        match std::env::var_os("KA_DEVICE").filter(|name| !name.is_empty()) {
+            Some(name) => Self::open(&name.to_string_lossy())
+                .map_err(|error| Error::new(error.kind(), format!("KA_DEVICE is {name:?}: {error}"))),
+            None => Registry::linked().best(),
+        }
+    }
+
+    /// Opens every device that it can, of every backend. [`open`](Self::open) says why one is missing.
+    pub fn all() -> Vec<Self> {
+        Registry::linked().all()
+    }
+
+    pub(super) fn new(backend: &'static str, driver: Box<dyn Driver>) -> Result<Self> {
+        Ok(Self { stream: Arc::new(Stream::new(Arc::new(Context::new(backend, driver)))?) })
+    }
+
+    #[inline]
+    pub(super) fn context(&self) -> &Arc<Context> {
+        &self.stream.context
+    }
+
+    /// The name that its maker gives it.
+    pub fn name(&self) -> &str {
+        &self.info().name
+    }
+
+    /// The name of its backend, as [`open`](Self::open) takes it.
+    pub fn backend(&self) -> &'static str {
+        self.context().backend
+    }
+
+    /// Its limits and features.
+    pub fn info(&self) -> &DeviceInfo {
+        self.context().info()
+    }
+
+    /// Its counters, as they stand now.
+    pub fn stats(&self) -> Stats {
+        self.context().stats()
+    }
+
+    /// Drops the compiled kernels and their IR. Both are rebuilt on demand.
+    pub fn clear_cache(&self) {
+        self.context().builds.clear();
+        self.context().lowered.clear();
+    }
+
+    /// A buffer that holds a copy of `elements`.
+    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.alloc(elements.len())?;
+        buffer.write(elements)?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` elements whose bytes are all 0.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let mut buffer = self.alloc(len)?;
+        buffer.fill_bytes(&[0])?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` elements, whose values are unspecified until they are written.
+    pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::allocate(self, len)
+    }
+
+    /// Queues `kernel` to run once for each item of `range`, and returns without waiting for it.
+    ///
+    /// A kernel's first launch compiles it; later ones allocate nothing. If it panics on the device, the
+    /// error comes from this thread's next [`synchronize`](Self::synchronize) or read, or from a read of
+    /// any buffer that depends on it, whichever is first.
+    #[inline]
+    pub fn launch(&self, range: impl Into<NdRange>, kernel: impl Kernel) -> Result<()> {
+        let mut arguments = Arguments::default();
+        kernel.bind(&mut arguments);
+        launch::launch(self, &range.into(), &kernel.source(), &mut arguments)
+    }
+
+    /// Waits for all the work that has been queued, and returns any fault of this thread's launches.
+    pub fn synchronize(&self) -> Result<()> {
+        self.stream.synchronize()
+    }
+}
+
+/// Its name, and its backend in brackets.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.name(), self.backend())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Device").field("name", &self.name()).field("backend", &self.backend()).finish()
+    }
+}

@@ -1,0 +1,151 @@
+//! The work that a stream has queued and not yet seen finish.
+//!
+//! A device reports a fault as a mailbox slot and a few numbers. The journal knows which launch had
+//! that slot, and which later work read what it wrote.
+
+use super::Extents;
+use super::build::Build;
+use super::faults::{Causes, Faults, Lineage, Thread};
+use super::variant::bug;
+use crate::backend::{Cause, Fault, MAILBOX_SLOTS};
+use crate::{Error, ErrorKind};
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Each entry has a mailbox slot of its own.
+const MAX_ENTRIES: usize = MAILBOX_SLOTS as usize;
+const MAX_TOUCHES: usize = 8 * MAX_ENTRIES;
+
+/// The number of pieces of work that were queued before some moment.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Mark(u64);
+
+/// It never grows: a stream waits for room instead.
+pub(super) struct Journal {
+    /// The number of entries that have left it.
+    retired: u64,
+    entries: VecDeque<Entry>,
+    /// Those of every entry, in order.
+    touches: VecDeque<(Arc<Lineage>, Touch)>,
+}
+
+struct Entry {
+    launch: Option<Launched>,
+    touches: usize,
+}
+
+/// What some work does to a buffer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Touch {
+    Read,
+    /// It may read it, and may write any of it.
+    Update,
+    /// It writes all of it, whatever it held.
+    Replace,
+}
+
+/// What it takes to explain a launch's fault.
+pub(super) struct Launched {
+    pub build: Arc<Build>,
+    pub thread: Thread,
+    pub start: Extents,
+    pub shape: Extents,
+}
+
+impl Journal {
+    pub fn new() -> Self {
+        Self {
+            retired: 0,
+            entries: VecDeque::with_capacity(MAX_ENTRIES),
+            touches: VecDeque::with_capacity(MAX_TOUCHES),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn has_room(&self, touches: usize) -> bool {
+        self.is_empty() || (self.entries.len() < MAX_ENTRIES && self.touches.len() + touches <= MAX_TOUCHES)
+    }
+
+    pub fn now(&self) -> Mark {
+        Mark(self.retired + self.entries.len() as u64)
+    }
+
+    /// The mailbox slot of the entry that will be recorded next.
+    pub fn next_slot(&self) -> u32 {
+        slot(self.now().0)
+    }
+
+    #[inline]
+    pub fn record(&mut self, launch: Option<Launched>, touches: impl ExactSizeIterator<Item = (Arc<Lineage>, Touch)>) {
+        self.entries.push_back(Entry { launch, touches: touches.len() });
+        self.touches.extend(touches);
+    }
+
+    /// The slots of the oldest entries before `mark`, as far as they are consecutive.
+    pub fn oldest_slots(&self, mark: Mark) -> Option<Range<u32>> {
+        let first = slot(self.retired);
+        let count = mark.0.saturating_sub(self.retired).min((MAILBOX_SLOTS - first).into());
+        (count > 0).then(|| first..first + count as u32)
+    }
+
+    /// Removes the entries of [`oldest_slots`](Self::oldest_slots), which have finished with `reports`.
+    pub fn retire(&mut self, slots: Range<u32>, mut reports: Vec<Fault>, faults: &mut Faults) {
+        self.retired += slots.len() as u64;
+        reports.sort_by_key(|report| report.slot);
+        for (slot, entry) in slots.clone().zip(self.entries.drain(..slots.len())) {
+            let touches = self.touches.drain(..entry.touches);
+            let report = reports.binary_search_by_key(&slot, |report| report.slot).ok().map(|at| &reports[at]);
+            let fault = entry.launch.zip(report).map(|(launch, it)| faults.add(launch.thread, launch.explain(it)));
+            if !faults.is_empty() {
+                propagate(&Vec::from_iter(touches), fault.unwrap_or_default());
+            }
+        }
+    }
+}
+
+fn slot(position: u64) -> u32 {
+    (position % u64::from(MAILBOX_SLOTS)) as u32
+}
+
+/// Makes what some work wrote depend on all that it read, and on its own fault.
+fn propagate(touches: &[(Arc<Lineage>, Touch)], own: Causes) {
+    let mut causes = Causes::default();
+    for (lineage, _) in touches.iter().filter(|(_, touch)| *touch != Touch::Replace) {
+        causes.extend(&lineage.lock());
+    }
+    causes.extend(&own);
+    for (lineage, _) in touches.iter().filter(|(_, touch)| *touch != Touch::Read) {
+        lineage.lock().clone_from(&causes);
+    }
+}
+
+impl Launched {
+    fn explain(&self, fault: &Fault) -> Error {
+        let (name, item) = (self.build.source.name, self.index_of(fault.item));
+        let message = match &fault.cause {
+            Cause::Found { message, at } => format!("kernel `{name}` faulted at {at}, item {item:?}: {message}"),
+            Cause::Check { site, values } => {
+                let stages = &self.build.stages;
+                let kernel = stages.listing.typed.as_ref().or(stages.optimised.as_ref());
+                let Some(kernel) = kernel.filter(|kernel| site.index() < kernel.sites.len()) else {
+                    return bug(format!("kernel `{name}` reported a fault at a site that it does not have"));
+                };
+                let site = &kernel.sites[*site];
+                format!("kernel `{name}` panicked at {}, item {item:?}: {}", site.at, site.render(values))
+            }
+        };
+        Error::new(ErrorKind::Fault, message)
+    }
+
+    /// What `global_index()` gave the item at this row-major position.
+    fn index_of(&self, position: u64) -> Extents {
+        Extents::from_fn(self.shape.len(), |dimension| {
+            let stride: usize = self.shape[dimension + 1..].iter().product();
+            self.start[dimension] + position as usize / stride % self.shape[dimension]
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! One launch, from its arguments to the driver. Once its kernel is cached, nothing here allocates.
+
+use super::arguments::INLINE_BUFFERS;
+use super::build::{Build, BuildKey};
+use super::context::Context;
+use super::faults::Thread;
+use super::groups::Grid;
+use super::journal::{Launched, Touch};
+use super::variant::Lowered;
+use super::{Arguments, Device, NdRange, invalid};
+use crate::Result;
+use crate::backend::{Bytes, Launch};
+use crate::kernel::{KernelSource, Target};
+use ka_ir::{Access, MAX_RANK};
+use smallvec::SmallVec;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub(super) fn launch(
+    device: &Device,
+    range: &NdRange,
+    source: &KernelSource,
+    arguments: &mut Arguments<'_>,
+) -> Result<()> {
+    let context = device.context();
+    context.check_alive()?;
+    if let Some(reason) = arguments.refusal {
+        return Err(invalid(format!("can't launch kernel `{}`: {reason}", source.name)));
+    }
+    arguments.buffers.iter().try_for_each(|(region, _)| region.require_on(device))?;
+    let target = context.target(range.count.len(), range.has_offset());
+    if target.has_offset {
+        arguments.scalars.extend(range.start.iter().map(|&start| start as u64));
+    }
+
+    let lowered = lower(context, source, target)?;
+    lowered.check(arguments, range.count.len())?;
+    let grid = Grid::new(range, &lowered, context.info())?;
+    if grid.is_empty() {
+        return Ok(());
+    }
+    let key = BuildKey { kernel: source.key, target, variant: lowered.variant(&grid, arguments) };
+    let build = build(context, source, key, &lowered);
+    let program = build.program()?;
+    if build.stages.needs_whole_groups {
+        grid.require_whole_groups(source.name)?;
+    }
+
+    let shape: SmallVec<[u64; MAX_RANK]> = grid.shape.iter().map(|&extent| extent as u64).collect();
+    let hint = grid.group.filter(|_| key.variant.group.is_none());
+    let hint: Option<SmallVec<[u32; MAX_RANK]>> = hint.map(|hint| hint.iter().map(|&extent| extent as u32).collect());
+    let mut buffers = SmallVec::<[Bytes<'_>; INLINE_BUFFERS]>::new();
+    buffers.extend(arguments.buffers.iter().map(|(region, _)| region.bytes()));
+    let touches = arguments.buffers.iter().map(|&(region, access)| match access {
+        Access::Read => (region, Touch::Read),
+        Access::Write => (region, Touch::Update),
+    });
+    let launched = Launched { build: build.clone(), thread: Thread::current(), start: range.start, shape: grid.shape };
+    device.stream.submit(Some(launched), touches, |queue, mailbox_slot| {
+        let scalars = &arguments.scalars;
+        let launch = Launch { shape: &shape, group_hint: hint.as_deref(), scalars, buffers: &buffers, mailbox_slot };
+        // SAFETY: `Kernel` is sealed, so the arguments were bound for the code of `source`, and `check` has
+        // compared the two. The program is the variant that was chosen for these very arguments.
+        unsafe { queue.launch(program, &launch) }
+    })?;
+    context.counters.launches.fetch_add(1, Relaxed);
+    Ok(())
+}
+
+fn lower(context: &Arc<Context>, source: &KernelSource, target: Target) -> Result<Arc<Lowered>> {
+    context.lowered.get_or_make(&(source.key, target), || Lowered::new(source, &target).map(Arc::new))
+}
+
+/// A build that failed is returned too, but is not cached.
+fn build(context: &Arc<Context>, source: &KernelSource, key: BuildKey, lowered: &Lowered) -> Arc<Build> {
+    let (Ok(build) | Err(build)) = context.builds.get_or_make(&key, || {
+        let build = Arc::new(Build::new(context, *source, key, lowered));
+        if build.program.is_ok() { Ok(build) } else { Err(build) }
+    });
+    build
+}

@@ -1,0 +1,95 @@
+//! Finds devices among the backends that are linked into the program.
+
+use super::{Device, invalid, notice};
+use crate::backend::{Backend, DeviceKind, Registration};
+use crate::{Error, ErrorKind, Result};
+use std::sync::Once;
+
+/// The names that users may ask for, built in or not. Of two that drive one GPU, the earlier is preferred.
+const KNOWN: [&str; 7] = ["cpu", "cuda", "rocm", "metal", "vulkan", "opencl", "interpreter"];
+
+/// Backends with distinct names: first those of [`KNOWN`], in its order.
+pub(super) struct Registry(Vec<&'static dyn Backend>);
+
+impl Registry {
+    pub fn linked() -> Self {
+        Self::new(inventory::iter::<Registration>().map(|registration| registration.0).collect())
+    }
+
+    pub fn new(mut backends: Vec<&'static dyn Backend>) -> Self {
+        let place = |name| KNOWN.iter().position(|&known| known == name).unwrap_or(KNOWN.len());
+        backends.sort_by_key(|backend| (place(backend.name()), backend.name()));
+        backends.dedup_by_key(|backend| backend.name());
+        Self(backends)
+    }
+
+    pub fn open(&self, device: &str) -> Result<Device> {
+        let (name, index) = device.split_once(':').unwrap_or((device, "0"));
+        let backend = self.backend(name)?;
+        let Ok(index) = index.parse::<usize>() else {
+            return Err(invalid(format!("{index:?} is not the index of a device; write `{name}` or `{name}:1`")));
+        };
+        let devices = backend.devices()?;
+        if index >= devices.len() {
+            let listed = devices.iter().enumerate().map(|(index, info)| format!("`{name}:{index}` ({})", info.name));
+            let message = format!("there is no device `{device}`, only {}", Vec::from_iter(listed).join(", "));
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
+        open(backend, index)
+    }
+
+    pub fn all(&self) -> Vec<Device> {
+        let indices = |backend: &dyn Backend| 0..backend.devices().map_or(0, |devices| devices.len());
+        self.0.iter().flat_map(|&backend| indices(backend).filter_map(move |index| open(backend, index).ok())).collect()
+    }
+
+    pub fn best(&self) -> Result<Device> {
+        static FALLBACK_NOTICE: Once = Once::new();
+        if let Some(device) = self.gpu().or_else(|| self.open("cpu").ok()) {
+            return Ok(device);
+        }
+        let interpreter = self.open("interpreter")?;
+        FALLBACK_NOTICE.call_once(|| {
+            notice(
+                "found no GPU and no `cpu` device, so kernels will run on the slow interpreter; for speed, install \
+                 PoCL (`sudo apt install pocl-opencl-icd`, or `pocl` from conda-forge or Homebrew)",
+            );
+        });
+        Ok(interpreter)
+    }
+
+    /// The first GPU that opens.
+    fn gpu(&self) -> Option<Device> {
+        for &backend in &self.0 {
+            let devices = backend.devices().unwrap_or_default();
+            for (index, info) in devices.iter().enumerate().filter(|(_, info)| info.kind == DeviceKind::Gpu) {
+                match open(backend, index) {
+                    Ok(device) => return Some(device),
+                    Err(error) => notice(format_args!("passing over {} ({}): {error}", info.name, backend.name())),
+                }
+            }
+        }
+        None
+    }
+
+    fn backend(&self, name: &str) -> Result<&'static dyn Backend> {
+        if let Some(backend) = self.0.iter().find(|backend| backend.name() == name) {
+            return Ok(*backend);
+        }
+        let built_in = Vec::from_iter(self.0.iter().map(|backend| backend.name()));
+        if KNOWN.contains(&name) {
+            let message = format!(
+                "the `{name}` backend is not built into this program, which has: {}; the features of \
+                 `kernel-abstractions` choose its backends",
+                built_in.join(", ")
+            );
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
+        let names = KNOWN.into_iter().chain(built_in.into_iter().filter(|name| !KNOWN.contains(name)));
+        Err(invalid(format!("there is no backend named {name:?}; the names are {}", Vec::from_iter(names).join(", "))))
+    }
+}
+
+fn open(backend: &dyn Backend, index: usize) -> Result<Device> {
+    Device::new(backend.name(), backend.open(index)?)
+}

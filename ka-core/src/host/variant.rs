@@ -1,0 +1,108 @@
+//! A kernel is lowered once, and then specialised into a fixed few variants.
+
+use super::groups::Grid;
+use super::{Arguments, Extents};
+use crate::kernel::{GroupShape, KernelSource, Target};
+use crate::{Error, ErrorKind, Result};
+use ka_ir::analysis::Usage;
+use ka_ir::{Access, Builtin, Op, ParamRole, Space};
+
+/// What [`ka_ir::Kernel::narrow`] promises of items and extents, and of the bytes of a buffer.
+const NARROW_COUNT: u64 = 1 << 31;
+const NARROW_BYTES: u64 = 1 << 32;
+
+/// A valid kernel as it came from Rust, and what a launch must know to pick a variant.
+pub(crate) struct Lowered {
+    pub ir: ka_ir::Kernel,
+    /// The group that the kernel's attribute fixes.
+    pub group: Option<GroupShape>,
+    pub observes_groups: bool,
+    /// Whether it has barriers or shared memory.
+    pub cooperates: bool,
+    /// The slot of each buffer that it may write.
+    written_slots: Vec<usize>,
+    slots: usize,
+}
+
+/// The facts about a launch that are compiled into its code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    /// Set if the kernel observes groups.
+    pub group: Option<Extents>,
+    /// Whether each view's last stride is 1.
+    pub unit_stride: bool,
+    /// See [`ka_ir::Kernel::narrow`].
+    pub narrow: bool,
+}
+
+impl Lowered {
+    pub fn new(source: &KernelSource, target: &Target) -> Result<Self> {
+        let ir = (source.lower)(target)?;
+        validate(&ir, "lowering")?;
+        let (mut slots, mut written_slots) = (0, Vec::new());
+        for (_, memory) in ir.memories.iter() {
+            if let Space::Buffer { slot, access, .. } = memory.space {
+                slots = slots.max(slot as usize + 1);
+                written_slots.extend((access == Access::Write).then_some(slot as usize));
+            }
+        }
+        let usage = Usage::of(&ir);
+        let (observes_groups, cooperates) = (usage.observes_groups, usage.needs_whole_groups());
+        Ok(Self { ir, group: (source.group)(), observes_groups, cooperates, written_slots, slots })
+    }
+
+    /// The driver trusts a launch to fit its kernel, so a disagreement must end here.
+    pub(super) fn check(&self, arguments: &Arguments<'_>, rank: usize) -> Result<()> {
+        let bound = (arguments.scalars.len(), arguments.buffers.len(), rank);
+        let expected = (self.ir.params.len(), self.slots, self.ir.rank.into());
+        let name = &self.ir.name;
+        if bound != expected {
+            Err(bug(format!("kernel `{name}` takes {expected:?} scalars, buffers and dimensions, but got {bound:?}")))
+        } else if self.written_slots.iter().any(|&slot| arguments.buffers[slot].1 != Access::Write) {
+            Err(bug(format!("kernel `{name}` writes a buffer that it was given only to read")))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The most specialised variant that is right for this launch.
+    pub(super) fn variant(&self, grid: &Grid, arguments: &Arguments<'_>) -> Variant {
+        let mut unit_stride = true;
+        let mut narrow = (grid.padded_items() as u64) < NARROW_COUNT
+            && arguments.buffers.iter().all(|(region, _)| (region.len as u64) < NARROW_BYTES);
+        for ((_, param), &bits) in self.ir.params.iter().zip(&arguments.scalars) {
+            narrow &= param.role == ParamRole::Plain || bits < NARROW_COUNT;
+            unit_stride &= param.role != ParamRole::InnerStride || bits == 1;
+        }
+        Variant { group: grid.group.filter(|_| self.observes_groups), unit_stride, narrow }
+    }
+
+    /// The kernel with the variant's facts written into it.
+    pub fn specialise(&self, variant: &Variant) -> ka_ir::Kernel {
+        let mut kernel = self.ir.clone();
+        kernel.narrow = variant.narrow;
+        kernel.group = variant.group.map(|group| group.iter().map(|&extent| extent as u32).collect());
+        for value in kernel.values.handles() {
+            let known = match (kernel.op(value), &variant.group) {
+                (&Op::Builtin(Builtin::GroupShape(dimension)), Some(group)) => group.get(dimension as usize).copied(),
+                (&Op::Param(param), _) if kernel.params[param].role == ParamRole::InnerStride => {
+                    variant.unit_stride.then_some(1)
+                }
+                _ => None,
+            };
+            if let Some(known) = known {
+                kernel.values[value].op = Op::Constant((known as u64).into());
+            }
+        }
+        kernel
+    }
+}
+
+/// Checks the work of `step`.
+pub(super) fn validate(kernel: &ka_ir::Kernel, step: &str) -> Result<()> {
+    ka_ir::validate(kernel).map_err(|error| bug(format!("{step} made invalid IR of kernel `{}`: {error}", kernel.name)))
+}
+
+pub(super) fn bug(what: String) -> Error {
+    Error::new(ErrorKind::Internal, format!("{what}; this is a bug in ka, so please report it"))
+}
