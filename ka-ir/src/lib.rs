@@ -19,6 +19,7 @@
 pub mod analysis;
 mod arena;
 mod builder;
+pub mod c;
 mod constant;
 pub mod eval;
 mod fault;

@@ -1,1 +1,3 @@
-//! The OpenCL backend of kernel-abstractions.
+//! The OpenCL backend of `ka`, and the [`runtime`] that it shares with `ka-cpu`.
+
+pub mod runtime;

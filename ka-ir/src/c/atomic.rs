@@ -1,0 +1,41 @@
+//! Atomic operations, with those that a dialect lacks made of compare-exchanges.
+
+use super::scalar::Scalar;
+use super::{AtomicCall, Dialect};
+use crate::{AtomicOp, Space};
+
+/// Statements, on one line, that make `call` on memory in `space` and declare `result` as its value.
+pub fn atomic(dialect: &dyn Dialect, call: &AtomicCall<'_>, space: &Space, result: &str) -> String {
+    let AtomicCall { op, ty, pointer, operands } = *call;
+    let (name, qualifier) = (dialect.type_name(ty), dialect.pointer_qualifier(space));
+    let place = |ty| format!("*(volatile {qualifier}{} *)({pointer})", dialect.type_name(ty));
+    let declare = |value: &str| format!("const {name} {result} = {value};");
+
+    let word = ty.unsigned();
+    let to_word = |value: &str| Scalar { dialect, ty }.bitcast(word, value);
+    let from_word = |value: &str| Scalar { dialect, ty: word }.bitcast(ty, value);
+    let on_word = |op, operands: &[String]| {
+        let pointer = format!("({qualifier}{} *)({pointer})", dialect.type_name(word));
+        let call = AtomicCall { op, ty: word, pointer: &pointer, operands };
+        dialect.atomic(&call).expect("a dialect has swaps and compare-exchanges of integers")
+    };
+
+    match op {
+        AtomicOp::Load => declare(&place(ty)),
+        AtomicOp::Store => format!("{} {} = {result};", declare(&operands[0]), place(ty)),
+        AtomicOp::Swap | AtomicOp::CompareExchange => declare(&dialect.atomic(call).unwrap_or_else(|| {
+            from_word(&on_word(op, &operands.iter().map(|operand| to_word(operand)).collect::<Vec<_>>()))
+        })),
+        AtomicOp::Update(update) => dialect.atomic(call).map(|value| declare(&value)).unwrap_or_else(|| {
+            let new = Scalar { dialect, ty }.binary(update, result, &operands[0]);
+            let exchange = on_word(AtomicOp::CompareExchange, &["ka_old".into(), to_word(&format!("({new})"))]);
+            format!(
+                "{name} {result}; {{ {} ka_old, ka_seen = {}; \
+                 do {{ ka_old = ka_seen; {result} = {}; ka_seen = {exchange}; }} while (ka_seen != ka_old); }}",
+                dialect.type_name(word),
+                place(word),
+                from_word("ka_old"),
+            )
+        }),
+    }
+}

@@ -1,0 +1,276 @@
+//! How a kernel is called: its signature in OpenCL C, and the arguments that a launch gives it.
+//!
+//! The arguments are each buffer that the kernel uses, the mailbox if it can fault, the scratch
+//! buffer if it has one, and one struct of every scalar, which so takes one call to set.
+
+use super::{Facts, Grid, mailbox};
+use ka_core::backend::Launch;
+use ka_core::{Error, ErrorKind, Result};
+use ka_ir::c::{self, Dialect, OpenClC};
+use ka_ir::{Access, Kernel, Memory, Op, Param, ParamRole, Space, StmtKind, Type, Value};
+use std::collections::BTreeSet;
+
+/// The most values that a [`Grid`] hands to its kernel.
+pub const MAX_EXTRAS: usize = 8;
+
+/// Each work-item's scratch memory starts at a multiple of this.
+const SCRATCH_ALIGNMENT: usize = 128;
+
+/// What a generator's code needs besides the kernel's own arguments.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    /// How many of [`Grid::extras`] it reads.
+    pub extras: usize,
+    /// The bytes of scratch memory for each work-item. Its contents start unspecified.
+    pub scratch_bytes: usize,
+    /// Whether the buffers that it writes may be `restrict`.
+    pub restrict_writes: bool,
+}
+
+/// A field of the struct of scalars.
+struct Field {
+    name: String,
+    /// The type that the kernel's code sees.
+    ty: Type,
+    /// The type in the struct, which is narrower where every value fits.
+    packed: Type,
+    source: Source,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Param(usize),
+    Shape(usize),
+    Offset(usize),
+    Extra(usize),
+    Slot,
+}
+
+struct BufferArgument {
+    name: String,
+    slot: usize,
+    is_written: bool,
+}
+
+/// The calling convention of one kernel.
+pub struct Convention {
+    name: String,
+    facts: Facts,
+    needs: Needs,
+    fast_math: bool,
+    can_fault: bool,
+    buffers: Vec<BufferArgument>,
+    /// Largest first, so that none needs padding.
+    fields: Vec<Field>,
+}
+
+impl Convention {
+    /// The convention for the parameters and buffers that the body of `kernel` uses.
+    pub fn new(kernel: &Kernel, facts: &Facts, mut needs: Needs) -> Result<Self> {
+        needs.scratch_bytes = needs.scratch_bytes.next_multiple_of(SCRATCH_ALIGNMENT);
+        let used = Used::of(kernel);
+        let extent = if kernel.narrow { Type::U32 } else { Type::U64 };
+        let wide = |name, packed, source| Field { name, ty: Type::U64, packed, source };
+
+        let mut fields = Vec::new();
+        for &param in &used.params {
+            let ty = kernel.params[param].ty;
+            let packed = if kernel.params[param].role == ParamRole::Plain { c::stored_type(ty) } else { extent };
+            fields.push(Field { name: c::param_name(kernel, param), ty, packed, source: Source::Param(param.index()) });
+        }
+        fields.extend((0..kernel.rank.into()).map(|d| wide(format!("ka_shape{d}"), extent, Source::Shape(d))));
+        fields.extend((0..needs.extras).map(|n| wide(format!("ka_extra{n}"), Type::U64, Source::Extra(n))));
+        let mut buffers = Vec::new();
+        for &memory in &used.memories {
+            if let Space::Buffer { slot, access, .. } = kernel.memories[memory].space {
+                let slot = slot as usize;
+                fields.push(wide(format!("ka_offset{slot}"), Type::U64, Source::Offset(slot)));
+                let name = c::memory_name(kernel, memory);
+                buffers.push(BufferArgument { name, slot, is_written: access == Access::Write });
+            }
+        }
+        if used.can_fault {
+            fields.push(Field { name: "ka_slot".into(), ty: Type::U32, packed: Type::U32, source: Source::Slot });
+        }
+        fields.sort_by_key(|field| std::cmp::Reverse(field.packed.size()));
+
+        let (name, fast_math, can_fault) = (c::kernel_name(kernel), kernel.fast_math, used.can_fault);
+        let convention = Self { name, facts: facts.clone(), needs, fast_math, can_fault, buffers, fields };
+        convention.check_size(kernel)?;
+        Ok(convention)
+    }
+
+    fn check_size(&self, kernel: &Kernel) -> Result<()> {
+        let pointers = self.buffers.len() + usize::from(self.can_fault) + usize::from(self.needs.scratch_bytes > 0);
+        let (bytes, limit) = (pointers * 8 + self.scalar_bytes(), self.facts.max_argument_bytes);
+        // PoCL states a limit, but keeps arguments on the heap.
+        if bytes <= limit || self.facts.is_pocl {
+            return Ok(());
+        }
+        let message = format!(
+            "the arguments of `{}` ({}) take {bytes} bytes, and this device takes {limit}: pass large values in a buffer",
+            kernel.name, kernel.at
+        );
+        Err(Error::new(ErrorKind::LimitExceeded, message))
+    }
+
+    /// What the source starts with: pragmas for the kernel's float mode, and these macros.
+    ///
+    /// - `KA_FAULT(site, item, a, b, c, d)` reports a fault, and goes on. It needs `ka_mailbox` and
+    ///   `ka_slot` in scope, which a kernel with no checks lacks.
+    /// - `KA_FAULTED()` tells whether any item of the launch has reported one.
+    /// - `KA_FENCE()` orders a work-item's accesses for the whole device.
+    pub fn prelude(&self) -> String {
+        let mut text = String::from(if self.fast_math {
+            "#pragma OPENCL FP_CONTRACT ON\n#pragma clang fp contract(fast)\n"
+        } else {
+            "#pragma OPENCL FP_CONTRACT OFF\n"
+        });
+        let extensions = [
+            ("cl_khr_fp64", self.facts.has_f64),
+            ("cl_khr_int64_base_atomics", self.facts.has_atomics64),
+            ("cl_khr_int64_extended_atomics", self.facts.has_atomics64),
+        ];
+        for (name, _) in extensions.into_iter().filter(|&(_, present)| present) {
+            text += &format!("#pragma OPENCL EXTENSION {name} : enable\n");
+        }
+        let fence = match self.facts {
+            Facts { is_pocl: true, .. } => "__atomic_thread_fence(__ATOMIC_SEQ_CST)",
+            Facts { is_nvidia: true, .. } => r#"__asm__ volatile("membar.gl;" ::: "memory")"#,
+            _ => "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+        };
+        text += &format!("#define KA_FENCE() {fence}\n");
+        let faulted = if self.can_fault { "(ka_mailbox[ka_slot] != 0)" } else { "false" };
+        text += &format!("#define KA_FAULTED() {faulted}\n\n");
+        if self.can_fault {
+            text += &mailbox::source(if self.facts.is_pocl { "__attribute__((noinline, cold))\n" } else { "" });
+            text += "\n";
+        }
+        text += "typedef struct {\n";
+        for Field { name, packed, .. } in &self.fields {
+            text += &format!("    {} {name};\n", OpenClC.type_name(*packed));
+        }
+        text + "} ka_scalars;\n"
+    }
+
+    /// The kernel's signature, its opening brace, and declarations of:
+    ///
+    /// - each parameter that it uses, by [`c::param_name`];
+    /// - each buffer that it uses, by [`c::memory_name`], as a `global uchar *` to its first byte;
+    /// - `ulong ka_shape0` and so on, for the launch's shape, and `ulong ka_extra0` and so on;
+    /// - `global uchar *ka_scratch`, the work-item's own, aligned to 128, if it asked for any.
+    pub fn entry(&self) -> String {
+        let pointer =
+            |buffer: &BufferArgument| if buffer.is_written { "global uchar *" } else { "global const uchar *" };
+        let mut parameters = Vec::new();
+        let mut body = String::new();
+        for Field { name, ty, source, .. } in &self.fields {
+            if !matches!(source, Source::Offset(_)) {
+                body += &format!("    const {} {name} = ka_args.{name};\n", OpenClC.type_name(*ty));
+            }
+        }
+        for buffer @ BufferArgument { name, slot, is_written } in &self.buffers {
+            let restrict = if !is_written || self.needs.restrict_writes { "restrict " } else { "" };
+            parameters.push(format!("{}{restrict}ka_buffer{slot}", pointer(buffer)));
+            body += &format!("    {}const {name} = ka_buffer{slot} + ka_args.ka_offset{slot};\n", pointer(buffer));
+        }
+        if self.can_fault {
+            parameters.push("volatile global uint *ka_mailbox".into());
+        }
+        if self.needs.scratch_bytes > 0 {
+            parameters.push("global uchar *restrict ka_scratches".into());
+            let [x, y, z] = [0, 1, 2].map(|axis| format!("(get_global_id({axis}) - get_global_offset({axis}))"));
+            let index = format!("{x} + get_global_size(0) * ({y} + get_global_size(1) * {z})");
+            body += &format!(
+                "    global uchar *const ka_scratch = ka_scratches + ({index}) * {};\n",
+                self.needs.scratch_bytes
+            );
+        }
+        parameters.push("const ka_scalars ka_args".into());
+        format!("kernel void {}(\n    {}\n) {{\n{body}", self.name, parameters.join(",\n    "))
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The build options for the kernel's float mode. None lets the compiler assume that floats are
+    /// finite, since a NaN could then get past a bounds check.
+    pub(super) fn options(&self) -> &'static str {
+        match (self.fast_math, self.facts.rounds_correctly) {
+            (true, _) => "-cl-std=CL1.2 -w -cl-unsafe-math-optimizations",
+            (false, true) => "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt",
+            (false, false) => "-cl-std=CL1.2 -w",
+        }
+    }
+
+    pub(super) fn can_fault(&self) -> bool {
+        self.can_fault
+    }
+
+    pub(super) fn scratch_bytes(&self) -> usize {
+        self.needs.scratch_bytes
+    }
+
+    /// The slots of the buffer arguments, in order.
+    pub(super) fn buffer_slots(&self) -> impl Iterator<Item = usize> {
+        self.buffers.iter().map(|buffer| buffer.slot)
+    }
+
+    /// The size of the struct of scalars.
+    pub(super) fn scalar_bytes(&self) -> usize {
+        let mut sizes = self.fields.iter().map(|field| field.packed.size() as usize);
+        let alignment = sizes.next().expect("a kernel has a dimension");
+        (alignment + sizes.sum::<usize>()).next_multiple_of(alignment)
+    }
+
+    /// Fills the struct of scalars.
+    pub(super) fn pack(&self, launch: &Launch<'_>, grid: &Grid, mut bytes: &mut [u8]) {
+        for field in &self.fields {
+            let value = match field.source {
+                Source::Param(index) => launch.scalars[index],
+                Source::Shape(dimension) => launch.shape[dimension],
+                Source::Offset(slot) => launch.buffers[slot].offset as u64,
+                Source::Extra(index) => grid.extras[index],
+                Source::Slot => launch.mailbox_slot.into(),
+            };
+            let (own, rest) = bytes.split_at_mut(field.packed.size() as usize);
+            own.copy_from_slice(&value.to_le_bytes()[..own.len()]);
+            bytes = rest;
+        }
+    }
+}
+
+/// What a kernel's body uses.
+#[derive(Default)]
+struct Used {
+    params: BTreeSet<Param>,
+    memories: BTreeSet<Memory>,
+    can_fault: bool,
+}
+
+impl Used {
+    fn of(kernel: &Kernel) -> Self {
+        let mut used = Self::default();
+        ka_ir::walk(&kernel.body, &mut |stmt| {
+            let mut operand = |value: Value| {
+                if let Op::Param(param) = kernel.op(value) {
+                    used.params.insert(*param);
+                }
+            };
+            stmt.kind.for_each_operand(&mut operand);
+            match stmt.kind {
+                StmtKind::Let(value) => {
+                    kernel.op(value).for_each_operand(operand);
+                    if let Op::Load(address) | Op::Atomic(_, address, _) = kernel.op(value) {
+                        used.memories.insert(address.memory);
+                    }
+                }
+                StmtKind::Store(address, _) => _ = used.memories.insert(address.memory),
+                StmtKind::Check { .. } => used.can_fault = true,
+                _ => {}
+            }
+        });
+        used
+    }
+}

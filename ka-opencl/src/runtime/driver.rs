@@ -1,0 +1,91 @@
+//! An open device, and its memory.
+
+use super::Generator;
+use super::handle::{Doing, Handle};
+use super::platform::Context;
+use super::program::OpenClProgram;
+use super::queue::OpenClQueue;
+use cl3::command_queue::{enqueue_migrate_mem_object, finish};
+use cl3::memory::{
+    CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, create_buffer,
+    release_mem_object,
+};
+use cl3::types::cl_mem;
+use ka_core::Result;
+use ka_core::backend::{Allocation, Bytes, CompileJob, DeviceInfo, Driver, Listing, Program, Queue};
+use std::any::Any;
+use std::ptr::{null, null_mut};
+
+pub(super) struct OpenClDriver {
+    context: &'static Context,
+    info: DeviceInfo,
+    generator: &'static dyn Generator,
+    /// For a device with memory of its own: a queue with no other work, which places new buffers there.
+    placer: Option<Handle>,
+}
+
+impl OpenClDriver {
+    pub fn new(context: &'static Context, info: DeviceInfo, generator: &'static dyn Generator) -> Result<Self> {
+        let placer = (!context.device.facts.is_cpu).then(|| context.command_queue()).transpose()?;
+        Ok(Self { context, info, generator, placer })
+    }
+}
+
+impl Driver for OpenClDriver {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
+        let buffer = Buffer::new(self.context, bytes)?;
+        if let Some(placer) = &self.placer {
+            // Drivers allocate at first use, and a shortage must show now.
+            let flags = CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+            // SAFETY: the queue and the buffer are live, and of one context.
+            unsafe {
+                enqueue_migrate_mem_object(placer.raw(), 1, &buffer.raw(), flags, 0, null()).map(|e| Handle::event(e))
+            }
+            .and_then(|_| finish(placer.raw()))
+            .doing(&format!("allocate {bytes} bytes"))?;
+        }
+        Ok(Box::new(buffer))
+    }
+
+    fn compile(&self, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Box<dyn Program>> {
+        let generated = self.generator.generate(&self.context.device.facts, job, listing)?;
+        listing.source = Some(generated.source.clone());
+        Ok(Box::new(OpenClProgram::build(self.context, generated)?))
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(OpenClQueue::new(self.context)?))
+    }
+}
+
+/// Device memory.
+pub(super) struct Buffer(Handle);
+
+impl Allocation for Buffer {}
+
+impl Buffer {
+    pub fn new(context: &Context, bytes: usize) -> Result<Self> {
+        // Without this flag PoCL allocates at the first launch, and aborts if it can't.
+        let place = if context.device.facts.is_cpu { CL_MEM_ALLOC_HOST_PTR } else { 0 };
+        // SAFETY: the context is live, no host memory is lent, and the buffer is ours once it is made.
+        let made = unsafe {
+            create_buffer(context.handle.raw(), CL_MEM_READ_WRITE | place, bytes, null_mut())
+                .map(|raw| Self(Handle::new(raw, release_mem_object)))
+        };
+        made.or_else(|status| Err(status).doing(&format!("allocate {bytes} bytes")))
+    }
+
+    pub fn raw(&self) -> cl_mem {
+        self.0.raw()
+    }
+
+    /// The buffer that holds `bytes`.
+    pub fn of(bytes: Bytes<'_>) -> cl_mem {
+        let allocation: &dyn Any = bytes.allocation;
+        allocation.downcast_ref::<Self>().expect("ka-core passes only this driver's allocations").raw()
+    }
+}

@@ -1,0 +1,92 @@
+//! What the driver says of a device.
+
+use cl3::device::*;
+use cl3::types::cl_device_id;
+use ka_core::backend::{DeviceInfo, DeviceKind, Feature};
+
+/// What a code generator needs to know of a device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Facts {
+    /// Whether it is the host's processor.
+    pub is_cpu: bool,
+    /// Whether it is the host's processor, run by PoCL.
+    pub is_pocl: bool,
+    /// Whether NVIDIA's driver runs it.
+    pub is_nvidia: bool,
+    /// The `float` lanes of its vector registers.
+    pub vector_width: u32,
+    /// Its cores or multiprocessors.
+    pub compute_units: u32,
+    /// The most work-items in a work-group.
+    pub max_local_size: usize,
+    /// The most work-items along each dimension of a work-group.
+    pub max_local_shape: [usize; 3],
+    /// The most bytes of a kernel's arguments.
+    pub max_argument_bytes: usize,
+    /// The most bytes of a program's constant tables.
+    pub max_constant_bytes: usize,
+    /// Whether it has `double`.
+    pub has_f64: bool,
+    /// Whether it has atomics of 64 bits.
+    pub has_atomics64: bool,
+    /// Whether it can round `float` division and square roots correctly.
+    pub rounds_correctly: bool,
+}
+
+/// Describes a device, or gives `None` for one that `ka` can't use.
+pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts, DeviceInfo)>, i32> {
+    let query = |name| get_device_info(id, name);
+    let text = |name| query(name).map(String::from);
+    let holds = |name| query(name).map(|answer| answer.to_uint() != 0);
+    let bytes = |name| query(name).map(|answer| usize::try_from(answer.to_ulong()).unwrap_or(usize::MAX));
+
+    let version = text(CL_DEVICE_VERSION)?;
+    if version.starts_with("OpenCL 1.0")
+        || version.starts_with("OpenCL 1.1")
+        || !(holds(CL_DEVICE_AVAILABLE)? && holds(CL_DEVICE_COMPILER_AVAILABLE)? && holds(CL_DEVICE_ENDIAN_LITTLE)?)
+    {
+        return Ok(None);
+    }
+
+    let kind = match query(CL_DEVICE_TYPE)?.to_ulong() & !CL_DEVICE_TYPE_DEFAULT {
+        CL_DEVICE_TYPE_CPU => DeviceKind::Cpu,
+        // Oclgrind claims to be of every type.
+        types if types & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Simulator,
+        _ => DeviceKind::Gpu,
+    };
+    let extensions = text(CL_DEVICE_EXTENSIONS)?;
+    let has = |name| extensions.split_whitespace().any(|extension| extension == name);
+    let floats = query(CL_DEVICE_SINGLE_FP_CONFIG)?.to_ulong();
+    let local_shape = query(CL_DEVICE_MAX_WORK_ITEM_SIZES)?.to_vec_size();
+    let facts = Facts {
+        is_cpu: kind == DeviceKind::Cpu,
+        is_pocl: kind == DeviceKind::Cpu && on_pocl,
+        is_nvidia: has("cl_nv_compiler_options"),
+        vector_width: query(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?.to_uint(),
+        compute_units: query(CL_DEVICE_MAX_COMPUTE_UNITS)?.to_uint(),
+        max_local_size: query(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.to_size(),
+        max_local_shape: std::array::from_fn(|axis| local_shape.get(axis).copied().unwrap_or(1)),
+        max_argument_bytes: query(CL_DEVICE_MAX_PARAMETER_SIZE)?.to_size(),
+        max_constant_bytes: bytes(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?,
+        has_f64: has("cl_khr_fp64"),
+        has_atomics64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+        rounds_correctly: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+    };
+
+    let mut info = DeviceInfo::new(text(CL_DEVICE_NAME)?.trim(), kind);
+    info.memory = query(CL_DEVICE_GLOBAL_MEM_SIZE)?.to_ulong();
+    info.max_buffer_size = query(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?.to_ulong();
+    info.compute_units = facts.compute_units;
+    info.max_group_size = facts.max_local_size.min(facts.max_local_shape[0]);
+    info.recommended_group_size = info.max_group_size.min(256);
+    info.max_shared_memory = bytes(CL_DEVICE_LOCAL_MEM_SIZE)?;
+    let features = [
+        (Feature::F64, facts.has_f64),
+        (Feature::FastF64, facts.has_f64 && kind != DeviceKind::Gpu),
+        (Feature::Atomics64, facts.has_atomics64),
+        (Feature::StrictFloats, facts.rounds_correctly && floats & CL_FP_DENORM != 0),
+    ];
+    info.features = features.into_iter().filter_map(|(feature, present)| present.then_some(feature)).collect();
+    Ok(Some((facts, info)))
+}

@@ -1,0 +1,102 @@
+//! Finds the devices, once, and keeps one context for each.
+
+use super::facts::{self, Facts};
+use super::handle::{Doing, Handle};
+use super::pocl;
+use cl3::command_queue::{create_command_queue, release_command_queue};
+use cl3::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
+use cl3::device::{CL_DEVICE_TYPE_ALL, get_device_ids};
+use cl3::platform::{CL_PLATFORM_NAME, get_platform_ids, get_platform_info};
+use cl3::types::{cl_device_id, cl_platform_id};
+use ka_core::backend::DeviceInfo;
+use ka_core::{Error, ErrorKind, Result};
+use parking_lot::Mutex;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+/// A device of some platform.
+pub(super) struct Device {
+    pub id: cl_device_id,
+    pub platform: cl_platform_id,
+    pub facts: Facts,
+    pub info: DeviceInfo,
+    context: Mutex<Option<&'static Context>>,
+}
+
+// SAFETY: the ids name objects that never change and last as long as the process.
+unsafe impl Send for Device {}
+// SAFETY: as above.
+unsafe impl Sync for Device {}
+
+/// What the system has.
+#[derive(Default)]
+pub(super) struct Discovery {
+    pub devices: Vec<Device>,
+    has_pocl: bool,
+}
+
+/// Asks the drivers the first time only: PoCL fails for threads that make its first query together.
+pub(super) fn discover() -> &'static Discovery {
+    static FOUND: OnceLock<Discovery> = OnceLock::new();
+    FOUND.get_or_init(|| {
+        let _handlers = pocl::SignalHandlers::save();
+        let mut found = Discovery::default();
+        // With no loader there are no platforms, and one broken driver must not hide the others.
+        for platform in get_platform_ids().unwrap_or_default() {
+            let name = get_platform_info(platform, CL_PLATFORM_NAME).map(String::from);
+            let on_pocl = name.is_ok_and(|name| name == pocl::PLATFORM_NAME);
+            found.has_pocl |= on_pocl;
+            for id in get_device_ids(platform, CL_DEVICE_TYPE_ALL).unwrap_or_default() {
+                if let Ok(Some((facts, info))) = facts::describe(id, on_pocl) {
+                    found.devices.push(Device { id, platform, facts, info, context: Mutex::new(None) });
+                }
+            }
+        }
+        found
+    })
+}
+
+impl Discovery {
+    /// Why `backend` has no device, and how to get one.
+    pub fn unavailable(&self, backend: &str) -> Error {
+        let advice = if self.has_pocl {
+            "PoCL is installed but shows no device, as it does when it can't write its cache; \
+             set POCL_CACHE_DIR to a writable folder"
+        } else {
+            "install PoCL (`apt install pocl-opencl-icd` on Debian or Ubuntu; elsewhere see https://portablecl.org)"
+        };
+        Error::new(ErrorKind::Unavailable, format!("`{backend}` found no OpenCL device to run on: {advice}"))
+    }
+}
+
+/// A device's context. Every open of the device shares it, and it is never released: PoCL takes a
+/// second to load its compiler into each new one.
+pub(super) struct Context {
+    pub device: &'static Device,
+    pub handle: Handle,
+}
+
+impl Device {
+    pub fn context(&'static self) -> Result<&'static Context> {
+        let mut shared = self.context.lock();
+        if let Some(context) = *shared {
+            return Ok(context);
+        }
+        let properties = [CL_CONTEXT_PLATFORM, self.platform as isize, 0];
+        let raw = create_context(&[self.id], properties.as_ptr(), None, null_mut()).doing("open the device")?;
+        // SAFETY: the context was just made.
+        let handle = unsafe { Handle::new(raw, release_context) };
+        Ok(*shared.insert(Box::leak(Box::new(Context { device: self, handle }))))
+    }
+}
+
+impl Context {
+    /// Makes an in-order command queue.
+    pub fn command_queue(&self) -> Result<Handle> {
+        // SAFETY: the device is the context's, and the queue is ours once it is made.
+        unsafe {
+            let raw = create_command_queue(self.handle.raw(), self.device.id, 0).doing("make a queue")?;
+            Ok(Handle::new(raw, release_command_queue))
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! PoCL makes a kernel's machine code on its own threads, at the first launch of each form of grid.
+
+use crate::runtime::exit;
+use crate::runtime::grid::Piece;
+use crate::runtime::handle::Handle;
+use cl3::event::{CL_EVENT_COMMAND_EXECUTION_STATUS, CL_RUNNING, get_event_info};
+use std::fmt;
+use std::time::Duration;
+
+/// A grid is small if it has fewer work-items than this along every dimension.
+const SMALL_GRID: usize = 65_535;
+
+/// How many forms of one kernel are remembered.
+const REMEMBERED: usize = 32;
+
+/// A form of grid that has machine code of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Specialisation {
+    local: [usize; 3],
+    has_offset: bool,
+    is_small: bool,
+}
+
+impl Specialisation {
+    /// Whether PoCL, having this code loaded, uses it for `other`.
+    fn serves(self, other: Self) -> bool {
+        self.local == other.local && self.has_offset == other.has_offset && (other.is_small || !self.is_small)
+    }
+}
+
+/// As PoCL names its folder.
+impl fmt::Display for Specialisation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [x, y, z] = self.local;
+        let offset = if self.has_offset { "" } else { "-goffs0" };
+        write!(f, "{x}-{y}-{z}{offset}{}", if self.is_small { "-smallgrid" } else { "" })
+    }
+}
+
+/// The forms in which a kernel has run, latest first, which is the order in which PoCL tries them.
+#[derive(Default)]
+pub struct Specialisations([Option<Specialisation>; REMEMBERED]);
+
+impl Specialisations {
+    /// Notes a launch, and waits for its machine code if that is new: if the process exited
+    /// meanwhile, LLVM's newest statics would be destroyed under the thread that is using them.
+    pub fn launched(&mut self, local: [usize; 3], piece: &Piece, event: &Handle) {
+        let is_small = piece.size.iter().all(|&size| size < SMALL_GRID);
+        let wanted = Specialisation { local, has_offset: piece.offset != [0; 3], is_small };
+        if let Some(index) = self.0.iter().position(|known| known.is_some_and(|known| known.serves(wanted))) {
+            self.0[..=index].rotate_right(1);
+            return;
+        }
+        self.0.rotate_right(1);
+        self.0[0] = Some(wanted);
+        // Statuses count down, and a failure is negative.
+        while get_event_info(event.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS).is_ok_and(|now| now.to_int() > CL_RUNNING)
+        {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        exit::precede_new_statics();
+    }
+
+    pub fn latest(&self) -> Option<Specialisation> {
+        self.0[0]
+    }
+}

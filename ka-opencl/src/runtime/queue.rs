@@ -1,0 +1,148 @@
+//! An in-order command queue.
+
+use super::driver::Buffer;
+use super::exit;
+use super::handle::{Doing, Handle};
+use super::mailbox::Mailbox;
+use super::platform::Context;
+use super::program::{Lent, OpenClProgram};
+use cl3::command_queue::{
+    enqueue_copy_buffer, enqueue_fill_buffer, enqueue_read_buffer, enqueue_write_buffer, finish, flush,
+};
+use cl3::types::{CL_BLOCKING, cl_event, cl_mem};
+use ka_core::backend::{Bytes, Fault, Launch, Program, Queue};
+use ka_core::{Error, ErrorKind, Result};
+use parking_lot::Mutex;
+use std::any::Any;
+use std::ops::Range;
+use std::ptr::null;
+use std::sync::Arc;
+
+/// The longest pattern that OpenCL fills with. Its length must be a power of two as well.
+const MAX_PATTERN: usize = 128;
+
+/// The scratch memory that a launch may take for each compute unit. Past it, the launch runs in pieces.
+const SCRATCH_PER_UNIT: usize = 8 << 20;
+
+pub(super) struct OpenClQueue {
+    context: &'static Context,
+    handle: Arc<Handle>,
+    mailbox: Mailbox,
+    /// With its size. Launches run one after another, so they share it.
+    scratch: Mutex<Option<(Buffer, usize)>>,
+}
+
+impl OpenClQueue {
+    pub fn new(context: &'static Context) -> Result<Self> {
+        let handle = Arc::new(context.command_queue()?);
+        exit::finish_at_exit(&handle);
+        Ok(Self { context, handle, mailbox: Mailbox::new(context)?, scratch: Mutex::new(None) })
+    }
+
+    /// Starts a command that was just queued.
+    ///
+    /// # Safety
+    ///
+    /// The event is one that the caller owns.
+    unsafe fn start(&self, event: Result<cl_event, i32>, action: &str) -> Result<()> {
+        // SAFETY: the caller owns it.
+        drop(unsafe { Handle::event(event.doing(action)?) });
+        flush(self.handle.raw()).doing(action)
+    }
+
+    fn scratch(&self, bytes: usize) -> Result<cl_mem> {
+        let mut scratch = self.scratch.lock();
+        match &*scratch {
+            Some((buffer, size)) if *size >= bytes => Ok(buffer.raw()),
+            _ => Ok(scratch.insert((Buffer::new(self.context, bytes)?, bytes)).0.raw()),
+        }
+    }
+
+    /// Fills with a pattern that OpenCL doesn't take, by doubling what is already written.
+    fn fill_by_copies(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
+        let mut done = pattern.len();
+        self.write(Bytes { len: done, ..to }, pattern)?;
+        while done < to.len {
+            let len = done.min(to.len - done);
+            self.copy(Bytes { offset: to.offset + done, len, ..to }, Bytes { len, ..to })?;
+            done += len;
+        }
+        Ok(())
+    }
+}
+
+impl Queue for OpenClQueue {
+    fn write(&self, to: Bytes<'_>, from: &[u8]) -> Result<()> {
+        let (queue, buffer, bytes) = (self.handle.raw(), Buffer::of(to), from.as_ptr().cast());
+        // SAFETY: the write blocks, and reads exactly `from`.
+        unsafe {
+            let event = enqueue_write_buffer(queue, buffer, CL_BLOCKING, to.offset, from.len(), bytes, 0, null());
+            self.start(event, "write a buffer")
+        }
+    }
+
+    fn read(&self, from: Bytes<'_>, to: &mut [u8]) -> Result<()> {
+        let (queue, buffer, bytes) = (self.handle.raw(), Buffer::of(from), to.as_mut_ptr().cast());
+        // SAFETY: the read blocks, and fills exactly `to`.
+        unsafe {
+            let event = enqueue_read_buffer(queue, buffer, CL_BLOCKING, from.offset, to.len(), bytes, 0, null());
+            self.start(event, "read a buffer")
+        }
+    }
+
+    fn copy(&self, to: Bytes<'_>, from: Bytes<'_>) -> Result<()> {
+        let (queue, source, target) = (self.handle.raw(), Buffer::of(from), Buffer::of(to));
+        // SAFETY: both buffers are live, and the driver checks the ranges.
+        unsafe {
+            let event = enqueue_copy_buffer(queue, source, target, from.offset, to.offset, to.len, 0, null());
+            self.start(event, "copy a buffer")
+        }
+    }
+
+    fn fill(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
+        let repeats = |&len: &usize| pattern.chunks(len).all(|chunk| Some(chunk) == pattern.get(..len));
+        let Some(len) = (0..=MAX_PATTERN.ilog2()).map(|power| 1 << power).find(repeats) else {
+            return self.fill_by_copies(to, pattern);
+        };
+        let (queue, buffer) = (self.handle.raw(), Buffer::of(to));
+        // SAFETY: the driver copies `len` bytes of the pattern before it returns, and checks the range.
+        unsafe {
+            let event = enqueue_fill_buffer(queue, buffer, pattern.as_ptr().cast(), len, to.offset, to.len, 0, null());
+            self.start(event, "fill a buffer")
+        }
+    }
+
+    unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
+        let program: &dyn Any = program;
+        let program: &OpenClProgram = program.downcast_ref().expect("ka-core passes only this driver's programs");
+        let grid = program.grid(launch);
+        let mut lent = Lent { mailbox: self.mailbox.raw(), scratch: None };
+        let mut max_items = u64::MAX;
+        let item_bytes = program.convention().scratch_bytes();
+        if let Some(items_per_unit) = SCRATCH_PER_UNIT.checked_div(item_bytes) {
+            max_items = items_per_unit.max(1) as u64 * u64::from(self.context.device.facts.compute_units);
+            let largest = grid.pieces(max_items).next().map_or(1, |piece| piece.size.iter().product());
+            lent.scratch = Some(self.scratch(largest * item_bytes)?);
+        }
+        // SAFETY: the caller vouches for the launch, and the scratch buffer suits the largest piece.
+        unsafe { program.enqueue(&self.handle, launch, &grid, grid.pieces(max_items), lent) }?;
+        flush(self.handle.raw()).doing("start a launch")
+    }
+
+    fn wait(&self) -> Result<()> {
+        // OpenCL leaves a context unusable once one of its commands has failed.
+        let lost = |error| Error::new(ErrorKind::DeviceLost, format!("{error}; restart the program to use the device"));
+        finish(self.handle.raw()).doing("finish its work").map_err(lost)
+    }
+
+    fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
+        self.mailbox.take(&self.handle, slots, faults)
+    }
+}
+
+impl Drop for OpenClQueue {
+    fn drop(&mut self) {
+        // Kernels write the mailbox's memory, which is about to be freed.
+        let _ = self.wait();
+    }
+}
