@@ -1,1 +1,30 @@
-//! The reference device of kernel-abstractions, which needs no driver.
+//! The `"interpreter"` backend of `ka`: the definition of the IR, a checker for kernels, and the device
+//! that is always there.
+//!
+//! It runs a kernel as it was lowered, before any optimisation. Besides the kernel's own checks, it
+//! reports as faults:
+//!
+//! - an unchecked access that is out of bounds, or an unchecked division by zero;
+//! - a race between plain accesses to a buffer or shared memory. Stores of the same value do not race
+//!   with each other. Kernels with a fence, which may order items through atomics, and launches of 2^32
+//!   items or more are not checked for races;
+//! - a read of shared memory that no item of the group has written.
+//!
+//! A kernel becomes flat `code`. A `launch` is cut into `batch`es, each a group or a run of items, and
+//! each instruction runs for all the `lanes` of a batch that have reached it.
+
+mod arithmetic;
+mod batch;
+mod checker;
+mod code;
+mod compile;
+mod driver;
+mod grid;
+mod heap;
+mod lanes;
+mod launch;
+mod memory;
+
+pub use driver::Interpreter;
+
+inventory::submit!(ka_core::backend::Registration(&Interpreter));

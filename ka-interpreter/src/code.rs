@@ -1,0 +1,103 @@
+//! A kernel as a flat list of instructions on registers.
+
+use ka_ir::{AtomicOp, BinaryOp, Builtin, CompareOp, Location, MathFn, Memory, Param, Site, Type, UnaryOp};
+use std::sync::Arc;
+
+/// Holds the bits of one scalar for each lane, extended with zeros.
+pub type Register = usize;
+
+/// The position of an instruction.
+pub type Pc = usize;
+
+#[derive(Default)]
+pub struct Code {
+    pub instructions: Vec<Instruction>,
+    /// The line of each instruction.
+    pub lines: Vec<Location>,
+    pub registers: usize,
+    /// The registers that are filled before the first instruction.
+    pub inputs: Vec<(Register, Input)>,
+    /// Indexed as the kernel's memories are.
+    pub memories: Vec<MemoryLayout>,
+    pub shared_bytes: usize,
+    pub private_bytes: usize,
+    /// The extent of a group in each dimension.
+    pub group: Vec<u64>,
+    pub needs_whole_groups: bool,
+    pub has_fences: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Input {
+    Constant(u64),
+    Param(Param),
+    Builtin(Builtin),
+}
+
+pub struct MemoryLayout {
+    pub name: Arc<str>,
+    pub place: Place,
+    /// The bytes of its smallest plain store, if it has any. Scalars that can race lie this far apart or more.
+    pub smallest_store: Option<usize>,
+}
+
+pub enum Place {
+    Buffer { slot: usize },
+    Shared { offset: usize, bytes: usize },
+    Private { offset: usize, bytes: usize },
+    Table(Arc<[u64]>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Operand {
+    pub memory: Memory,
+    pub index: Register,
+    pub ty: Type,
+}
+
+pub enum Instruction {
+    /// The type is that of the first operand.
+    Compute {
+        formula: Formula,
+        ty: Type,
+        to: Register,
+        from: [Register; 3],
+    },
+    Load {
+        to: Register,
+        from: Operand,
+    },
+    Store {
+        to: Operand,
+        from: Register,
+    },
+    Atomic {
+        op: AtomicOp,
+        on: Operand,
+        to: Register,
+        from: [Register; 2],
+    },
+    Check {
+        holds: Register,
+        site: Site,
+        values: Box<[Register]>,
+    },
+    Jump(Pc),
+    JumpUnless(Register, Pc),
+    /// Jumps to the head of a loop that has an atomic in it, and so may be waiting for another item.
+    Poll(Pc),
+    Barrier,
+    Return,
+}
+
+#[derive(Clone, Copy)]
+pub enum Formula {
+    Copy,
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    Compare(CompareOp),
+    Math(MathFn),
+    MulAdd,
+    Select,
+    Cast(Type),
+}

@@ -1,0 +1,95 @@
+//! Which lanes of a batch run next.
+//!
+//! The lanes that are furthest behind run first, so those that part at a branch meet again after it.
+
+use crate::code::Pc;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    Ready(Pc),
+    /// It goes on from here once all have arrived.
+    AtBarrier(Pc),
+    /// It was polling in vain, and goes on from here once others have had a turn.
+    Asleep(Pc),
+    Done,
+}
+
+#[derive(Default)]
+pub struct Lanes {
+    /// The lanes that are running, in order.
+    pub active: Vec<usize>,
+    /// The state of each lane. Those of active lanes mean nothing.
+    states: Vec<State>,
+    /// Where the first of the ready lanes stands.
+    next_ready: Pc,
+}
+
+impl Lanes {
+    pub fn reset(&mut self, count: usize) {
+        self.active.clear();
+        self.states.clear();
+        self.states.resize(count, State::Ready(0));
+    }
+
+    /// Whether lanes that stand at `pc` have caught up with others, or none is left to stand there.
+    pub fn must_regroup(&self, pc: Pc) -> bool {
+        pc >= self.next_ready || self.active.is_empty()
+    }
+
+    /// Stops every active lane.
+    pub fn park(&mut self, state: State) {
+        self.active.drain(..).for_each(|lane| self.states[lane] = state);
+    }
+
+    /// Sends some of the active lanes ahead.
+    pub fn branch(&mut self, target: Pc, is_taken: impl Fn(usize) -> bool) {
+        self.active.retain(|&lane| {
+            let is_taken = is_taken(lane);
+            if is_taken {
+                self.states[lane] = State::Ready(target);
+                self.next_ready = self.next_ready.min(target);
+            }
+            !is_taken
+        });
+    }
+
+    /// With no lane active, starts the ready lanes that are furthest behind, and says where they stand.
+    pub fn regroup(&mut self) -> Option<Pc> {
+        let mut first = Pc::MAX;
+        self.next_ready = Pc::MAX;
+        for (lane, state) in self.states.iter().enumerate() {
+            let State::Ready(pc) = *state else { continue };
+            if pc < first {
+                self.next_ready = std::mem::replace(&mut first, pc);
+                self.active.clear();
+            }
+            if pc == first {
+                self.active.push(lane);
+            } else {
+                self.next_ready = self.next_ready.min(pc);
+            }
+        }
+        (first != Pc::MAX).then_some(first)
+    }
+
+    /// Makes the sleeping lanes ready, and says whether there were any.
+    pub fn wake(&mut self) -> bool {
+        self.release(|state| if let State::Asleep(pc) = state { Some(pc) } else { None })
+    }
+
+    /// Makes the lanes at a barrier ready, and says whether there were any.
+    pub fn pass_barrier(&mut self) -> bool {
+        self.release(|state| if let State::AtBarrier(pc) = state { Some(pc) } else { None })
+    }
+
+    fn release(&mut self, waits_at: impl Fn(State) -> Option<Pc>) -> bool {
+        let mut any = false;
+        for state in &mut self.states {
+            if let Some(pc) = waits_at(*state) {
+                *state = State::Ready(pc);
+                any = true;
+            }
+        }
+        any
+    }
+}
