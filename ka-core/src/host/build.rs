@@ -3,9 +3,9 @@
 use super::context::Context;
 use super::refusals;
 use super::variant::{Lowered, Variant, validate};
-use crate::Result;
 use crate::backend::{CompileJob, Listing, Program};
 use crate::kernel::{KernelSource, Target};
+use crate::{Error, Result};
 use ka_ir::analysis::Usage;
 use std::any::TypeId;
 
@@ -42,25 +42,35 @@ impl Build {
         Self { source, key, stages, program }
     }
 
+    /// The build of a kernel that could not even be lowered.
+    pub(super) fn unlowered(source: KernelSource, target: Target, error: Error) -> Self {
+        let key = BuildKey { kernel: source.key, target, variant: Variant::default() };
+        Self { source, key, stages: Stages::default(), program: Err(error) }
+    }
+
     pub fn program(&self) -> Result<&dyn Program> {
         self.program.as_deref().map_err(Clone::clone)
     }
 }
 
 impl Stages {
+    /// The last IR that was reached after optimising.
+    pub fn typed(&self) -> Option<&ka_ir::Kernel> {
+        self.listing.typed.as_ref().or(self.optimised.as_ref())
+    }
+
     fn compile(&mut self, context: &Context, lowered: ka_ir::Kernel) -> Result<Box<dyn Program>> {
         let lowered = &*self.lowered.insert(lowered);
         let optimised = &*self.optimised.insert(optimise(lowered)?);
         let usage = Usage::of(optimised);
         self.needs_whole_groups = usage.needs_whole_groups();
-        refusals::check_barriers(optimised)?;
-        refusals::check_needs(optimised, &usage, context.info())?;
+        refusals::check(optimised, &usage, context.info())?;
         context.compile(&CompileJob::new(lowered, optimised), &mut self.listing)
     }
 }
 
 /// A copy of the kernel, after the passes that suit every device.
-pub(crate) fn optimise(lowered: &ka_ir::Kernel) -> Result<ka_ir::Kernel> {
+pub(super) fn optimise(lowered: &ka_ir::Kernel) -> Result<ka_ir::Kernel> {
     let mut optimised = lowered.clone();
     ka_ir::passes::optimise(&mut optimised);
     validate(&optimised, "the optimiser")?;

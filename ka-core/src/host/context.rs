@@ -9,6 +9,7 @@ use crate::kernel::Target;
 use crate::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::any::TypeId;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -21,6 +22,8 @@ pub(crate) struct Context {
     pub(super) builds: Cache<BuildKey, Build>,
     pub(super) faults: Mutex<Faults>,
     pub(super) counters: Counters,
+    /// The folder that `KA_DUMP` named when the device was opened.
+    pub(super) dump: Option<PathBuf>,
     is_gpu: bool,
     /// The error from which the driver could not recover.
     lost: OnceLock<Error>,
@@ -62,6 +65,7 @@ impl Context {
             builds: Cache::new(CACHE_CAPACITY),
             faults: Mutex::default(),
             counters: Counters::default(),
+            dump: std::env::var_os("KA_DUMP").filter(|dir| !dir.is_empty()).map(PathBuf::from),
             is_gpu: driver.info().kind == DeviceKind::Gpu,
             lost: OnceLock::new(),
             driver,

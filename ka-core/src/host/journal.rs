@@ -129,9 +129,7 @@ impl Launched {
         let message = match &fault.cause {
             Cause::Found { message, at } => format!("kernel `{name}` faulted at {at}, item {item:?}: {message}"),
             Cause::Check { site, values } => {
-                let stages = &self.build.stages;
-                let kernel = stages.listing.typed.as_ref().or(stages.optimised.as_ref());
-                let Some(kernel) = kernel.filter(|kernel| site.index() < kernel.sites.len()) else {
+                let Some(kernel) = self.build.stages.typed().filter(|kernel| site.index() < kernel.sites.len()) else {
                     return bug(format!("kernel `{name}` reported a fault at a site that it does not have"));
                 };
                 let site = &kernel.sites[*site];

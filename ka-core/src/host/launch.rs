@@ -11,6 +11,7 @@ use super::{Arguments, Device, NdRange, invalid};
 use crate::Result;
 use crate::backend::{Bytes, Launch};
 use crate::kernel::{KernelSource, Target};
+use crate::reflect::{self, Job};
 use ka_ir::{Access, MAX_RANK};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -68,14 +69,30 @@ pub(super) fn launch(
 }
 
 fn lower(context: &Arc<Context>, source: &KernelSource, target: Target) -> Result<Arc<Lowered>> {
-    context.lowered.get_or_make(&(source.key, target), || Lowered::new(source, &target).map(Arc::new))
+    let lowered = context.lowered.get_or_make(&(source.key, target), || Lowered::new(source, &target).map(Arc::new));
+    lowered.inspect_err(|error| announce(context, &Arc::new(Build::unlowered(*source, target, error.clone())), false))
 }
 
 /// A build that failed is returned too, but is not cached.
 fn build(context: &Arc<Context>, source: &KernelSource, key: BuildKey, lowered: &Lowered) -> Arc<Build> {
+    let mut was_cached = true;
     let (Ok(build) | Err(build)) = context.builds.get_or_make(&key, || {
+        was_cached = false;
         let build = Arc::new(Build::new(context, *source, key, lowered));
         if build.program.is_ok() { Ok(build) } else { Err(build) }
     });
+    if !was_cached || reflect::has_hooks() {
+        announce(context, &build, was_cached);
+    }
     build
+}
+
+/// Tells reflection of a lookup. No lock is held, so a hook may do anything.
+#[cold]
+fn announce(context: &Arc<Context>, build: &Arc<Build>, was_cached: bool) {
+    let job = Job::new(context, build, was_cached);
+    if let Some(dir) = context.dump.as_ref().filter(|_| !was_cached) {
+        reflect::dump(&job, dir);
+    }
+    reflect::notify(&job);
 }

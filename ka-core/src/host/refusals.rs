@@ -5,7 +5,12 @@ use crate::{Error, ErrorKind, Result};
 use ka_ir::Kernel;
 use ka_ir::analysis::{Usage, divergent_barrier};
 
-pub(super) fn check_barriers(kernel: &Kernel) -> Result<()> {
+pub(super) fn check(kernel: &Kernel, usage: &Usage, info: &DeviceInfo) -> Result<()> {
+    check_barriers(kernel)?;
+    check_needs(kernel, usage, info)
+}
+
+fn check_barriers(kernel: &Kernel) -> Result<()> {
     let Some(at) = divergent_barrier(kernel) else { return Ok(()) };
     let message = format!(
         "kernel `{}` has a barrier at {at} that only some items of a group may reach; move it out of any branch \
@@ -16,7 +21,7 @@ pub(super) fn check_barriers(kernel: &Kernel) -> Result<()> {
 }
 
 /// Compares what the kernel needs with what the device has.
-pub(super) fn check_needs(kernel: &Kernel, usage: &Usage, info: &DeviceInfo) -> Result<()> {
+fn check_needs(kernel: &Kernel, usage: &Usage, info: &DeviceInfo) -> Result<()> {
     let (name, device) = (&kernel.name, &info.name);
     for (feature, first_use, what, instead) in [
         (Feature::F64, usage.first_f64, "`f64`", "`f32` (a float literal with no other type is an `f64`)"),

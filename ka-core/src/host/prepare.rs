@@ -1,0 +1,46 @@
+//! A kernel's IR with no device open.
+
+use super::build::optimise;
+use super::groups::Grid;
+use super::variant::{Lowered, Variant};
+use super::{Arguments, Extents, NdRange, refusals};
+use crate::backend::{CompileJob, DeviceInfo, DeviceKind};
+use crate::kernel::{KernelSource, Target};
+use crate::{Kernel, Result};
+use ka_ir::analysis::Usage;
+
+/// A kernel that is ready for a backend's compiler, from [`prepare`].
+pub struct Prepared {
+    lowered: ka_ir::Kernel,
+    optimised: ka_ir::Kernel,
+}
+
+impl Prepared {
+    /// What [`Driver::compile`](crate::backend::Driver::compile) would be given.
+    pub fn job(&self) -> CompileJob<'_> {
+        CompileJob::new(&self.lowered, &self.optimised)
+    }
+}
+
+/// Lowers, optimises and checks a kernel for a device of `backend` that need not be there.
+///
+/// It gives the variant that a launch of one group would run with the kernel's arguments.
+pub fn prepare(kernel: &impl Kernel, backend: &'static str, info: &DeviceInfo) -> Result<Prepared> {
+    let target = Target { backend: Some(backend), is_gpu: info.kind == DeviceKind::Gpu, rank: None, has_offset: false };
+    let general = Lowered::new(&kernel.source(), &target)?;
+    let mut arguments = Arguments::default();
+    kernel.bind(&mut arguments);
+    let grid = Grid::new(&NdRange::groups(Extents::from_fn(general.ir.rank.into(), |_| 1)), &general, info)?;
+    let lowered = general.specialise(&general.variant(&grid, &arguments));
+    let optimised = optimise(&lowered)?;
+    refusals::check(&optimised, &Usage::of(&optimised), info)?;
+    Ok(Prepared { lowered, optimised })
+}
+
+/// The optimised IR that holds for every device and every argument.
+pub(crate) fn portable_ir(source: &KernelSource) -> Result<ka_ir::Kernel> {
+    let general = Lowered::new(source, &Target { backend: None, is_gpu: false, rank: None, has_offset: false })?;
+    let fixed = general.group.as_ref().filter(|group| general.observes_groups && group.len() == general.ir.rank.into());
+    let group = fixed.map(|group| Extents::from_fn(group.len(), |dimension| group[dimension]));
+    optimise(&general.specialise(&Variant { group, ..Variant::default() }))
+}
