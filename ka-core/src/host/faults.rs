@@ -76,6 +76,11 @@ impl Faults {
         self.unheard.is_empty()
     }
 
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.unheard.len()
+    }
+
     /// Records a fault, and gives what its launch's outputs now depend on.
     pub fn add(&mut self, thread: Thread, error: Error) -> Causes {
         if self.unheard.len() >= self.limit {

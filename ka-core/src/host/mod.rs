@@ -20,6 +20,8 @@ mod registry;
 mod slice;
 mod storage;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod variant;
 
 pub use arguments::Arguments;
