@@ -41,14 +41,23 @@ pub(super) fn launch(
         return Ok(());
     }
     let key = BuildKey { kernel: source.key, target, variant: lowered.variant(&grid, arguments) };
-    let build = build(context, source, key, &lowered);
+    let (build, was_cached) = build(context, source, key, &lowered);
+    let outcome = enqueue(device, &build, range, &grid, arguments);
+    // Only now, since some drivers finish their compile at the first launch.
+    if !was_cached || reflect::has_hooks() {
+        announce(context, &build, was_cached);
+    }
+    outcome
+}
+
+/// `build` must be the variant that was chosen for this grid and these arguments.
+fn enqueue(device: &Device, build: &Arc<Build>, range: &NdRange, grid: &Grid, arguments: &Arguments<'_>) -> Result<()> {
     let program = build.program()?;
     if build.stages.needs_whole_groups {
-        grid.require_whole_groups(source.name)?;
+        grid.require_whole_groups(build.source.name)?;
     }
-
     let shape: SmallVec<[u64; MAX_RANK]> = grid.shape.iter().map(|&extent| extent as u64).collect();
-    let hint = grid.group.filter(|_| key.variant.group.is_none());
+    let hint = grid.group.filter(|_| build.key.variant.group.is_none());
     let hint: Option<SmallVec<[u32; MAX_RANK]>> = hint.map(|hint| hint.iter().map(|&extent| extent as u32).collect());
     let mut buffers = SmallVec::<[Bytes<'_>; INLINE_BUFFERS]>::new();
     buffers.extend(arguments.buffers.iter().map(|(region, _)| region.bytes()));
@@ -60,11 +69,11 @@ pub(super) fn launch(
     device.stream.submit(Some(launched), touches, |queue, mailbox_slot| {
         let scalars = &arguments.scalars;
         let launch = Launch { shape: &shape, group_hint: hint.as_deref(), scalars, buffers: &buffers, mailbox_slot };
-        // SAFETY: `Kernel` is sealed, so the arguments were bound for the code of `source`, and `check` has
+        // SAFETY: `Kernel` is sealed, so the arguments were bound for this code, and `Lowered::check` has
         // compared the two. The program is the variant that was chosen for these very arguments.
         unsafe { queue.launch(program, &launch) }
     })?;
-    context.counters.launches.fetch_add(1, Relaxed);
+    device.context().counters.launches.fetch_add(1, Relaxed);
     Ok(())
 }
 
@@ -73,18 +82,15 @@ fn lower(context: &Arc<Context>, source: &KernelSource, target: Target) -> Resul
     lowered.inspect_err(|error| announce(context, &Arc::new(Build::unlowered(*source, target, error.clone())), false))
 }
 
-/// A build that failed is returned too, but is not cached.
-fn build(context: &Arc<Context>, source: &KernelSource, key: BuildKey, lowered: &Lowered) -> Arc<Build> {
+/// Gives the build, and whether it was cached. One that failed is given too, but is not kept.
+fn build(context: &Arc<Context>, source: &KernelSource, key: BuildKey, lowered: &Lowered) -> (Arc<Build>, bool) {
     let mut was_cached = true;
     let (Ok(build) | Err(build)) = context.builds.get_or_make(&key, || {
         was_cached = false;
         let build = Arc::new(Build::new(context, *source, key, lowered));
         if build.program.is_ok() { Ok(build) } else { Err(build) }
     });
-    if !was_cached || reflect::has_hooks() {
-        announce(context, &build, was_cached);
-    }
-    build
+    (build, was_cached)
 }
 
 /// Tells reflection of a lookup. No lock is held, so a hook may do anything.

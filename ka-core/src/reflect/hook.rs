@@ -13,7 +13,7 @@ thread_local! {
     static HAS_HOOKS: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `body`, and calls `hook` each time that a launch in it looks up its kernel, cached or not.
+/// Runs `body`, and calls `hook` after each launch in it that looks up a kernel, cached or not.
 ///
 /// A hook belongs to this thread, and is removed when `body` returns or panics. Hooks nest: each hears
 /// of every launch, except those that it makes itself. A hook never causes a compile.
