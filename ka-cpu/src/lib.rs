@@ -1,1 +1,25 @@
-//! The SIMD CPU backend of kernel-abstractions, on PoCL.
+//! The CPU backend of `ka`: a compiler that turns a kernel's items into SIMD lanes.
+//!
+//! It writes OpenCL C with explicit vectors, and uses PoCL only as a JIT and a thread pool. A kernel
+//! goes through these steps, each a module:
+//!
+//! 1. `split` cuts it at its barriers into *regions*, each a loop over a group's items.
+//! 2. `lanes` finds what is uniform, linear or varying across the lanes of a vector.
+//! 3. `plan` picks each region's vectors by the model in `cost`, and `storage` lays out its arrays.
+//! 4. `emit` writes the source, and `report` says what in it will be slow.
+//! 5. `tiling` shares each launch out among PoCL's threads.
+
+mod backend;
+mod cost;
+mod emit;
+mod ir;
+mod lanes;
+mod plan;
+mod report;
+mod split;
+mod storage;
+mod tiling;
+
+pub use backend::CPU;
+
+ka_core::backend_prelude!("cpu");

@@ -1,0 +1,71 @@
+//! The backend `"cpu"`: this compiler on the OpenCL runtime.
+
+use crate::plan::Plan;
+use crate::split::Split;
+use crate::tiling::{self, Tiling};
+use crate::{emit, report};
+use ka_core::backend::{CompileJob, DeviceInfo, Listing, Registration};
+use ka_core::{Error, ErrorKind, Result};
+use ka_ir::analysis::Usage;
+use ka_opencl::runtime::{Convention, Facts, Generated, Generator, Needs, Runtime};
+
+/// The backend that `Device::open("cpu")` uses.
+pub static CPU: Runtime = Runtime(&Compiler);
+inventory::submit!(Registration(&CPU));
+
+/// Overrides the lanes of the processor's vectors, so that one machine can test each width.
+const LANES_VARIABLE: &str = "KA_CPU_LANES";
+
+struct Compiler;
+
+impl Generator for Compiler {
+    fn name(&self) -> &'static str {
+        "cpu"
+    }
+
+    fn accepts(&self, facts: &Facts) -> bool {
+        facts.is_pocl
+    }
+
+    fn adjust(&self, _facts: &Facts, info: &mut DeviceInfo) {
+        info.max_group_size = 4096;
+        info.recommended_group_size = 256;
+        info.max_shared_memory = 1 << 20;
+        info.max_private_memory = 1 << 20;
+    }
+
+    fn generate(&self, facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Generated> {
+        let kernel = job.optimised;
+        let split = Split::of(kernel, tiling::axis(kernel));
+        listing.typed = Some(split.kernel.clone());
+        let plan = Plan::new(kernel, &split, native_lanes(facts)?)?;
+        listing.warnings.extend(report::warnings(&plan));
+
+        let usage = Usage::of(kernel);
+        let needs = Needs {
+            extras: kernel.rank.into(),
+            scratch_bytes: plan.storage.scratch_bytes as usize,
+            // One thread runs a whole group, so only a fence lets it see what another has written.
+            restrict_writes: !usage.has_fences && !usage.has_atomics,
+        };
+        let convention = Convention::new(kernel, facts, needs)?;
+        let source = emit::program(&plan, &convention);
+        let tiling = Tiling {
+            group: kernel.group.clone(),
+            threads: facts.compute_units.max(1).into(),
+            lanes: plan.max_lanes.into(),
+            max_row: u64::MAX,
+        };
+        let geometry = Box::new(move |launch: &ka_core::backend::Launch<'_>| tiling.grid(launch.shape));
+        Ok(Generated { convention, source, options: String::new(), geometry })
+    }
+}
+
+fn native_lanes(facts: &Facts) -> Result<u32> {
+    let Some(text) = std::env::var_os(LANES_VARIABLE) else {
+        return Ok(facts.vector_width.clamp(4, 16).next_power_of_two());
+    };
+    text.to_str().and_then(|text| text.parse().ok()).filter(|lanes| [4, 8, 16].contains(lanes)).ok_or_else(|| {
+        Error::new(ErrorKind::InvalidInput, format!("{LANES_VARIABLE} is {text:?}: set it to 4, 8 or 16, or unset it"))
+    })
+}

@@ -1,0 +1,154 @@
+//! A rough model of what a region costs, as vectors and as scalars.
+
+use crate::ir;
+use crate::lanes::{Shape, Shapes};
+use crate::split::Split;
+use ka_ir::{Address, AtomicOp, BinaryOp, Op, Space, Stmt, StmtKind, Type, UnaryOp, Value};
+use rustc_hash::FxHashSet;
+
+/// The trips that a loop is taken to make.
+const TRIPS: f64 = 8.0;
+
+/// What a scalar branch that depends on data loses by being mispredicted, on average.
+const MISPREDICTION: f64 = 3.0;
+
+/// How much longer a loop runs when each vector waits for its slowest lane.
+const IDLE_LANES: f64 = 1.7;
+
+/// Costs are for one item, in simple instructions.
+pub struct Estimate<'a> {
+    split: &'a Split,
+    shapes: &'a Shapes,
+    lanes: f64,
+    scalar: f64,
+    vector: f64,
+    statements: usize,
+    /// The most 32-bit vectors that the variables of one loop fill.
+    loop_state: u32,
+    has_lock: bool,
+    has_polling: bool,
+}
+
+/// How often a statement runs for one item.
+#[derive(Clone, Copy)]
+struct Weight {
+    scalar: f64,
+    vector: f64,
+}
+
+impl<'a> Estimate<'a> {
+    pub fn of(split: &'a Split, region: &[Stmt], shapes: &'a Shapes, lanes: u32) -> Self {
+        let mut estimate = Self {
+            split,
+            shapes,
+            lanes: lanes.into(),
+            scalar: 0.0,
+            vector: 0.0,
+            statements: 0,
+            loop_state: 0,
+            has_lock: false,
+            has_polling: false,
+        };
+        estimate.block(region, Weight { scalar: 1.0, vector: 1.0 });
+        estimate
+    }
+
+    /// Lanes in lock step would wait for ever for a lock that one of them holds, while a scalar would
+    /// wait for ever for a flag that the next item sets.
+    pub fn prefers_scalars(&self) -> bool {
+        self.has_lock || (!self.has_polling && self.scalar < self.vector)
+    }
+
+    /// How many registers one vector should span. More hide the latency of a chain of operations, until
+    /// they spill or slow the compiler down.
+    pub fn registers_in_flight(&self, private_bytes: u64) -> u32 {
+        match self.loop_state {
+            _ if self.statements > 1500 || private_bytes > 1024 => 1,
+            1 if self.statements < 200 => 4,
+            0..=6 => 2,
+            _ => 1,
+        }
+    }
+
+    fn block(&mut self, block: &[Stmt], weight: Weight) {
+        for stmt in block {
+            self.statements += 1;
+            let (scalar, vector) = self.stmt(stmt);
+            self.scalar += weight.scalar * scalar;
+            self.vector += weight.vector * vector;
+            let inner = match stmt.kind {
+                StmtKind::Loop { label, ref body } | StmtKind::For { label, ref body, .. } => {
+                    self.survey_loop(stmt, body);
+                    let idle = if self.shapes.jumps(label).masked_break { IDLE_LANES } else { 1.0 };
+                    Weight { scalar: weight.scalar * TRIPS, vector: weight.vector * TRIPS * idle }
+                }
+                StmtKind::If { condition, .. } if self.varies(condition) => {
+                    Weight { scalar: weight.scalar / 2.0, ..weight }
+                }
+                _ => weight,
+            };
+            stmt.kind.blocks().for_each(|block| self.block(block, inner));
+        }
+    }
+
+    fn survey_loop(&mut self, stmt: &Stmt, body: &[Stmt]) {
+        let kernel = &self.split.kernel;
+        let (mut state, is_open_ended) = (FxHashSet::default(), matches!(stmt.kind, StmtKind::Loop { .. }));
+        ka_ir::walk(body, &mut |inner| match (&inner.kind, ir::op_of(kernel, inner)) {
+            (StmtKind::Set(var, _), _) if self.shapes.var(*var) == Shape::Varying => _ = state.insert(*var),
+            (_, Some(Op::Atomic(AtomicOp::Swap | AtomicOp::CompareExchange, ..))) => self.has_lock |= is_open_ended,
+            (_, Some(Op::Atomic(AtomicOp::Load, ..))) => self.has_polling |= is_open_ended,
+            _ => {}
+        });
+        self.loop_state = self.loop_state.max(state.iter().map(|&var| kernel.vars[var].ty.size().div_ceil(4)).sum());
+    }
+
+    fn varies(&self, value: Value) -> bool {
+        self.shapes.value(value) == Shape::Varying
+    }
+
+    /// The cost of the statement itself, as a scalar and as a lane.
+    fn stmt(&self, stmt: &Stmt) -> (f64, f64) {
+        let kernel = &self.split.kernel;
+        match stmt.kind {
+            StmtKind::Let(value) => self.value(value),
+            StmtKind::Store(to, value) => (1.0, self.access(to, kernel.ty(value))),
+            StmtKind::If { condition, .. } if self.varies(condition) => (1.0 + MISPREDICTION, 6.0 / self.lanes),
+            StmtKind::For { label, .. } if self.shapes.jumps(label).masked_break => (3.0 * MISPREDICTION, 0.0),
+            StmtKind::If { .. } | StmtKind::Check { .. } => (0.5, 2.0 / self.lanes),
+            _ => (0.0, 0.0),
+        }
+    }
+
+    fn value(&self, value: Value) -> (f64, f64) {
+        let kernel = &self.split.kernel;
+        let (mut ty, op) = (kernel.ty(value), kernel.op(value));
+        let scalar = match *op {
+            Op::Get(_) => return (0.0, 0.0),
+            Op::Load(from) => return (1.0, self.access(from, ty)),
+            Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return (8.0, 3.0),
+            Op::Atomic(..) | Op::Native(..) => return (3.0, 4.0),
+            Op::Math(..) => 25.0,
+            Op::Unary(UnaryOp::Sqrt, _) | Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => 8.0,
+            Op::Compare(_, a, _) => {
+                ty = kernel.ty(a);
+                0.5
+            }
+            _ => 1.0,
+        };
+        let registers = if self.varies(value) { ty.size().div_ceil(4) } else { 1 };
+        (scalar, scalar * f64::from(registers) / self.lanes)
+    }
+
+    fn access(&self, address: Address, ty: Type) -> f64 {
+        let is_private = matches!(self.split.kernel.memories[address.memory].space, Space::Private { .. });
+        let vector = f64::from(ty.size().div_ceil(4)) / self.lanes;
+        match self.shapes.value(address.index) {
+            Shape::Uniform => vector,
+            Shape::Linear(-1 | 1) if !is_private => vector,
+            Shape::Linear(2..=4) if !is_private => 4.0 * vector,
+            Shape::Linear(_) | Shape::Strided => 1.5,
+            Shape::Varying => 2.5,
+        }
+    }
+}

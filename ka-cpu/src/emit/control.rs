@@ -1,0 +1,235 @@
+//! Control flow. What every lane does together is a branch; the rest turns lanes off and on.
+//!
+//! The lanes that take a masked jump wait in the mask `left{n}` or `again{n}` of its label.
+
+use super::Writer;
+use super::code::put;
+use crate::ir;
+use crate::lanes::Shape;
+use ka_ir::{Label, Op, Space, Stmt, StmtKind, Value, c};
+use rustc_hash::FxHashSet;
+
+/// The `For` that a loop is.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    pub index: Value,
+    pub start: Value,
+    pub end: Value,
+}
+
+impl<'a> Writer<'a> {
+    pub fn block(&mut self, block: &'a [Stmt]) {
+        block.iter().for_each(|stmt| self.stmt(stmt));
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        if std::mem::replace(&mut self.line, stmt.at) != stmt.at {
+            put!(self, "{}", c::comment(&stmt.at.to_string()));
+        }
+        match stmt.kind {
+            StmtKind::Let(value) => self.define(value),
+            StmtKind::Set(var, value) => self.set(var, value, self.shapes.blends(stmt)),
+            StmtKind::Store(to, value) => self.store(to, value),
+            StmtKind::If { condition, ref then, ref otherwise } if self.varies(condition) => {
+                self.divergent_if(condition, then, otherwise);
+            }
+            StmtKind::If { condition, ref then, ref otherwise } => self.uniform_if(condition, then, otherwise),
+            StmtKind::Block { label, ref body } if self.plan.regions.contains_key(&label) => self.region(label, body),
+            StmtKind::Block { label, ref body } => self.labelled_block(label, body),
+            StmtKind::Loop { label, ref body } => self.repeat(label, None, body),
+            StmtKind::For { label, index, start, end, ref body } => {
+                self.repeat(label, Some(Counter { index, start, end }), body);
+            }
+            StmtKind::Break(_) | StmtKind::Continue(_) => self.jump(&stmt.kind),
+            StmtKind::Return => put!(self, "goto next_group;"),
+            StmtKind::Check { holds, site, ref values } => self.check(holds, site, values, self.shapes.may_restart(stmt)),
+            StmtKind::Barrier => put!(self, "// barrier"),
+            StmtKind::Fence => put!(self, "KA_FENCE();"),
+        }
+    }
+
+    fn uniform_if(&mut self, condition: Value, then: &'a [Stmt], otherwise: &'a [Stmt]) {
+        let before = self.all_on;
+        put!(self, "if ({}) {{", self.scalar(condition));
+        self.block(then);
+        let after_then = std::mem::replace(&mut self.all_on, before) || ends_in_jump(then);
+        if !otherwise.is_empty() {
+            put!(self, "}} else {{");
+            self.block(otherwise);
+        }
+        put!(self, "}}");
+        self.all_on = before && after_then && (self.all_on || ends_in_jump(otherwise));
+    }
+
+    fn divergent_if(&mut self, condition: Value, then: &'a [Stmt], otherwise: &'a [Stmt]) {
+        let (n, mask, condition) = (self.fresh(), self.mask_type(), self.vector(condition));
+        let before = std::mem::replace(&mut self.all_on, false);
+        let leaks = jumps_out(then) || jumps_out(otherwise);
+        put!(self, "const {mask} then{n} = on & {condition}, else{n} = on & ~{condition};");
+        put!(self, "{mask} joined{n} = {};", if leaks { "0" } else { "on" });
+        for (name, branch) in [(format!("then{n}"), then), (format!("else{n}"), otherwise)] {
+            match branch {
+                [] if leaks => put!(self, "joined{n} |= {name};"),
+                [] => {}
+                [only] if only.kind.is_jump() => put!(self, "{} |= {name};", self.waiting_room(&only.kind)),
+                _ => {
+                    put!(self, "if ({}) {{", self.any(&name));
+                    put!(self, "on = {name};");
+                    self.flow.rejoins.push(format!("after_{name}"));
+                    self.block(branch);
+                    self.flow.rejoins.pop();
+                    if leaks {
+                        put!(self, "joined{n} |= on;");
+                    }
+                    put!(self, "}}");
+                    put!(self, "after_{name}:;");
+                }
+            }
+        }
+        put!(self, "on = joined{n};");
+        self.all_on = before && !leaks;
+        if leaks {
+            self.skip_if_all_off();
+        }
+    }
+
+    fn skip_if_all_off(&mut self) {
+        put!(self, "if (!{}) goto {};", self.any("on"), self.rejoin());
+    }
+
+    fn rejoin(&self) -> String {
+        self.flow.rejoins.last().expect("lanes turn off only inside what turns them on again").clone()
+    }
+
+    /// The mask in which the lanes that take a jump wait.
+    fn waiting_room(&self, jump: &StmtKind) -> String {
+        match jump {
+            StmtKind::Break(label) => format!("left{}", self.flow.labels[label]),
+            StmtKind::Continue(label) => format!("again{}", self.flow.labels[label]),
+            _ => unreachable!("only the skeleton returns, and it has one lane"),
+        }
+    }
+
+    fn jump(&mut self, jump: &StmtKind) {
+        match jump {
+            StmtKind::Break(label) if !self.shapes.jumps(*label).is_masked() => {
+                put!(self, "goto end{};", self.flow.labels[label]);
+            }
+            StmtKind::Continue(label) if !self.shapes.jumps(*label).masked_continue => {
+                put!(self, "goto next{};", self.flow.labels[label]);
+            }
+            _ => put!(self, "{} |= on; goto {};", self.waiting_room(jump), self.rejoin()),
+        }
+    }
+
+    pub fn labelled_block(&mut self, label: Label, body: &'a [Stmt]) {
+        self.with_label(label, |this, n| {
+            this.block(body);
+            if this.shapes.jumps(label).is_masked() {
+                put!(this, "left{n} |= on;");
+            }
+        });
+    }
+
+    /// Writes a labelled statement, and turns the lanes that left it on again.
+    fn with_label(&mut self, label: Label, write: impl FnOnce(&mut Self, usize)) {
+        let (n, jumps, before, depth) = (self.fresh(), self.shapes.jumps(label), self.all_on, self.flow.rejoins.len());
+        self.flow.labels.insert(label, n);
+        if jumps.is_masked() {
+            put!(self, "{} entered{n} = on, left{n} = 0;", self.mask_type());
+            self.flow.rejoins.push(format!("end{n}"));
+        }
+        put!(self, "{{");
+        write(self, n);
+        put!(self, "}}");
+        put!(self, "end{n}:;");
+        self.flow.rejoins.truncate(depth);
+        self.all_on = before && !jumps.leaks;
+        if jumps.is_masked() && jumps.leaks {
+            put!(self, "on = left{n};");
+            self.skip_if_all_off();
+        } else if jumps.is_masked() {
+            put!(self, "on = entered{n};");
+        }
+    }
+
+    fn repeat(&mut self, label: Label, counter: Option<Counter>, body: &'a [Stmt]) {
+        let jumps = self.shapes.jumps(label);
+        self.with_label(label, |this, n| {
+            this.all_on &= !jumps.masked_break && !jumps.leaks;
+            match counter {
+                Some(counter) => this.counted_head(counter, n, jumps.is_masked()),
+                None => put!(this, "for (;;) {{"),
+            }
+            if this.may_wait_on_others(body) {
+                put!(this, "if (KA_FAULTED()) return;");
+            }
+            if jumps.masked_continue {
+                put!(this, "{} again{n} = 0;", this.mask_type());
+                this.flow.rejoins.push(format!("next{n}"));
+            }
+            put!(this, "{{");
+            this.block(body);
+            if jumps.masked_continue {
+                put!(this, "again{n} |= on;");
+            }
+            put!(this, "}}");
+            put!(this, "next{n}:;");
+            if jumps.masked_continue {
+                put!(this, "on = again{n};");
+                put!(this, "if (!{}) break;", this.any("on"));
+            }
+            put!(this, "}}");
+        });
+    }
+
+    /// Opens a `For`, and ends the lanes whose index has reached its end.
+    fn counted_head(&mut self, Counter { index, start, end }: Counter, n: usize, is_masked: bool) {
+        let (ty, name) = (self.kernel.ty(index), self.scalar(index));
+        let is_guessed = self.shapes.is_guessed(index);
+        if is_guessed {
+            self.restart_unless(&format!("{} & {}", self.does_not_wrap(start), self.does_not_wrap(end)));
+        }
+        // A lane that is off goes on counting, and may wrap.
+        if self.varies(index) {
+            let one = format!("({})1", self.vector_type(ty));
+            let next = self.wrapping(ty, &name, "+", &one);
+            put!(self, "for ({} {name} = {};; {name} = {next}) {{", self.vector_type(ty), self.vector(start));
+        } else {
+            let (scalar, first) = (super::value::scalar_type(ty), self.scalar(start));
+            let unsigned = super::value::scalar_type(ty.unsigned());
+            put!(self, "for ({scalar} {name} = {first};; {name} = ({unsigned}){name} + 1U) {{");
+        }
+        if is_guessed || [start, end].iter().all(|&bound| self.shapes.value(bound) == Shape::Uniform) {
+            let leave = if is_masked { format!("{{ left{n} |= on; break; }}") } else { "break;".into() };
+            put!(self, "if ({name} >= {}) {leave}", self.scalar(end));
+        } else {
+            let goes_on = self.compare(ka_ir::CompareOp::Lt, index, end);
+            put!(self, "const {} more{n} = {goes_on};", self.mask_type());
+            put!(self, "left{n} |= on & ~more{n};");
+            put!(self, "on &= more{n};");
+            put!(self, "if (!{}) break;", self.any("on"));
+        }
+    }
+
+    /// Whether a loop may be waiting for another work-item, which may have faulted.
+    fn may_wait_on_others(&self, body: &[Stmt]) -> bool {
+        ir::contains(body, &|stmt| {
+            matches!(ir::op_of(self.kernel, stmt), Some(Op::Atomic(_, at, _))
+                if matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. }))
+        })
+    }
+}
+
+fn ends_in_jump(block: &[Stmt]) -> bool {
+    block.last().is_some_and(|last| last.kind.is_jump())
+}
+
+fn jumps_out(block: &[Stmt]) -> bool {
+    let (mut inside, mut jumps_out) = (FxHashSet::default(), false);
+    ka_ir::walk(block, &mut |stmt| match stmt.kind {
+        StmtKind::Break(label) | StmtKind::Continue(label) => jumps_out |= !inside.contains(&label),
+        _ => inside.extend(ir::label_of(stmt)),
+    });
+    jumps_out
+}

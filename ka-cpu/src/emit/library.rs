@@ -1,0 +1,148 @@
+//! The types and helper functions that a kernel's code asks for, each defined once.
+//!
+//! A helper for a vector that is wider than a register calls itself on each half.
+
+use super::value::scalar_type;
+use ka_ir::Type;
+use rustc_hash::FxHashSet;
+
+/// The bytes of the vectors that AVX loads and stores under a mask.
+const AVX_BYTES: u32 = 32;
+
+pub struct Library {
+    native_lanes: u32,
+    defined: FxHashSet<String>,
+    source: String,
+}
+
+impl Library {
+    pub fn new(native_lanes: u32) -> Self {
+        Self { native_lanes, defined: FxHashSet::default(), source: include_str!("macros.cl").into() }
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// Returns `name`, after adding its definition if this is its first use.
+    fn define(&mut self, name: String, definition: impl FnOnce(&mut Self, &str) -> String) -> String {
+        if self.defined.insert(name.clone()) {
+            let text = definition(self, &name);
+            self.source.extend([&text, "\n"]);
+        }
+        name
+    }
+
+    /// A vector that needs no more alignment than its lanes.
+    pub fn vector_type(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("{ty}x{lanes}"), |_, name| {
+            format!("typedef {} {name} __attribute__((ext_vector_type({lanes}), aligned({})));", scalar_type(ty), ty.size())
+        })
+    }
+
+    /// The vector 0, 1, 2 and so on.
+    pub fn iota(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("IOTA_{ty}x{lanes}"), |this, name| {
+            let numbers = Vec::from_iter((0..lanes).map(|lane| lane.to_string()));
+            format!("#define {name} (({})({}))", this.vector_type(ty, lanes), numbers.join(", "))
+        })
+    }
+
+    /// `any`, `all` or `bits` of a mask.
+    pub fn mask_function(&mut self, function: &'static str, lanes: u32) -> String {
+        self.define(format!("{function}{lanes}"), |this, name| {
+            let (mask, half) = (this.vector_type(Type::I32, lanes), lanes / 2);
+            let body = match function {
+                "bits" => this.bits_body(lanes),
+                "any" if lanes > this.native_lanes => format!("return {}(m.lo | m.hi);", this.mask_function("any", half)),
+                "all" if lanes > this.native_lanes => format!("return {}(m.lo & m.hi);", this.mask_function("all", half)),
+                "any" => format!("return {}(m) != 0;", this.mask_function("bits", lanes)),
+                _ => format!("return {}(m) == {:#x};", this.mask_function("bits", lanes), (1u64 << lanes) - 1),
+            };
+            format!("INLINE {} {name}({mask} m) {{ {body} }}", if function == "bits" { "ulong" } else { "bool" })
+        })
+    }
+
+    fn bits_body(&mut self, lanes: u32) -> String {
+        let portable = if lanes == 4 {
+            "return __builtin_reduce_or(m & (int4)(1, 2, 4, 8));".into()
+        } else {
+            format!("return {0}(m.lo) | {0}(m.hi) << {1};", self.mask_function("bits", lanes / 2), lanes / 2)
+        };
+        match lanes {
+            4 => either("__SSE__", "return (uint)__builtin_ia32_movmskps(AS(m, float4));", &portable),
+            8 => either("__AVX__", "return (uint)__builtin_ia32_movmskps256(AS(m, float8));", &portable),
+            16 => either("__AVX512DQ__", "return __builtin_ia32_cvtd2mask512(m);", &portable),
+            _ => portable,
+        }
+    }
+
+    /// One of OpenCL's functions, whose operands and result have one type.
+    pub fn function(&mut self, function: &str, ty: Type, lanes: u32, arity: usize) -> String {
+        // OpenCL's own vectors stop at 16 lanes, and its functions are slow on those wider than a register.
+        if lanes <= 16 && lanes * ty.size() <= 4 * self.native_lanes {
+            return function.into();
+        }
+        self.define(format!("{function}_{ty}x{lanes}"), |this, name| {
+            let (vector, half) = (this.vector_type(ty, lanes), this.function(function, ty, lanes / 2, arity));
+            let list = |before: &str, after: &str| {
+                Vec::from_iter(["a", "b", "c"][..arity].iter().map(|it| format!("{before}{it}{after}"))).join(", ")
+            };
+            let (parameters, low, high) = (list(&format!("{vector} "), ""), list("", ".lo"), list("", ".hi"));
+            format!("INLINE {vector} {name}({parameters}) {{ return ({vector})({half}({low}), {half}({high})); }}")
+        })
+    }
+
+    /// A function of an address and a mask, which reads only the lanes that are on.
+    pub fn masked_load(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("load_{ty}x{lanes}"), |this, name| {
+            let (vector, mask) = (this.vector_type(ty, lanes), this.vector_type(Type::I32, lanes));
+            let body = if ty.size() >= 4 && lanes * ty.size() > AVX_BYTES {
+                let (half, bytes) = (this.masked_load(ty, lanes / 2), lanes / 2 * ty.size());
+                format!("return ({vector})({half}(at, m.lo), {half}(at + {bytes}, m.hi));")
+            } else {
+                let (bits, scalar) = (this.mask_function("bits", lanes), scalar_type(ty));
+                let portable = format!("{vector} x = 0; EACH_BIT(k, {bits}(m)) x[k] = (({scalar} *)at)[k]; return x;");
+                avx_move(ty, lanes).map_or(portable.clone(), |(suffix, float, mask)| {
+                    let load = format!("__builtin_ia32_maskload{suffix}((const {float} *)at, CONVERT(m, {mask}))");
+                    either("__AVX__", &format!("return AS({load}, {vector});"), &portable)
+                })
+            };
+            format!("INLINE {vector} {name}(size_t at, {mask} m) {{ {body} }}")
+        })
+    }
+
+    /// A function of an address, a vector and a mask, which writes only the lanes that are on.
+    pub fn masked_store(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("store_{ty}x{lanes}"), |this, name| {
+            let (vector, mask) = (this.vector_type(ty, lanes), this.vector_type(Type::I32, lanes));
+            let body = if ty.size() >= 4 && lanes * ty.size() > AVX_BYTES {
+                let (half, bytes) = (this.masked_store(ty, lanes / 2), lanes / 2 * ty.size());
+                format!("{half}(at, x.lo, m.lo); {half}(at + {bytes}, x.hi, m.hi);")
+            } else {
+                let (bits, scalar) = (this.mask_function("bits", lanes), scalar_type(ty));
+                let portable = format!("EACH_BIT(k, {bits}(m)) (({scalar} *)at)[k] = x[k];");
+                avx_move(ty, lanes).map_or(portable.clone(), |(suffix, float, mask)| {
+                    let store = format!("__builtin_ia32_maskstore{suffix}(({float} *)at, CONVERT(m, {mask}), AS(x, {float}));");
+                    either("__AVX__", &store, &portable)
+                })
+            };
+            format!("INLINE void {name}(size_t at, {vector} x, {mask} m) {{ {body} }}")
+        })
+    }
+}
+
+/// The suffix of AVX's masked move for such a vector, and the types of its data and its mask.
+fn avx_move(ty: Type, lanes: u32) -> Option<(&'static str, &'static str, &'static str)> {
+    match (ty.size(), lanes) {
+        (4, 4) => Some(("ps", "float4", "int4")),
+        (4, 8) => Some(("ps256", "float8", "int8")),
+        (8, 4) => Some(("pd256", "double4", "long4")),
+        _ => None,
+    }
+}
+
+/// A function's body, which is `special` where the processor has `feature`.
+fn either(feature: &str, special: &str, portable: &str) -> String {
+    format!("\n#ifdef {feature}\n    {special}\n#else\n    {portable}\n#endif\n")
+}

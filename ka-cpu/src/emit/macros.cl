@@ -1,0 +1,23 @@
+#define INLINE static inline __attribute__((always_inline))
+#define UNLIKELY(x) __builtin_expect((x), 0)
+#define AS __builtin_astype
+#define CONVERT __builtin_convertvector
+#define SHUFFLE __builtin_shufflevector
+#define FIRST __builtin_ctzl
+#define EACH(k, n) _Pragma("unroll") for (int k = 0; k < (n); k++)
+#define EACH_BIT(k, bits) \
+    _Pragma("nounroll") for (ulong rest = (bits), k; rest && (k = FIRST(rest), true); rest &= rest - 1)
+// The compiler would take what an array holds at first to be undefined, and drop the checks on it.
+#define UNSPECIFIED(array) __asm__ volatile("" : : "r"(array) : "memory")
+// With no instruction for them, clang's builtins would call the C library, which PoCL does not link.
+#if defined(__SSE4_1__) || defined(__aarch64__)
+#define FLOOR __builtin_elementwise_floor
+#define CEIL __builtin_elementwise_ceil
+#define TRUNC __builtin_elementwise_trunc
+#define RINT __builtin_elementwise_roundeven
+#else
+#define FLOOR floor
+#define CEIL ceil
+#define TRUNC trunc
+#define RINT rint
+#endif

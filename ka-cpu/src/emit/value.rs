@@ -1,0 +1,182 @@
+//! Values and variables, as scalars and as vectors.
+
+use super::Writer;
+use super::code::put;
+use crate::lanes::Shape;
+use ka_ir::c::{self, Dialect, OpenClC};
+use ka_ir::{BinaryOp, Constant, Op, Type, UnaryOp, Value, Var};
+
+pub fn scalar_type(ty: Type) -> &'static str {
+    OpenClC.type_name(ty)
+}
+
+pub fn literal(ty: Type, value: impl Into<i128>) -> String {
+    c::literal(&OpenClC, Constant::from_int(ty, value.into()))
+}
+
+impl Writer<'_> {
+    pub fn varies(&self, value: Value) -> bool {
+        self.shapes.value(value) == Shape::Varying
+    }
+
+    pub fn vector_type(&mut self, ty: Type) -> String {
+        self.library.vector_type(if ty == Type::Bool { Type::I32 } else { ty }, self.lanes)
+    }
+
+    pub fn mask_type(&mut self) -> String {
+        self.vector_type(Type::Bool)
+    }
+
+    pub fn any(&mut self, mask: &str) -> String {
+        format!("{}({mask})", self.library.mask_function("any", self.lanes))
+    }
+
+    pub fn all(&mut self, mask: &str) -> String {
+        format!("{}({mask})", self.library.mask_function("all", self.lanes))
+    }
+
+    /// An integer with one bit for each lane of the mask.
+    pub fn bits(&mut self, mask: &str) -> String {
+        format!("{}({mask})", self.library.mask_function("bits", self.lanes))
+    }
+
+    /// The value's name or literal: its vector if it varies, and else its scalar in lane 0.
+    pub fn scalar(&self, value: Value) -> String {
+        match *self.kernel.op(value) {
+            Op::Constant(constant) => c::literal(&OpenClC, constant),
+            Op::Param(param) => c::param_name(self.kernel, param),
+            Op::Builtin(builtin) => self.builtin(builtin),
+            _ => format!("v{}", value.index()),
+        }
+    }
+
+    /// The stride of a value that does not vary, as an unsigned integer of its size.
+    pub fn stride(&self, value: Value) -> String {
+        let ty = self.kernel.ty(value).unsigned();
+        match self.shapes.value(value) {
+            Shape::Linear(stride) => literal(ty, stride),
+            Shape::Strided => format!("stride{}", value.index()),
+            Shape::Uniform | Shape::Varying => literal(ty, 0),
+        }
+    }
+
+    /// The value in every lane, usable as an operand.
+    pub fn vector(&mut self, value: Value) -> String {
+        self.truncated_vector(value, self.kernel.ty(value))
+    }
+
+    /// As `vector`, with an integer cut down to the type `ty`.
+    pub fn truncated_vector(&mut self, value: Value, ty: Type) -> String {
+        let (name, vector) = (self.scalar(value), self.vector_type(ty));
+        match self.shapes.value(value) {
+            Shape::Varying => self.convert(self.kernel.ty(value), ty, &name),
+            Shape::Uniform if ty == Type::Bool => format!("(({vector})(-(int){name}))"),
+            Shape::Uniform => format!("(({vector})(({}){name}))", scalar_type(ty)),
+            Shape::Linear(_) | Shape::Strided => {
+                let (iota, unsigned) = (self.library.iota(ty.unsigned(), self.lanes), scalar_type(ty.unsigned()));
+                let line = format!("(({unsigned}){name} + {iota} * ({unsigned}){})", self.stride(value));
+                self.reinterpret(ty.unsigned(), ty, &line)
+            }
+        }
+    }
+
+    /// The scalar that the value has in one lane.
+    pub fn lane(&self, value: Value, lane: &str) -> String {
+        let (ty, name) = (self.kernel.ty(value), self.scalar(value));
+        match self.shapes.value(value) {
+            Shape::Uniform => name,
+            Shape::Varying if ty == Type::Bool => format!("({name}[{lane}] != 0)"),
+            Shape::Varying => format!("{name}[{lane}]"),
+            _ => format!("(({})((ulong){name} + (ulong){lane} * {}))", scalar_type(ty), self.stride(value)),
+        }
+    }
+
+    /// Converts each lane of a vector as C does.
+    pub fn convert(&mut self, from: Type, to: Type, vector: &str) -> String {
+        if from == to { vector.into() } else { format!("CONVERT({vector}, {})", self.vector_type(to)) }
+    }
+
+    pub fn reinterpret(&mut self, from: Type, to: Type, vector: &str) -> String {
+        if from == to { vector.into() } else { format!("AS({vector}, {})", self.vector_type(to)) }
+    }
+
+    /// Lanes of `a` where the mask is on, and of `b` elsewhere.
+    pub fn select(&mut self, ty: Type, mask: &str, a: &str, b: &str) -> String {
+        let lane = if ty == Type::Bool { Type::I32 } else { ty.signed() };
+        format!("({} ? {a} : {b})", self.convert(Type::I32, lane, mask))
+    }
+
+    /// Writes a `Let`.
+    pub fn define(&mut self, value: Value) {
+        if self.shapes.is_guessed(value) && self.test_guess(value) {
+            return;
+        }
+        let (ty, name) = (self.kernel.ty(value), self.scalar(value));
+        let expression = match *self.kernel.op(value) {
+            Op::Load(from) => return self.load(value, from),
+            Op::Atomic(op, at, ref operands) => return self.atomic(value, op, at, operands),
+            Op::Get(var) => c::var_name(self.kernel, var),
+            Op::Native(..) if self.varies(value) => return self.define_by_lane(value),
+            _ if self.varies(value) => self.vector_expression(value),
+            _ => self.scalar_expression(value),
+        };
+        let declared = if self.varies(value) { self.vector_type(ty) } else { scalar_type(ty).into() };
+        put!(self, "const {declared} {name} = {expression};");
+        if self.shapes.value(value) == Shape::Strided {
+            put!(self, "const {} {} = {};", scalar_type(ty.unsigned()), self.stride(value), self.new_stride(value));
+        }
+    }
+
+    pub fn scalar_expression(&mut self, value: Value) -> String {
+        c::expression(&OpenClC, self.kernel, value, |operand| self.scalar(operand)).expect("it has only operands")
+    }
+
+    /// The stride of a value whose shape is `Strided`.
+    fn new_stride(&self, value: Value) -> String {
+        let stride = |value| format!("(ulong){}", self.stride(value));
+        match *self.kernel.op(value) {
+            Op::Unary(UnaryOp::Neg | UnaryOp::Not, a) => format!("-{}", stride(a)),
+            Op::Binary(BinaryOp::Add, a, b) => format!("{} + {}", stride(a), stride(b)),
+            Op::Binary(BinaryOp::Sub, a, b) => format!("{} - {}", stride(a), stride(b)),
+            Op::Binary(BinaryOp::Mul, a, b) => {
+                let (line, factor) = if self.shapes.value(b) == Shape::Uniform { (a, b) } else { (b, a) };
+                format!("{} * (ulong){}", stride(line), self.scalar(factor))
+            }
+            Op::Binary(BinaryOp::Shl, a, b) => {
+                format!("{} << ({} & {})", stride(a), self.scalar(b), self.kernel.ty(a).bits() - 1)
+            }
+            Op::Cast(a) | Op::Bitcast(a) => stride(a),
+            _ => unreachable!("no other operation keeps a line"),
+        }
+    }
+
+    /// Computes a value as a scalar, in one lane that is on after another.
+    pub fn define_by_lane(&mut self, value: Value) {
+        let scalar = c::expression(&OpenClC, self.kernel, value, |operand| self.lane(operand, "k"));
+        let scalar = scalar.expect("it has only operands");
+        let (ty, name) = (self.kernel.ty(value), self.scalar(value));
+        put!(self, "{} {name} = 0;", self.vector_type(ty));
+        let lane = if ty == Type::Bool { format!("-(int)(bool)({scalar})") } else { scalar };
+        put!(self, "{} {name}[k] = {lane};", self.each_lane_on());
+    }
+
+    /// The head of a loop in which `k` is each lane that is on.
+    pub fn each_lane_on(&mut self) -> String {
+        if self.all_on { format!("EACH(k, {})", self.lanes) } else { format!("EACH_BIT(k, {})", self.bits("on")) }
+    }
+
+    pub fn declare_var(&mut self, var: Var) {
+        let ty = self.kernel.vars[var].ty;
+        let declared = if self.shapes.var(var) == Shape::Varying { self.vector_type(ty) } else { scalar_type(ty).into() };
+        put!(self, "{declared} {} = 0;", c::var_name(self.kernel, var));
+    }
+
+    pub fn set(&mut self, var: Var, value: Value, blends: bool) {
+        let name = c::var_name(self.kernel, var);
+        let mut new = if self.shapes.var(var) == Shape::Varying { self.vector(value) } else { self.scalar(value) };
+        if blends && !self.all_on {
+            new = self.select(self.kernel.ty(value), "on", &new, &name);
+        }
+        put!(self, "{name} = {new};");
+    }
+}

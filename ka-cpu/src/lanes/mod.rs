@@ -1,0 +1,103 @@
+//! Finds out how the lanes of a vector differ, when each runs one item of a region.
+
+mod flow;
+mod lifetime;
+mod rules;
+
+pub use lifetime::Lifetimes;
+
+use crate::ir::StmtId;
+use crate::split::Split;
+use ka_ir::{Label, Stmt, Value, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// How a scalar differs from lane to lane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Shape {
+    /// It is the same in each lane.
+    Uniform,
+    /// Lane `k` has `first + k * stride`, which wraps as the type does. The stride is not 0.
+    Linear(i64),
+    /// As `Linear`, with a stride that only the running kernel knows.
+    Strided,
+    /// It can be anything.
+    #[default]
+    Varying,
+}
+
+/// One way to run a region.
+pub struct Context<'a> {
+    pub split: &'a Split,
+    /// The dimension along which a vector's items lie.
+    pub axis: u8,
+    /// The items of a vector.
+    pub lanes: u32,
+    /// Whether a vector may give up, and leave its items to a more careful version of the region.
+    ///
+    /// Until it has done something that can't be done twice, it may then *guess* a better shape than
+    /// can be proved: that `i < n` is the same in each lane, or that `i % n` does not wrap round.
+    pub may_guess: bool,
+}
+
+/// The facts about one region. By default everything is uniform, as it is with one lane.
+#[derive(Default)]
+pub struct Shapes {
+    values: FxHashMap<Value, Shape>,
+    vars: FxHashMap<Var, Shape>,
+    labels: FxHashMap<Label, Jumps>,
+    guessed: FxHashSet<Value>,
+    blends: FxHashSet<StmtId>,
+    restarts: FxHashSet<StmtId>,
+}
+
+/// The jumps that only some lanes take, for one label. They turn lanes off, where others are a `goto`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Jumps {
+    pub masked_break: bool,
+    pub masked_continue: bool,
+    /// Whether such a jump leads from inside the labelled statement to a label further out.
+    pub leaks: bool,
+}
+
+impl Jumps {
+    pub fn is_masked(self) -> bool {
+        self.masked_break || self.masked_continue
+    }
+}
+
+impl Shapes {
+    pub fn of(context: &Context<'_>, body: &[Stmt]) -> Self {
+        if context.lanes == 1 { Self::default() } else { flow::analyse(context, body) }
+    }
+
+    pub fn value(&self, value: Value) -> Shape {
+        self.values.get(&value).copied().unwrap_or(Shape::Uniform)
+    }
+
+    pub fn var(&self, var: Var) -> Shape {
+        self.vars.get(&var).copied().unwrap_or(Shape::Uniform)
+    }
+
+    pub fn jumps(&self, label: Label) -> Jumps {
+        self.labels.get(&label).copied().unwrap_or_default()
+    }
+
+    /// Whether the value's shape is a guess, which the running kernel must test.
+    pub fn is_guessed(&self, value: Value) -> bool {
+        self.guessed.contains(&value)
+    }
+
+    pub fn has_guesses(&self) -> bool {
+        !self.guessed.is_empty()
+    }
+
+    /// Whether a `Set` must leave the variable as it is in the lanes that are off.
+    pub fn blends(&self, set: &Stmt) -> bool {
+        self.blends.contains(&StmtId::of(set))
+    }
+
+    /// Whether a failed `Check` may leave its report to the careful version.
+    pub fn may_restart(&self, check: &Stmt) -> bool {
+        self.restarts.contains(&StmtId::of(check))
+    }
+}

@@ -1,0 +1,143 @@
+//! The shape of an operation's result, from those of its operands.
+
+use super::{Context, Shape, Shapes};
+use Shape::{Linear, Strided, Uniform, Varying};
+use ka_ir::{BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, Space, Type, UnaryOp, Value};
+
+/// Past this stride, the lanes are too far apart for a guess about all of them to be likely.
+const MAX_GUESSED_STRIDE: u64 = 1 << 16;
+
+pub struct Rules<'a> {
+    pub context: &'a Context<'a>,
+    pub shapes: &'a Shapes,
+}
+
+impl Rules<'_> {
+    fn kernel(&self) -> &Kernel {
+        &self.context.split.kernel
+    }
+
+    /// The shape that the value is sure to have.
+    pub fn proved(&self, value: Value) -> Shape {
+        let (kernel, shape) = (self.kernel(), |value| self.shapes.value(value));
+        let (ty, op) = (kernel.ty(value), kernel.op(value));
+        let mut is_uniform = true;
+        op.for_each_operand(|operand| is_uniform &= shape(operand) == Uniform);
+        match *op {
+            Op::Builtin(Builtin::GlobalIndex(d) | Builtin::LocalIndex(d)) if d == self.context.axis => Linear(1),
+            Op::Get(var) => self.shapes.var(var),
+            Op::Atomic(..) | Op::Native(..) => Varying,
+            Op::Load(from) if matches!(kernel.memories[from.memory].space, Space::Private { .. }) => Varying,
+            _ if is_uniform => Uniform,
+            Op::Compare(CompareOp::Eq | CompareOp::Ne, a, b) if is_same_line(shape(a), shape(b)) => Uniform,
+            _ if !ty.is_integer() => Varying,
+            Op::Unary(UnaryOp::Neg | UnaryOp::Not, a) => scale(ty, shape(a), -1),
+            Op::Binary(BinaryOp::Add, a, b) => add(ty, shape(a), shape(b)),
+            Op::Binary(BinaryOp::Sub, a, b) => add(ty, shape(a), scale(ty, shape(b), -1)),
+            Op::Binary(BinaryOp::Mul, a, b) if shape(b) == Uniform => self.product(a, b),
+            Op::Binary(BinaryOp::Mul, a, b) if shape(a) == Uniform => self.product(b, a),
+            Op::Binary(BinaryOp::Shl, a, b) if shape(b) == Uniform => match kernel.constant(b) {
+                Some(amount) => scale(ty, shape(a), 1 << (amount.bits() % u64::from(ty.bits()))),
+                None => self.product(a, b),
+            },
+            Op::Cast(a) | Op::Bitcast(a) if kernel.ty(a).bits() >= ty.bits() => scale(ty, shape(a), 1),
+            Op::Select(condition, a, b) if shape(condition) == Uniform && is_same_line(shape(a), shape(b)) => shape(a),
+            _ => Varying,
+        }
+    }
+
+    fn product(&self, a: Value, factor: Value) -> Shape {
+        match (self.shapes.value(a), self.kernel().constant(factor)) {
+            (shape, Some(factor)) => scale(factor.ty(), shape, factor.bits() as i64),
+            (Varying, None) => Varying,
+            (_, None) => Strided,
+        }
+    }
+
+    /// A shape that the value has in most vectors. `emit::guess` writes the test for each of these.
+    pub fn guessed(&self, value: Value) -> Option<Shape> {
+        let (kernel, shape) = (self.kernel(), |value| self.shapes.value(value));
+        let is_near = |value| self.is_near(value);
+        match *kernel.op(value) {
+            Op::Load(from) if kernel.ty(value).is_integer() => {
+                self.context.split.carried.get(&from.memory).copied().filter(|it| matches!(it, Uniform | Linear(_)))
+            }
+            Op::Cast(a) if kernel.ty(value).is_integer() && is_near(a) => Some(shape(a)),
+            Op::Compare(_, a, b) => [a, b].iter().all(|&it| is_near(it) || shape(it) == Uniform).then_some(Uniform),
+            Op::Select(condition, a, b) if shape(condition) == Uniform => self.linear_of_pair(a, b).map(shape),
+            Op::Binary(op, a, b) => {
+                let linear = self.linear_of_pair(a, b)?;
+                self.guessed_binary(op, linear, if linear == a { b } else { a }, linear == a)
+            }
+            _ => None,
+        }
+    }
+
+    fn guessed_binary(&self, op: BinaryOp, linear: Value, other: Value, is_left: bool) -> Option<Shape> {
+        let (kernel, shape, lanes) = (self.kernel(), self.shapes.value(linear), u64::from(self.context.lanes));
+        let constant = kernel.constant(other).map(Constant::bits);
+        // Whether most vectors lie between two multiples of the period.
+        let is_long = |period: u64| period % lanes == 0 || period >= 4 * lanes;
+        let has_no_low_bits = constant.is_none_or(|bits| bits % lanes == 0);
+        match op {
+            BinaryOp::Min | BinaryOp::Max => Some(shape),
+            _ if shape != Linear(1) => None,
+            BinaryOp::Div if is_left && constant.is_none_or(is_long) => Some(Uniform),
+            BinaryOp::Rem if is_left && constant.is_none_or(is_long) => Some(shape),
+            BinaryOp::Shr if is_left && constant.is_none_or(|by| is_long(1 << (by % 64))) => Some(Uniform),
+            BinaryOp::And if self.looks_like_low_bits(other) => {
+                constant.is_none_or(|bits| bits >= lanes - 1).then_some(shape)
+            }
+            BinaryOp::And if has_no_low_bits => Some(Uniform),
+            BinaryOp::Or | BinaryOp::Xor if has_no_low_bits => Some(shape),
+            _ => None,
+        }
+    }
+
+    /// Whether it is likely to be one less than a power of two.
+    fn looks_like_low_bits(&self, mask: Value) -> bool {
+        let kernel = self.kernel();
+        match *kernel.op(mask) {
+            Op::Constant(bits) => bits.bits() & bits.bits().wrapping_add(1) == 0,
+            Op::Binary(BinaryOp::Sub | BinaryOp::Add, _, one) => kernel.constant(one).is_some(),
+            _ => false,
+        }
+    }
+
+    /// The one that is linear, if the other is uniform.
+    fn linear_of_pair(&self, a: Value, b: Value) -> Option<Value> {
+        [(a, b), (b, a)].into_iter().find(|&(a, b)| self.is_near(a) && self.shapes.value(b) == Uniform).map(|it| it.0)
+    }
+
+    /// Whether it is linear, and its lanes cover little of its type.
+    pub fn is_near(&self, value: Value) -> bool {
+        let Linear(stride) = self.shapes.value(value) else { return false };
+        let stride = stride.unsigned_abs();
+        stride <= MAX_GUESSED_STRIDE && stride * u64::from(self.context.lanes) <= self.kernel().ty(value).mask() / 4
+    }
+}
+
+fn is_same_line(a: Shape, b: Shape) -> bool {
+    matches!(a, Linear(_)) && a == b
+}
+
+/// The shape with this stride, of which only the type's bits count.
+fn line(ty: Type, stride: i64) -> Shape {
+    match Constant::from_bits(ty.signed(), stride as u64).as_int() {
+        0 => Uniform,
+        stride => Linear(stride as i64),
+    }
+}
+
+fn scale(ty: Type, shape: Shape, factor: i64) -> Shape {
+    if let Linear(stride) = shape { line(ty, stride.wrapping_mul(factor)) } else { shape }
+}
+
+fn add(ty: Type, a: Shape, b: Shape) -> Shape {
+    match (a, b) {
+        (Varying, _) | (_, Varying) => Varying,
+        (Uniform, other) | (other, Uniform) => other,
+        (Linear(a), Linear(b)) => line(ty, a.wrapping_add(b)),
+        _ => Strided,
+    }
+}

@@ -1,0 +1,122 @@
+//! Chooses the vectors for each region.
+
+use crate::cost::Estimate;
+use crate::lanes::{Context, Shapes};
+use crate::split::Split;
+use crate::storage::Storage;
+use crate::tiling;
+use ka_core::Result;
+use ka_ir::analysis::Usage;
+use ka_ir::{Kernel, Label, Stmt, StmtKind, walk};
+use rustc_hash::FxHashMap;
+
+/// The fewest lanes that a vector has.
+const MIN_LANES: u32 = 4;
+
+/// Everything that is decided before any code is written.
+pub struct Plan<'s> {
+    pub split: &'s Split,
+    /// The 32-bit lanes of one of the processor's registers.
+    pub native_lanes: u32,
+    pub axis: u8,
+    /// Whether a launch may end in a part of a group.
+    pub is_ragged: bool,
+    pub regions: FxHashMap<Label, Versions>,
+    /// The lanes of the widest version of any region.
+    pub max_lanes: u32,
+    /// The lanes that one row of a group takes up in carried memory.
+    pub row_slots: u32,
+    pub storage: Storage,
+}
+
+/// The code for one region. It has at most two versions, so that its size stays linear.
+pub struct Versions {
+    /// Runs whole vectors, often several registers wide, and may guess.
+    pub fast: Option<Version>,
+    /// Runs the items that the fast one leaves: those of a row's end and of wrong guesses.
+    pub careful: Version,
+    /// The vectors that the cost model judged. They are not written, but show what is slow.
+    pub trial: Version,
+}
+
+impl Versions {
+    pub fn is_scalar(&self) -> bool {
+        self.careful.lanes == 1
+    }
+}
+
+pub struct Version {
+    pub lanes: u32,
+    /// Whether each of its vectors has an item in every lane.
+    pub is_whole: bool,
+    pub shapes: Shapes,
+}
+
+impl<'s> Plan<'s> {
+    pub fn new(kernel: &Kernel, split: &'s Split, native_lanes: u32) -> Result<Self> {
+        let (axis, usage) = (tiling::axis(kernel), Usage::of(kernel));
+        let row = kernel.group.as_ref().map(|group| group[usize::from(axis)]);
+        let is_ragged = !usage.needs_whole_groups();
+        let chooser = Chooser { split, axis, native_lanes, row, is_ragged, private_bytes: usage.private_bytes };
+        let mut regions = FxHashMap::default();
+        walk(&split.kernel.body, &mut |stmt| {
+            if let StmtKind::Block { label, .. } = stmt.kind
+                && split.regions.contains(&label)
+            {
+                regions.insert(label, chooser.versions(std::slice::from_ref(stmt)));
+            }
+        });
+        let versions = || regions.values().flat_map(|it: &Versions| it.fast.iter().chain([&it.careful]));
+        let max_lanes = versions().map(|version| version.lanes).max().unwrap_or(1);
+        let row_slots = row.unwrap_or(1).next_multiple_of(chooser.careful_lanes());
+        let rows = kernel.group.iter().flatten().product::<u32>() / row.unwrap_or(1);
+        let storage = Storage::of(split, max_lanes, u64::from(rows) * u64::from(row_slots))?;
+        Ok(Self { split, native_lanes, axis, is_ragged, regions, max_lanes, row_slots, storage })
+    }
+}
+
+struct Chooser<'s> {
+    split: &'s Split,
+    axis: u8,
+    native_lanes: u32,
+    /// The extent of a group along the axis.
+    row: Option<u32>,
+    is_ragged: bool,
+    private_bytes: u64,
+}
+
+impl Chooser<'_> {
+    fn careful_lanes(&self) -> u32 {
+        match self.row {
+            Some(row) if row < MIN_LANES => 1,
+            Some(row) => self.native_lanes.min(row.next_power_of_two()),
+            None => self.native_lanes,
+        }
+    }
+
+    fn version(&self, region: &[Stmt], lanes: u32, may_guess: bool) -> Version {
+        let context = Context { split: self.split, axis: self.axis, lanes, may_guess };
+        Version { lanes, is_whole: may_guess || self.fills_rows(lanes), shapes: Shapes::of(&context, region) }
+    }
+
+    fn fills_rows(&self, lanes: u32) -> bool {
+        lanes == 1 || (!self.is_ragged && self.row.is_some_and(|row| row % lanes == 0))
+    }
+
+    fn versions(&self, region: &[Stmt]) -> Versions {
+        let lanes = self.careful_lanes();
+        let trial = self.version(region, lanes, true);
+        let estimate = Estimate::of(self.split, region, &trial.shapes, lanes);
+        let widest = lanes * estimate.registers_in_flight(self.private_bytes);
+        let wide = widest.min(self.row.map_or(widest, |row| 1 << row.ilog2()));
+        let (fast, lanes) = if lanes == 1 || estimate.prefers_scalars() {
+            (None, 1)
+        } else if wide < lanes {
+            (None, lanes)
+        } else {
+            let fast = self.version(region, wide, true);
+            if self.fills_rows(wide) && !fast.shapes.has_guesses() { (None, wide) } else { (Some(fast), lanes) }
+        };
+        Versions { fast, careful: self.version(region, lanes, false), trial }
+    }
+}

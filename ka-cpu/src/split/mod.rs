@@ -1,0 +1,65 @@
+//! Splits a kernel at its barriers.
+//!
+//! The result is the program of a whole group. Its *skeleton* runs once, and each *region* in it runs
+//! for one item after another, which is all that a barrier asks for. A region is a `Block` that
+//! nothing jumps out of, and it shares only memory with other regions.
+
+mod carry;
+mod cut;
+mod exits;
+mod skeleton;
+
+use crate::lanes::{Context, Shape, Shapes};
+use ka_ir::{Block, Kernel, Label, Memory, MemoryDef, Space, StmtKind, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A kernel as a skeleton and regions.
+pub struct Split {
+    pub kernel: Kernel,
+    /// The labels of the blocks that are regions.
+    pub regions: FxHashSet<Label>,
+    /// The private memories that outlive a region, so that each item of the group needs its own. With
+    /// each is the shape that its contents are likely to have.
+    pub carried: FxHashMap<Memory, Shape>,
+}
+
+impl Split {
+    /// Splits a kernel whose vectors will lie along the dimension `axis`.
+    pub fn of(kernel: &Kernel, axis: u8) -> Self {
+        let mut split = cut::into_regions(kernel);
+        let likely = Shapes::of(&Context { split: &split, axis, lanes: 2, may_guess: false }, &split.kernel.body);
+        exits::close_regions(&mut split);
+        carry::between_regions(&mut split, &likely);
+        split
+    }
+
+    /// Declares a place where each item keeps one scalar.
+    fn add_carried(&mut self, name: &str, ty: Type, likely: Shape) -> Memory {
+        let memory = self.kernel.memories.push(MemoryDef { space: Space::Private { ty, len: 1 }, name: name.into() });
+        self.carried.insert(memory, likely);
+        memory
+    }
+
+    /// Visits each region in order, with its label, its body and whether it stands in a loop.
+    fn for_each_region(&mut self, mut visit: impl FnMut(&mut Self, Label, &mut Block, bool)) {
+        fn search(
+            split: &mut Split,
+            block: &mut Block,
+            in_loop: bool,
+            visit: &mut impl FnMut(&mut Split, Label, &mut Block, bool),
+        ) {
+            for stmt in block {
+                let in_loop = in_loop || crate::ir::is_loop(stmt);
+                match &mut stmt.kind {
+                    StmtKind::Block { label, body } if split.regions.contains(label) => {
+                        visit(split, *label, body, in_loop);
+                    }
+                    kind => kind.blocks_mut().for_each(|inner| search(split, inner, in_loop, visit)),
+                }
+            }
+        }
+        let mut body = std::mem::take(&mut self.kernel.body);
+        search(self, &mut body, false, &mut visit);
+        self.kernel.body = body;
+    }
+}

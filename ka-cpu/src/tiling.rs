@@ -1,0 +1,76 @@
+//! Shares a launch's items out among PoCL's work-items.
+//!
+//! Each work-item runs one *box*: of whole groups if the kernel can observe groups, and else of items.
+
+use ka_ir::{Kernel, MAX_RANK};
+use ka_opencl::runtime::Grid;
+
+/// Enough boxes that threads finish together even where items differ in cost.
+const BOXES_PER_THREAD: u64 = 512;
+
+/// Enough items that finding a box costs little beside running it.
+const MAX_BOX_ITEMS: u64 = 8192;
+
+/// The dimension along which a vector's items lie: the last, unless groups are too thin there.
+pub fn axis(kernel: &Kernel) -> u8 {
+    let last = kernel.rank - 1;
+    let Some(group) = &kernel.group else { return last };
+    (0..kernel.rank).max_by_key(|&d| group[usize::from(d)].min(4)).unwrap_or(last)
+}
+
+/// What the choice of boxes depends on, besides the launch's shape.
+pub struct Tiling {
+    pub group: Option<Vec<u32>>,
+    pub threads: u64,
+    /// The lanes of the widest vector.
+    pub lanes: u64,
+    /// The longest row that a box of several rows should have.
+    pub max_row: u64,
+}
+
+impl Tiling {
+    /// One work-item for each box. The extras are a box's extents, in groups or items.
+    pub fn grid(&self, shape: &[u64]) -> Grid {
+        let (mut units, mut unit_items) = ([1; MAX_RANK], 1);
+        for (d, &extent) in shape.iter().enumerate() {
+            let group = self.group.as_ref().map_or(1, |group| u64::from(group[d]));
+            units[d] = extent.div_ceil(group);
+            unit_items *= group;
+        }
+        let total: u64 = units.iter().product();
+        let mut room = (total / (self.threads * BOXES_PER_THREAD)).min(MAX_BOX_ITEMS / unit_items).max(1);
+        let mut grid = Grid::new([1; 3], [1; 3]);
+        for d in (0..shape.len()).rev() {
+            let mut extent = room;
+            if self.group.is_none() && d + 1 == shape.len() {
+                extent = extent.min(if units[d] < total { self.max_row } else { u64::MAX }).next_multiple_of(self.lanes);
+            }
+            grid.extras[d] = extent.min(units[d]);
+            grid.groups[0] *= units[d].div_ceil(grid.extras[d]);
+            room = (room / grid.extras[d]).max(1);
+        }
+        grid
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn boxes(group: Option<Vec<u32>>, shape: &[u64]) -> (u64, Vec<u64>) {
+        let grid = Tiling { group, threads: 2, lanes: 16, max_row: u64::MAX }.grid(shape);
+        (grid.groups[0], grid.extras[..shape.len()].to_vec())
+    }
+
+    #[test]
+    fn a_box_of_items_holds_whole_vectors() {
+        assert_eq!(boxes(None, &[100]), (7, vec![16]));
+        assert_eq!(boxes(None, &[1 << 24]), (2048, vec![8192]));
+    }
+
+    #[test]
+    fn short_rows_and_small_groups_share_a_box() {
+        assert_eq!(boxes(None, &[1 << 20, 3]), (1024, vec![1024, 3]));
+        assert_eq!(boxes(Some(vec![1, 2]), &[1 << 20, 2]), (1024, vec![1024, 1]));
+    }
+}
