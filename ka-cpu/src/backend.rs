@@ -9,14 +9,20 @@ use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_opencl::runtime::{Convention, Facts, Generated, Generator, Needs, Runtime};
 
-/// The backend that `Device::open("cpu")` uses.
-pub static CPU: Runtime = Runtime(&Compiler);
-inventory::submit!(Registration(&CPU));
+inventory::submit!(Registration(&Runtime(&Compiler { lanes: None })));
 
 /// Overrides the lanes of the processor's vectors, so that one machine can test each width.
 const LANES_VARIABLE: &str = "KA_CPU_LANES";
 
-struct Compiler;
+/// The code generator behind `Device::open("cpu")`.
+pub struct Compiler {
+    lanes: Option<u32>,
+}
+
+impl Compiler {
+    /// Compilers for registers of 4, 8 and 16 lanes, whatever the processor has. They are for tests.
+    pub const EACH_WIDTH: [Self; 3] = [Self { lanes: Some(4) }, Self { lanes: Some(8) }, Self { lanes: Some(16) }];
+}
 
 impl Generator for Compiler {
     fn name(&self) -> &'static str {
@@ -38,7 +44,7 @@ impl Generator for Compiler {
         let kernel = job.optimised;
         let split = Split::of(kernel, tiling::axis(kernel));
         listing.typed = Some(split.kernel.clone());
-        let plan = Plan::new(kernel, &split, native_lanes(facts)?)?;
+        let plan = Plan::new(kernel, &split, self.lanes.map_or_else(|| native_lanes(facts), Ok)?)?;
         listing.warnings.extend(report::warnings(&plan));
 
         let usage = Usage::of(kernel);

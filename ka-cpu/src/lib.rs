@@ -20,6 +20,6 @@ mod split;
 mod storage;
 mod tiling;
 
-pub use backend::CPU;
+pub use backend::Compiler;
 
 ka_core::backend_prelude!("cpu");

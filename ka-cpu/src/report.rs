@@ -26,7 +26,9 @@ pub fn warnings(plan: &Plan<'_>) -> BTreeSet<Warning> {
             if versions.is_scalar() {
                 report.warn(stmt, SCALAR_REGION);
             }
-            walk(std::slice::from_ref(stmt), &mut |inner| report.problem(inner).into_iter().for_each(|it| report.warn(inner, it)));
+            walk(std::slice::from_ref(stmt), &mut |inner| {
+                report.problem(inner).into_iter().for_each(|it| report.warn(inner, it))
+            });
         }
     });
     warnings

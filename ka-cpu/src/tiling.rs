@@ -43,7 +43,8 @@ impl Tiling {
         for d in (0..shape.len()).rev() {
             let mut extent = room;
             if self.group.is_none() && d + 1 == shape.len() {
-                extent = extent.min(if units[d] < total { self.max_row } else { u64::MAX }).next_multiple_of(self.lanes);
+                extent =
+                    extent.min(if units[d] < total { self.max_row } else { u64::MAX }).next_multiple_of(self.lanes);
             }
             grid.extras[d] = extent.min(units[d]);
             grid.groups[0] *= units[d].div_ceil(grid.extras[d]);

@@ -114,7 +114,8 @@ impl Writer<'_> {
             BinaryOp::CopySign => return self.builtin_call("copysign", ty, &[a, b]),
             BinaryOp::MulHigh => return self.mul_high(ty, a, b),
         };
-        let may_overflow = ty.is_signed() && matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl);
+        let may_overflow =
+            ty.is_signed() && matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl);
         if may_overflow { self.wrapping(ty, a, sign, b) } else { format!("{a} {sign} {b}") }
     }
 

@@ -55,7 +55,9 @@ fn new_contents(op: AtomicOp, ty: Type, operands: &[String]) -> String {
     let word = scalar_type(ty.unsigned());
     match (op, operands) {
         (AtomicOp::Store | AtomicOp::Swap, [new]) => new.clone(),
-        (AtomicOp::CompareExchange, [expected, new]) => format!("as_{word}(now) == as_{word}({expected}) ? {new} : now"),
+        (AtomicOp::CompareExchange, [expected, new]) => {
+            format!("as_{word}(now) == as_{word}({expected}) ? {new} : now")
+        }
         (AtomicOp::Update(op), [operand]) => {
             let sign = match op {
                 BinaryOp::Min => return format!("__builtin_elementwise_min(now, {operand})"),
@@ -66,7 +68,11 @@ fn new_contents(op: AtomicOp, ty: Type, operands: &[String]) -> String {
                 BinaryOp::Or => "|",
                 _ => "^",
             };
-            if ty.is_float() { format!("now {sign} {operand}") } else { format!("({word})now {sign} ({word}){operand}") }
+            if ty.is_float() {
+                format!("now {sign} {operand}")
+            } else {
+                format!("({word})now {sign} ({word}){operand}")
+            }
         }
         _ => "now".into(),
     }

@@ -42,7 +42,9 @@ impl<'a> Writer<'a> {
             }
             StmtKind::Break(_) | StmtKind::Continue(_) => self.jump(&stmt.kind),
             StmtKind::Return => put!(self, "goto next_group;"),
-            StmtKind::Check { holds, site, ref values } => self.check(holds, site, values, self.shapes.may_restart(stmt)),
+            StmtKind::Check { holds, site, ref values } => {
+                self.check(holds, site, values, self.shapes.may_restart(stmt))
+            }
             StmtKind::Barrier => put!(self, "// barrier"),
             StmtKind::Fence => put!(self, "KA_FENCE();"),
         }

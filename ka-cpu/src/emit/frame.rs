@@ -37,8 +37,11 @@ impl<'a> Writer<'a> {
                 continue;
             };
             put!(self, "for (ulong group{d} = first{d}; group{d} < first{d} + taken{d}; group{d}++) {{");
-            let count =
-                if self.plan.is_ragged { format!("min({extent}UL, ka_shape{d} - origin{d})") } else { extent.to_string() };
+            let count = if self.plan.is_ragged {
+                format!("min({extent}UL, ka_shape{d} - origin{d})")
+            } else {
+                extent.to_string()
+            };
             put!(self, "const ulong origin{d} = group{d} * {extent}, count{d} = {count};");
         }
         self.group_vars = self.find_group_vars();

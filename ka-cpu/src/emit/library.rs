@@ -36,7 +36,11 @@ impl Library {
     /// A vector that needs no more alignment than its lanes.
     pub fn vector_type(&mut self, ty: Type, lanes: u32) -> String {
         self.define(format!("{ty}x{lanes}"), |_, name| {
-            format!("typedef {} {name} __attribute__((ext_vector_type({lanes}), aligned({})));", scalar_type(ty), ty.size())
+            format!(
+                "typedef {} {name} __attribute__((ext_vector_type({lanes}), aligned({})));",
+                scalar_type(ty),
+                ty.size()
+            )
         })
     }
 
@@ -54,8 +58,12 @@ impl Library {
             let (mask, half) = (this.vector_type(Type::I32, lanes), lanes / 2);
             let body = match function {
                 "bits" => this.bits_body(lanes),
-                "any" if lanes > this.native_lanes => format!("return {}(m.lo | m.hi);", this.mask_function("any", half)),
-                "all" if lanes > this.native_lanes => format!("return {}(m.lo & m.hi);", this.mask_function("all", half)),
+                "any" if lanes > this.native_lanes => {
+                    format!("return {}(m.lo | m.hi);", this.mask_function("any", half))
+                }
+                "all" if lanes > this.native_lanes => {
+                    format!("return {}(m.lo & m.hi);", this.mask_function("all", half))
+                }
                 "any" => format!("return {}(m) != 0;", this.mask_function("bits", lanes)),
                 _ => format!("return {}(m) == {:#x};", this.mask_function("bits", lanes), (1u64 << lanes) - 1),
             };
@@ -123,7 +131,8 @@ impl Library {
                 let (bits, scalar) = (this.mask_function("bits", lanes), scalar_type(ty));
                 let portable = format!("EACH_BIT(k, {bits}(m)) (({scalar} *)at)[k] = x[k];");
                 avx_move(ty, lanes).map_or(portable.clone(), |(suffix, float, mask)| {
-                    let store = format!("__builtin_ia32_maskstore{suffix}(({float} *)at, CONVERT(m, {mask}), AS(x, {float}));");
+                    let store =
+                        format!("__builtin_ia32_maskstore{suffix}(({float} *)at, CONVERT(m, {mask}), AS(x, {float}));");
                     either("__AVX__", &store, &portable)
                 })
             };

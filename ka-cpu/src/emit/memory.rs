@@ -62,7 +62,9 @@ impl Writer<'_> {
             (Space::Private { .. }, _) => self.private_place(memory, &start, index),
             (_, Shape::Uniform) => (format!("({start} + {first})"), Pattern::Same),
             // A narrower index may wrap between two lanes, where a pointer would not.
-            (_, Shape::Linear(stride)) if index_type == Type::U64 => (format!("({start} + {first})"), Pattern::Every(stride)),
+            (_, Shape::Linear(stride)) if index_type == Type::U64 => {
+                (format!("({start} + {first})"), Pattern::Every(stride))
+            }
             (_, Shape::Strided) if index_type == Type::U64 => {
                 (format!("({start} + {first})"), Pattern::Strided(self.stride(index)))
             }

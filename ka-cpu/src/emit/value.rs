@@ -167,7 +167,8 @@ impl Writer<'_> {
 
     pub fn declare_var(&mut self, var: Var) {
         let ty = self.kernel.vars[var].ty;
-        let declared = if self.shapes.var(var) == Shape::Varying { self.vector_type(ty) } else { scalar_type(ty).into() };
+        let declared =
+            if self.shapes.var(var) == Shape::Varying { self.vector_type(ty) } else { scalar_type(ty).into() };
         put!(self, "{declared} {} = 0;", c::var_name(self.kernel, var));
     }
 

@@ -212,7 +212,8 @@ impl Flow<'_> {
         let blends = self.open.iter().any(|open| {
             let is_read_after = life.last_read >= open.resume;
             let is_read_again = life.last_read > open.start && life.first_set.is_none_or(|set| set < open.start);
-            open.label.map_or(is_read_after, |it| (is_read_after && waits(it, false)) || (is_read_again && waits(it, true)))
+            open.label
+                .map_or(is_read_after, |it| (is_read_after && waits(it, false)) || (is_read_again && waits(it, true)))
         });
         if blends {
             self.shapes.blends.insert(StmtId::of(stmt));
@@ -256,8 +257,9 @@ impl Flow<'_> {
         let depth = self.open.iter().rposition(|open| open.label == Some(target)).expect("a jump is inside its label");
         self.open[depth].is_spoilt_after |= self.is_spoilt;
         let between = &self.open[depth + 1..];
-        let leaves_lanes_behind = between.iter().any(|open| open.label.is_none_or(|it| self.shapes.jumps(it).is_masked()))
-            || self.shapes.jumps(target).masked_continue;
+        let leaves_lanes_behind =
+            between.iter().any(|open| open.label.is_none_or(|it| self.shapes.jumps(it).is_masked()))
+                || self.shapes.jumps(target).masked_continue;
         if !leaves_lanes_behind {
             return;
         }

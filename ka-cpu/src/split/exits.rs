@@ -164,7 +164,8 @@ impl Exits<'_> {
 /// Starts the group with every item running, and makes each region skip those that are not.
 fn start_and_skip(split: &mut Split, memories: Memories) {
     split.for_each_region(|split, label, body, _| {
-        let reads_status = |stmt| matches!(ir::op_of(&split.kernel, stmt), Some(Op::Load(a)) if a.memory == memories.status);
+        let reads_status =
+            |stmt| matches!(ir::op_of(&split.kernel, stmt), Some(Op::Load(a)) if a.memory == memories.status);
         if !body.first().is_some_and(reads_status) {
             let mut b = Builder::new(&mut split.kernel);
             let is_away = status_test(&mut b, memories, CompareOp::Ne, RUNNING);

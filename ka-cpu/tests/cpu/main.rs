@@ -1,0 +1,42 @@
+//! Compares the compiler with the interpreter, at each vector width.
+
+mod index_programs;
+
+use ka_core::backend::{Backend, Driver};
+use ka_cpu::Compiler;
+use ka_fuzz::Case;
+use ka_opencl::runtime::Runtime;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+static COMPILERS: [Compiler; 3] = Compiler::EACH_WIDTH;
+static DRIVERS: LazyLock<[Box<dyn Driver>; 3]> =
+    LazyLock::new(|| COMPILERS.each_ref().map(|compiler| Runtime(compiler).open(0).expect("these tests need PoCL")));
+
+/// The seeds in `KA_SEEDS`, such as `100..5000`, or else the few of a quick run.
+fn seeds(quick: u64) -> Range<u64> {
+    let Ok(text) = std::env::var("KA_SEEDS") else { return 0..quick };
+    let (start, end) = text.split_once("..").expect("KA_SEEDS is a range");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// Runs a case whose every access is checked, and compares it with the interpreter.
+fn assert_same(case: &Case, driver: &dyn Driver, name: &str) {
+    let expected = case.interpret().unwrap();
+    // SAFETY: each access follows its check.
+    let found = unsafe { case.run(driver) }.unwrap_or_else(|error| panic!("{name}: {error}"));
+    assert_eq!(found.fault, expected.fault, "{name}\n{}", case.kernel);
+    if expected.fault.is_none() {
+        for (slot, (found, expected)) in found.buffers.iter().zip(&expected.buffers).enumerate() {
+            let first = found.iter().zip(expected).position(|(a, b)| a != b);
+            assert_eq!(first, None, "{name}: a byte of buffer {slot} differs\n{}", case.kernel);
+        }
+    }
+}
+
+#[test]
+fn index_programs_match_the_interpreter() {
+    for seed in seeds(18) {
+        assert_same(&index_programs::generate(seed), &*DRIVERS[seed as usize % 3], &format!("seed {seed}"));
+    }
+}
