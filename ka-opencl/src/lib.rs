@@ -1,3 +1,13 @@
 //! The OpenCL backend of `ka`, and the [`runtime`] that it shares with `ka-cpu`.
+//!
+//! The device `"opencl"` is any device of OpenCL 1.2 or later. It runs one work-item for each item.
 
+mod codegen;
 pub mod runtime;
+
+use ka_core::backend::{Backend, Registration};
+
+/// The backend `"opencl"`.
+pub static BACKEND: &dyn Backend = &runtime::Runtime(&codegen::OpenCl);
+
+inventory::submit!(Registration(BACKEND));

@@ -8,9 +8,11 @@ mod dialect;
 mod names;
 mod opencl;
 mod scalar;
+mod writer;
 
 pub use atomic::atomic;
 pub use dialect::{AtomicCall, Dialect, IntFunction};
 pub use names::{comment, identifier, kernel_name, memory_name, param_name, var_name};
 pub use opencl::OpenClC;
 pub use scalar::{expression, literal, math_function, stored_type, to_bits};
+pub use writer::{body, builtin_name, tables};

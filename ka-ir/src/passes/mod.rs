@@ -13,3 +13,7 @@ pub fn optimise(kernel: &mut Kernel) {
         }
     }
 }
+
+mod lockstep;
+
+pub use lockstep::{IN_STEP_SHARED_BYTES, LAUNCH_FAULTED, REPORT_FAULT, keep_in_step};

@@ -6,9 +6,9 @@
 use super::{Facts, Grid, mailbox};
 use ka_core::backend::Launch;
 use ka_core::{Error, ErrorKind, Result};
+use ka_ir::analysis::Usage;
 use ka_ir::c::{self, Dialect, OpenClC};
-use ka_ir::{Access, Kernel, Memory, Op, Param, ParamRole, Space, StmtKind, Type, Value};
-use std::collections::BTreeSet;
+use ka_ir::{Access, Kernel, ParamRole, Space, Type};
 
 /// The most values that a [`Grid`] hands to its kernel.
 pub const MAX_EXTRAS: usize = 8;
@@ -68,12 +68,12 @@ impl Convention {
     /// The convention for the parameters and buffers that the body of `kernel` uses.
     pub fn new(kernel: &Kernel, facts: &Facts, mut needs: Needs) -> Result<Self> {
         needs.scratch_bytes = needs.scratch_bytes.next_multiple_of(SCRATCH_ALIGNMENT);
-        let used = Used::of(kernel);
+        let usage = Usage::of(kernel);
         let extent = if kernel.narrow { Type::U32 } else { Type::U64 };
         let wide = |name, packed, source| Field { name, ty: Type::U64, packed, source };
 
         let mut fields = Vec::new();
-        for &param in &used.params {
+        for param in kernel.params.handles().filter(|&param| usage.uses_param(param)) {
             let ty = kernel.params[param].ty;
             let packed = if kernel.params[param].role == ParamRole::Plain { c::stored_type(ty) } else { extent };
             fields.push(Field { name: c::param_name(kernel, param), ty, packed, source: Source::Param(param.index()) });
@@ -81,7 +81,7 @@ impl Convention {
         fields.extend((0..kernel.rank.into()).map(|d| wide(format!("ka_shape{d}"), extent, Source::Shape(d))));
         fields.extend((0..needs.extras).map(|n| wide(format!("ka_extra{n}"), Type::U64, Source::Extra(n))));
         let mut buffers = Vec::new();
-        for &memory in &used.memories {
+        for memory in kernel.memories.handles().filter(|&memory| usage.uses_memory(memory)) {
             if let Space::Buffer { slot, access, .. } = kernel.memories[memory].space {
                 let slot = slot as usize;
                 fields.push(wide(format!("ka_offset{slot}"), Type::U64, Source::Offset(slot)));
@@ -89,12 +89,12 @@ impl Convention {
                 buffers.push(BufferArgument { name, slot, is_written: access == Access::Write });
             }
         }
-        if used.can_fault {
+        if usage.has_checks {
             fields.push(Field { name: "ka_slot".into(), ty: Type::U32, packed: Type::U32, source: Source::Slot });
         }
         fields.sort_by_key(|field| std::cmp::Reverse(field.packed.size()));
 
-        let (name, fast_math, can_fault) = (c::kernel_name(kernel), kernel.fast_math, used.can_fault);
+        let (name, fast_math, can_fault) = (c::kernel_name(kernel), kernel.fast_math, usage.has_checks);
         let convention = Self { name, facts: facts.clone(), needs, fast_math, can_fault, buffers, fields };
         convention.check_size(kernel)?;
         Ok(convention)
@@ -238,39 +238,5 @@ impl Convention {
             own.copy_from_slice(&value.to_le_bytes()[..own.len()]);
             bytes = rest;
         }
-    }
-}
-
-/// What a kernel's body uses.
-#[derive(Default)]
-struct Used {
-    params: BTreeSet<Param>,
-    memories: BTreeSet<Memory>,
-    can_fault: bool,
-}
-
-impl Used {
-    fn of(kernel: &Kernel) -> Self {
-        let mut used = Self::default();
-        ka_ir::walk(&kernel.body, &mut |stmt| {
-            let mut operand = |value: Value| {
-                if let Op::Param(param) = kernel.op(value) {
-                    used.params.insert(*param);
-                }
-            };
-            stmt.kind.for_each_operand(&mut operand);
-            match stmt.kind {
-                StmtKind::Let(value) => {
-                    kernel.op(value).for_each_operand(operand);
-                    if let Op::Load(address) | Op::Atomic(_, address, _) = kernel.op(value) {
-                        used.memories.insert(address.memory);
-                    }
-                }
-                StmtKind::Store(address, _) => _ = used.memories.insert(address.memory),
-                StmtKind::Check { .. } => used.can_fault = true,
-                _ => {}
-            }
-        });
-        used
     }
 }

@@ -1,0 +1,253 @@
+//! Writes a kernel's statements.
+
+use super::scalar::Scalar;
+use super::{
+    AtomicCall, Dialect, atomic, comment, expression, literal, memory_name, param_name, stored_type, to_bits, var_name,
+};
+use crate::analysis::Usage;
+use crate::passes::{LAUNCH_FAULTED, REPORT_FAULT};
+use crate::{
+    Address, Builtin, Constant, Kernel, Label, Location, MAX_FAULT_VALUES, Op, Space, Stmt, StmtKind, Type, Value, walk,
+};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+use std::fmt::{Display, Write};
+
+/// Deeper blocks are not indented further, so that the text grows no faster than the kernel.
+const MAX_INDENT: usize = 24;
+
+/// The name of a builtin, which the backend declares as a 64-bit unsigned integer.
+pub fn builtin_name(builtin: Builtin) -> String {
+    match builtin {
+        Builtin::GlobalIndex(dimension) => format!("ka_global{dimension}"),
+        Builtin::GlobalShape(dimension) => format!("ka_shape{dimension}"),
+        Builtin::GroupIndex(dimension) => format!("ka_group{dimension}"),
+        Builtin::LocalIndex(dimension) => format!("ka_local{dimension}"),
+        Builtin::GroupShape(dimension) => format!("ka_group_shape{dimension}"),
+    }
+}
+
+/// The constant tables that the kernel uses, for file scope. They hold each entry's bits as an
+/// unsigned integer, since not every float has a literal.
+pub fn tables(dialect: &dyn Dialect, kernel: &Kernel) -> String {
+    let usage = Usage::of(kernel);
+    let mut text = String::new();
+    for (memory, def) in kernel.memories.iter().filter(|&(memory, _)| usage.uses_memory(memory)) {
+        let Space::Constant { ty, bits } = &def.space else { continue };
+        let (qualifier, word) = (dialect.array_qualifier(&def.space), dialect.type_name(ty.unsigned()));
+        text += &format!("{qualifier}{word} {}[{}] = {{\n", memory_name(kernel, memory), bits.len().max(1));
+        for row in if bits.is_empty() { &[0][..] } else { bits }.chunks(8) {
+            text += &format!("   {}\n", row.iter().map(|bits| format!(" {bits:#x},")).collect::<String>());
+        }
+        text += "};\n";
+    }
+    text
+}
+
+/// The inside of the kernel's function: its arrays, variables and statements, for one item.
+///
+/// If the kernel has barriers, it must have been through [`keep_in_step`](crate::passes::keep_in_step).
+/// The backend writes what comes before:
+///
+/// - the [`tables`];
+/// - each parameter, by [`param_name`], and each builtin, by [`builtin_name`];
+/// - each buffer, by [`memory_name`], as a pointer to its first byte;
+/// - `KA_FAULT(site, item, a, b, c, d)`, which reports a fault and goes on, and `KA_FAULTED()`, which
+///   tells whether the launch has one.
+pub fn body(dialect: &dyn Dialect, kernel: &Kernel) -> String {
+    let mut writer = Writer {
+        dialect,
+        kernel,
+        text: String::new(),
+        depth: 1,
+        at: None,
+        innermost_loop: None,
+        ends: FxHashSet::default(),
+        next_trips: FxHashSet::default(),
+    };
+    writer.declarations();
+    kernel.body.iter().for_each(|stmt| writer.stmt(stmt));
+    writer.text
+}
+
+struct Writer<'a> {
+    dialect: &'a dyn Dialect,
+    kernel: &'a Kernel,
+    text: String,
+    depth: usize,
+    /// The line that the latest comment named.
+    at: Option<Location>,
+    /// What C's own `break` and `continue` would leave.
+    innermost_loop: Option<Label>,
+    /// The statements whose end is the target of a `goto`.
+    ends: FxHashSet<Label>,
+    /// The loops whose next trip is the target of a `goto`.
+    next_trips: FxHashSet<Label>,
+}
+
+impl Writer<'_> {
+    fn line(&mut self, text: impl Display) {
+        let _ = writeln!(self.text, "{:indent$}{text}", "", indent = 4 * self.depth.min(MAX_INDENT));
+    }
+
+    fn declarations(&mut self) {
+        let (dialect, kernel) = (self.dialect, self.kernel);
+        let usage = Usage::of(kernel);
+        for (memory, def) in kernel.memories.iter().filter(|&(memory, _)| usage.uses_memory(memory)) {
+            if let Space::Shared { ty, len } | Space::Private { ty, len } = def.space {
+                let (qualifier, ty) = (dialect.array_qualifier(&def.space), dialect.type_name(stored_type(ty)));
+                self.line(format_args!("{qualifier}{ty} {}[{}];", memory_name(kernel, memory), len.max(1)));
+            }
+        }
+        let mut vars = BTreeSet::new();
+        walk(&kernel.body, &mut |stmt| match stmt.kind {
+            StmtKind::Set(var, _) => _ = vars.insert(var),
+            StmtKind::Let(value) => vars.extend(if let Op::Get(var) = kernel.op(value) { Some(var) } else { None }),
+            _ => {}
+        });
+        // Reading a variable that was never set would be undefined in C.
+        for var in vars {
+            self.line(format_args!("{} {} = 0;", dialect.type_name(kernel.vars[var].ty), var_name(kernel, var)));
+        }
+    }
+
+    fn operand(&self, value: Value) -> String {
+        match *self.kernel.op(value) {
+            Op::Constant(constant) => literal(self.dialect, constant),
+            Op::Param(param) => param_name(self.kernel, param),
+            Op::Builtin(builtin) => builtin_name(builtin),
+            _ => format!("v{}", value.index()),
+        }
+    }
+
+    /// The scalar at an address, as something that can be assigned to.
+    fn place(&self, Address { memory, index }: Address, ty: Type) -> String {
+        let (name, index) = (memory_name(self.kernel, memory), self.operand(index));
+        match &self.kernel.memories[memory].space {
+            space @ Space::Buffer { .. } => {
+                format!("(({}{} *){name})[{index}]", self.dialect.pointer_qualifier(space), self.dialect.type_name(ty))
+            }
+            _ => format!("{name}[{index}]"),
+        }
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        if self.at.replace(stmt.at) != Some(stmt.at) {
+            self.line(comment(&stmt.at.to_string()));
+        }
+        match stmt.kind {
+            StmtKind::Let(value) => self.define(value),
+            StmtKind::Set(var, value) => {
+                self.line(format!("{} = {};", var_name(self.kernel, var), self.operand(value)))
+            }
+            StmtKind::Store(address, value) => {
+                self.line(format!("{} = {};", self.place(address, self.kernel.ty(value)), self.operand(value)));
+            }
+            StmtKind::If { condition, ref then, ref otherwise } => self.branch(condition, then, otherwise),
+            StmtKind::Block { label, ref body } => {
+                self.line("{");
+                self.inside(body);
+                self.close(label);
+            }
+            StmtKind::Loop { label, ref body } => self.repeat("for (;;)", self.dialect.keep_loop(), label, body),
+            StmtKind::For { label, index, start, end, ref body } => {
+                let ty = self.dialect.type_name(self.kernel.ty(index));
+                let [index, start, end] = [index, start, end].map(|value| self.operand(value));
+                self.repeat(&format!("for ({ty} {index} = {start}; {index} < {end}; {index}++)"), "", label, body);
+            }
+            StmtKind::Break(label) if self.innermost_loop == Some(label) => self.line("break;"),
+            StmtKind::Continue(label) if self.innermost_loop == Some(label) => self.line("continue;"),
+            StmtKind::Break(label) => {
+                self.ends.insert(label);
+                self.line(format_args!("goto end{};", label.index()));
+            }
+            StmtKind::Continue(label) => {
+                self.next_trips.insert(label);
+                self.line(format_args!("goto next{};", label.index()));
+            }
+            StmtKind::Return => self.line("return;"),
+            StmtKind::Check { holds, site, ref values } => {
+                let report = self.report(Constant::from(site.index() as u32), values);
+                self.line(format!("if (!{}) {{ {report} return; }}", self.operand(holds)));
+            }
+            StmtKind::Barrier => self.line(self.dialect.barrier()),
+            StmtKind::Fence => self.line(self.dialect.fence()),
+        }
+    }
+
+    fn define(&mut self, value: Value) {
+        let (dialect, kernel, ty, name) = (self.dialect, self.kernel, self.kernel.ty(value), self.operand(value));
+        let computed = match *kernel.op(value) {
+            Op::Get(var) => var_name(kernel, var),
+            Op::Load(address) if matches!(kernel.memories[address.memory].space, Space::Constant { .. }) => {
+                Scalar { dialect, ty: ty.unsigned() }.bitcast(ty, &self.place(address, ty))
+            }
+            Op::Load(address) => self.place(address, ty),
+            Op::Atomic(op, address, ref operands) => {
+                let operands: Vec<_> = operands.iter().map(|&operand| self.operand(operand)).collect();
+                let call =
+                    AtomicCall { op, ty, pointer: &format!("&{}", self.place(address, ty)), operands: &operands };
+                return self.line(atomic(dialect, &call, &kernel.memories[address.memory].space, &name));
+            }
+            Op::Native(LAUNCH_FAULTED, _) => "KA_FAULTED()".to_owned(),
+            Op::Native(REPORT_FAULT, ref operands) => {
+                let site = kernel.constant(operands[0]).expect("a report starts with its site");
+                return self.line(self.report(site, &operands[1..]));
+            }
+            _ => expression(dialect, kernel, value, |operand| self.operand(operand)).expect("it is not ambient"),
+        };
+        self.line(format_args!("const {} {name} = {computed};", dialect.type_name(ty)));
+    }
+
+    fn report(&self, site: Constant, values: &[Value]) -> String {
+        let [index, extent] =
+            [Builtin::GlobalIndex, Builtin::GlobalShape].map(|builtin| move |d| builtin_name(builtin(d)));
+        let item = (1..self.kernel.rank).fold(index(0), |outer, d| format!("({outer} * {} + {})", extent(d), index(d)));
+        let bits: [String; MAX_FAULT_VALUES] = std::array::from_fn(|n| {
+            values
+                .get(n)
+                .map_or("0".into(), |&value| to_bits(self.dialect, self.kernel.ty(value), &self.operand(value)))
+        });
+        format!("KA_FAULT({site}, {item}, {});", bits.join(", "))
+    }
+
+    fn branch(&mut self, condition: Value, then: &[Stmt], otherwise: &[Stmt]) {
+        let (not, first, second) = if then.is_empty() { ("!", otherwise, then) } else { ("", then, otherwise) };
+        self.line(format!("if ({not}{}) {{", self.operand(condition)));
+        self.inside(first);
+        if !second.is_empty() {
+            self.line("} else {");
+            self.inside(second);
+        }
+        self.line("}");
+    }
+
+    /// Writes a loop, each trip of which starts with the statement `first`.
+    fn repeat(&mut self, head: &str, first: &str, label: Label, body: &[Stmt]) {
+        self.line(format_args!("{head} {{"));
+        // Where the body's own scope would start: C++ lets no `goto` pass a declaration in its target's scope.
+        let scope = self.text.len() - 1;
+        if !first.is_empty() {
+            self.line(format_args!("    {first}"));
+        }
+        let outer = self.innermost_loop.replace(label);
+        self.inside(body);
+        self.innermost_loop = outer;
+        if self.next_trips.remove(&label) {
+            self.text.insert(scope, '{');
+            self.line(format_args!("}} next{}:;", label.index()));
+        }
+        self.close(label);
+    }
+
+    fn inside(&mut self, block: &[Stmt]) {
+        self.depth += 1;
+        block.iter().for_each(|stmt| self.stmt(stmt));
+        self.depth -= 1;
+    }
+
+    fn close(&mut self, label: Label) {
+        let end = if self.ends.remove(&label) { format!(" end{}:;", label.index()) } else { String::new() };
+        self.line(format_args!("}}{end}"));
+    }
+}

@@ -1,0 +1,45 @@
+//! Prepares a kernel for a device on which every item of a group must reach every barrier.
+//!
+//! In the IR, an item that has returned or faulted is gone. Here it becomes *dead* instead: it runs
+//! the kernel's *spine*, which is the barriers and all that steers them, and skips everything else.
+
+mod exchange;
+mod polling;
+mod rewrite;
+mod spine;
+
+use crate::Kernel;
+use crate::analysis::Usage;
+
+/// The [`Op::Native`](crate::Op::Native) that reports a fault and goes on. Its operands are the
+/// site's index, as a `U32` constant, and the check's values. Nothing uses its result.
+pub const REPORT_FAULT: &str = "ka_report_fault";
+
+/// The [`Op::Native`](crate::Op::Native) that tells, as a `Bool`, whether the launch's slot of the
+/// mailbox holds a fault. It must read the mailbox each time.
+pub const LAUNCH_FAULTED: &str = "ka_launch_faulted";
+
+/// The most shared memory that [`keep_in_step`] adds to a kernel.
+pub const IN_STEP_SHARED_BYTES: usize = 256;
+
+/// Makes all the items of a group reach the same barriers, and lets no fault leave others waiting.
+///
+/// The kernel's barriers must be in uniform control flow. Afterwards:
+///
+/// - no `Return` or `Check` can run before a barrier;
+/// - a value from memory that decides a barrier is the same in every item, even after a race;
+/// - a loop with a barrier ends when all of the group's items are dead, or one has faulted;
+/// - a loop that polls an atomic ends when the launch has faulted.
+///
+/// The backend must provide [`REPORT_FAULT`] and [`LAUNCH_FAULTED`]. Run no optimisation afterwards:
+/// dead items break the assumption that a check guards all that follows it.
+pub fn keep_in_step(kernel: &mut Kernel) {
+    let usage = Usage::of(kernel);
+    if usage.has_checks && usage.has_atomics {
+        polling::watch_mailbox(kernel);
+    }
+    if usage.has_barriers {
+        let spine = spine::Spine::of(kernel);
+        rewrite::guard_all_but_spine(kernel, &spine);
+    }
+}

@@ -1,0 +1,226 @@
+//! Puts each stretch of work between statements of the spine under a test that the item is live.
+
+use super::{LAUNCH_FAULTED, REPORT_FAULT};
+use super::exchange::{Group, new_var};
+use super::spine::{Position, Role, Spine};
+use crate::{
+    BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Label, Op, Stmt, StmtKind, Type, UnaryOp, Value, walk,
+    walk_mut,
+};
+use rustc_hash::FxHashMap;
+
+/// Nested loops with no more trips than this in all end soon enough by themselves.
+const FEW_TRIPS: u64 = 4096;
+
+pub(super) fn guard_all_but_spine(kernel: &mut Kernel, spine: &Spine) {
+    let body = std::mem::take(&mut kernel.body);
+    let group = Group::new(kernel);
+    let mut rewriter = Rewriter { spine, group, position: 0, some_may_be_dead: false, renamed: FxHashMap::default() };
+    let mut b = Builder::new(kernel);
+    let body = b.nested(|b| rewriter.block(b, body, Scope { spare_trips: FEW_TRIPS, count_at: None, is_kernel: true }));
+    b.at = b.kernel.at;
+    rewriter.group.start(&mut b);
+    b.extend(body);
+    kernel.body = b.finish();
+}
+
+/// Where a block of the spine stands.
+#[derive(Clone, Copy)]
+struct Scope {
+    /// How many trips a loop here may make without asking whether the group is finished.
+    spare_trips: u64,
+    /// The barrier at which to ask that.
+    count_at: Option<Position>,
+    is_kernel: bool,
+}
+
+struct Rewriter<'a> {
+    spine: &'a Spine,
+    group: Group,
+    /// Of the next statement.
+    position: Position,
+    some_may_be_dead: bool,
+    /// Values that are now computed under a guard, and what stands for each after it.
+    renamed: FxHashMap<Value, Value>,
+}
+
+impl Rewriter<'_> {
+    fn block(&mut self, b: &mut Builder<'_>, block: Block, scope: Scope) {
+        let mut stmts = block.into_iter();
+        loop {
+            let (mut work, mut has_exit) = (Block::new(), false);
+            while stmts.len() > 0 && self.spine.entries[self.position].role == Role::Work {
+                let entry = self.spine.entries[self.position];
+                work.extend(stmts.next());
+                has_exit |= entry.has_exit;
+                self.position = entry.end;
+            }
+            // After the last barrier, an item may really leave.
+            let must_stay = has_exit && !(scope.is_kernel && stmts.len() == 0);
+            self.work(b, work, must_stay);
+            let Some(stmt) = stmts.next() else { return };
+            self.spine_stmt(b, stmt, scope);
+        }
+    }
+
+    /// Writes statements for live items only. If they `must_stay`, their exits make the item dead.
+    fn work(&mut self, b: &mut Builder<'_>, mut work: Block, must_stay: bool) {
+        walk_mut(&mut work, &mut |stmt| self.rename(b.kernel, &mut stmt.kind));
+        if work.is_empty() || !(self.some_may_be_dead || must_stay) {
+            return b.extend(work);
+        }
+        b.at = work[0].at;
+        let mut kept = Vec::new();
+        let mut guarded = Block::new();
+        for stmt in work {
+            let at = stmt.at;
+            let defined = if let StmtKind::Let(value) = stmt.kind { Some(value) } else { None };
+            guarded.push(stmt);
+            if let Some(value) = defined.filter(|value| self.spine.last_use[value.index()] >= self.position) {
+                let var = new_var(b.kernel, "", b.kernel.ty(value));
+                guarded.push(Stmt { kind: StmtKind::Set(var, value), at });
+                kept.push((value, var));
+            }
+        }
+        if must_stay {
+            guarded = b.nested(|b| b.block(|b, end| self.stay(b, guarded, end)));
+        }
+        if self.some_may_be_dead {
+            let is_live = self.group.is_live(b);
+            b.when(is_live, |b| b.extend(guarded));
+        } else {
+            b.extend(guarded);
+        }
+        self.some_may_be_dead = true;
+        self.renamed.extend(kept.into_iter().map(|(value, var)| (value, b.get(var))));
+    }
+
+    /// Writes `block` with each exit changed into a jump to `end`.
+    fn stay(&self, b: &mut Builder<'_>, block: Block, end: Label) {
+        for mut stmt in block {
+            b.at = stmt.at;
+            match stmt.kind {
+                StmtKind::Return => {
+                    self.group.mark_returned(b);
+                    b.push(StmtKind::Break(end));
+                }
+                // An item that gives up waiting leaves its work undone, as one that faults does.
+                StmtKind::If { condition, .. } if matches!(b.kernel.op(condition), Op::Native(LAUNCH_FAULTED, _)) => {
+                    b.when(condition, |b| {
+                        self.group.mark_faulted(b);
+                        b.push(StmtKind::Break(end));
+                    });
+                }
+                StmtKind::Check { holds, site, mut values } => {
+                    let fails = b.unary(UnaryOp::Not, holds);
+                    b.when(fails, |b| {
+                        values.insert(0, b.constant(site.index() as u32));
+                        b.value(Type::Bool, Op::Native(REPORT_FAULT, values));
+                        self.group.mark_faulted(b);
+                        b.push(StmtKind::Break(end));
+                    });
+                }
+                _ => {
+                    for inner in stmt.kind.blocks_mut() {
+                        *inner = b.nested(|b| self.stay(b, std::mem::take(inner), end));
+                    }
+                    b.extend([stmt]);
+                }
+            }
+        }
+    }
+
+    fn spine_stmt(&mut self, b: &mut Builder<'_>, mut stmt: Stmt, scope: Scope) {
+        let here = self.position;
+        self.position += 1;
+        self.rename(b.kernel, &mut stmt.kind);
+        b.at = stmt.at;
+        match stmt.kind {
+            StmtKind::Barrier if scope.count_at == Some(here) => return self.group.count_at_barrier(b),
+            StmtKind::Let(load) if self.spine.entries[here].role == Role::Broadcast => {
+                self.renamed.insert(load, self.group.broadcast(b, load));
+                return;
+            }
+            StmtKind::Let(value) if self.some_may_be_dead => make_division_safe(b, value),
+            StmtKind::Loop { label, ref mut body } => self.spine_loop(b, here, label, body, None, scope),
+            StmtKind::For { label, start, end, ref mut body, .. } => {
+                let bounds = b.kernel.constant(start).zip(b.kernel.constant(end));
+                let trips = bounds.map(|(start, end)| (end.as_int() - start.as_int()).max(1) as u64);
+                self.spine_loop(b, here, label, body, trips, scope);
+            }
+            _ => {
+                for inner in stmt.kind.blocks_mut() {
+                    *inner = b.nested(|b| self.block(b, std::mem::take(inner), Scope { is_kernel: false, ..scope }));
+                }
+            }
+        }
+        b.extend([stmt]);
+    }
+
+    fn spine_loop(
+        &mut self,
+        b: &mut Builder<'_>,
+        here: Position,
+        label: Label,
+        body: &mut Block,
+        trips: Option<u64>,
+        outer: Scope,
+    ) {
+        self.some_may_be_dead |= self.spine.entries[here].has_exit;
+        let few_trips = trips.filter(|&trips| trips <= outer.spare_trips);
+        let spare_trips = few_trips.map_or(FEW_TRIPS, |trips| outer.spare_trips / trips);
+        let mut scope = Scope { spare_trips, count_at: None, is_kernel: false };
+        *body = b.nested(|b| {
+            if self.some_may_be_dead && few_trips.is_none() {
+                // The loop's own test usually stands here too, and compilers merge the two into one exit.
+                self.group.leave_if_finished(b, label);
+                scope.count_at = self.barrier_of_every_trip(label, body);
+                if scope.count_at.is_none() {
+                    self.group.count_at_barrier(b);
+                }
+            }
+            self.block(b, std::mem::take(body), scope);
+        });
+    }
+
+    /// A barrier that the loop can't go round without passing. `body` starts at the next position.
+    fn barrier_of_every_trip(&self, label: Label, body: &[Stmt]) -> Option<Position> {
+        let index = body.iter().position(|stmt| stmt.kind == StmtKind::Barrier)?;
+        let (mut position, mut may_skip) = (self.position, false);
+        walk(&body[..index], &mut |stmt| {
+            position += 1;
+            may_skip |= stmt.kind == StmtKind::Continue(label);
+        });
+        (!may_skip).then_some(position)
+    }
+
+    fn rename(&self, kernel: &mut Kernel, kind: &mut StmtKind) {
+        let rename = |value: &mut Value| *value = self.renamed.get(value).copied().unwrap_or(*value);
+        kind.for_each_operand_mut(rename);
+        if let StmtKind::Let(value) = *kind {
+            kernel.values[value].op.for_each_operand_mut(rename);
+        }
+    }
+}
+
+/// Dead items skip a division's checks, so it divides by 1 where they would have failed.
+fn make_division_safe(b: &mut Builder<'_>, value: Value) {
+    let ty = b.kernel.ty(value);
+    let Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), dividend, divisor) = *b.kernel.op(value) else { return };
+    if ty.is_float() || b.kernel.constant(divisor).is_some_and(|divisor| divisor.as_int() > 0) {
+        return;
+    }
+    let equals = |b: &mut Builder<'_>, value, number| {
+        let number = b.constant(Constant::from_int(ty, number));
+        b.compare(CompareOp::Eq, value, number)
+    };
+    let mut fails = equals(b, divisor, 0);
+    if ty.is_signed() {
+        let (is_least, is_minus_one) = (equals(b, dividend, ty.range().0), equals(b, divisor, -1));
+        let overflows = b.binary(BinaryOp::And, is_least, is_minus_one);
+        fails = b.binary(BinaryOp::Or, fails, overflows);
+    }
+    let one = b.constant(Constant::from_int(ty, 1));
+    let divisor = b.select(fails, one, divisor);
+    b.kernel.values[value].op = Op::Binary(op, dividend, divisor);
+}

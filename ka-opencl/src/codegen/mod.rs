@@ -1,0 +1,72 @@
+//! Writes a kernel as OpenCL C, with one work-item for each item.
+
+mod layout;
+mod limits;
+
+use crate::runtime::{Convention, Facts, Generated, Generator, Needs, POCL_STACK_BYTES};
+use ka_core::Result;
+use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Listing, Warning};
+use ka_ir::analysis::Usage;
+use ka_ir::c::{self, OpenClC};
+use ka_ir::passes;
+use layout::Layout;
+
+/// The largest group that is run on PoCL, where a group's items share one thread's stack.
+const POCL_MAX_GROUP_SIZE: usize = 1024;
+
+pub(crate) struct OpenCl;
+
+impl Generator for OpenCl {
+    fn name(&self) -> &'static str {
+        "opencl"
+    }
+
+    fn accepts(&self, _facts: &Facts) -> bool {
+        true
+    }
+
+    fn adjust(&self, facts: &Facts, info: &mut DeviceInfo) {
+        info.max_private_memory = if info.kind == DeviceKind::Gpu { 64 << 10 } else { POCL_STACK_BYTES };
+        if facts.is_pocl {
+            info.max_group_size = info.max_group_size.min(POCL_MAX_GROUP_SIZE);
+            // PoCL pads each array, and aborts if they then don't fit.
+            info.max_shared_memory /= 2;
+        } else {
+            info.max_shared_memory = info.max_shared_memory.saturating_sub(passes::IN_STEP_SHARED_BYTES);
+        }
+    }
+
+    fn generate(&self, facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Generated> {
+        let usage = Usage::of(job.optimised);
+        let kernel = listing.typed.insert(job.optimised.clone());
+        passes::keep_in_step(kernel);
+        if let Some(at) = usage.first_f64.filter(|_| !facts.is_cpu) {
+            listing
+                .warnings
+                .push(Warning { at, message: "`f64` is slow on most GPUs; use `f32` if it will do".into() });
+        }
+
+        limits::check_tables(facts, job.optimised, &usage)?;
+        let layout = Layout::new(facts, kernel, limits::max_group_size(facts, job.optimised, &usage)?);
+        // Other items' writes may show through any of these.
+        let restrict_writes = !(usage.has_barriers || usage.has_fences || usage.has_natives);
+        let convention = Convention::new(job.optimised, facts, Needs { restrict_writes, ..Needs::default() })?;
+        let source = [
+            convention.prelude(),
+            c::tables(&OpenClC, kernel),
+            format!("\n{}\n", c::comment(&format!("{}, from {}", kernel.name, kernel.at))),
+            layout.attribute(),
+            convention.entry(),
+            layout.builtins(!usage.needs_whole_groups()),
+            c::body(&OpenClC, kernel),
+            "}\n".into(),
+        ]
+        .concat();
+        Ok(Generated {
+            convention,
+            source,
+            options: String::new(),
+            geometry: Box::new(move |launch| layout.grid(launch)),
+        })
+    }
+}
