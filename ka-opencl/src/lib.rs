@@ -11,3 +11,4 @@ use ka_core::backend::{Backend, Registration};
 pub static BACKEND: &dyn Backend = &runtime::Runtime(&codegen::OpenCl);
 
 inventory::submit!(Registration(BACKEND));
+ka_core::backend_prelude!("opencl");

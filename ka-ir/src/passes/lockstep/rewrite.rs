@@ -1,8 +1,8 @@
 //! Puts each stretch of work between statements of the spine under a test that the item is live.
 
-use super::{LAUNCH_FAULTED, REPORT_FAULT};
 use super::exchange::{Group, new_var};
 use super::spine::{Position, Role, Spine};
+use super::{LAUNCH_FAULTED, REPORT_FAULT};
 use crate::{
     BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Label, Op, Stmt, StmtKind, Type, UnaryOp, Value, walk,
     walk_mut,
