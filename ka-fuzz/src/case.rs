@@ -1,13 +1,13 @@
 //! One launch of one kernel, through the backend traits.
 
-use ka_core::backend::{Backend, Bytes, CompileJob, Driver, Fault, Launch, Listing};
+use ka_core::backend::{Backend, Bytes, Cause, CompileJob, Driver, Fault, Launch, Listing};
 use ka_core::{Error, ErrorKind, Result};
 use ka_interpreter::Interpreter;
-use ka_ir::{Kernel, analysis, passes, validate};
+use ka_ir::{Kernel, Type, analysis, passes, validate};
 
 /// Each buffer starts this far into its allocation and ends as far before its end. It is a whole number
-/// of elements of every size up to 6 bytes, and of 8, 12, 16 and 24.
-const MARGIN: usize = 240;
+/// of elements of up to 6 words of 1, 2, 4 or 8 bytes.
+const MARGIN: usize = 480;
 
 /// What the margins hold.
 const CANARY: u8 = 0xA5;
@@ -32,6 +32,21 @@ pub struct Outcome {
     pub buffers: Vec<Vec<u8>>,
     /// The fault, if there was one.
     pub fault: Option<Fault>,
+}
+
+impl Outcome {
+    /// How it differs from what was expected, if it does. After a fault, buffers do not count.
+    pub fn difference(&self, expected: &Self) -> Option<String> {
+        if self.fault != expected.fault {
+            return Some(format!("the fault is {:?}, but should be {:?}", self.fault, expected.fault));
+        }
+        let mut buffers = self.buffers.iter().zip(&expected.buffers).enumerate().filter(|_| self.fault.is_none());
+        buffers.find_map(|(slot, (actual, expected))| {
+            let mut words = actual.chunks(8).zip(expected.chunks(8)).enumerate();
+            let (word, (actual, expected)) = words.find(|(_, (actual, expected))| actual != expected)?;
+            Some(format!("word {word} of buffer {slot} is {actual:02x?}, but should be {expected:02x?}"))
+        })
+    }
 }
 
 impl Case {
@@ -92,7 +107,13 @@ impl Case {
                 return Err(Error::new(ErrorKind::Internal, format!("the kernel wrote outside buffer {slot}")));
             }
         }
-        Ok(Outcome { buffers: images, fault: faults.pop() })
+        let mut fault = faults.pop();
+        if let Some(Fault { cause: Cause::Check { site, values }, .. }) = &mut fault {
+            // Only the bits that the message shows are specified.
+            let mut masks = self.kernel.sites[*site].value_types().map(Type::mask);
+            values.iter_mut().for_each(|value| *value &= masks.next().unwrap_or(0));
+        }
+        Ok(Outcome { buffers: images, fault })
     }
 }
 

@@ -1,5 +1,46 @@
-//! Runs IR on any backend, for tests.
+//! Tests of backends and passes: runs IR on any driver, makes random programs, and compares what a
+//! driver makes of them with the interpreter.
+//!
+//! ```
+//! use ka_core::backend::Backend;
+//!
+//! let driver = ka_interpreter::Interpreter.open(0)?;
+//! for seed in ka_fuzz::seeds(3) {
+//!     ka_fuzz::compare(&*driver, seed, ka_fuzz::Options::for_device(driver.info()))?;
+//! }
+//! # ka_core::Result::Ok(())
+//! ```
 
 mod case;
+mod generate;
 
 pub use case::{Case, Outcome};
+pub use generate::{Options, generate};
+
+use ka_core::backend::{Cause, Driver};
+use ka_core::{Error, ErrorKind, Result};
+use std::ops::Range;
+
+/// The seeds of a quick run, `0..count`, unless `KA_FUZZ_SEEDS` asks for others, as in `500..10000`.
+///
+/// # Panics
+///
+/// If that variable is not such a range.
+pub fn seeds(count: u64) -> Range<u64> {
+    let Ok(text) = std::env::var("KA_FUZZ_SEEDS") else { return 0..count };
+    let range = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+    range.expect("KA_FUZZ_SEEDS should be a range such as 0..10000")
+}
+
+/// Runs the random program of `seed` on `driver` and on the interpreter. A difference is an error.
+pub fn compare(driver: &dyn Driver, seed: u64, options: Options) -> Result<()> {
+    let case = generate(seed, options);
+    let fail = |why: String| Error::new(ErrorKind::Internal, format!("random program {seed}: {why}"));
+    let expected = case.interpret().map_err(|error| fail(error.to_string()))?;
+    if let Some(Cause::Found { message, .. }) = expected.fault.as_ref().map(|fault| &fault.cause) {
+        return Err(fail(format!("the generator made a bad program: {message}")));
+    }
+    // SAFETY: generated programs check each index that may be out of bounds, and their launches are small.
+    let actual = unsafe { case.run(driver) }.map_err(|error| fail(error.to_string()))?;
+    actual.difference(&expected).map_or(Ok(()), |difference| Err(fail(difference)))
+}

@@ -28,3 +28,5 @@ mod memory;
 pub use driver::Interpreter;
 
 inventory::submit!(ka_core::backend::Registration(&Interpreter));
+
+ka_core::backend_prelude!("interpreter");

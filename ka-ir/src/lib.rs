@@ -23,6 +23,7 @@ pub mod c;
 mod constant;
 pub mod eval;
 mod fault;
+mod graph;
 mod kernel;
 mod op;
 pub mod passes;

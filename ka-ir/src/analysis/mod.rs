@@ -1,7 +1,13 @@
 //! Facts about a valid kernel, kept in side tables. They hold until the kernel changes.
 
+mod facts;
+mod interval;
+mod ranges;
 mod uniformity;
 mod usage;
 
+pub(crate) use facts::Facts;
+pub use interval::Interval;
+pub use ranges::Ranges;
 pub use uniformity::{Uniformity, divergent_barrier};
 pub use usage::Usage;

@@ -1,5 +1,6 @@
 //! What is the same for all the items of a group.
 
+use crate::graph::{Graph, Node};
 use crate::{Builtin, Kernel, Label, Location, Memory, Op, Space, Stmt, StmtKind, Value, Var, walk};
 
 /// Which values, variables and control flow are the same across a group.
@@ -22,18 +23,18 @@ impl Uniformity {
         let memories = vars + kernel.vars.len();
         let labels = memories + kernel.memories.len();
         let nodes = Nodes { vars, memories, labels, varying: labels + kernel.labels.len() };
-        let mut graph =
-            Graph { kernel, nodes, len: nodes.varying + 1, edges: Vec::new(), controls: Vec::new(), jumps: Vec::new() };
+        let graph = Graph::new(nodes.varying + 1);
+        let mut causes = Causes { kernel, nodes, graph, controls: Vec::new(), jumps: Vec::new() };
         for (value, def) in kernel.values.iter() {
             if let Op::Builtin(Builtin::LocalIndex(d) | Builtin::GlobalIndex(d)) = def.op
                 && kernel.group.as_ref().and_then(|group| group.get(usize::from(d))) != Some(&1)
             {
-                graph.edges.push((nodes.varying, value.index()));
+                causes.graph.add_edge(nodes.varying, value.index());
             }
         }
-        let entry = graph.join([]);
-        graph.block(&kernel.body, entry);
-        Self { varies: graph.spread(), nodes, controls: graph.controls }
+        let entry = causes.join([]);
+        causes.block(&kernel.body, entry);
+        Self { varies: causes.graph.reach(nodes.varying), nodes, controls: causes.controls }
     }
 
     /// Whether the value is uniform. A load from a uniform address is, if the memory is.
@@ -76,9 +77,6 @@ pub fn divergent_barrier(kernel: &Kernel) -> Option<Location> {
     first
 }
 
-/// Something that may vary: a value, variable, memory, label, or the control flow at some place.
-type Node = usize;
-
 /// Where each kind of node starts. Values come first, and control flow last.
 #[derive(Clone, Copy, Debug)]
 struct Nodes {
@@ -96,21 +94,20 @@ struct Jump {
 }
 
 /// An edge says that its end varies if its start does.
-struct Graph<'k> {
+struct Causes<'k> {
     kernel: &'k Kernel,
     nodes: Nodes,
-    len: usize,
-    edges: Vec<(Node, Node)>,
+    graph: Graph,
     controls: Vec<Node>,
     /// The jumps so far whose targets are still open.
     jumps: Vec<Jump>,
 }
 
-impl Graph<'_> {
+impl Causes<'_> {
     fn join<const N: usize>(&mut self, causes: [Node; N]) -> Node {
-        self.edges.extend(causes.map(|cause| (cause, self.len)));
-        self.len += 1;
-        self.len - 1
+        let node = self.graph.add_node();
+        causes.into_iter().for_each(|cause| self.graph.add_edge(cause, node));
+        node
     }
 
     fn block(&mut self, block: &[Stmt], mut control: Node) {
@@ -120,7 +117,7 @@ impl Graph<'_> {
             self.stmt(&stmt.kind, control);
             if self.jumps.len() > earlier {
                 control = self.join([control]);
-                self.edges.extend(self.jumps[earlier..].iter().map(|jump| (jump.control, control)));
+                self.jumps[earlier..].iter().for_each(|jump| self.graph.add_edge(jump.control, control));
             }
         }
     }
@@ -130,22 +127,23 @@ impl Graph<'_> {
         match *kind {
             StmtKind::Let(value) => {
                 let op = self.kernel.op(value);
-                op.for_each_operand(|operand| self.edges.push((operand.index(), value.index())));
+                op.for_each_operand(|operand| self.graph.add_edge(operand.index(), value.index()));
                 let source = match op {
                     Op::Get(var) => nodes.vars + var.index(),
                     Op::Load(address) => nodes.memories + address.memory.index(),
                     Op::Atomic(..) | Op::Native(..) => nodes.varying,
                     _ => return,
                 };
-                self.edges.push((source, value.index()));
+                self.graph.add_edge(source, value.index());
             }
             StmtKind::Set(var, value) => {
-                self.edges.extend([control, value.index()].map(|cause| (cause, nodes.vars + var.index())));
+                let cause = self.join([control, value.index()]);
+                self.graph.add_edge(cause, nodes.vars + var.index());
             }
             StmtKind::Store(address, value) => {
                 if let Space::Private { .. } = self.kernel.memories[address.memory].space {
-                    let causes = [control, address.index.index(), value.index()];
-                    self.edges.extend(causes.map(|cause| (cause, nodes.memories + address.memory.index())));
+                    let cause = self.join([control, address.index.index(), value.index()]);
+                    self.graph.add_edge(cause, nodes.memories + address.memory.index());
                 }
             }
             StmtKind::If { condition, ref then, ref otherwise } => {
@@ -159,12 +157,12 @@ impl Graph<'_> {
                 self.labelled(label, body, head, true);
             }
             StmtKind::For { label, index, start, end, ref body } => {
-                self.edges.push((start.index(), index.index()));
+                self.graph.add_edge(start.index(), index.index());
                 let head = self.join([control, start.index(), end.index()]);
                 self.labelled(label, body, head, true);
             }
             StmtKind::Break(target) | StmtKind::Continue(target) => {
-                self.edges.push((control, nodes.labels + target.index()));
+                self.graph.add_edge(control, nodes.labels + target.index());
                 self.jumps.push(Jump { target, is_continue: matches!(kind, StmtKind::Continue(_)), control });
             }
             StmtKind::Return | StmtKind::Check { .. } | StmtKind::Barrier | StmtKind::Fence => {}
@@ -177,24 +175,11 @@ impl Graph<'_> {
         for jump in self.jumps.split_off(earlier) {
             // Items that leave a loop are missing from the whole of its later trips.
             if is_loop && !(jump.is_continue && jump.target == label) {
-                self.edges.push((jump.control, head));
+                self.graph.add_edge(jump.control, head);
             }
             if jump.target != label {
                 self.jumps.push(jump);
             }
         }
-    }
-
-    fn spread(&mut self) -> Vec<bool> {
-        self.edges.sort_unstable();
-        let mut varies = vec![false; self.len];
-        let mut pending = vec![self.nodes.varying];
-        while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut varies[node], true) {
-                let first = self.edges.partition_point(|edge| edge.0 < node);
-                pending.extend(self.edges[first..].iter().take_while(|edge| edge.0 == node).map(|edge| edge.1));
-            }
-        }
-        varies
     }
 }

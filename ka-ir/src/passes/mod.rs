@@ -1,15 +1,68 @@
 //! Rewrites that keep a valid kernel's meaning.
+//!
+//! None changes a float's result, removes a check that may fail or a loop that may not end, changes
+//! which fault an item reports, or puts a barrier in divergent control flow.
 
-use crate::{Builtin, Constant, Kernel, Op};
+mod arrays;
+mod counted_loops;
+mod dead_code;
+mod edit;
+mod hoist;
+mod jumps;
+mod narrow;
+mod select;
+mod simplify;
+mod thread;
+mod unroll;
 
-/// Runs the passes that suit every device.
+pub use narrow::narrow_indices;
+
+use crate::Kernel;
+use crate::analysis::Ranges;
+use select::Branches;
+
+/// Each pass opens the way for others, so they run in rounds. These limits keep the time linear.
+const MAX_ROUNDS: usize = 8;
+const MAX_CLEAN_UPS: usize = 3;
+
+/// The most statements that unrolling adds to a kernel.
+const UNROLLING_BUDGET: usize = 16_384;
+
+/// Runs the passes that suit every device. If the kernel's group is set, no `GroupShape` is left.
 pub fn optimise(kernel: &mut Kernel) {
-    let Some(group) = &kernel.group else { return };
-    for value in kernel.values.handles() {
-        if let Op::Builtin(Builtin::GroupShape(d)) = kernel.values[value].op
-            && let Some(&extent) = group.get(usize::from(d))
-        {
-            kernel.values[value].op = Op::Constant(Constant::from(u64::from(extent)));
+    let mut budget = UNROLLING_BUDGET;
+    clean_up(kernel, None);
+    for _ in 0..MAX_ROUNDS {
+        let restructured = select::run(kernel, Branches::Logical)
+            | thread::run(kernel)
+            | counted_loops::run(kernel)
+            | arrays::run(kernel);
+        // Selects hide what the passes above look for, so they wait until those are done.
+        if !(unroll::run(kernel, &mut budget) || restructured || select::run(kernel, Branches::All)) {
+            break;
+        }
+        clean_up(kernel, None);
+    }
+    // Hoisting parts a value from the conditions that bound it, so checks go first.
+    let ranges = Ranges::of(kernel);
+    clean_up(kernel, Some(&ranges));
+    hoist::run(kernel);
+    counted_loops::run(kernel);
+    arrays::run(kernel);
+    select::run(kernel, Branches::All);
+    clean_up(kernel, None);
+}
+
+/// Runs the passes that only ever shrink a kernel.
+fn clean_up(kernel: &mut Kernel, ranges: Option<&Ranges>) {
+    jumps::run(kernel);
+    for _ in 0..MAX_CLEAN_UPS {
+        let before = edit::size(&kernel.body);
+        simplify::run(kernel, ranges);
+        dead_code::run(kernel);
+        jumps::run(kernel);
+        if edit::size(&kernel.body) == before {
+            break;
         }
     }
 }

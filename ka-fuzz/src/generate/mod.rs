@@ -1,0 +1,204 @@
+//! Random programs that end, have no race, and give the same bits on every device with strict floats.
+//!
+//! A NaN's payload and the sign of a zero from `min` or `max` never reach a result. At most one item
+//! faults, so the fault is the same everywhere too. Transcendentals, which devices round differently,
+//! are left out.
+
+mod control;
+mod expression;
+mod memory;
+
+use crate::Case;
+use fastrand::Rng;
+use ka_core::backend::{DeviceInfo, Feature};
+use ka_ir::{
+    BinaryOp, Builder, Builtin, CompareOp, Kernel, Label, Location, Op, ParamDef, ParamRole, Type, Value, Var,
+};
+use memory::Memories;
+
+/// What random programs may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// `f64`.
+    pub f64: bool,
+    /// Atomics of 64 bits.
+    pub atomics64: bool,
+    /// Barriers and shared memory.
+    pub barriers: bool,
+    /// Checks that fail.
+    pub faults: bool,
+    /// Roughly the most statements, as a person would count them.
+    pub size: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { f64: true, atomics64: true, barriers: true, faults: true, size: 40 }
+    }
+}
+
+impl Options {
+    /// All that the device has.
+    pub fn for_device(info: &DeviceInfo) -> Self {
+        Self { f64: info.has(Feature::F64), atomics64: info.has(Feature::Atomics64), ..Self::default() }
+    }
+}
+
+/// The program and launch for a seed.
+pub fn generate(seed: u64, mut options: Options) -> Case {
+    let mut rng = Rng::with_seed(seed);
+    options.barriers &= rng.u8(..3) == 0;
+    options.faults &= rng.u8(..3) == 0;
+    let rank = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
+    let extents: &[u32] = [&[1, 5, 8, 24, 32, 64][..], &[1, 2, 3, 4, 8], &[1, 2, 3, 4]][rank - 1];
+    let group: Vec<_> = (0..rank).map(|_| extents[rng.usize(..extents.len())]).collect();
+    let mut extent = |&group: &u32| match options.barriers {
+        true => u64::from(group) * rng.u64(1..=3),
+        false => rng.u64(1..=u64::from(group) * 3),
+    };
+    let shape: Vec<_> = group.iter().map(&mut extent).collect();
+    let mut kernel = Kernel {
+        name: format!("random_{seed}"),
+        at: Location { file: "random.rs", line: 1 },
+        rank: rank as u8,
+        group: (options.barriers || rng.bool()).then_some(group),
+        narrow: rng.bool(),
+        ..Kernel::default()
+    };
+    let mut builder = Builder::new(&mut kernel);
+    let mut generator = Generator::new(&mut builder, rng, options, shape);
+    generator.program(&mut builder);
+    kernel.body = builder.finish();
+    Case { kernel, ..generator.case }
+}
+
+/// What the statement that is being written can see. It is restored at the end of each block.
+#[derive(Clone, Default)]
+struct Scope {
+    values: Vec<Value>,
+    /// Variables that may be set.
+    vars: Vec<Var>,
+    /// `U64`s that are the same in all items.
+    uniform_values: Vec<Value>,
+    targets: Vec<Target>,
+    /// Whether some items may be elsewhere, so that no barrier may stand here.
+    may_diverge: bool,
+    depth: usize,
+    loops: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Target {
+    label: Label,
+    is_loop: bool,
+    /// Whether it may have barriers, so that items must jump to it together.
+    is_uniform: bool,
+}
+
+struct Generator {
+    rng: Rng,
+    options: Options,
+    /// All but the kernel.
+    case: Case,
+    /// The types of this program. Having few makes its values meet more often.
+    types: Vec<Type>,
+    scope: Scope,
+    memories: Memories,
+    /// The item's row-major position in the launch.
+    id: Value,
+    stmts_left: usize,
+}
+
+impl Generator {
+    fn new(b: &mut Builder<'_>, mut rng: Rng, options: Options, shape: Vec<u64>) -> Self {
+        use Type::*;
+        let all = [I8, I16, I32, I64, U8, U16, U32, F32, F32, if options.f64 { F64 } else { F32 }];
+        let mut types = vec![U64];
+        types.extend((0..rng.usize(1..5)).map(|_| all[rng.usize(..all.len())]));
+        let id = linear(b, Builtin::GlobalIndex, Builtin::GlobalShape);
+        Self {
+            stmts_left: rng.usize(options.size / 4..=options.size),
+            rng,
+            options,
+            case: Case { shape, ..Case::default() },
+            types,
+            scope: Scope::default(),
+            memories: Memories::default(),
+            id,
+        }
+    }
+
+    fn program(&mut self, b: &mut Builder<'_>) {
+        self.scope.values.push(self.id);
+        for d in 0..b.kernel.rank {
+            self.scope.values.push(b.builtin(Builtin::GlobalIndex(d)));
+            self.scope.uniform_values.push(b.builtin(Builtin::GlobalShape(d)));
+            if b.kernel.group.is_some() {
+                self.scope.values.push(b.builtin(Builtin::LocalIndex(d)));
+                self.scope.uniform_values.push(b.builtin(Builtin::GroupIndex(d)));
+            }
+        }
+        let small = self.rng.u64(..10);
+        let extent = self.param(b, Type::U64, ParamRole::Extent, small);
+        self.scope.uniform_values.push(extent);
+        self.scope.values.extend(&self.scope.uniform_values);
+        for ty in self.types.clone() {
+            let bits = self.constant(ty).bits();
+            let param = self.param(b, ty, ParamRole::Plain, bits);
+            self.scope.values.push(param);
+        }
+        self.declare_memories(b);
+        for ty in self.types.clone() {
+            self.declare_var(b, ty);
+        }
+        while self.stmts_left > 0 {
+            self.stmt(b);
+        }
+        self.report_vars(b);
+    }
+
+    fn param(&mut self, b: &mut Builder<'_>, ty: Type, role: ParamRole, bits: u64) -> Value {
+        self.case.scalars.push(bits);
+        let param = b.kernel.params.push(ParamDef { ty, role, name: "p".into() });
+        b.value(ty, Op::Param(param))
+    }
+
+    fn items(&self) -> u64 {
+        self.case.shape.iter().product()
+    }
+
+    /// Runs `write` for the one item that may fault.
+    fn in_victim(&mut self, b: &mut Builder<'_>, write: impl FnOnce(&mut Self, &mut Builder<'_>)) {
+        let victim = b.constant(self.items() * 2 / 3);
+        let is_victim = b.compare(CompareOp::Eq, self.id, victim);
+        b.when(is_victim, |b| self.nested(true, |this| write(this, b)));
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn one_in(&mut self, chances: u32) -> bool {
+        self.rng.u32(..chances) == 0
+    }
+
+    fn any_type(&mut self) -> Type {
+        self.types[self.rng.usize(..self.types.len())]
+    }
+}
+
+/// A row-major position, from the index and the extent in each dimension.
+fn linear(b: &mut Builder<'_>, index: fn(u8) -> Builtin, extent: fn(u8) -> Builtin) -> Value {
+    let zero = b.constant(0u64);
+    (0..b.kernel.rank).fold(zero, |position, d| {
+        let (index, extent) = (b.builtin(index(d)), b.builtin(extent(d)));
+        let row = b.binary(BinaryOp::Mul, position, extent);
+        b.binary(BinaryOp::Add, row, index)
+    })
+}
+
+/// `a op constant`, on integers.
+fn with(b: &mut Builder<'_>, a: Value, op: BinaryOp, constant: u64) -> Value {
+    let constant = b.constant(ka_ir::Constant::from_bits(b.kernel.ty(a), constant));
+    b.binary(op, a, constant)
+}

@@ -1,0 +1,72 @@
+//! Turns small branches that only set variables into selects.
+
+use super::edit::{is_slow, is_speculable, rewrite, with_body};
+use crate::{Block, Builder, Kernel, Op, Stmt, StmtKind, Type, Value, Var};
+
+/// The most statements in the two arms together.
+const MAX_STMTS: usize = 12;
+
+/// Which branches to convert.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Branches {
+    /// Those of `&&` and `||`. The others are left for jump threading to see.
+    Logical,
+    All,
+}
+
+/// Says whether it changed anything.
+pub fn run(kernel: &mut Kernel, branches: Branches) -> bool {
+    let mut changed = false;
+    with_body(kernel, |kernel, body| {
+        rewrite(body, &mut |stmt, out| match stmt.kind {
+            StmtKind::If { condition, then, otherwise }
+                if then.len() + otherwise.len() <= MAX_STMTS
+                    && suits(kernel, &then, branches)
+                    && suits(kernel, &otherwise, branches) =>
+            {
+                let mut builder = Builder::new(kernel);
+                builder.at = stmt.at;
+                convert(&mut builder, condition, [then, otherwise]);
+                out.extend(builder.finish());
+                changed = true;
+            }
+            _ => out.push(stmt),
+        });
+    });
+    changed
+}
+
+fn suits(kernel: &Kernel, arm: &[Stmt], branches: Branches) -> bool {
+    arm.iter().enumerate().all(|(position, stmt)| match stmt.kind {
+        StmtKind::Set(var, _) => branches == Branches::All || kernel.vars[var].ty == Type::Bool,
+        StmtKind::Let(value) => match *kernel.op(value) {
+            Op::Get(var) => {
+                !arm[..position].iter().any(|stmt| matches!(stmt.kind, StmtKind::Set(set, _) if set == var))
+            }
+            _ => is_speculable(kernel, value) && !is_slow(kernel, value),
+        },
+        _ => false,
+    })
+}
+
+fn convert(builder: &mut Builder<'_>, condition: Value, arms: [Block; 2]) {
+    let mut outcomes: Vec<(Var, [Option<Value>; 2])> = Vec::new();
+    for (side, arm) in arms.into_iter().enumerate() {
+        for stmt in arm {
+            let StmtKind::Set(var, value) = stmt.kind else {
+                builder.extend([stmt]);
+                continue;
+            };
+            let position = outcomes.iter().position(|outcome| outcome.0 == var).unwrap_or_else(|| {
+                outcomes.push((var, [None; 2]));
+                outcomes.len() - 1
+            });
+            outcomes[position].1[side] = Some(value);
+        }
+    }
+    for (var, values) in outcomes {
+        let [a, b] = values.map(|value| value.unwrap_or_else(|| builder.get(var)));
+        let chosen = builder.select(condition, a, b);
+        builder.set(var, chosen);
+    }
+}
