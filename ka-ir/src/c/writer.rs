@@ -143,6 +143,7 @@ impl Writer<'_> {
             StmtKind::Store(address, value) => {
                 self.line(format!("{} = {};", self.place(address, self.kernel.ty(value)), self.operand(value)));
             }
+            StmtKind::If { .. } if self.depth >= MAX_INDENT => self.chain(stmt),
             StmtKind::If { condition, ref then, ref otherwise } => self.branch(condition, then, otherwise),
             StmtKind::Block { label, ref body } => {
                 self.line("{");
@@ -220,6 +221,22 @@ impl Writer<'_> {
             self.inside(second);
         }
         self.line("}");
+    }
+
+    /// Writes a chain of `else if`s without nesting it, since compilers refuse more than 256 levels.
+    fn chain(&mut self, mut link: &Stmt) {
+        let end = format!("chain{}", self.text.len());
+        self.line("{");
+        while let StmtKind::If { condition, ref then, ref otherwise } = link.kind {
+            self.line(format!("if ({}) {{", self.operand(condition)));
+            self.inside(then);
+            self.line(format_args!("goto {end}; }}"));
+            let Some((last, before)) = otherwise.split_last() else { return self.line(format_args!("}} {end}:;")) };
+            self.inside(before);
+            link = last;
+        }
+        self.stmt(link);
+        self.line(format_args!("}} {end}:;"));
     }
 
     /// Writes a loop, each trip of which starts with the statement `first`.

@@ -2,10 +2,11 @@
 
 mod layout;
 mod limits;
+mod one_barrier;
 
 use crate::runtime::{Convention, Facts, Generated, Generator, Needs, POCL_STACK_BYTES};
 use ka_core::Result;
-use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Listing, Warning};
+use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Listing};
 use ka_ir::analysis::Usage;
 use ka_ir::c::{self, OpenClC};
 use ka_ir::passes;
@@ -40,11 +41,10 @@ impl Generator for OpenCl {
         let usage = Usage::of(job.optimised);
         let kernel = listing.typed.insert(job.optimised.clone());
         passes::keep_in_step(kernel);
-        if let Some(at) = usage.first_f64.filter(|_| !facts.is_cpu) {
-            listing
-                .warnings
-                .push(Warning { at, message: "`f64` is slow on most GPUs; use `f32` if it will do".into() });
+        if facts.is_pocl {
+            one_barrier::rewrite(kernel);
         }
+        debug_assert_eq!(ka_ir::validate(kernel), Ok(()));
 
         limits::check_tables(facts, job.optimised, &usage)?;
         let layout = Layout::new(facts, kernel, limits::max_group_size(facts, job.optimised, &usage)?);

@@ -33,6 +33,7 @@ macro_rules! functions {
 functions! {
     fn LLVMContextCreate() -> Ref;
     fn LLVMContextDispose(Ref);
+    fn LLVMContextSetDiagnosticHandler(Ref, extern "C" fn(Ref, Ref), Ref);
     fn LLVMCreateMemoryBufferWithMemoryRangeCopy(*const u8, usize, *const c_char) -> Ref;
     fn LLVMDisposeMemoryBuffer(Ref);
     fn LLVMDisposeMessage(*mut c_char);
@@ -92,10 +93,14 @@ impl Llvm {
 
     /// The text of a module.
     pub fn print_bitcode(&self, bitcode: &[u8]) -> Result<String> {
+        /// LLVM's own handler prints warnings about PoCL's metadata.
+        extern "C" fn ignore(_diagnostic: Ref, _: Ref) {}
+
         let buffer = self.buffer(bitcode);
         // SAFETY: each object outlives those made from it, and the context frees the module.
         unsafe {
             let context = Owned((self.LLVMContextCreate)(), self.LLVMContextDispose);
+            (self.LLVMContextSetDiagnosticHandler)(context.0, ignore, null_mut());
             let (mut module, mut why) = (null_mut(), null_mut());
             if (self.LLVMParseBitcodeInContext)(context.0, buffer.0, &mut module, &mut why) != 0 {
                 return Err(unreadable(&self.message(why)));

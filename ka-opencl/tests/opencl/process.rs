@@ -1,0 +1,84 @@
+//! What can be seen only from a process of its own.
+#![cfg(target_os = "linux")]
+
+use crate::runtime::{compile, launch};
+use crate::support::*;
+use ka_core::ErrorKind;
+use std::process::Command;
+
+/// Runs `body` in a new process with `environment`, by running the current test again, alone.
+fn isolated(environment: &[(&str, &str)], body: impl FnOnce()) {
+    const MARK: &str = "KA_ISOLATED_TEST";
+    if std::env::var_os(MARK).is_some() {
+        return body();
+    }
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", std::thread::current().name().unwrap()])
+        .env(MARK, "1")
+        .envs(environment.iter().copied())
+        .output()
+        .unwrap();
+    let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && text.contains("1 passed"), "{}: {text}", output.status);
+}
+
+fn is_unavailable_and_says(advice: &str) {
+    let error = ka_opencl::BACKEND.devices().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unavailable);
+    assert!(error.to_string().contains(advice) && error.to_string().lines().count() == 1, "{error}");
+}
+
+#[test]
+fn with_no_platform_the_error_says_how_to_get_one() {
+    isolated(&[("OCL_ICD_VENDORS", "/nonexistent")], || is_unavailable_and_says("apt install pocl-opencl-icd"));
+}
+
+#[test]
+fn with_an_unwritable_cache_the_error_says_so() {
+    let only_pocl = [("OCL_ICD_VENDORS", "libpocl.so.2"), ("POCL_CACHE_DIR", "/dev/null/cache")];
+    isolated(&only_pocl, || is_unavailable_and_says("POCL_CACHE_DIR"));
+}
+
+#[test]
+fn the_programs_signal_handlers_stay() {
+    let handlers = || {
+        // SAFETY: zeros are a valid `sigaction`, and the call only fills it in.
+        let handler = |signal| unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action);
+            action.sa_sigaction
+        };
+        Vec::from_iter((1..32).map(handler))
+    };
+    isolated(&[("POCL_KERNEL_CACHE", "0")], || {
+        let before = handlers();
+        assert_eq!(output(&mark(3)), [1; 3]);
+        assert_eq!(handlers(), before);
+    });
+}
+
+#[test]
+fn exit_finishes_the_work_of_a_leaked_device() {
+    isolated(&[("POCL_KERNEL_CACHE", "0")], || {
+        let driver = driver();
+        let (queue, program) = (driver.queue().unwrap(), compile(&*driver, &mark(1)));
+        (0..50).for_each(|round| launch(&*driver, &*queue, &*program, 20_000 * (1 + round), 0));
+        std::mem::forget((queue, program, driver));
+    });
+}
+
+#[test]
+fn a_failed_allocation_is_an_error_and_the_device_goes_on() {
+    isolated(&[("OCL_ICD_VENDORS", "libpocl.so.2")], || {
+        assert_eq!(output(&mark(3)), [1; 3]);
+        let pages: u64 =
+            std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').next().unwrap().parse().unwrap();
+        // SAFETY: neither call touches memory, but for reading the limit.
+        unsafe {
+            let bytes = pages * libc::sysconf(libc::_SC_PAGESIZE) as u64 + (256 << 20);
+            assert_eq!(libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }), 0);
+        }
+        assert_eq!(driver().allocate(512 << 20).err().map(|error| error.kind()), Some(ErrorKind::OutOfMemory));
+        assert_eq!(output(&mark(3)), [1; 3]);
+    });
+}

@@ -1,0 +1,132 @@
+//! Memory, the mailbox, scratch buffers and reflection.
+
+use crate::support::*;
+use ka_core::Result;
+use ka_core::backend::*;
+use ka_fuzz::Case;
+use ka_ir::{BinaryOp, Builtin, CompareOp, Type, c};
+use ka_opencl::runtime::{Convention, Facts, Generated, Generator, Grid, Needs, Runtime};
+
+pub fn compile(driver: &dyn Driver, case: &Case) -> Box<dyn Program> {
+    driver.compile(&CompileJob::new(&case.kernel, &case.kernel), &mut Listing::default()).unwrap()
+}
+
+/// Queues `items` of a kernel that touches one `u32` for each, in a buffer that is dropped at once.
+pub fn launch(driver: &dyn Driver, queue: &dyn Queue, program: &dyn Program, items: u64, mailbox_slot: u32) {
+    let len = 4 * items as usize;
+    let allocation = driver.allocate(len).unwrap();
+    let buffers = [Bytes { allocation: &*allocation, offset: 0, len }];
+    let launch = Launch { shape: &[items], group_hint: None, scalars: &[], buffers: &buffers, mailbox_slot };
+    // SAFETY: the buffer has an element for each item.
+    unsafe { queue.launch(program, &launch) }.unwrap();
+}
+
+#[test]
+fn a_fill_takes_a_pattern_of_any_length() {
+    let driver = driver();
+    let (queue, allocation) = (driver.queue().unwrap(), driver.allocate(3000).unwrap());
+    let bytes = |offset, len| Bytes { allocation: &*allocation, offset, len };
+    let counting = |len| Vec::from_iter((1..=255).cycle().take(len));
+    for pattern in [1, 3, 8, 12, 128, 256].map(counting).into_iter().chain([vec![9; 6], vec![1, 2, 1]]) {
+        let len = pattern.len();
+        queue.fill(bytes(0, 3000), &[0]).unwrap();
+        queue.fill(bytes(len, 7 * len), &pattern).unwrap();
+        let mut seen = vec![0xFF; 9 * len];
+        queue.read(bytes(0, 9 * len), &mut seen).unwrap();
+        assert_eq!(seen, [vec![0; len], pattern.repeat(7), vec![0; len]].concat());
+    }
+}
+
+#[test]
+fn each_slot_of_the_mailbox_is_taken_once() {
+    let case = case(&[1], None, [], |b, []| {
+        let i = b.builtin(Builtin::GlobalIndex(0));
+        let holds = is(b, i, CompareOp::Lt, 4);
+        check(b, holds, &[]);
+    });
+    let driver = driver();
+    let (queue, program) = (driver.queue().unwrap(), compile(&*driver, &case));
+    let take = |slots| {
+        let mut faults = Vec::new();
+        queue.take_faults(slots, &mut faults).unwrap();
+        Vec::from_iter(faults.iter().map(|fault| fault.slot))
+    };
+    for (items, slot) in [(5, 0), (4, 1), (500, 2), (5, MAILBOX_SLOTS - 1)] {
+        launch(&*driver, &*queue, &*program, items, slot);
+    }
+    queue.wait().unwrap();
+    assert_eq!(
+        [take(1..3), take(0..MAILBOX_SLOTS), take(0..MAILBOX_SLOTS)],
+        [vec![2], vec![0, MAILBOX_SLOTS - 1], vec![]]
+    );
+}
+
+#[test]
+fn threads_open_use_and_drop_devices_at_once() {
+    let threads = [(); 8].map(|()| std::thread::spawn(|| output(&mark(1000))));
+    assert!(threads.into_iter().all(|thread| thread.join().unwrap() == [1; 1000]));
+}
+
+/// Whatever the kernel, it passes each work-item's number through the end of a large scratch memory.
+struct ThroughScratch;
+
+impl Generator for ThroughScratch {
+    fn name(&self) -> &'static str {
+        "through-scratch"
+    }
+
+    fn accepts(&self, _: &Facts) -> bool {
+        true
+    }
+
+    fn adjust(&self, _: &Facts, _: &mut DeviceInfo) {}
+
+    fn generate(&self, facts: &Facts, job: &CompileJob<'_>, _: &mut Listing) -> Result<Generated> {
+        let needs = Needs { extras: 1, scratch_bytes: 1 << 20, ..Needs::default() };
+        let convention = Convention::new(job.optimised, facts, needs)?;
+        let out = c::memory_name(job.optimised, ka_ir::Memory::new(0));
+        let body = format!(
+            "volatile global uint *last = (global uint *)(ka_scratch + (1 << 20)) - 1;
+             *last = get_global_id(0) + ka_extra0;
+             ((global uint *){out})[get_global_id(0)] = *last; }}"
+        );
+        let source = convention.prelude() + &convention.entry() + &body;
+        let geometry = |launch: &Launch<'_>| Grid { groups: [launch.shape[0], 1, 1], local: [1; 3], extras: [7; _] };
+        Ok(Generated { convention, source, options: String::new(), geometry: Box::new(geometry) })
+    }
+}
+
+#[test]
+fn a_launch_with_much_scratch_memory_runs_in_pieces() {
+    // SAFETY: the generated kernel writes one element for each item.
+    let outcome = unsafe { mark(5000).run(&*Runtime(&ThroughScratch).open(0).unwrap()) }.unwrap();
+    assert_eq!(outcome.buffers[0], bytemuck::cast_slice::<u32, u8>(&Vec::from_iter(7..5007)));
+}
+
+#[test]
+fn pocl_shows_the_code_that_ran() {
+    let driver = driver();
+    if driver.info().kind != DeviceKind::Cpu {
+        return eprintln!("skipped: the first OpenCL device is not PoCL's");
+    }
+    let case = case(&[1], None, [vec![]], |b, [x]| {
+        let i = b.builtin(Builtin::GlobalIndex(0));
+        let old = b.load(Type::F32, x, i);
+        let new = b.binary(BinaryOp::Mul, old, old);
+        b.store(x, i, new);
+    });
+    let (queue, program) = (driver.queue().unwrap(), compile(&*driver, &case));
+    let show = |level, raw| program.show(level, raw).unwrap().unwrap();
+
+    let llvm = show(VendorLevel::Llvm, false);
+    assert!(llvm.starts_with("define ") && llvm.contains("fmul") && !llvm.contains("fdiv"), "{llvm}");
+    assert!(show(VendorLevel::Llvm, true).contains("target triple") && !llvm.contains("target triple"));
+
+    assert!(show(VendorLevel::Native, false).contains("any size"));
+    for (items, form) in [(10, "64-1-1-goffs0-smallgrid\n"), (100_000, "256-1-1-goffs0\n")] {
+        launch(&*driver, &*queue, &*program, items, 0);
+        let native = show(VendorLevel::Native, false);
+        assert!(native.contains(form) && native.contains("mul") && !native.contains("div"), "{native}");
+        assert!(show(VendorLevel::Native, true).len() > native.len());
+    }
+}
