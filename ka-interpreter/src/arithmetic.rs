@@ -71,8 +71,10 @@ impl Rows<'_> {
 
     fn map(&self, compute: impl Fn(u64, u64) -> u64) {
         let [a, b, _] = self.from;
-        for &lane in self.active {
-            self.to[lane].set(compute(a[lane].get(), b[lane].get()));
+        if self.active.len() == self.to.len() {
+            self.to.iter().zip(a).zip(b).for_each(|((to, a), b)| to.set(compute(a.get(), b.get())));
+        } else {
+            self.active.iter().for_each(|&lane| self.to[lane].set(compute(a[lane].get(), b[lane].get())));
         }
     }
 

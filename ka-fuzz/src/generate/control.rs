@@ -87,9 +87,16 @@ impl Generator {
         if !targets.is_empty() && !self.one_in(8) {
             let Target { label, is_loop, .. } = self.pick(&targets);
             b.push(if is_loop && self.rng.bool() { StmtKind::Continue(label) } else { StmtKind::Break(label) });
-        } else if self.one_in(3) {
-            self.report_vars(b);
+        } else if self.scope.depth > 2 && self.one_in(4) {
             b.push(StmtKind::Return);
+        } else {
+            // Most items must stay, or the rest of the program would test nothing.
+            let (class, leaver) = (with(b, self.id, Rem, 11), b.constant(self.rng.u64(..11)));
+            let leaves = b.compare(CompareOp::Eq, class, leaver);
+            b.when(leaves, |b| {
+                self.report_vars(b);
+                b.push(StmtKind::Return);
+            });
         }
     }
 
