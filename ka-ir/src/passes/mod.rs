@@ -9,12 +9,14 @@ mod dead_code;
 mod edit;
 mod hoist;
 mod jumps;
+mod lockstep;
 mod narrow;
 mod select;
 mod simplify;
 mod thread;
 mod unroll;
 
+pub use lockstep::{IN_STEP_SHARED_BYTES, LAUNCH_FAULTED, REPORT_FAULT, keep_in_step};
 pub use narrow::narrow_indices;
 
 use crate::Kernel;
@@ -66,7 +68,3 @@ fn clean_up(kernel: &mut Kernel, ranges: Option<&Ranges>) {
         }
     }
 }
-
-mod lockstep;
-
-pub use lockstep::{IN_STEP_SHARED_BYTES, LAUNCH_FAULTED, REPORT_FAULT, keep_in_step};

@@ -40,6 +40,9 @@ impl Generator for OpenCl {
     fn generate(&self, facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Generated> {
         let usage = Usage::of(job.optimised);
         let kernel = listing.typed.insert(job.optimised.clone());
+        if !facts.is_cpu {
+            passes::narrow_indices(kernel);
+        }
         passes::keep_in_step(kernel);
         if facts.is_pocl {
             one_barrier::rewrite(kernel);

@@ -1,9 +1,11 @@
 //! How a kernel is called: its signature in OpenCL C, and the arguments that a launch gives it.
 //!
 //! The arguments are each buffer that the kernel uses, the mailbox if it can fault, the scratch
-//! buffer if it has one, and one struct of every scalar, which so takes one call to set.
+//! buffer if it has one, and one struct of every scalar, which so takes one call to set. On PoCL,
+//! where each buffer adds to the cost of a launch, the mailbox is an address in that struct instead.
 
-use super::{Facts, Grid, mailbox};
+use super::mailbox::{self, Mailbox};
+use super::{Facts, Grid};
 use ka_core::backend::Launch;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
@@ -44,6 +46,7 @@ enum Source {
     Offset(usize),
     Extra(usize),
     Slot,
+    MailboxAddress,
 }
 
 struct BufferArgument {
@@ -91,6 +94,7 @@ impl Convention {
         }
         if usage.has_checks {
             fields.push(Field { name: "ka_slot".into(), ty: Type::U32, packed: Type::U32, source: Source::Slot });
+            fields.extend(facts.is_pocl.then(|| wide("ka_address".into(), Type::U64, Source::MailboxAddress)));
         }
         fields.sort_by_key(|field| std::cmp::Reverse(field.packed.size()));
 
@@ -101,7 +105,8 @@ impl Convention {
     }
 
     fn check_size(&self, kernel: &Kernel) -> Result<()> {
-        let pointers = self.buffers.len() + usize::from(self.can_fault) + usize::from(self.needs.scratch_bytes > 0);
+        let pointers =
+            self.buffers.len() + usize::from(self.takes_mailbox()) + usize::from(self.needs.scratch_bytes > 0);
         let (bytes, limit) = (pointers * 8 + self.scalar_bytes(), self.facts.max_argument_bytes);
         // PoCL states a limit, but keeps arguments on the heap.
         if bytes <= limit || self.facts.is_pocl {
@@ -174,8 +179,10 @@ impl Convention {
             parameters.push(format!("{}{restrict}ka_buffer{slot}", pointer(buffer)));
             body += &format!("    {}const {name} = ka_buffer{slot} + ka_args.ka_offset{slot};\n", pointer(buffer));
         }
-        if self.can_fault {
+        if self.takes_mailbox() {
             parameters.push("volatile global uint *ka_mailbox".into());
+        } else if self.can_fault {
+            body += "    volatile global uint *const ka_mailbox = (volatile global uint *)ka_address;\n";
         }
         if self.needs.scratch_bytes > 0 {
             parameters.push("global uchar *restrict ka_scratches".into());
@@ -204,8 +211,9 @@ impl Convention {
         }
     }
 
-    pub(super) fn can_fault(&self) -> bool {
-        self.can_fault
+    /// Whether the mailbox is one of the buffer arguments.
+    pub(super) fn takes_mailbox(&self) -> bool {
+        self.can_fault && !self.facts.is_pocl
     }
 
     pub(super) fn scratch_bytes(&self) -> usize {
@@ -225,7 +233,7 @@ impl Convention {
     }
 
     /// Fills the struct of scalars.
-    pub(super) fn pack(&self, launch: &Launch<'_>, grid: &Grid, mut bytes: &mut [u8]) {
+    pub(super) fn pack(&self, launch: &Launch<'_>, grid: &Grid, mailbox: &Mailbox, mut bytes: &mut [u8]) {
         for field in &self.fields {
             let value = match field.source {
                 Source::Param(index) => launch.scalars[index],
@@ -233,6 +241,7 @@ impl Convention {
                 Source::Offset(slot) => launch.buffers[slot].offset as u64,
                 Source::Extra(index) => grid.extras[index],
                 Source::Slot => launch.mailbox_slot.into(),
+                Source::MailboxAddress => mailbox.address(),
             };
             let (own, rest) = bytes.split_at_mut(field.packed.size() as usize);
             own.copy_from_slice(&value.to_le_bytes()[..own.len()]);

@@ -59,9 +59,11 @@ pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts,
     let has = |name| extensions.split_whitespace().any(|extension| extension == name);
     let floats = query(CL_DEVICE_SINGLE_FP_CONFIG)?.to_ulong();
     let local_shape = query(CL_DEVICE_MAX_WORK_ITEM_SIZES)?.to_vec_size();
+    // A remote driver may offer another machine's processor.
+    let is_cpu = kind == DeviceKind::Cpu && holds(CL_DEVICE_HOST_UNIFIED_MEMORY).unwrap_or(true);
     let facts = Facts {
-        is_cpu: kind == DeviceKind::Cpu,
-        is_pocl: kind == DeviceKind::Cpu && on_pocl,
+        is_cpu,
+        is_pocl: is_cpu && on_pocl,
         is_nvidia: has("cl_nv_compiler_options"),
         vector_width: query(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?.to_uint(),
         compute_units: query(CL_DEVICE_MAX_COMPUTE_UNITS)?.to_uint(),

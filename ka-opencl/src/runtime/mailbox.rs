@@ -69,6 +69,11 @@ impl Mailbox {
         self.buffer.raw()
     }
 
+    /// Where the mailbox is in the host's memory, or 0 if it is not there.
+    pub fn address(&self) -> u64 {
+        self.shared.as_ref().map_or(0, |pages| pages.as_ptr().expose_provenance() as u64)
+    }
+
     /// Empties `slots` into `faults`. `queue` is the one whose launches use the mailbox.
     pub fn take(&self, queue: &Handle, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
         let mut take = |slot, claim| {

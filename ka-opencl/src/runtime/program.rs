@@ -3,10 +3,10 @@
 use super::driver::Buffer;
 use super::grid::Piece;
 use super::handle::{Doing, Handle};
+use super::mailbox::Mailbox;
 use super::platform::Context;
 use super::{Convention, Generated, Grid, pocl};
-use cl3::command_queue::enqueue_nd_range_kernel;
-use cl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
+use cl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
 use cl3::kernel::{create_kernel, release_kernel, set_kernel_arg};
 use cl3::program::{
     CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, build_program, create_program_with_source, get_program_build_info,
@@ -34,8 +34,8 @@ struct KernelState {
 }
 
 /// The buffers that a queue lends to a launch.
-pub(super) struct Lent {
-    pub mailbox: cl_mem,
+pub(super) struct Lent<'a> {
+    pub mailbox: &'a Mailbox,
     pub scratch: Option<cl_mem>,
 }
 
@@ -71,7 +71,7 @@ impl OpenClProgram {
         launch: &Launch<'_>,
         grid: &Grid,
         pieces: impl Iterator<Item = Piece>,
-        lent: Lent,
+        lent: Lent<'_>,
     ) -> Result<()> {
         let convention = self.convention();
         let KernelState { handle, scalars, specialisations } = &mut *self.kernel.lock();
@@ -79,25 +79,31 @@ impl OpenClProgram {
 
         let buffers = convention.buffer_slots().map(|slot| Buffer::of(launch.buffers[slot]));
         let mut index = 0;
-        for buffer in buffers.chain(convention.can_fault().then_some(lent.mailbox)).chain(lent.scratch) {
+        for buffer in buffers.chain(convention.takes_mailbox().then(|| lent.mailbox.raw())).chain(lent.scratch) {
             // SAFETY: the convention has a buffer at this index, and the lock is held.
             unsafe { set_kernel_arg(kernel, index, size_of::<cl_mem>(), (&raw const buffer).cast()) }
                 .doing("pass a buffer")?;
             index += 1;
         }
-        convention.pack(launch, grid, scalars);
+        convention.pack(launch, grid, lent.mailbox, scalars);
         // SAFETY: the last argument is the struct of these bytes.
         unsafe { set_kernel_arg(kernel, index, scalars.len(), scalars.as_ptr().cast()) }.doing("pass the scalars")?;
 
+        let loader = cl3::load_library().as_ref().expect("the loader made this kernel");
         for piece in pieces {
+            let is_new = self.context.device.facts.is_pocl && specialisations.launching(grid.local, &piece);
             let (offset, size, local) = (piece.offset.as_ptr(), piece.size.as_ptr(), grid.local.as_ptr());
-            // SAFETY: each array has three entries, every argument is set, and the caller vouches for them.
-            let event = unsafe {
-                let event = enqueue_nd_range_kernel(queue.raw(), kernel, 3, offset, size, local, 0, null());
-                Handle::event(event.doing("launch the kernel")?)
-            };
-            if self.context.device.facts.is_pocl {
-                specialisations.launched(grid.local, &piece, &event);
+            // An event adds to the cost of a launch, and `cl3`'s own wrapper always asks for one.
+            // Each array has three entries, every argument is set, and the caller vouches for them.
+            let mut event = null_mut();
+            let wanted = if is_new { &raw mut event } else { null_mut() };
+            match loader.clEnqueueNDRangeKernel(queue.raw(), kernel, 3, offset, size, local, 0, null(), wanted) {
+                Some(CL_SUCCESS) => {}
+                failure => return Err(failure.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)).doing("launch the kernel"),
+            }
+            if is_new {
+                // SAFETY: the launch has just made the event.
+                pocl::wait_for_machine_code(&unsafe { Handle::event(event) });
             }
         }
         Ok(())

@@ -116,7 +116,7 @@ impl Queue for OpenClQueue {
         let program: &dyn Any = program;
         let program: &OpenClProgram = program.downcast_ref().expect("ka-core passes only this driver's programs");
         let grid = program.grid(launch);
-        let mut lent = Lent { mailbox: self.mailbox.raw(), scratch: None };
+        let mut lent = Lent { mailbox: &self.mailbox, scratch: None };
         let mut max_items = u64::MAX;
         let item_bytes = program.convention().scratch_bytes();
         if let Some(items_per_unit) = SCRATCH_PER_UNIT.checked_div(item_bytes) {

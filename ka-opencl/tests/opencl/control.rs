@@ -73,16 +73,23 @@ fn users_text_stays_text() {
 #[test]
 fn a_long_chain_of_else_ifs_compiles() {
     fn arms(b: &mut Builder<'_>, out: Memory, i: Value, arm: i128) {
-        let matches = is(b, i, CompareOp::Eq, arm);
-        b.if_else(
-            matches,
-            |b| add_to(b, out, i, arm * 2),
-            |b| (arm > 0).then(|| arms(b, out, i, arm - 1)).unwrap_or(()),
-        );
+        if arm >= 0 {
+            let matches = is(b, i, CompareOp::Eq, arm);
+            b.if_else(matches, |b| add_to(b, out, i, arm * 2), |b| arms(b, out, i, arm - 1));
+        }
     }
     let case = case(&[300], None, [vec![0; 300]], |b, [out]| {
         let i = b.builtin(Builtin::GlobalIndex(0));
         arms(b, out, i, 299);
     });
     assert_eq!(output(&case), Vec::from_iter((0..300).map(|i| 2 * i)));
+}
+
+#[test]
+fn random_programs_agree_with_the_interpreter() {
+    let driver = driver();
+    for seed in ka_fuzz::seeds(16) {
+        println!("seed {seed}");
+        ka_fuzz::compare(&*driver, seed, ka_fuzz::Options::for_device(driver.info())).unwrap();
+    }
 }

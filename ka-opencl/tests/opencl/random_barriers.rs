@@ -115,12 +115,9 @@ fn program(seed: u64) -> Case {
     })
 }
 
-/// `KA_SEEDS=100..200` runs other programs.
 #[test]
-fn random_programs_agree_with_the_interpreter() {
-    let seeds = std::env::var("KA_SEEDS").unwrap_or("0..8".into());
-    let (first, end) = seeds.split_once("..").expect("KA_SEEDS is a range");
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+fn random_nests_agree_with_the_interpreter() {
+    for seed in ka_fuzz::seeds(8) {
         println!("seed {seed}");
         let case = program(seed);
         let (expected, got) = (case.interpret().unwrap(), run(&case));

@@ -7,7 +7,7 @@ mod specialisation;
 
 pub(super) use binary::machine_code;
 pub(super) use signals::SignalHandlers;
-pub(super) use specialisation::{Specialisation, Specialisations};
+pub(super) use specialisation::{Specialisation, Specialisations, wait_for_machine_code};
 
 use cl3::types::cl_platform_id;
 use ka_core::Result;

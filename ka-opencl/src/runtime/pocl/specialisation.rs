@@ -42,26 +42,29 @@ impl fmt::Display for Specialisation {
 pub struct Specialisations([Option<Specialisation>; REMEMBERED]);
 
 impl Specialisations {
-    /// Notes a launch, and waits for its machine code if that is new: if the process exited
-    /// meanwhile, LLVM's newest statics would be destroyed under the thread that is using them.
-    pub fn launched(&mut self, local: [usize; 3], piece: &Piece, event: &Handle) {
+    /// Notes a launch, and tells whether PoCL has yet to load machine code for it.
+    pub fn launching(&mut self, local: [usize; 3], piece: &Piece) -> bool {
         let is_small = piece.size.iter().all(|&size| size < SMALL_GRID);
         let wanted = Specialisation { local, has_offset: piece.offset != [0; 3], is_small };
-        if let Some(index) = self.0.iter().position(|known| known.is_some_and(|known| known.serves(wanted))) {
-            self.0[..=index].rotate_right(1);
-            return;
+        let known = self.0.iter().position(|known| known.is_some_and(|known| known.serves(wanted)));
+        self.0[..=known.unwrap_or(REMEMBERED - 1)].rotate_right(1);
+        if known.is_none() {
+            self.0[0] = Some(wanted);
         }
-        self.0.rotate_right(1);
-        self.0[0] = Some(wanted);
-        // Statuses count down, and a failure is negative.
-        while get_event_info(event.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS).is_ok_and(|now| now.to_int() > CL_RUNNING)
-        {
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        exit::precede_new_statics();
+        known.is_none()
     }
 
     pub fn latest(&self) -> Option<Specialisation> {
         self.0[0]
     }
+}
+
+/// Waits until a launch starts to run. If the process exited while PoCL compiled it, LLVM's newest
+/// statics would be destroyed under the thread that is using them.
+pub fn wait_for_machine_code(launch: &Handle) {
+    // Statuses count down, and a failure is negative.
+    while get_event_info(launch.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS).is_ok_and(|now| now.to_int() > CL_RUNNING) {
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    exit::precede_new_statics();
 }
