@@ -65,11 +65,8 @@ impl Generator for OpenCl {
             "}\n".into(),
         ]
         .concat();
-        Ok(Generated {
-            convention,
-            source,
-            options: String::new(),
-            geometry: Box::new(move |launch| layout.grid(launch)),
-        })
+        // Oclgrind can't run all that its optimiser makes.
+        let options = if facts.is_simulator { "-cl-opt-disable" } else { "" }.to_owned();
+        Ok(Generated { convention, source, options, geometry: Box::new(move |launch| layout.grid(launch)) })
     }
 }

@@ -14,6 +14,8 @@ pub struct Facts {
     pub is_pocl: bool,
     /// Whether NVIDIA's driver runs it.
     pub is_nvidia: bool,
+    /// Whether it is a simulator, such as Oclgrind.
+    pub is_simulator: bool,
     /// The `float` lanes of its vector registers.
     pub vector_width: u32,
     /// Its cores or multiprocessors.
@@ -64,6 +66,7 @@ pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts,
     let facts = Facts {
         is_cpu,
         is_pocl: is_cpu && on_pocl,
+        is_simulator: kind == DeviceKind::Simulator,
         is_nvidia: has("cl_nv_compiler_options"),
         vector_width: query(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?.to_uint(),
         compute_units: query(CL_DEVICE_MAX_COMPUTE_UNITS)?.to_uint(),

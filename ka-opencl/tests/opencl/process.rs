@@ -7,6 +7,7 @@ use ka_core::ErrorKind;
 use std::process::Command;
 
 /// Runs `body` in a new process with `environment`, by running the current test again, alone.
+/// That process must write nothing to its standard error.
 fn isolated(environment: &[(&str, &str)], body: impl FnOnce()) {
     const MARK: &str = "KA_ISOLATED_TEST";
     if std::env::var_os(MARK).is_some() {
@@ -19,7 +20,11 @@ fn isolated(environment: &[(&str, &str)], body: impl FnOnce()) {
         .output()
         .unwrap();
     let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && text.contains("1 passed"), "{}: {text}", output.status);
+    assert!(
+        output.status.success() && output.stderr.is_empty() && text.contains("1 passed"),
+        "{}: {text}",
+        output.status
+    );
 }
 
 fn is_unavailable_and_says(advice: &str) {
@@ -80,5 +85,21 @@ fn a_failed_allocation_is_an_error_and_the_device_goes_on() {
         }
         assert_eq!(driver().allocate(512 << 20).err().map(|error| error.kind()), Some(ErrorKind::OutOfMemory));
         assert_eq!(output(&mark(3)), [1; 3]);
+    });
+}
+
+/// Oclgrind has real barriers, as a GPU does. It reports races, divergent barriers and bad accesses.
+#[test]
+fn oclgrind_finds_nothing_wrong() {
+    const DRIVER: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
+    if !std::path::Path::new(DRIVER).exists() {
+        return eprintln!("skipped: Oclgrind is not installed");
+    }
+    isolated(&[("OCL_ICD_VENDORS", DRIVER), ("OCLGRIND_DATA_RACES", "1")], || {
+        crate::random_barriers::compare(30);
+        let driver = driver();
+        for seed in ka_fuzz::seeds(20) {
+            ka_fuzz::compare(&*driver, seed, ka_fuzz::Options::for_device(driver.info())).unwrap();
+        }
     });
 }

@@ -115,13 +115,17 @@ fn program(seed: u64) -> Case {
     })
 }
 
-#[test]
-fn random_nests_agree_with_the_interpreter() {
-    for seed in ka_fuzz::seeds(8) {
+pub fn compare(seeds: u64) {
+    for seed in ka_fuzz::seeds(seeds) {
         println!("seed {seed}");
         let case = program(seed);
         let (expected, got) = (case.interpret().unwrap(), run(&case));
         assert_eq!(got.fault.is_some(), expected.fault.is_some(), "seed {seed}: {:?}", expected.fault);
         assert!(got.fault.is_some() || got.buffers == expected.buffers, "seed {seed}");
     }
+}
+
+#[test]
+fn random_nests_agree_with_the_interpreter() {
+    compare(8);
 }
