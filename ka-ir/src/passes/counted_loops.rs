@@ -21,8 +21,8 @@ pub fn run(kernel: &mut Kernel) -> bool {
             builder.at = stmt.at;
             match &mut stmt.kind {
                 StmtKind::Loop { label, body } => {
-                    if count(&mut builder, *label, body).is_some() {
-                        stmt.kind = StmtKind::Block { label: *label, body: builder.finish() };
+                    if let Some(body) = count(builder, *label, body) {
+                        stmt.kind = StmtKind::Block { label: *label, body };
                         changed = true;
                     }
                 }
@@ -77,8 +77,8 @@ fn counters(kernel: &Kernel, label: Label, body: &[Stmt]) -> Vec<Counter> {
     counters
 }
 
-/// Writes the `For` and what follows its last trip, for a `Block` that has the loop's label.
-fn count(builder: &mut Builder<'_>, label: Label, body: &mut Block) -> Option<()> {
+/// The `For` and what follows its last trip, for a `Block` that has the loop's label.
+fn count(mut builder: Builder<'_>, label: Label, body: &mut Block) -> Option<Block> {
     let kernel = &mut *builder.kernel;
     let test = body.iter().position(|stmt| !matches!(stmt.kind, StmtKind::Let(_)))?;
     let StmtKind::If { condition, then: exit, otherwise } = &body[test].kind else { return None };
@@ -108,7 +108,7 @@ fn count(builder: &mut Builder<'_>, label: Label, body: &mut Block) -> Option<()
     let start = builder.get(counter.var);
     builder.push(StmtKind::For { label: trips, index, start, end, body: std::mem::take(body) });
     builder.extend(ending);
-    Some(())
+    Some(builder.finish())
 }
 
 /// Writes what must stand before the loop, and says whether it changed anything.
