@@ -15,7 +15,7 @@ impl Generator {
         let may_loop = may_nest && self.scope.loops < MAX_LOOPS;
         let may_wait = self.options.barriers && !self.scope.may_diverge;
         let is_uniform = may_wait && self.rng.bool();
-        match self.rng.u8(..26) {
+        match self.rng.u8(..27) {
             0..3 if may_nest => self.branch(b, is_uniform),
             3 if may_nest => b.block(|b, label| self.body(b, Target { label, is_loop: false, is_uniform }, None)),
             4 | 5 if may_loop => self.for_loop(b, is_uniform),
@@ -29,6 +29,7 @@ impl Generator {
                 self.declare_var(b, ty);
             }
             16..22 => self.access(b),
+            22 if may_nest => self.match_arms(b, is_uniform),
             _ => {
                 let var = self.scope.vars[self.rng.usize(..self.scope.vars.len())];
                 let mut value = self.value(b, b.kernel.vars[var].ty);
@@ -173,6 +174,25 @@ impl Generator {
             });
         });
         self.scope.values.push(b.get(counter));
+    }
+
+    /// A `match`, each of whose arms is skipped if one of its tests fails.
+    fn match_arms(&mut self, b: &mut Builder<'_>, is_uniform: bool) {
+        b.block(|b, done| {
+            for _ in 0..self.rng.u8(1..4) {
+                b.block(|b, skip| {
+                    self.nested(!is_uniform, |this| {
+                        for _ in 0..this.rng.u8(1..3) {
+                            let fails = this.test(b, is_uniform);
+                            b.when(fails, |b| b.push(StmtKind::Break(skip)));
+                        }
+                        this.stmt(b);
+                        b.push(StmtKind::Break(done));
+                    });
+                });
+            }
+            self.arm(b, is_uniform, None);
+        });
     }
 
     /// `a && b`, or `a || b`.

@@ -65,6 +65,7 @@ impl Tidier {
 
     /// Reaching the block's end comes to the same as the jump `end`.
     fn block(&mut self, block: &mut Block, mut end: Option<Jump>, depth: usize) {
+        self.nest(block, end, depth);
         let mut last = None;
         if let Some(written) = block.last().and_then(|stmt| Jump::of(&stmt.kind))
             && let Some(mut stmt) = block.pop()
@@ -79,11 +80,8 @@ impl Tidier {
                 last = Some(stmt);
             }
         }
-        // Items that return cause no divergence, but those that skip an arm do.
-        if let Some(end) = end.filter(|&end| end != Jump::Return && self.count(end) <= MAX_NESTED_JUMPS)
-            && depth < MAX_DEPTH
-        {
-            self.nest(block, end);
+        if last.is_some() {
+            self.nest(block, end, depth);
         }
         let stmts = std::mem::take(block);
         let len = stmts.len();
@@ -97,7 +95,10 @@ impl Tidier {
     }
 
     /// Moves what follows the first `If` with an arm that jumps to `end` into its other arm.
-    fn nest(&self, block: &mut Block, end: Jump) {
+    fn nest(&self, block: &mut Block, end: Option<Jump>, depth: usize) {
+        // Items that return cause no divergence, but those that skip an arm do.
+        let pays = |&end: &Jump| end != Jump::Return && self.count(end) <= MAX_NESTED_JUMPS && depth < MAX_DEPTH;
+        let Some(end) = end.filter(pays) else { return };
         let leaves = |arm: &Block| self.final_jump(arm) == Some(end);
         let is_guard = |stmt: &Stmt| {
             matches!(stmt.kind, StmtKind::If { .. })

@@ -127,7 +127,9 @@ impl Narrower {
                 (*a, *b) = (self.twin(kernel, *a), self.twin(kernel, *b));
             }
             Op::Cast(a) if ty != Type::U64 && self.fits(kernel, *a) => *a = self.twin(kernel, *a),
-            Op::Cast(a) if kernel.ty(*a) == Type::U64 && ty.is_integer() && ty.size() <= 4 => *a = self.twin(kernel, *a),
+            Op::Cast(a) if kernel.ty(*a) == Type::U64 && ty.is_integer() && ty.size() <= 4 => {
+                *a = self.twin(kernel, *a)
+            }
             _ => {}
         }
         kernel.values[value].op = op.clone();

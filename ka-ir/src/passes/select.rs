@@ -1,7 +1,7 @@
-//! Turns small branches that only set variables into selects.
+//! Turns small branches that only set variables into selects, and `if a { if b { jump } }` into one test.
 
-use super::edit::{is_slow, is_speculable, rewrite, with_body};
-use crate::{Block, Builder, Kernel, Op, Stmt, StmtKind, Type, Value, Var};
+use super::edit::{ends_in_jump, is_slow, is_speculable, rewrite, with_body};
+use crate::{BinaryOp, Block, Builder, Kernel, Op, Stmt, StmtKind, Type, Value, Var};
 
 /// The most statements in the two arms together.
 const MAX_STMTS: usize = 12;
@@ -30,10 +30,31 @@ pub fn run(kernel: &mut Kernel, branches: Branches) -> bool {
                 out.extend(builder.finish());
                 changed = true;
             }
+            StmtKind::If { condition, mut then, otherwise }
+                if otherwise.is_empty() && is_nested_guard(kernel, &then) =>
+            {
+                let mut builder = Builder::new(kernel);
+                builder.at = stmt.at;
+                let guard = then.pop();
+                builder.extend(then);
+                if let Some(mut guard) = guard {
+                    guard.kind.for_each_operand_mut(|inner| *inner = builder.binary(BinaryOp::And, condition, *inner));
+                    builder.extend([guard]);
+                }
+                out.extend(builder.finish());
+                changed = true;
+            }
             _ => out.push(stmt),
         });
     });
     changed
+}
+
+/// Whether the arm only computes a cheap condition, and leaves if that holds.
+fn is_nested_guard(kernel: &Kernel, arm: &[Stmt]) -> bool {
+    let [before @ .., Stmt { kind: StmtKind::If { then, otherwise, .. }, .. }] = arm else { return false };
+    let is_cheap = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(value) if is_speculable(kernel, value) && !is_slow(kernel, value));
+    ends_in_jump(then) && otherwise.is_empty() && arm.len() <= MAX_STMTS && before.iter().all(is_cheap)
 }
 
 fn suits(kernel: &Kernel, arm: &[Stmt], branches: Branches) -> bool {

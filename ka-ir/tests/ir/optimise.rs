@@ -56,6 +56,27 @@ fn an_iterator_becomes_a_counted_loop() {
 }
 
 #[test]
+fn a_match_becomes_a_chain_of_branches() {
+    let kernel = optimised(|b, Given { out, n, local }| {
+        b.block(|b, done| {
+            for limit in [3, 9] {
+                b.block(|b, skip| {
+                    for fails in [below(b, n, limit), below(b, local, limit)] {
+                        b.when(fails, |b| b.push(StmtKind::Break(skip)));
+                    }
+                    let value = b.constant(limit);
+                    b.store(out, local, value);
+                    b.push(StmtKind::Break(done));
+                });
+            }
+            b.store(out, local, n);
+        });
+    });
+    let text = kernel.to_string();
+    assert!(!text.contains("break") && text.matches("if ").count() == 2, "{text}");
+}
+
+#[test]
 fn a_short_array_dissolves() {
     let kernel = optimised(|b, Given { out, n, local }| {
         let array =
