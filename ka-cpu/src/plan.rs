@@ -11,7 +11,7 @@ use ka_ir::{Kernel, Label, Stmt, StmtKind, walk};
 use rustc_hash::FxHashMap;
 
 /// The fewest lanes that a vector has.
-const MIN_LANES: u32 = 4;
+pub const MIN_LANES: u32 = 4;
 
 /// Everything that is decided before any code is written.
 pub struct Plan<'s> {

@@ -4,7 +4,7 @@ use super::Writer;
 use super::code::put;
 use super::value::literal;
 use crate::ir;
-use ka_ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value, c};
+use ka_ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value};
 
 impl Writer<'_> {
     /// The expression for a varying value. It may first write statements that the expression needs.
@@ -23,8 +23,14 @@ impl Writer<'_> {
                 self.binary(op, ty, &a, &b)
             }
             Op::Compare(op, a, b) => self.compare(op, a, b),
-            Op::Math(function, ref operands) => self.call(c::math_function(function), ty, operands),
-            Op::MulAdd(a, b, c) => self.call("fma", ty, &[a, b, c]),
+            Op::Math(function, ref operands) => {
+                let operands = Vec::from_iter(operands.iter().map(|&operand| self.vector(operand)));
+                format!("{}({})", self.library.math(function, ty, self.lanes), operands.join(", "))
+            }
+            Op::MulAdd(a, b, c) => {
+                let [a, b, c] = [a, b, c].map(|operand| self.vector(operand));
+                self.builtin_call("fma", ty, &[&a, &b, &c])
+            }
             Op::Select(condition, a, b) => {
                 let (a, b, name) = (self.vector(a), self.vector(b), self.scalar(condition));
                 if self.varies(condition) { self.select(ty, &name, &a, &b) } else { format!("{name} ? {a} : {b}") }
@@ -36,11 +42,6 @@ impl Writer<'_> {
             }
             _ => unreachable!("the caller writes operations that are not pure"),
         }
-    }
-
-    fn call(&mut self, function: &str, ty: Type, operands: &[Value]) -> String {
-        let operands = Vec::from_iter(operands.iter().map(|&operand| self.vector(operand)));
-        self.builtin_call(function, ty, &Vec::from_iter(operands.iter().map(String::as_str)))
     }
 
     /// Calls one of OpenCL's functions on vectors of any width.

@@ -4,7 +4,8 @@
 
 use super::Writer;
 use super::code::put;
-use crate::ir;
+use super::interleave::Part;
+use crate::ir::{self, StmtId};
 use crate::lanes::Shape;
 use ka_ir::{Label, Op, Space, Stmt, StmtKind, Value, c};
 use rustc_hash::FxHashSet;
@@ -19,13 +20,20 @@ pub struct Counter {
 
 impl<'a> Writer<'a> {
     pub fn block(&mut self, block: &'a [Stmt]) {
-        block.iter().for_each(|stmt| self.stmt(stmt));
+        let bundles = self.bundles(block);
+        for stmt in block {
+            if std::mem::replace(&mut self.line, stmt.at) != stmt.at {
+                put!(self, "{}", c::comment(&stmt.at.to_string()));
+            }
+            match bundles.get(&StmtId::of(stmt)).filter(|_| self.all_on) {
+                Some(Part::Whole(bundle)) => self.bundle(bundle),
+                Some(Part::Nothing) => {}
+                None => self.stmt(stmt),
+            }
+        }
     }
 
     fn stmt(&mut self, stmt: &'a Stmt) {
-        if std::mem::replace(&mut self.line, stmt.at) != stmt.at {
-            put!(self, "{}", c::comment(&stmt.at.to_string()));
-        }
         match stmt.kind {
             StmtKind::Let(value) => self.define(value),
             StmtKind::Set(var, value) => self.set(var, value, self.shapes.blends(stmt)),

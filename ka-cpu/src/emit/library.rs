@@ -25,7 +25,7 @@ impl Library {
     }
 
     /// Returns `name`, after adding its definition if this is its first use.
-    fn define(&mut self, name: String, definition: impl FnOnce(&mut Self, &str) -> String) -> String {
+    pub fn define(&mut self, name: String, definition: impl FnOnce(&mut Self, &str) -> String) -> String {
         if self.defined.insert(name.clone()) {
             let text = definition(self, &name);
             self.source.extend([&text, "\n"]);

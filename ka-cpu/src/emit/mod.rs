@@ -13,7 +13,9 @@ mod code;
 mod control;
 mod frame;
 mod guess;
+mod interleave;
 mod library;
+mod math;
 mod memory;
 mod value;
 

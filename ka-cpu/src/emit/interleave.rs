@@ -1,0 +1,140 @@
+//! The fields of neighbouring elements, such as those of a `[f32; 4]`, as whole vectors and shuffles.
+
+use super::Writer;
+use super::code::put;
+use crate::ir::{self, StmtId};
+use crate::lanes::Shape;
+use ka_ir::{Address, BinaryOp, Memory, Op, Space, Stmt, StmtKind, Type, Value};
+use rustc_hash::FxHashMap;
+
+/// The most scalars in an element for which shuffles beat one access for each lane.
+const MAX_FIELDS: i64 = 8;
+
+/// Loads, or stores, at `root + offset` for nearby offsets, with nothing between them that can fault.
+pub struct Bundle {
+    memory: Memory,
+    ty: Type,
+    root: Value,
+    stride: i64,
+    is_store: bool,
+    /// For each access: its offset, the value that it loads or stores, and the statement.
+    fields: Vec<(i64, Value, StmtId)>,
+}
+
+/// What a statement that is part of a bundle does in place of its own access.
+pub enum Part {
+    Nothing,
+    Whole(Bundle),
+}
+
+impl Bundle {
+    fn offsets(&self) -> impl Iterator<Item = i64> {
+        self.fields.iter().map(|field| field.0)
+    }
+
+    fn first_offset(&self) -> i64 {
+        self.offsets().min().unwrap_or(0)
+    }
+
+    fn accepts(&self, other: &Self) -> bool {
+        let offset = other.first_offset();
+        (self.memory, self.ty, self.root, self.is_store) == (other.memory, other.ty, other.root, other.is_store)
+            && self.offsets().all(|own| own != offset && own.abs_diff(offset) < self.stride as u64)
+    }
+
+    /// A store may not write between its fields, but a load may read there.
+    fn is_worthwhile(&self) -> bool {
+        let fields = self.fields.len() as i64;
+        if self.is_store { fields == self.stride } else { 4 * fields >= self.stride }
+    }
+}
+
+impl Writer<'_> {
+    /// Finds the bundles among a block's own statements. All loads run at the first, and stores at the last.
+    pub fn bundles(&self, block: &[Stmt]) -> FxHashMap<StmtId, Part> {
+        let (mut open, mut closed) = (FxHashMap::<Memory, Bundle>::default(), Vec::new());
+        for stmt in block {
+            let is_quiet = match stmt.kind {
+                StmtKind::Let(value) => !self.kernel.op(value).has_effect(),
+                ref kind => matches!(kind, StmtKind::Store(..) | StmtKind::Set(..)),
+            };
+            if !is_quiet {
+                closed.extend(open.drain().map(|entry| entry.1));
+            } else if let Some(memory) = ir::memory_of(self.kernel, stmt) {
+                match (open.remove(&memory), self.strided_access(stmt)) {
+                    (Some(mut bundle), Some(access)) if bundle.accepts(&access) => {
+                        bundle.fields.extend(access.fields);
+                        open.insert(memory, bundle);
+                    }
+                    (bundle, access) => {
+                        closed.extend(bundle);
+                        open.extend(access.map(|access| (memory, access)));
+                    }
+                }
+            }
+        }
+        let mut parts = FxHashMap::default();
+        for bundle in closed.into_iter().chain(open.into_values()).filter(Bundle::is_worthwhile) {
+            parts.extend(bundle.fields.iter().map(|field| (field.2, Part::Nothing)));
+            let leader = bundle.fields[if bundle.is_store { bundle.fields.len() - 1 } else { 0 }].2;
+            parts.insert(leader, Part::Whole(bundle));
+        }
+        parts
+    }
+
+    /// The statement as a bundle of one, if its lanes are a few scalars apart.
+    fn strided_access(&self, stmt: &Stmt) -> Option<Bundle> {
+        let (Address { memory, index }, value, is_store) = match (&stmt.kind, ir::op_of(self.kernel, stmt)) {
+            (StmtKind::Store(to, value), _) => (*to, *value, true),
+            (StmtKind::Let(value), Some(Op::Load(from))) => (*from, *value, false),
+            _ => return None,
+        };
+        let Shape::Linear(stride @ 2..=MAX_FIELDS) = self.shapes.value(index) else { return None };
+        let (ty, is_private) = (self.kernel.ty(value), matches!(self.kernel.memories[memory].space, Space::Private { .. }));
+        if ty == Type::Bool || is_private || self.kernel.ty(index) != Type::U64 {
+            return None;
+        }
+        let (mut root, mut offset) = (index, 0i64);
+        while let Op::Binary(BinaryOp::Add, rest, step) = *self.kernel.op(root)
+            && let Some(step) = self.kernel.constant(step).filter(|step| step.bits() < 1 << 32)
+        {
+            (root, offset) = (rest, offset + step.bits() as i64);
+        }
+        Some(Bundle { memory, ty, root, stride, is_store, fields: vec![(offset, value, StmtId::of(stmt))] })
+    }
+
+    /// Writes a bundle. Every lane must be on.
+    pub fn bundle(&mut self, bundle: &Bundle) {
+        let place = self.place(Address { memory: bundle.memory, index: bundle.root }, bundle.ty);
+        let mut at = |lanes: i64, offset: i64| {
+            let vector = self.library.vector_type(bundle.ty, lanes as u32);
+            format!("*({}{vector} *)({} + {})", place.qualifier, place.base, bundle.first_offset() + offset)
+        };
+        let (lanes, stride) = (i64::from(self.lanes), bundle.stride);
+        if bundle.is_store {
+            let whole = at(lanes * stride, 0);
+            return self.store_fields(bundle, &whole);
+        }
+        // Two loads, which overlap if need be, so that neither goes past the last field of the last lane.
+        let half = lanes * stride / 2;
+        let gap = stride - 1 - (bundle.offsets().max().unwrap_or(0) - bundle.first_offset());
+        let (low, high, vector) = (at(half, 0), at(half, half - gap), self.vector_type(bundle.ty));
+        for &(offset, value, _) in &bundle.fields {
+            let positions = (0..lanes).map(|lane| lane * stride + offset - bundle.first_offset());
+            let picks = Vec::from_iter(positions.map(|it| if it < half { it } else { it + gap }.to_string()));
+            let shuffle = format!("SHUFFLE({low}, {high}, {})", picks.join(", "));
+            put!(self, "const {vector} {} = AS({shuffle}, {vector});", self.scalar(value));
+        }
+    }
+
+    fn store_fields(&mut self, bundle: &Bundle, whole: &str) {
+        let (lanes, stride) = (self.lanes, bundle.stride as u32);
+        let mut fields = bundle.fields.clone();
+        fields.sort_by_key(|field| field.0);
+        let vectors = Vec::from_iter(fields.iter().map(|field| self.vector(field.1)));
+        let (joined, name) = (self.library.vector_type(bundle.ty, lanes * stride), format!("fields{}", self.fresh()));
+        put!(self, "const {joined} {name} = ({joined})({});", vectors.join(", "));
+        let picks = Vec::from_iter((0..lanes * stride).map(|it| (it % stride * lanes + it / stride).to_string()));
+        put!(self, "{whole} = SHUFFLE({name}, {name}, {});", picks.join(", "));
+    }
+}
