@@ -10,6 +10,7 @@
 //! 5. `tiling` shares each launch out among PoCL's threads.
 
 mod backend;
+mod bounds;
 mod cost;
 mod emit;
 mod ir;

@@ -1,10 +1,11 @@
 //! Says what will be slow, by the user's line.
 
+use crate::bounds::Bounds;
 use crate::ir;
 use crate::lanes::Shape;
 use crate::plan::{Plan, Version};
 use ka_core::backend::Warning;
-use ka_ir::{Address, BinaryOp, Kernel, Op, Space, Stmt, StmtKind, Type, walk};
+use ka_ir::{Address, BinaryOp, Kernel, Op, Space, Stmt, StmtKind, walk};
 use std::collections::BTreeSet;
 
 const GATHER: &str = "gather: each lane is loaded by itself. Let neighbouring items read neighbouring elements";
@@ -22,7 +23,7 @@ pub fn warnings(plan: &Plan<'_>) -> BTreeSet<Warning> {
     walk(&kernel.body, &mut |stmt| {
         if let Some(versions) = ir::label_of(stmt).and_then(|label| plan.regions.get(&label)) {
             let version = versions.fast.as_ref().unwrap_or(&versions.trial);
-            let mut report = Report { kernel, version, warnings: &mut warnings };
+            let mut report = Report { kernel, bounds: &plan.split.bounds, version, warnings: &mut warnings };
             if versions.is_scalar() {
                 report.warn(stmt, SCALAR_REGION);
             }
@@ -36,6 +37,7 @@ pub fn warnings(plan: &Plan<'_>) -> BTreeSet<Warning> {
 
 struct Report<'a> {
     kernel: &'a Kernel,
+    bounds: &'a Bounds,
     version: &'a Version,
     warnings: &'a mut BTreeSet<Warning>,
 }
@@ -57,7 +59,8 @@ impl Report<'_> {
                 Op::Atomic(..) => Some(ATOMIC),
                 Op::Native(..) => Some(NATIVE),
                 Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) if !ir::is_pure(self.kernel, value) => {
-                    matches!(self.kernel.ty(value), Type::U64 | Type::I64).then_some(DIVISION)
+                    let is_short = self.bounds.low_type(self.kernel, value).is_some();
+                    (self.kernel.ty(value).size() == 8 && !is_short).then_some(DIVISION)
                 }
                 _ => None,
             },

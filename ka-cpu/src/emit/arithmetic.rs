@@ -4,22 +4,23 @@ use super::Writer;
 use super::code::put;
 use super::value::literal;
 use crate::ir;
-use ka_ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value};
+use ka_ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value, c};
 
 impl Writer<'_> {
-    /// The expression for a varying value. It may first write statements that the expression needs.
-    pub fn vector_expression(&mut self, value: Value) -> String {
-        let ty = self.kernel.ty(value);
+    /// The expression for a varying value, in its own type or its [`low_type`](crate::bounds::Bounds::low_type).
+    /// It may first write statements that the expression needs.
+    pub fn vector_expression(&mut self, value: Value, ty: Type) -> String {
         match *self.kernel.op(value) {
+            Op::Get(var) => self.convert(self.bounds.var_type(self.kernel, var), ty, &c::var_name(self.kernel, var)),
             Op::Unary(op, a) => {
-                let a = self.vector(a);
+                let a = self.truncated_vector(a, ty);
                 self.unary(op, ty, &a)
             }
             Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b) if !ir::is_pure(self.kernel, value) => {
-                self.divide(op, a, b)
+                self.divide(op, ty, a, b)
             }
             Op::Binary(op, a, b) => {
-                let (a, b) = (self.vector(a), self.vector(b));
+                let [a, b] = [a, b].map(|operand| self.truncated_vector(operand, ty));
                 self.binary(op, ty, &a, &b)
             }
             Op::Compare(op, a, b) => self.compare(op, a, b),
@@ -32,7 +33,7 @@ impl Writer<'_> {
                 self.builtin_call("fma", ty, &[&a, &b, &c])
             }
             Op::Select(condition, a, b) => {
-                let (a, b, name) = (self.vector(a), self.vector(b), self.scalar(condition));
+                let ([a, b], name) = ([a, b].map(|it| self.truncated_vector(it, ty)), self.scalar(condition));
                 if self.varies(condition) { self.select(ty, &name, &a, &b) } else { format!("{name} ? {a} : {b}") }
             }
             Op::Cast(a) => self.cast(a, ty),
@@ -50,7 +51,7 @@ impl Writer<'_> {
     }
 
     /// Gives a vector a name, so that it can be used twice.
-    fn name(&mut self, ty: Type, vector: &str) -> String {
+    pub fn name(&mut self, ty: Type, vector: &str) -> String {
         let name = format!("t{}", self.fresh());
         put!(self, "const {} {name} = {vector};", self.vector_type(ty));
         name
@@ -96,7 +97,7 @@ impl Writer<'_> {
         self.builtin_call(function, ty, &[a])
     }
 
-    fn binary(&mut self, op: BinaryOp, ty: Type, a: &str, b: &str) -> String {
+    pub fn binary(&mut self, op: BinaryOp, ty: Type, a: &str, b: &str) -> String {
         let sign = match op {
             BinaryOp::Add => "+",
             BinaryOp::Sub => "-",
@@ -131,64 +132,15 @@ impl Writer<'_> {
         self.convert(wide, ty, &format!("{a} * {b} >> {}", ty.bits()))
     }
 
-    /// An integer division whose divisor may be 0 in a lane that is off.
-    fn divide(&mut self, op: BinaryOp, a: Value, b: Value) -> String {
-        let ty = self.kernel.ty(a);
-        let (a, mut b) = (self.vector(a), self.vector(b));
-        if !self.all_on {
-            let one = self.splat(ty, 1);
-            b = self.select(ty, "on", &b, &one);
-        }
-        let (a, b) = (self.name(ty, &a), self.name(ty, &b));
-        // Processors divide vectors of floats only. With these many bits to spare, that is exact.
-        let float = match ty.size() {
-            1 | 2 => Type::F32,
-            4 => Type::F64,
-            _ => return self.binary(op, ty, &a, &b),
-        };
-        let quotient = format!("{} / {}", self.convert(ty, float, &a), self.convert(ty, float, &b));
-        let quotient = self.convert(float, ty, &quotient);
-        if op == BinaryOp::Div {
-            return quotient;
-        }
-        let product = self.wrapping(ty, &quotient, "*", &b);
-        self.wrapping(ty, &a, "-", &product)
-    }
-
     pub fn compare(&mut self, op: CompareOp, a: Value, b: Value) -> String {
-        let ty = self.kernel.ty(a);
-        let (mut a, mut b) = (self.vector(a), self.vector(b));
+        let ty = self.bounds.comparison_type(self.kernel, a, b);
+        let [mut a, mut b] = [a, b].map(|operand| self.truncated_vector(operand, ty));
         if ty == Type::Bool {
             // True is -1, so the order is the other way round.
             std::mem::swap(&mut a, &mut b);
         }
         let lane = if ty == Type::Bool { Type::I32 } else { ty.signed() };
         self.convert(lane, Type::I32, &format!("({a} {} {b})", comparison(op)))
-    }
-
-    fn cast(&mut self, a: Value, to: Type) -> String {
-        let (from, vector) = (self.kernel.ty(a), self.vector(a));
-        match from {
-            Type::Bool => self.convert(Type::I32, to, &format!("({vector} & 1)")),
-            _ if from.is_float() && to.is_integer() => self.saturate(from, to, &vector),
-            _ => self.convert(from, to, &vector),
-        }
-    }
-
-    /// A float as an integer. C leaves that undefined outside the integer's range.
-    fn saturate(&mut self, from: Type, to: Type, a: &str) -> String {
-        let (least, greatest) = to.range();
-        // Both bounds are 0 or a power of two, so the float holds them exactly.
-        let (low, high, zero) = (self.splat(from, least), self.splat(from, greatest + 1), self.splat(from, 0));
-        if to.size() < 4 {
-            let top = self.splat(from, greatest);
-            let clamped = format!("({a} > {low} ? ({a} < {top} ? {a} : {top}) : {a} == {a} ? {low} : {zero})");
-            let whole = self.convert(from, Type::I32, &clamped);
-            return self.convert(Type::I32, to, &whole);
-        }
-        let inside = format!("({a} < {high} ? ({a} > {low} ? {a} : {low}) : {zero})");
-        let is_high = self.convert(from.signed(), to.signed(), &format!("({a} >= {high})"));
-        format!("{is_high} ? {} : {}", self.splat(to, greatest), self.convert(from, to, &inside))
     }
 }
 

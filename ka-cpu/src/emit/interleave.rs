@@ -90,7 +90,8 @@ impl Writer<'_> {
             _ => return None,
         };
         let Shape::Linear(stride @ 2..=MAX_FIELDS) = self.shapes.value(index) else { return None };
-        let (ty, is_private) = (self.kernel.ty(value), matches!(self.kernel.memories[memory].space, Space::Private { .. }));
+        let (ty, is_private) =
+            (self.kernel.ty(value), matches!(self.kernel.memories[memory].space, Space::Private { .. }));
         if ty == Type::Bool || is_private || self.kernel.ty(index) != Type::U64 {
             return None;
         }

@@ -69,8 +69,11 @@ impl Writer<'_> {
                 (format!("({start} + {first})"), Pattern::Strided(self.stride(index)))
             }
             _ => {
-                let offsets = self.vector(index);
-                (format!("({start})"), self.scattered(index_type, &offsets))
+                // An index that is inside its memory fits 32 bits, unless that is a huge buffer.
+                let is_short = self.kernel.narrow || !matches!(space, Space::Buffer { .. });
+                let ty = if is_short { Type::U32 } else { index_type };
+                let offsets = self.truncated_vector(index, ty);
+                (format!("({start})"), self.scattered(ty, &offsets))
             }
         };
         Place { ty, qualifier, base, pattern, is_own: matches!(space, Space::Shared { .. } | Space::Private { .. }) }

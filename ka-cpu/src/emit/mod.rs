@@ -11,6 +11,7 @@ mod atomic;
 mod check;
 mod code;
 mod control;
+mod convert;
 mod frame;
 mod guess;
 mod interleave;
@@ -19,6 +20,7 @@ mod math;
 mod memory;
 mod value;
 
+use crate::bounds::Bounds;
 use crate::lanes::Shapes;
 use crate::plan::Plan;
 use code::Code;
@@ -33,6 +35,7 @@ pub fn program(plan: &Plan<'_>, convention: &Convention) -> String {
     let mut writer = Writer {
         plan,
         kernel: &plan.split.kernel,
+        bounds: &plan.split.bounds,
         code: Code::in_function(),
         library: Library::new(plan.native_lanes),
         lanes: 1,
@@ -51,6 +54,7 @@ pub fn program(plan: &Plan<'_>, convention: &Convention) -> String {
 struct Writer<'a> {
     plan: &'a Plan<'a>,
     kernel: &'a Kernel,
+    bounds: &'a Bounds,
     code: Code,
     library: Library,
     /// The lanes and shapes of the version that is being written. The skeleton has one lane.

@@ -1,7 +1,7 @@
 //! Values and variables, as scalars and as vectors.
 
-use super::{Writer, math};
 use super::code::put;
+use super::{Writer, math};
 use crate::lanes::Shape;
 use crate::plan::MIN_LANES;
 use ka_ir::c::{self, Dialect, OpenClC};
@@ -70,7 +70,10 @@ impl Writer<'_> {
     pub fn truncated_vector(&mut self, value: Value, ty: Type) -> String {
         let (name, vector) = (self.scalar(value), self.vector_type(ty));
         match self.shapes.value(value) {
-            Shape::Varying => self.convert(self.kernel.ty(value), ty, &name),
+            Shape::Varying => match self.bounds.low_type(self.kernel, value).filter(|_| ty.size() <= 4) {
+                Some(low) => self.convert(low, ty, &format!("{name}_low")),
+                None => self.convert(self.kernel.ty(value), ty, &name),
+            },
             Shape::Uniform if ty == Type::Bool => format!("(({vector})(-(int){name}))"),
             Shape::Uniform => format!("(({vector})(({}){name}))", scalar_type(ty)),
             Shape::Linear(_) | Shape::Strided => {
@@ -116,16 +119,31 @@ impl Writer<'_> {
         let expression = match *self.kernel.op(value) {
             Op::Load(from) => return self.load(value, from),
             Op::Atomic(op, at, ref operands) => return self.atomic(value, op, at, operands),
-            Op::Get(var) => c::var_name(self.kernel, var),
             Op::Native(..) if self.varies(value) => return self.define_by_lane(value),
-            _ if self.varies(value) => self.vector_expression(value),
+            _ if self.varies(value) => return self.define_vector(value),
+            Op::Get(var) => c::var_name(self.kernel, var),
             _ => self.scalar_expression(value),
         };
-        let declared = if self.varies(value) { self.vector_type(ty) } else { scalar_type(ty).into() };
-        put!(self, "const {declared} {name} = {expression};");
+        put!(self, "const {} {name} = {expression};", scalar_type(ty));
         if self.shapes.value(value) == Shape::Strided {
             put!(self, "const {} {} = {};", scalar_type(ty.unsigned()), self.stride(value), self.new_stride(value));
         }
+    }
+
+    /// A 64-bit integer gets a vector of its low 32 bits too. The C compiler drops whichever is not used.
+    fn define_vector(&mut self, value: Value) {
+        let (ty, name) = (self.kernel.ty(value), self.scalar(value));
+        let mut extended = None;
+        if let Some(low) = self.bounds.low_type(self.kernel, value) {
+            put!(self, "const {} {name}_low = {};", self.vector_type(low), self.vector_expression(value, low));
+            let exact = self.bounds.common_type(self.kernel, &[value]);
+            if exact != ty {
+                let narrow = self.truncated_vector(value, exact);
+                extended = Some(self.convert(exact, ty, &narrow));
+            }
+        }
+        let expression = extended.unwrap_or_else(|| self.vector_expression(value, ty));
+        put!(self, "const {} {name} = {expression};", self.vector_type(ty));
     }
 
     fn scalar_expression(&mut self, value: Value) -> String {
@@ -133,7 +151,8 @@ impl Writer<'_> {
         if let Op::Math(function, ref operands) = *self.kernel.op(value)
             && math::is_own(function, ty)
         {
-            let (function, vector) = (self.library.math(function, ty, MIN_LANES), self.library.vector_type(ty, MIN_LANES));
+            let (function, vector) =
+                (self.library.math(function, ty, MIN_LANES), self.library.vector_type(ty, MIN_LANES));
             let operands = Vec::from_iter(operands.iter().map(|&it| format!("({vector})({})", self.scalar(it))));
             return format!("{function}({})[0]", operands.join(", "));
         }
@@ -175,17 +194,21 @@ impl Writer<'_> {
     }
 
     pub fn declare_var(&mut self, var: Var) {
-        let ty = self.kernel.vars[var].ty;
-        let declared =
-            if self.shapes.var(var) == Shape::Varying { self.vector_type(ty) } else { scalar_type(ty).into() };
+        let declared = match self.shapes.var(var) {
+            Shape::Varying => self.vector_type(self.bounds.var_type(self.kernel, var)),
+            _ => scalar_type(self.kernel.vars[var].ty).into(),
+        };
         put!(self, "{declared} {} = 0;", c::var_name(self.kernel, var));
     }
 
     pub fn set(&mut self, var: Var, value: Value, blends: bool) {
-        let name = c::var_name(self.kernel, var);
-        let mut new = if self.shapes.var(var) == Shape::Varying { self.vector(value) } else { self.scalar(value) };
+        let (name, ty) = (c::var_name(self.kernel, var), self.bounds.var_type(self.kernel, var));
+        let mut new = match self.shapes.var(var) {
+            Shape::Varying => self.truncated_vector(value, ty),
+            _ => self.scalar(value),
+        };
         if blends && !self.all_on {
-            new = self.select(self.kernel.ty(value), "on", &new, &name);
+            new = self.select(ty, "on", &new, &name);
         }
         put!(self, "{name} = {new};");
     }

@@ -91,6 +91,7 @@ impl Values<'_> {
             Op::Load(ka_ir::Address { memory, index: split.kernel.add_constant(0u64) })
         };
         let copy = split.kernel.add_value(ty, op);
+        split.bounds.add_copy(copy, value);
         self.origins.insert(copy, origin);
         imports.lets.push(Stmt { kind: StmtKind::Let(copy), at: imports.at });
         imports.copies.insert(value, copy);

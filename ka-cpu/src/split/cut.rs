@@ -2,6 +2,7 @@
 
 use super::Split;
 use super::skeleton::{Skeleton, Source};
+use crate::bounds::Bounds;
 use crate::ir;
 use ka_ir::{Block, Builtin, Kernel, LabelDef, Op, Space, Stmt, StmtKind, Value, Var, walk};
 use rustc_hash::FxHashSet;
@@ -9,7 +10,12 @@ use rustc_hash::FxHashSet;
 /// The kernel with its regions marked. They still jump out, and still share values and variables.
 pub fn into_regions(kernel: &Kernel) -> Split {
     let skeleton = Skeleton::of(kernel);
-    let mut split = Split { kernel: kernel.clone(), regions: Default::default(), carried: Default::default() };
+    let mut split = Split {
+        kernel: kernel.clone(),
+        regions: Default::default(),
+        carried: Default::default(),
+        bounds: Bounds::of(kernel),
+    };
     for source in &skeleton.state {
         if let Source::Memory(memory) = *source
             && let Space::Private { ty, len } = kernel.memories[memory].space

@@ -9,6 +9,7 @@ mod cut;
 mod exits;
 mod skeleton;
 
+use crate::bounds::Bounds;
 use crate::lanes::{Context, Shape, Shapes};
 use ka_ir::{Block, Kernel, Label, Memory, MemoryDef, Space, StmtKind, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +22,7 @@ pub struct Split {
     /// The private memories that outlive a region, so that each item of the group needs its own. With
     /// each is the shape that its contents are likely to have.
     pub carried: FxHashMap<Memory, Shape>,
+    pub bounds: Bounds,
 }
 
 impl Split {

@@ -5,21 +5,13 @@ mod math;
 
 use ka_core::backend::{Backend, Driver};
 use ka_cpu::Compiler;
-use ka_fuzz::Case;
+use ka_fuzz::{Case, Options, seeds};
 use ka_opencl::runtime::Runtime;
-use std::ops::Range;
 use std::sync::LazyLock;
 
 static COMPILERS: [Compiler; 3] = Compiler::EACH_WIDTH;
 static DRIVERS: LazyLock<[Box<dyn Driver>; 3]> =
     LazyLock::new(|| COMPILERS.each_ref().map(|compiler| Runtime(compiler).open(0).expect("these tests need PoCL")));
-
-/// The seeds in `KA_SEEDS`, such as `100..5000`, or else the few of a quick run.
-fn seeds(quick: u64) -> Range<u64> {
-    let Ok(text) = std::env::var("KA_SEEDS") else { return 0..quick };
-    let (start, end) = text.split_once("..").expect("KA_SEEDS is a range");
-    start.parse().unwrap()..end.parse().unwrap()
-}
 
 /// Runs a case whose every access is checked, and compares it with the interpreter.
 fn assert_same(case: &Case, driver: &dyn Driver, name: &str) {
@@ -39,5 +31,13 @@ fn assert_same(case: &Case, driver: &dyn Driver, name: &str) {
 fn index_programs_match_the_interpreter() {
     for seed in seeds(18) {
         assert_same(&index_programs::generate(seed), &*DRIVERS[seed as usize % 3], &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn random_programs_match_the_interpreter() {
+    for seed in seeds(9) {
+        let driver = &*DRIVERS[seed as usize % 3];
+        ka_fuzz::compare(driver, seed, Options::for_device(driver.info())).unwrap();
     }
 }

@@ -40,20 +40,24 @@ fn case(ty: Type, inputs: &[Vec<Constant>; 2]) -> Case {
     let mut b = Builder::new(&mut kernel);
     let i = b.builtin(Builtin::GlobalIndex(0));
     let buffer = |b: &mut Builder<'_>, slot, access| {
-        b.kernel.memories.push(MemoryDef { space: Space::Buffer { slot, access, element_size: ty.size() }, name: "".into() })
+        b.kernel
+            .memories
+            .push(MemoryDef { space: Space::Buffer { slot, access, element_size: ty.size() }, name: "".into() })
     };
     let operands = [0, 1].map(|slot| {
         let memory = buffer(&mut b, slot, Access::Read);
         b.load(ty, memory, i)
     });
     for (slot, (function, _)) in (2..).zip(FUNCTIONS) {
-        let (memory, result) = (buffer(&mut b, slot, Access::Write), Op::Math(function, operands[..function.arity()].to_vec()));
+        let (memory, result) =
+            (buffer(&mut b, slot, Access::Write), Op::Math(function, operands[..function.arity()].to_vec()));
         let result = b.value(ty, result);
         b.store(memory, i, result);
     }
     kernel.body = b.finish();
     let size = ty.size() as usize;
-    let bytes = |values: &Vec<Constant>| values.iter().flat_map(|it| it.bits().to_le_bytes().into_iter().take(size)).collect();
+    let bytes =
+        |values: &Vec<Constant>| values.iter().flat_map(|it| it.bits().to_le_bytes().into_iter().take(size)).collect();
     let buffers = inputs.iter().map(bytes).chain(FUNCTIONS.map(|_| vec![0; SAMPLES * size])).collect();
     Case { kernel, shape: vec![SAMPLES as u64], scalars: Vec::new(), buffers }
 }

@@ -1,0 +1,93 @@
+//! Conversions between integers and floats, and the integer division that is made of them.
+
+use super::Writer;
+use super::code::put;
+use super::value::scalar_type;
+use crate::lanes::Shape;
+use ka_ir::{BinaryOp, Type, Value};
+
+impl Writer<'_> {
+    pub fn cast(&mut self, a: Value, to: Type) -> String {
+        let from = self.kernel.ty(a);
+        if from.is_integer() && to.is_integer() && to.size() <= from.size() {
+            return self.truncated_vector(a, to);
+        }
+        let from = if to.is_float() { self.bounds.common_type(self.kernel, &[a]) } else { from };
+        let vector = self.truncated_vector(a, from);
+        match from {
+            Type::Bool => self.convert(Type::I32, to, &format!("({vector} & 1)")),
+            _ if from.is_float() && to.is_integer() && to.size() == 8 => self.saturate_to_long(from, to, &vector),
+            _ if from.is_float() && to.is_integer() => self.saturate(from, to, &vector),
+            _ => self.convert(from, to, &vector),
+        }
+    }
+
+    /// Few processors convert vectors to 64 bits, but most such floats are indices, which need only 32.
+    fn saturate_to_long(&mut self, from: Type, to: Type, a: &str) -> String {
+        let is_small = format!("(__builtin_elementwise_abs({a}) < {})", self.splat(from, 1u32 << 31));
+        let is_small = self.convert(from.signed(), Type::I32, &is_small);
+        let zero = self.splat(Type::I32, 0);
+        let mut short = self.convert(from, Type::I32, a);
+        if to.is_unsigned() {
+            short = format!("__builtin_elementwise_max({short}, {zero})");
+        }
+        let (short, long) = (self.convert(Type::I32, to, &short), self.saturate(from, to, a));
+        format!("UNLIKELY(!{}) ? ({long}) : {short}", self.all(&is_small))
+    }
+
+    /// A float as an integer. C leaves that undefined outside the integer's range.
+    fn saturate(&mut self, from: Type, to: Type, a: &str) -> String {
+        let (least, greatest) = to.range();
+        // Both bounds are 0 or a power of two, so the float holds them exactly.
+        let (low, high, zero) = (self.splat(from, least), self.splat(from, greatest + 1), self.splat(from, 0));
+        if to.size() < 4 {
+            let top = self.splat(from, greatest);
+            let clamped = format!("({a} > {low} ? ({a} < {top} ? {a} : {top}) : {a} == {a} ? {low} : {zero})");
+            let whole = self.convert(from, Type::I32, &clamped);
+            return self.convert(Type::I32, to, &whole);
+        }
+        let inside = format!("({a} < {high} ? ({a} > {low} ? {a} : {low}) : {zero})");
+        let is_high = self.convert(from.signed(), to.signed(), &format!("({a} >= {high})"));
+        format!("{is_high} ? {} : {}", self.splat(to, greatest), self.convert(from, to, &inside))
+    }
+
+    /// An integer division in the type `ty`, whose divisor may be 0 in a lane that is off.
+    pub fn divide(&mut self, op: BinaryOp, ty: Type, a: Value, b: Value) -> String {
+        let is_uniform = self.shapes.value(b) == Shape::Uniform;
+        let [dividend, mut divisor] = [a, b].map(|operand| self.truncated_vector(operand, ty));
+        if !self.all_on && (ty.is_signed() || !is_uniform) {
+            let one = self.splat(ty, 1);
+            divisor = self.select(ty, "on", &divisor, &one);
+        }
+        let (dividend, divisor) = (self.name(ty, &dividend), self.name(ty, &divisor));
+        let float = match ty.size() {
+            1 | 2 => Type::F32,
+            4 => Type::F64,
+            _ => return self.divide_longs(op, ty, &dividend, &divisor),
+        };
+        // Processors divide vectors of floats only. The half keeps the quotient so far from any
+        // integer that no rounding moves it past one, even that of a reciprocal.
+        let (scalar, converted) = (scalar_type(float), self.convert(ty, float, &dividend));
+        let half = format!("({})(({scalar})0.5)", self.vector_type(float));
+        let nudge =
+            if self.bounds.is_natural(self.kernel, a) { half } else { format!("({converted} < 0 ? -{half} : {half})") };
+        let by = if is_uniform && (self.all_on || ty.is_unsigned()) {
+            format!("* (1 / ({scalar}){divisor}[0])")
+        } else {
+            format!("/ {}", self.convert(ty, float, &divisor))
+        };
+        let quotient = self.convert(float, ty, &format!("({converted} + {nudge}) {by}"));
+        if op == BinaryOp::Div {
+            return quotient;
+        }
+        let product = self.wrapping(ty, &quotient, "*", &divisor);
+        self.wrapping(ty, &dividend, "-", &product)
+    }
+
+    fn divide_longs(&mut self, op: BinaryOp, ty: Type, dividend: &str, divisor: &str) -> String {
+        let (name, sign) = (format!("t{}", self.fresh()), if op == BinaryOp::Div { "/" } else { "%" });
+        put!(self, "{} {name} = 0;", self.vector_type(ty));
+        put!(self, "EACH_BIT(k, {}) {name}[k] = {dividend}[k] {sign} {divisor}[k];", self.bits("on"));
+        name
+    }
+}
