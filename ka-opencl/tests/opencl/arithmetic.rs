@@ -172,3 +172,68 @@ fn atomics_of_every_type_lose_no_update() {
         assert_eq!(run(&case).buffers[0], expected, "{ty}");
     }
 }
+
+#[test]
+fn transcendentals_are_within_four_ulp() {
+    use MathFn::*;
+    type Reference = fn(f64) -> f64;
+    let functions: [(MathFn, Reference); 23] = [
+        (Exp, f64::exp),
+        (Exp2, f64::exp2),
+        (ExpM1, f64::exp_m1),
+        (Ln, f64::ln),
+        (Log2, f64::log2),
+        (Log10, f64::log10),
+        (Ln1p, f64::ln_1p),
+        (Cbrt, f64::cbrt),
+        (Sin, f64::sin),
+        (Cos, f64::cos),
+        (Tan, f64::tan),
+        (Asin, f64::asin),
+        (Acos, f64::acos),
+        (Atan, f64::atan),
+        (Sinh, f64::sinh),
+        (Cosh, f64::cosh),
+        (Tanh, f64::tanh),
+        (Asinh, f64::asinh),
+        (Acosh, f64::acosh),
+        (Atanh, f64::atanh),
+        (Powf, |x| x.powf(3.0)),
+        (Atan2, |x| x.atan2(3.0)),
+        (Hypot, |x| x.hypot(3.0)),
+    ];
+    let magnitudes = [0.0, 1e-9, 0.01, 0.3, 0.75, 1.0, 1.5, 3.25, 20.0, 88.0, 1e3, 1e10, f64::INFINITY];
+    for ty in [Type::F32, Type::F64] {
+        let inputs = Vec::from_iter(magnitudes.iter().flat_map(|&x| [x, -x]).map(|x| Constant::from_float(ty, x)));
+        let case = case(&[inputs.len() as u64], None, [vec![0; 2 * inputs.len() * functions.len()]], |b, [out]| {
+            let table = memory(b, Space::Constant { ty, bits: inputs.iter().map(|x| x.bits()).collect() });
+            let i = b.builtin(Builtin::GlobalIndex(0));
+            let operands = [b.load(ty, table, i), b.constant(Constant::from_int(ty, 3))];
+            let first = with(b, i, Mul, functions.len() as i128);
+            for (n, (function, _)) in (0..).zip(functions) {
+                let value = b.value(ty, Op::Math(function, operands[..function.arity()].to_vec()));
+                let (bits, index) = (to_bits(b, value), with(b, first, Add, n));
+                b.store(out, index, bits);
+            }
+        });
+        let outcome = run(&case);
+        let calls = inputs.iter().flat_map(|x| functions.map(|function| (x, function)));
+        for ((x, (function, reference)), bits) in calls.zip(words(&outcome.buffers[0])) {
+            let (got, expected) = (Constant::from_bits(ty, bits), Constant::from_float(ty, reference(x.as_float())));
+            let both_nan = got.as_float().is_nan() && expected.as_float().is_nan();
+            assert!(both_nan || bits.abs_diff(expected.bits()) <= 4, "{function:?}({x}_{ty}) is {got}, not {expected}");
+        }
+    }
+}
+
+#[test]
+fn with_fast_math_a_nan_still_casts_to_zero() {
+    let mut case = case(&[3], None, [[f32::NAN, 2.5, f32::INFINITY].map(f32::to_bits).to_vec()], |b, [data]| {
+        let i = b.builtin(Builtin::GlobalIndex(0));
+        let x = b.load(Type::F32, data, i);
+        let square = b.binary(Mul, x, x);
+        store_u32(b, data, i, square);
+    });
+    case.kernel.fast_math = true;
+    assert_eq!(output(&case), [0, 6, u32::MAX]);
+}

@@ -127,6 +127,26 @@ fn pocl_shows_the_code_that_ran() {
         launch(&*driver, &*queue, &*program, items, 0);
         let native = show(VendorLevel::Native, false);
         assert!(native.contains(form) && native.contains("mul") && !native.contains("div"), "{native}");
-        assert!(show(VendorLevel::Native, true).len() > native.len());
+        let raw = show(VendorLevel::Native, true);
+        assert!(native.lines().all(|line| raw.contains(line)), "{raw}");
     }
+}
+
+#[test]
+fn threads_compile_launch_and_show_one_kernel_at_once() {
+    let work = |thread: u64| {
+        let driver = driver();
+        let queue = driver.queue().unwrap();
+        let mut case = mark(1);
+        case.kernel.name = "shown".into();
+        for round in 0..3 {
+            let program = compile(&*driver, &case);
+            launch(&*driver, &*queue, &*program, 1 + 70_000 * ((thread + round) % 2), 0);
+            for level in [VendorLevel::Llvm, VendorLevel::Native] {
+                let text = program.show(level, false).unwrap();
+                assert!(text.map_or(driver.info().kind != DeviceKind::Cpu, |text| text.contains("shown")));
+            }
+        }
+    };
+    std::thread::scope(|scope| (0..8).for_each(|thread| _ = scope.spawn(move || work(thread))));
 }
