@@ -15,7 +15,7 @@ impl Generator {
         let may_loop = may_nest && self.scope.loops < MAX_LOOPS;
         let may_wait = self.options.barriers && !self.scope.may_diverge;
         let is_uniform = may_wait && self.rng.bool();
-        match self.rng.u8(..27) {
+        match self.rng.u8(..29) {
             0..3 if may_nest => self.branch(b, is_uniform),
             3 if may_nest => b.block(|b, label| self.body(b, Target { label, is_loop: false, is_uniform }, None)),
             4 | 5 if may_loop => self.for_loop(b, is_uniform),
@@ -29,6 +29,7 @@ impl Generator {
                 self.declare_var(b, ty);
             }
             16..22 => self.access(b),
+            23 | 24 => self.probe_bounds(b),
             22 if may_nest => self.match_arms(b, is_uniform),
             _ => {
                 let var = self.scope.vars[self.rng.usize(..self.scope.vars.len())];

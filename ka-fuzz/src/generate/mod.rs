@@ -4,6 +4,7 @@
 //! faults, so the fault is the same everywhere too. Transcendentals, which devices round differently,
 //! are left out.
 
+mod bounds;
 mod control;
 mod expression;
 mod memory;
@@ -12,7 +13,7 @@ use crate::Case;
 use fastrand::Rng;
 use ka_core::backend::{DeviceInfo, Feature};
 use ka_ir::{
-    BinaryOp, Builder, Builtin, CompareOp, Kernel, Label, Location, Op, ParamDef, ParamRole, Type, Value, Var,
+    BinaryOp, Builder, Builtin, CompareOp, Constant, Kernel, Label, Location, Op, ParamDef, ParamRole, Type, Value, Var,
 };
 use memory::Memories;
 
@@ -106,6 +107,8 @@ struct Generator {
     memories: Memories,
     /// The item's row-major position in the launch.
     id: Value,
+    /// A parameter that is 0.
+    zero: Value,
     stmts_left: usize,
 }
 
@@ -115,16 +118,18 @@ impl Generator {
         let all = [I8, I16, I32, I64, U8, U16, U32, F32, F32, if options.f64 { F64 } else { F32 }];
         let mut types = vec![U64];
         types.extend((0..rng.usize(1..5)).map(|_| all[rng.usize(..all.len())]));
+        let zero = b.kernel.params.push(ParamDef { ty: U64, role: ParamRole::Plain, name: "zero".into() });
         let id = linear(b, Builtin::GlobalIndex, Builtin::GlobalShape);
         Self {
             stmts_left: rng.usize(options.size / 4..=options.size),
             rng,
             options,
-            case: Case { shape, ..Case::default() },
+            case: Case { shape, scalars: vec![0], ..Case::default() },
             types,
             scope: Scope::default(),
             memories: Memories::default(),
             id,
+            zero: b.value(Type::U64, Op::Param(zero)),
         }
     }
 
@@ -163,6 +168,12 @@ impl Generator {
         b.value(ty, Op::Param(param))
     }
 
+    /// The constant, computed so that no pass can know it.
+    fn opaque(&mut self, b: &mut Builder<'_>, constant: Constant) -> Value {
+        let (zero, constant) = (b.cast(self.zero, constant.ty()), b.constant(constant));
+        b.binary(BinaryOp::Xor, zero, constant)
+    }
+
     fn items(&self) -> u64 {
         self.case.shape.iter().product()
     }
@@ -199,6 +210,6 @@ fn linear(b: &mut Builder<'_>, index: fn(u8) -> Builtin, extent: fn(u8) -> Built
 
 /// `a op constant`, on integers.
 fn with(b: &mut Builder<'_>, a: Value, op: BinaryOp, constant: u64) -> Value {
-    let constant = b.constant(ka_ir::Constant::from_bits(b.kernel.ty(a), constant));
+    let constant = b.constant(Constant::from_bits(b.kernel.ty(a), constant));
     b.binary(op, a, constant)
 }

@@ -77,6 +77,27 @@ fn a_match_becomes_a_chain_of_branches() {
 }
 
 #[test]
+fn a_variable_that_was_set_on_one_path_only_is_set_again() {
+    let kernel = optimised(|b, Given { out, n, local }| {
+        let x = b.kernel.vars.push(VarDef { ty: Type::U64, name: "x".into() });
+        let [zero, five] = [0u64, 5].map(|value| b.constant(value));
+        let condition = below(b, local, 3);
+        b.when(condition, |b| {
+            b.store(out, n, n);
+            b.set(x, five);
+        });
+        b.set(x, five);
+        b.count(zero, n, |b, _, _| {
+            let old = b.get(x);
+            b.store(out, old, n);
+            let new = b.binary(Mul, old, n);
+            b.set(x, new);
+        });
+    });
+    assert!(kernel.to_string().contains("\n    $x = 5\n"), "{kernel}");
+}
+
+#[test]
 fn a_short_array_dissolves() {
     let kernel = optimised(|b, Given { out, n, local }| {
         let array =
