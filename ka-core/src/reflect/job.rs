@@ -126,7 +126,8 @@ impl Job {
             Level::Lowered => Ok(stages.lowered.as_ref().map(ToString::to_string)),
             Level::Typed => Ok(stages.typed().map(ToString::to_string)),
             Level::Warntype => {
-                let Some(kernel) = stages.typed() else { return Ok(None) };
+                // Not the backend's IR, which has loops that the user never wrote.
+                let Some(kernel) = &stages.optimised else { return Ok(None) };
                 let mut warnings =
                     program.map_or(Ok(Vec::new()), |program| self.context.call(|_| program.warnings()))?;
                 warnings.extend_from_slice(&stages.listing.warnings);
