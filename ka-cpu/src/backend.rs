@@ -55,7 +55,8 @@ impl Generator for Compiler {
             restrict_writes: !usage.has_fences && !usage.has_atomics,
         };
         let convention = Convention::new(kernel, facts, needs)?;
-        let source = emit::program(&plan, &convention);
+        let emit::Source { definitions, body } = emit::source(&plan);
+        let source = format!("{}\n{definitions}{}{body}}}\n", convention.prelude(), convention.entry());
         let tiling = Tiling {
             group: kernel.group.clone(),
             threads: facts.compute_units.max(1).into(),

@@ -20,6 +20,7 @@ mod report;
 mod split;
 mod storage;
 mod tiling;
+mod trim;
 
 pub use backend::Compiler;
 

@@ -9,8 +9,9 @@ use crate::ir;
 use crate::lanes::Lifetimes;
 use crate::plan::Version;
 use crate::storage::ALIGNMENT;
+use crate::trim::Trim;
 use ka_ir::c::{self, Dialect, OpenClC};
-use ka_ir::{Builtin, Constant, Label, Op, Space, Stmt, StmtKind, Var, walk};
+use ka_ir::{Builtin, Label, Op, Stmt, StmtKind, Var};
 use std::collections::BTreeSet;
 
 impl<'a> Writer<'a> {
@@ -85,22 +86,6 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The constant tables, which stand outside the function.
-    pub fn tables(&self) -> String {
-        let mut used = BTreeSet::new();
-        walk(&self.kernel.body, &mut |stmt| used.extend(ir::memory_of(self.kernel, stmt)));
-        let mut text = String::new();
-        for memory in used {
-            if let Space::Constant { ty, bits } = &self.kernel.memories[memory].space {
-                let (name, ty) = (c::memory_name(self.kernel, memory), c::stored_type(*ty));
-                let entries = bits.iter().chain(bits.is_empty().then_some(&0));
-                let entries = Vec::from_iter(entries.map(|&it| c::literal(&OpenClC, Constant::from_bits(ty, it))));
-                text += &format!("constant {} {name}[] = {{{}}};\n\n", OpenClC.type_name(ty), entries.join(", "));
-            }
-        }
-        text
-    }
-
     /// The value of a builtin in lane 0.
     pub fn builtin(&self, builtin: Builtin) -> String {
         match builtin {
@@ -141,7 +126,12 @@ impl<'a> Writer<'a> {
         for d in &outer {
             put!(self, "for (ulong local{d} = 0; local{d} < count{d}; local{d}++) {{");
         }
-        let (at, count, step) = (format!("local{axis}"), format!("count{axis}"), versions.careful.lanes);
+        let (at, step) = (format!("local{axis}"), versions.careful.lanes);
+        let count = match Trim::of(self.kernel, axis, body) {
+            Some(Trim { bound, is_inclusive: true }) => format!("(min(count{axis} - 1, {}) + 1)", self.scalar(bound)),
+            Some(Trim { bound, .. }) => format!("min(count{axis}, {})", self.scalar(bound)),
+            None => format!("count{axis}"),
+        };
         if let Some(fast) = &versions.fast {
             let lanes = fast.lanes;
             self.flow.restart = format!("careful{}", self.fresh());

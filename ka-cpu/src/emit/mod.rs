@@ -24,14 +24,21 @@ use crate::bounds::Bounds;
 use crate::lanes::Shapes;
 use crate::plan::Plan;
 use code::Code;
+use ka_ir::c::{self, OpenClC};
 use ka_ir::{Kernel, Label, Location, Var};
-use ka_opencl::runtime::Convention;
 use library::Library;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// The whole source of the kernel.
-pub fn program(plan: &Plan<'_>, convention: &Convention) -> String {
+/// The parts of a program that the calling convention does not supply.
+pub struct Source {
+    /// Types, helper functions and tables.
+    pub definitions: String,
+    /// The inside of the kernel's function.
+    pub body: String,
+}
+
+pub fn source(plan: &Plan<'_>) -> Source {
     let mut writer = Writer {
         plan,
         kernel: &plan.split.kernel,
@@ -47,8 +54,8 @@ pub fn program(plan: &Plan<'_>, convention: &Convention) -> String {
         line: Location::default(),
     };
     writer.work_item();
-    let (prelude, entry) = (convention.prelude(), convention.entry());
-    format!("{prelude}\n{}\n{}{entry}{}}}\n", writer.library.source(), writer.tables(), writer.code.text)
+    let definitions = [writer.library.source(), &c::tables(&OpenClC, writer.kernel)].join("\n");
+    Source { definitions, body: writer.code.text }
 }
 
 struct Writer<'a> {
@@ -87,5 +94,40 @@ impl Writer<'_> {
     fn fresh(&mut self) -> usize {
         self.names += 1;
         self.names
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::plan::Plan;
+    use crate::split::Split;
+    use ka_ir::{Builder, Builtin, CompareOp, Kernel, StmtKind};
+
+    /// The lines of code for a kernel that has `steps` barriers, and after them `steps` nested branches.
+    fn lines(steps: u64) -> usize {
+        fn branches(b: &mut Builder<'_>, depth: u64) {
+            let (index, bound) = (b.builtin(Builtin::LocalIndex(0)), b.constant(depth));
+            let condition = b.compare(CompareOp::Ne, index, bound);
+            b.if_else(
+                condition,
+                |b| (1..depth).take(1).for_each(|_| branches(b, depth - 1)),
+                |b| b.push(StmtKind::Return),
+            );
+        }
+        let mut kernel = Kernel { rank: 1, group: Some(vec![256]), ..Kernel::default() };
+        let mut b = Builder::new(&mut kernel);
+        for _ in 0..steps {
+            branches(&mut b, 1);
+            b.push(StmtKind::Barrier);
+        }
+        branches(&mut b, steps);
+        kernel.body = b.finish();
+        super::source(&Plan::new(&kernel, &Split::of(&kernel, 0), 8).unwrap()).body.lines().count()
+    }
+
+    #[test]
+    fn the_code_grows_as_the_kernel_does() {
+        let (small, large) = (lines(10), lines(80));
+        assert!(large > 4 * small && large <= 8 * small, "{small} lines, then {large}");
     }
 }

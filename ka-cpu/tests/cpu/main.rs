@@ -1,6 +1,7 @@
 //! Compares the compiler with the interpreter, at each vector width.
 
 mod index_programs;
+mod limits;
 mod math;
 
 use ka_core::backend::{Backend, Driver};

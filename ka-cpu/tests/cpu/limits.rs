@@ -1,0 +1,125 @@
+//! Cases that random programs do not reach: huge arrays, waiting loops and native calls.
+
+use crate::{DRIVERS, assert_same};
+use ka_core::ErrorKind;
+use ka_core::backend::Cause;
+use ka_fuzz::Case;
+use ka_ir::*;
+
+/// A launch of `items` items, with one buffer that has a `u32` for each.
+fn case(items: u64, group: Option<u32>, body: impl FnOnce(&mut Builder<'_>, Memory, Value)) -> Case {
+    let mut kernel = Kernel { name: "limit".into(), rank: 1, group: group.map(|it| vec![it]), ..Kernel::default() };
+    let mut b = Builder::new(&mut kernel);
+    let out = memory(&mut b, Space::Buffer { slot: 0, access: Access::Write, element_size: 4 });
+    let id = b.builtin(Builtin::GlobalIndex(0));
+    body(&mut b, out, id);
+    kernel.body = b.finish();
+    Case { kernel, shape: vec![items], scalars: Vec::new(), buffers: vec![vec![0; 4 * items as usize]] }
+}
+
+fn memory(b: &mut Builder<'_>, space: Space) -> Memory {
+    b.kernel.memories.push(MemoryDef { space, name: "".into() })
+}
+
+fn atomic(b: &mut Builder<'_>, op: AtomicOp, memory: Memory, index: u64, operands: &[u32]) -> Value {
+    let (index, operands) = (b.constant(index), operands.iter().map(|&it| b.constant(it)).collect());
+    b.value(Type::U32, Op::Atomic(op, Address { memory, index }, operands))
+}
+
+/// Repeats an atomic operation until it gives `wanted`.
+fn spin(b: &mut Builder<'_>, op: AtomicOp, memory: Memory, operands: &[u32], wanted: u32) {
+    b.repeat(|b, label| {
+        let (found, wanted) = (atomic(b, op, memory, 0, operands), b.constant(wanted));
+        let is_done = b.compare(CompareOp::Eq, found, wanted);
+        b.when(is_done, |b| b.push(StmtKind::Break(label)));
+    });
+}
+
+fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes.chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect()
+}
+
+/// Each item of two groups of 1,024 keeps an array of `len` words across a barrier.
+fn arrays_across_a_barrier(len: u32) -> Case {
+    case(2048, Some(1024), |b, out, id| {
+        let array = memory(b, Space::Private { ty: Type::U32, len });
+        let (last, word) = (b.constant(u64::from(len) - 1), b.cast(id, Type::U32));
+        let index = b.binary(BinaryOp::Sub, last, id);
+        b.store(array, index, word);
+        b.push(StmtKind::Barrier);
+        let kept = b.load(Type::U32, array, index);
+        b.store(out, id, kept);
+    })
+}
+
+#[test]
+fn big_arrays_in_a_big_group_work_or_are_refused() {
+    let (fits, too_big) = (arrays_across_a_barrier(4 << 10), arrays_across_a_barrier(64 << 10));
+    // SAFETY: each index is inside its memory. The optimiser is left out, as it would drop the arrays.
+    let [fits, too_big] = [fits, too_big].map(|case| unsafe { case.run_as(&*DRIVERS[1], &case.kernel) });
+    assert_eq!(words(&fits.unwrap().buffers[0]), Vec::from_iter(0..2048));
+    assert_eq!(too_big.unwrap_err().kind(), ErrorKind::LimitExceeded);
+}
+
+#[test]
+fn a_fault_ends_the_loops_that_wait_for_its_item() {
+    let waiting = case(4096, None, |b, out, id| {
+        let (setter, site) = (b.constant(3u64), b.kernel.sites.push(FaultSite { message: Vec::new(), at: b.at }));
+        let holds = b.compare(CompareOp::Ne, id, setter);
+        b.push(StmtKind::Check { holds, site, values: Vec::new() });
+        spin(b, AtomicOp::Load, out, &[], 1);
+    });
+    // SAFETY: the buffer has a first word.
+    let fault = unsafe { waiting.run(&*DRIVERS[1]) }.unwrap().fault.unwrap();
+    assert!(fault.item == 3 && matches!(fault.cause, Cause::Check { .. }), "{fault:?}");
+}
+
+#[test]
+fn a_lock_is_not_held_against_other_lanes() {
+    let locking = case(1000, None, |b, out, _| {
+        spin(b, AtomicOp::Swap, out, &[1], 0);
+        atomic(b, AtomicOp::Update(BinaryOp::Add), out, 1, &[1]);
+        atomic(b, AtomicOp::Store, out, 0, &[0]);
+    });
+    // SAFETY: the buffer has two words.
+    assert_eq!(words(&unsafe { locking.run(&*DRIVERS[1]) }.unwrap().buffers[0])[..2], [0, 1000]);
+}
+
+#[test]
+fn a_native_call_runs_in_each_lane() {
+    let rotating = case(37, None, |b, out, id| {
+        let (word, by) = (b.cast(id, Type::U32), b.constant(31u32));
+        let mut rotated = b.value(Type::U32, Op::Native("rotate", vec![word, by]));
+        // Enough arithmetic for vectors to be worth their while.
+        for _ in 0..10 {
+            rotated = b.binary(BinaryOp::Mul, rotated, word);
+        }
+        b.store(out, id, rotated);
+    });
+    // SAFETY: the buffer has a word for each item.
+    let found = words(&unsafe { rotating.run(&*DRIVERS[1]) }.unwrap().buffers[0]);
+    assert_eq!(found, Vec::from_iter((0..37u32).map(|i| i.rotate_left(31).wrapping_mul(i.wrapping_pow(10)))));
+}
+
+#[test]
+fn the_fields_of_elements_of_each_size_are_loaded_and_stored() {
+    for fields in 2..=8u64 {
+        // Each item turns its element's fields round, and overwrites some that it never read.
+        let mut turning = case(75, None, |b, out, id| {
+            let size = b.constant(fields);
+            let first = b.binary(BinaryOp::Mul, id, size);
+            let indices = Vec::from_iter((0..fields).map(|field| {
+                let field = b.constant(field);
+                b.binary(BinaryOp::Add, first, field)
+            }));
+            let read = &indices[(fields % 2) as usize..(fields - fields / 4) as usize];
+            let values = Vec::from_iter(read.iter().map(|&index| b.load(Type::U32, out, index)));
+            for (&index, &value) in indices.iter().zip(values.iter().rev().cycle()) {
+                let square = b.binary(BinaryOp::Mul, value, value);
+                b.store(out, index, square);
+            }
+        });
+        turning.buffers[0] = (0..75 * fields as u32).flat_map(u32::to_le_bytes).collect();
+        assert_same(&turning, &*DRIVERS[fields as usize % 3], &format!("{fields} fields"));
+    }
+}
