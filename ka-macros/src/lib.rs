@@ -1,1 +1,83 @@
-//! The macros of kernel-abstractions.
+//! The macros of `ka`. They know syntax alone.
+//!
+//! Each keeps the user's code as it is, for rustc to check and for the host to run, and adds a
+//! *twin*: a function of the same signature whose result describes the code. `ka_core::twin` says how.
+
+mod adt;
+mod body;
+mod derived;
+mod function;
+mod item;
+mod kernel;
+mod library;
+mod mirror;
+mod names;
+mod overrides;
+
+use proc_macro::TokenStream;
+use quote::ToTokens;
+use syn::parse::{Nothing, Parse};
+
+/// Makes a function a kernel: the program of one item of a launch.
+///
+/// Calling the function then runs nothing. It gives a `Kernel` for `Device::launch`, and takes a
+/// `&DeviceSlice<T>` for each `&[T]`, and a `&mut DeviceSlice<T>` for each `&mut [T]` or `&[Atomic<T>]`.
+///
+/// - `group = 256` or `group = [16, 16]` fixes the shape of its groups. It may use const generics.
+/// - `fast_math` lets the compiler fuse, reorder and approximate float operations.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, kernel::expand)
+}
+
+/// Lets kernels use a function, `impl`, trait, struct, enum or inline module. The host still can.
+///
+/// Above a `derive`, it lets kernels use the derived `PartialEq`, `PartialOrd`, `Ord` and `Default` too.
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, |Nothing, item| item::expand(item))
+}
+
+/// Makes a function that exists on devices only. On the host it panics, and says why.
+#[proc_macro_attribute]
+pub fn device_function(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, |Nothing, item| item::device_only(item))
+}
+
+/// Replaces a device function on one backend: `#[ka::device_override(f, backend = "cuda")]`.
+///
+/// The backend `"gpu"` stands for every GPU backend that has no override of its own. For a generic
+/// function, `for = [f32, f64]` lists the types; with several parameters, each entry is a tuple.
+#[proc_macro_attribute]
+pub fn device_override(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, overrides::expand)
+}
+
+/// Lets a struct or enum into kernels, and lets it be an argument of one.
+#[proc_macro_derive(Value)]
+pub fn derive_value(item: TokenStream) -> TokenStream {
+    syn::parse(item)
+        .and_then(|item| adt::expand(&item, adt::Fields::MustBeValues))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// For `ka-core`: writes the twins of functions that the standard library already has.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn twins(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, library::expand)
+}
+
+/// After an error the item stays, so that its users add no errors of their own.
+fn expand<Options: Parse, Item: Parse>(
+    options: TokenStream,
+    item: TokenStream,
+    expand: impl FnOnce(Options, Item) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    let expanded = syn::parse(options).and_then(|options| expand(options, syn::parse(item.clone())?));
+    match expanded {
+        Ok(tokens) => tokens.into(),
+        Err(error) => TokenStream::from_iter([error.into_compile_error().into_token_stream().into(), item]),
+    }
+}

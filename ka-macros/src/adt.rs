@@ -1,0 +1,152 @@
+//! `Adt` and `Value` for a user's struct or enum.
+
+use crate::names::{Private, hidden, quiet};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Member, parse_quote};
+
+/// What is asked of the fields.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fields {
+    MustBeValues,
+    /// The type is a `Value` if they are. If not, it can still be made and used inside kernels.
+    Any,
+}
+
+/// A variant, or the whole of a struct.
+pub struct Variant<'a> {
+    pub name: &'a Ident,
+    /// `Self` or `Self::Name`.
+    pub path: TokenStream,
+    pub fields: &'a syn::Fields,
+    pub attrs: &'a [syn::Attribute],
+}
+
+impl Variant<'_> {
+    /// A pattern that binds each field, and the names that it gives them.
+    pub fn pattern(&self, prefix: &str) -> (TokenStream, Vec<Ident>) {
+        let names: Vec<_> = self.fields.iter().enumerate().map(|(n, field)| hidden(prefix, n, field.span())).collect();
+        let (path, members) = (&self.path, self.fields.members());
+        (quote!(#path { #(#members: #names),* }), names)
+    }
+}
+
+pub fn variants(input: &DeriveInput) -> syn::Result<Vec<Variant<'_>>> {
+    match &input.data {
+        Data::Struct(data) => {
+            Ok(vec![Variant { name: &input.ident, path: quote!(Self), fields: &data.fields, attrs: &[] }])
+        }
+        Data::Enum(data) => Ok(Vec::from_iter(data.variants.iter().map(|syn::Variant { ident, fields, attrs, .. }| {
+            Variant { name: ident, path: quote!(Self::#ident), fields, attrs }
+        }))),
+        Data::Union(data) => Err(Error::new(data.union_token.span, "a kernel can't use a union: use an enum")),
+    }
+}
+
+/// An `i128` expression for the discriminant of each variant.
+pub fn discriminants(input: &DeriveInput) -> Vec<TokenStream> {
+    let Data::Enum(data) = &input.data else { return vec![quote!(0)] };
+    let is_integer = |name: &Ident| name.to_string().starts_with(['i', 'u']);
+    let reprs = input.attrs.iter().filter(|attr| attr.path().is_ident("repr"));
+    let repr = reprs
+        .filter_map(|attr| attr.meta.require_list().ok())
+        .flat_map(|list| list.tokens.clone())
+        .find(|token| matches!(token, proc_macro2::TokenTree::Ident(name) if is_integer(name)))
+        .map_or(quote!(isize), ToTokens::into_token_stream);
+    let (mut base, mut step) = (quote!(0), -1i128);
+    let discriminant = |variant: &syn::Variant| {
+        step += 1;
+        if let Some((_, value)) = &variant.discriminant {
+            (base, step) = (quote!(::core::convert::identity::<#repr>(#value) as i128), 0);
+        }
+        quote!((#base + #step))
+    };
+    data.variants.iter().map(discriminant).collect()
+}
+
+/// The name by which the syntax tree knows a field.
+pub fn field_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
+}
+
+pub fn expand(input: &DeriveInput, fields: Fields) -> syn::Result<TokenStream> {
+    let (private, quiet, ident) = (&Private::find(), quiet(), &input.ident);
+    let (variants, is_enum) = (variants(input)?, matches!(input.data, Data::Enum(_)));
+    let described = variants.iter().zip(discriminants(input)).map(|(variant, discriminant)| {
+        let name = variant.name.unraw().to_string();
+        let names = variant.fields.members().map(|member| field_name(&member));
+        let types = variant.fields.iter().map(|field| &field.ty);
+        quote!((#name, #discriminant, &[#((#names, ::core::any::type_name::<#types>())),*]))
+    });
+    let (params, arguments, bounds) = input.generics.split_for_impl();
+    let value = value_impl(input, &variants, fields, private);
+    Ok(quote! {
+        #quiet
+        impl #params #private::Adt for #ident #arguments #bounds {
+            fn definition() -> #private::AdtDef {
+                #private::AdtDef::new::<Self>(#is_enum, &[#(#described),*])
+            }
+        }
+        #quiet #value
+    })
+}
+
+fn value_impl(input: &DeriveInput, variants: &[Variant<'_>], fields: Fields, private: &Private) -> TokenStream {
+    let is_enum = matches!(input.data, Data::Enum(_));
+    let types: Vec<_> = variants.iter().flat_map(|variant| variant.fields).map(|field| &field.ty).collect();
+    let mut generics = input.generics.clone();
+    let bounds: Vec<syn::WherePredicate> = match fields {
+        Fields::MustBeValues => {
+            let names = input.generics.type_params().map(|param| &param.ident);
+            names.map(|name| parse_quote!(#name: #private::Value)).collect()
+        }
+        // `for` puts off a false bound until something needs it.
+        Fields::Any => types.iter().map(|ty| parse_quote!(for<'ka> #ty: #private::Value)).collect(),
+    };
+    generics.make_where_clause().predicates.extend(bounds);
+    let as_value = |ty: &syn::Type| quote_spanned!(ty.span()=> <#ty as #private::Value>);
+
+    let layouts = variants.iter().flat_map(|variant| variant.fields.members().zip(variant.fields));
+    let layouts = layouts.map(|(member, field)| {
+        // An enum is never in a buffer, where alone offsets matter.
+        let offset = if is_enum { quote!(0) } else { quote!(::core::mem::offset_of!(Self, #member)) };
+        let ty = as_value(&field.ty);
+        quote!((#offset, #ty::layout()))
+    });
+    let arms = variants.iter().enumerate().map(|(present, variant)| {
+        let (pattern, names) = variant.pattern("field");
+        let steps = variants.iter().enumerate().flat_map(|(number, variant)| {
+            let names = &names;
+            variant.fields.iter().enumerate().map(move |(position, field)| {
+                let (ty, name) = (as_value(&field.ty), names.get(position));
+                if number == present { quote!(#ty::bind(#name, arguments);) } else { quote!(#ty::pad(arguments);) }
+            })
+        });
+        let tag = is_enum.then(|| quote!(#private::bind_tag(#present, arguments);));
+        quote!(#pattern => { #tag #(#steps)* })
+    });
+    let pad_tag = is_enum.then(|| quote!(#private::bind_tag(0, arguments);));
+    let padded = types.iter().map(|ty| as_value(ty));
+    let bind = if variants.is_empty() { quote!(match *self {}) } else { quote!(match self { #(#arms)* }) };
+    let (ident, (params, arguments, bounds)) = (&input.ident, generics.split_for_impl());
+    quote! {
+        // The layout and the arguments list the same fields in the same order, as `Value` requires.
+        unsafe impl #params #private::Value for #ident #arguments #bounds {
+            fn layout() -> #private::Layout {
+                #private::Layout::adt::<Self>(::std::vec![#(#layouts),*])
+            }
+            #[inline]
+            fn bind<'ka_bind>(&'ka_bind self, arguments: &mut #private::Arguments<'ka_bind>) {
+                #bind
+            }
+            fn pad(arguments: &mut #private::Arguments<'_>) {
+                #pad_tag #(#padded::pad(arguments);)*
+            }
+        }
+    }
+}

@@ -1,0 +1,296 @@
+//! Expressions that neither jump nor call by name.
+
+use super::{Body, refuse_cfg};
+use crate::adt::field_name;
+use crate::function::check_type;
+use crate::names::last;
+use ka_syntax::{Condition, Expr, ExprKind, FactId, Number};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{BinOp, Error, Lit, UnOp};
+
+/// Whether a place may be written. Only then is its `IndexMut` looked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Read,
+    MayWrite,
+}
+
+/// Replaces an expression with tokens that bind as tightly as a method call.
+pub fn replace(expr: &mut syn::Expr, tokens: TokenStream) {
+    *expr = syn::Expr::Verbatim(tokens);
+}
+
+/// The value of a literal number, character or byte. In a pattern, the literal has the sign in it.
+pub fn number(literal: &Lit) -> syn::Result<Option<Number>> {
+    let (digits, is_float) = match literal {
+        Lit::Int(int) => (int.base10_digits(), int.suffix().starts_with('f')),
+        Lit::Float(float) => (float.base10_digits(), true),
+        Lit::Char(letter) => return Ok(Some(Number::Int(u32::from(letter.value()).into()))),
+        Lit::Byte(byte) => return Ok(Some(Number::Int(byte.value().into()))),
+        _ => return Ok(None),
+    };
+    let (digits, is_negated) = digits.strip_prefix('-').map_or((digits, false), |digits| (digits, true));
+    let value = if is_float {
+        let sign: i8 = if is_negated { -1 } else { 1 };
+        let both = digits.parse::<f32>().ok().zip(digits.parse::<f64>().ok());
+        both.map(|(single, double)| Number::Float(single.copysign(sign.into()), double.copysign(sign.into())))
+    } else {
+        let bits = digits.parse::<u128>().ok();
+        bits.map(|bits| Number::Int(if is_negated { bits.wrapping_neg() } else { bits } as i128))
+    };
+    value.map(Some).ok_or_else(|| Error::new(literal.span(), "this number is too large"))
+}
+
+/// The value of a literal under any `-`, `!` and brackets. These let a cast decide its type.
+fn literal_number(expr: &syn::Expr) -> syn::Result<Option<Number>> {
+    Ok(match expr {
+        syn::Expr::Lit(literal) => number(&literal.lit)?,
+        syn::Expr::Paren(syn::ExprParen { expr, .. }) | syn::Expr::Group(syn::ExprGroup { expr, .. }) => {
+            literal_number(expr)?
+        }
+        syn::Expr::Unary(unary) => match (unary.op, literal_number(&unary.expr)?) {
+            (UnOp::Neg(_), Some(Number::Int(value))) => Some(Number::Int(value.wrapping_neg())),
+            (UnOp::Not(_), Some(Number::Int(value))) => Some(Number::Int(!value)),
+            (UnOp::Neg(_), Some(Number::Float(single, double))) => Some(Number::Float(-single, -double)),
+            _ => None,
+        },
+        _ => None,
+    })
+}
+
+impl Body<'_> {
+    pub(super) fn expr(&mut self, expr: &mut syn::Expr) -> syn::Result<Expr> {
+        self.place(expr, Use::Read)
+    }
+
+    pub(super) fn boxed(&mut self, expr: &mut syn::Expr) -> syn::Result<Box<Expr>> {
+        self.expr(expr).map(Box::new)
+    }
+
+    pub(super) fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut syn::Expr>) -> syn::Result<Vec<Expr>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    pub(super) fn place(&mut self, expr: &mut syn::Expr, usage: Use) -> syn::Result<Expr> {
+        use syn::Expr as E;
+        refuse_cfg(attributes(expr))?;
+        if let Some(value) = literal_number(expr)? {
+            return Ok(self.number(expr, value));
+        }
+        if let Some(simpler) = self.desugar(expr)? {
+            *expr = simpler;
+            return self.place(expr, usage);
+        }
+        let (span, kind) = match expr {
+            E::Paren(paren) => return self.place(&mut paren.expr, usage),
+            E::Lit(literal) => (literal.span(), self.literal(&literal.lit)?),
+            E::Path(_) => return self.path(expr),
+            E::Call(_) | E::MethodCall(_) => return self.call(expr),
+            E::Macro(_) => return self.panic_macro(expr),
+            E::Unary(_) => return self.unary(expr, usage),
+            E::Binary(binary) => (binary.op.span(), self.binary(binary)?),
+            E::Const(block) => (block.const_token.span, ExprKind::Constant(self.constant(expr))),
+            E::Tuple(tuple) => (tuple.paren_token.span.open(), ExprKind::Tuple(self.all(&mut tuple.elems)?)),
+            E::Array(array) => (array.bracket_token.span.open(), ExprKind::Array(self.all(&mut array.elems)?)),
+            E::Repeat(repeat) => {
+                let (span, item) = (repeat.bracket_token.span.open(), self.boxed(&mut repeat.expr)?);
+                (span, ExprKind::Repeat { item, len: self.observe(expr, "array_len", span) })
+            }
+            E::Struct(_) | E::Range(_) => return self.construct(expr),
+            E::Field(field) => {
+                let base = Box::new(self.place(&mut field.base, usage)?);
+                (field.dot_token.span, ExprKind::Field { base, name: field_name(&field.member) })
+            }
+            E::Index(index) => (index.bracket_token.span.open(), self.index(index, usage)?),
+            E::Reference(reference) => {
+                let mutable = reference.mutability.is_some();
+                let place = self.place(&mut reference.expr, if mutable { Use::MayWrite } else { Use::Read })?;
+                (reference.and_token.span, ExprKind::Borrow { place: Box::new(place), mutable })
+            }
+            E::Cast(cast) => {
+                check_type(&cast.ty)?;
+                let outer = std::mem::replace(&mut self.in_cast, true);
+                let (span, value) = (cast.as_token.span, self.boxed(&mut cast.expr)?);
+                self.in_cast = outer;
+                (span, ExprKind::Cast { value, to: self.observe(expr, "number_type", span) })
+            }
+            E::Assign(assign) => {
+                let place = Box::new(self.place(&mut assign.left, Use::MayWrite)?);
+                (assign.eq_token.span, ExprKind::Assign { place, value: self.boxed(&mut assign.right)? })
+            }
+            _ => return self.control(expr),
+        };
+        Ok(self.node(span, kind))
+    }
+
+    /// Lets a slot see the type of `expr`, and reads a fact from it.
+    pub(super) fn observe(&mut self, expr: &mut syn::Expr, reader: &str, span: Span) -> FactId {
+        let slot = self.see(expr, span);
+        self.slots.fact(reader, &[&slot], span)
+    }
+
+    fn see(&mut self, expr: &mut syn::Expr, span: Span) -> syn::Ident {
+        let slot = self.slots.slot(span);
+        replace(expr, quote_spanned!(span=> #slot.see(#expr)));
+        slot
+    }
+
+    /// As `see`, but `expr` stays a place, may be unsized, and is not coerced to what is expected of it.
+    fn peek(&mut self, expr: &mut syn::Expr, span: Span) -> syn::Ident {
+        let slot = self.slots.slot(span);
+        replace(expr, quote_spanned!(span=> (*#slot.peek(&(#expr)))));
+        slot
+    }
+
+    /// Has the host compute `expr`.
+    pub(super) fn constant(&mut self, expr: &mut syn::Expr) -> FactId {
+        let span = expr.span();
+        let (slot, sink) = (self.slots.slot(span), self.temporary(span));
+        replace(expr, quote_spanned!(span=> #slot.constant(|#sink| #sink.take(&#expr))));
+        self.slots.fact("constant", &[&slot], span)
+    }
+
+    fn number(&mut self, expr: &mut syn::Expr, value: Number) -> Expr {
+        let span = expr.span();
+        let ty = if self.in_cast {
+            // A cast's type reaches a literal through a block, but not through a call.
+            let slot = self.slots.slot(span);
+            let label = syn::Lifetime::new("'__ka_literal", Span::mixed_site());
+            replace(expr, quote_spanned!(span=> (#label: { break #label #slot.any(); #expr })));
+            self.slots.fact("number_type", &[&slot], span)
+        } else {
+            self.observe(expr, "number_type", span)
+        };
+        self.node(span, ExprKind::Number { value, ty })
+    }
+
+    fn literal(&self, literal: &Lit) -> syn::Result<ExprKind> {
+        match literal {
+            Lit::Bool(flag) => Ok(ExprKind::Bool(flag.value)),
+            Lit::Str(text) => Ok(ExprKind::Text(text.value())),
+            Lit::ByteStr(bytes) => Ok(ExprKind::Bytes(bytes.value())),
+            _ => Err(Error::new(literal.span(), "a kernel can't use this kind of literal")),
+        }
+    }
+
+    fn unary(&mut self, expr: &mut syn::Expr, usage: Use) -> syn::Result<Expr> {
+        let syn::Expr::Unary(unary) = expr else { unreachable!("the caller matched it") };
+        let span = unary.op.span();
+        let kind = if let UnOp::Deref(_) = unary.op {
+            ExprKind::Deref(Box::new(self.place(&mut unary.expr, usage)?))
+        } else {
+            let (args, slot) = (vec![self.expr(&mut unary.expr)?], self.peek(&mut unary.expr, span));
+            let reader = if matches!(unary.op, UnOp::Neg(_)) { "neg" } else { "not" };
+            ExprKind::Call { callee: self.slots.fact(reader, &[&slot], span), args }
+        };
+        Ok(self.node(span, kind))
+    }
+
+    fn binary(&mut self, binary: &mut syn::ExprBinary) -> syn::Result<ExprKind> {
+        let (span, symbol) = (binary.op.span(), binary.op.to_token_stream().to_string());
+        let Some(reader) = operator_method(&symbol) else {
+            let (left, right) = (self.expr(&mut binary.left)?, self.boxed(&mut binary.right)?);
+            let is_or = matches!(binary.op, BinOp::Or(_));
+            let early = Box::new(self.node(span, ExprKind::Bool(is_or)));
+            let (then, otherwise) = if is_or { (early, right) } else { (right, early) };
+            return Ok(ExprKind::If { conditions: vec![Condition::Bool(left)], then, otherwise: Some(otherwise) });
+        };
+        let (assigns, compares) = (reader.ends_with("_assign"), reader.len() == 2);
+        let left = self.place(&mut binary.left, if assigns { Use::MayWrite } else { Use::Read })?;
+        let right = self.expr(&mut binary.right)?;
+        let left_slot = if assigns || compares { Self::peek } else { Self::see }(self, &mut binary.left, span);
+        let right_slot = if compares { Self::peek } else { Self::see }(self, &mut binary.right, span);
+        let callee = self.slots.fact(&reader, &[&left_slot, &right_slot], span);
+        Ok(match (assigns, compares) {
+            (true, _) => ExprKind::CompoundAssign { callee, place: Box::new(left), value: Box::new(right) },
+            (_, true) => ExprKind::Compare { callee, left: Box::new(left), right: Box::new(right) },
+            _ => ExprKind::Call { callee, args: vec![left, right] },
+        })
+    }
+
+    fn index(&mut self, expr: &mut syn::ExprIndex, usage: Use) -> syn::Result<ExprKind> {
+        let span = expr.bracket_token.span.join();
+        let (base, index) = (Box::new(self.place(&mut expr.expr, usage)?), self.boxed(&mut expr.index)?);
+        let (base_slot, index_slot) = (self.peek(&mut expr.expr, span), self.see(&mut expr.index, span));
+        let shared = self.slots.fact("index", &[&base_slot, &index_slot], span);
+        let mutable = (usage == Use::MayWrite).then(|| {
+            let private = self.private.at(span);
+            self.slots.custom_fact(quote_spanned! {span=>
+                (&&#private::facts::Indexing(#base_slot, #index_slot)).ka_index_mut_if_any()
+            })
+        });
+        Ok(ExprKind::Index { base, index, shared, mutable })
+    }
+
+    /// A struct literal or a range.
+    fn construct(&mut self, expr: &mut syn::Expr) -> syn::Result<Expr> {
+        let mut fields = Vec::new();
+        let (span, variant, base) = match expr {
+            syn::Expr::Struct(literal) => {
+                for field in &mut literal.fields {
+                    refuse_cfg(&field.attrs)?;
+                    field.colon_token.get_or_insert_default();
+                    fields.push((field_name(&field.member), self.expr(&mut field.expr)?));
+                }
+                let name = &last(&literal.path).ident;
+                (name.span(), name.unraw().to_string(), literal.rest.as_mut().map(|rest| self.boxed(rest)).transpose()?)
+            }
+            syn::Expr::Range(range) => {
+                let span = range.limits.span();
+                for (name, bound) in [("start", &mut range.start), ("end", &mut range.end)] {
+                    if let Some(bound) = bound {
+                        fields.push((name.to_owned(), self.expr(bound)?));
+                    }
+                }
+                if fields.len() == 2 && matches!(range.limits, syn::RangeLimits::Closed(_)) {
+                    fields.push(("exhausted".to_owned(), self.node(span, ExprKind::Bool(false))));
+                }
+                (span, String::new(), None)
+            }
+            _ => unreachable!("the caller matched it"),
+        };
+        let ty = self.observe(expr, "adt", span);
+        Ok(self.node(span, ExprKind::Construct { ty, variant, fields, base }))
+    }
+}
+
+/// The method of std's trait that a binary operator calls. `&&` and `||` have none.
+fn operator_method(symbol: &str) -> Option<String> {
+    const METHODS: [(&str, &str); 16] = [
+        ("==", "eq"),
+        ("!=", "ne"),
+        ("<", "lt"),
+        ("<=", "le"),
+        (">", "gt"),
+        (">=", "ge"),
+        ("+", "add"),
+        ("-", "sub"),
+        ("*", "mul"),
+        ("/", "div"),
+        ("%", "rem"),
+        ("&", "bitand"),
+        ("|", "bitor"),
+        ("^", "bitxor"),
+        ("<<", "shl"),
+        (">>", "shr"),
+    ];
+    let method = |symbol: &str| METHODS.iter().find(|(known, _)| *known == symbol).map(|(_, method)| *method);
+    method(symbol).map(str::to_owned).or_else(|| Some(format!("{}_assign", method(symbol.strip_suffix('=')?)?)))
+}
+
+/// The attributes of an expression, of the kinds that can have them on stable Rust.
+fn attributes(expr: &syn::Expr) -> &[syn::Attribute] {
+    macro_rules! of {
+        ($($kind:ident)*) => {
+            match expr {
+                $(syn::Expr::$kind(expr) => &expr.attrs,)*
+                _ => &[],
+            }
+        };
+    }
+    of!(Array Assign Binary Block Break Call Cast Closure Const Continue Field ForLoop Group If Index Lit Loop Macro
+        Match MethodCall Paren Path Range Reference Repeat Return Struct Try Tuple Unary Unsafe While)
+}

@@ -1,0 +1,105 @@
+//! Walks a body once, to make its syntax tree and to turn it into the twin's body.
+//!
+//! Each method changes a `syn` node in place, by putting slots round what lowering needs the type
+//! of, and returns the node of our own tree. Syntax that has no node is an error at its span.
+
+mod call;
+mod control;
+mod desugar;
+mod expr;
+mod pattern;
+mod scopes;
+mod slots;
+mod std_macros;
+
+pub use call::{is_associated, twin_path};
+
+use crate::function::{list, patterns};
+use crate::names::{Private, hidden, is_library};
+use ka_syntax::{Expr, ExprKind, Line};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::quote;
+use scopes::Scopes;
+use slots::Slots;
+use syn::ext::IdentExt;
+
+struct Body<'a> {
+    private: &'a Private,
+    slots: Slots,
+    scopes: Scopes,
+    files: Vec<String>,
+    temporaries: usize,
+    /// Whether a cast is round this expression, and so may decide the type of a literal in it.
+    in_cast: bool,
+}
+
+/// What `self` is called in the twin, where it is the parameter of a closure.
+pub fn self_variable(span: Span) -> Ident {
+    Ident::new("__ka_self", span)
+}
+
+/// A closure that takes the function's `Sig` and returns its description.
+pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Private) -> syn::Result<TokenStream> {
+    let mut body = Body {
+        private,
+        slots: Slots::new(private),
+        scopes: Scopes::default(),
+        files: Vec::new(),
+        temporaries: 0,
+        in_cast: false,
+    };
+    let (mut patterns, mut block) = (patterns(signature), block.clone());
+    let params = patterns.iter_mut().map(|pattern| body.irrefutable(pattern)).collect::<syn::Result<_>>()?;
+    let (tree, at) = (body.block(&mut block, None)?, body.line(signature.ident.span()));
+    let (locals, hygiene) = body.scopes.finish();
+    let name = signature.ident.unraw().to_string();
+    let function = ka_syntax::Function { name, is_library: is_library(), files: body.files, locals, at, params, body: tree };
+    let (syntax, patterns) = (Literal::byte_string(&function.encode()), list(patterns.iter()));
+    let (declarations, facts) = body.slots.finish();
+    let sig = hidden("sig", 0, Span::call_site());
+    // After `loop {}` rustc still infers types, but it neither checks borrows nor generates code.
+    Ok(quote!(|#sig| {
+        use #private::std_twins::*;
+        #declarations
+        #sig.body(|#patterns| { loop {}; #block });
+        #sig.source(#syntax, #hygiene, #facts)
+    }))
+}
+
+impl Body<'_> {
+    fn line(&mut self, span: Span) -> Line {
+        let span = span.unwrap();
+        let name = span.file();
+        let file = self.files.iter().position(|file| *file == name).unwrap_or_else(|| {
+            self.files.push(name);
+            self.files.len() - 1
+        });
+        Line { file: file as u32, line: span.line() as u32 }
+    }
+
+    fn node(&mut self, span: Span, kind: ExprKind) -> Expr {
+        Expr { kind, at: self.line(span) }
+    }
+
+    /// A new variable for desugared code.
+    fn temporary(&mut self, span: Span) -> Ident {
+        self.temporaries += 1;
+        hidden("value", self.temporaries, span)
+    }
+
+    /// Runs `walk` in a scope of its own.
+    fn scoped<T>(&mut self, walk: impl FnOnce(&mut Self) -> syn::Result<T>) -> syn::Result<T> {
+        let outer = self.scopes.enter();
+        let result = walk(self);
+        self.scopes.leave(outer);
+        result
+    }
+}
+
+/// A `#[cfg]` inside a body reaches a macro unapplied, and only rustc could apply it.
+fn refuse_cfg(attrs: &[syn::Attribute]) -> syn::Result<()> {
+    match attrs.iter().find(|attr| attr.path().is_ident("cfg")) {
+        Some(attr) => Err(syn::Error::new_spanned(attr, "a kernel can't have `#[cfg]` here: use `if cfg!(..)`")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,221 @@
+//! Patterns.
+
+use super::expr::{Use, number, replace};
+use super::{Body, refuse_cfg};
+use crate::adt::field_name;
+use crate::function::check_type;
+use crate::names::{Spelling, last};
+use ka_syntax::{BindMode, Bound, Local, Number, Pat, Pattern};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::visit::Visit;
+use syn::{Error, Lit, parse_quote};
+
+/// The most alternatives that the `|`s with bindings in one pattern may multiply out to.
+const MAX_ALTERNATIVES: usize = 256;
+
+/// How a pattern uses the place that it matches.
+pub fn use_of(pattern: &syn::Pat) -> Use {
+    struct Finder(Use);
+    impl Visit<'_> for Finder {
+        fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
+            if binding.by_ref.is_some() && binding.mutability.is_some() {
+                self.0 = Use::MayWrite;
+            }
+            syn::visit::visit_pat_ident(self, binding);
+        }
+    }
+    let mut finder = Finder(Use::Read);
+    finder.visit_pat(pattern);
+    finder.0
+}
+
+/// A pattern has no room for slots, so those of its constants go before the value that it matches.
+pub fn evaluate_first(constants: TokenStream, value: &mut syn::Expr) {
+    if !constants.is_empty() {
+        replace(value, quote!((*{ #constants &(#value) })));
+    }
+}
+
+#[derive(Default)]
+struct Walk {
+    bindings: Vec<(Ident, Local, bool)>,
+    /// While in a later alternative of a `|`: the bindings that it must repeat.
+    repeats: Vec<(Ident, Local)>,
+    constants: TokenStream,
+}
+
+/// Every way to pick one alternative from each list.
+fn product(lists: Vec<Vec<Pat>>) -> Vec<Vec<Pat>> {
+    lists.into_iter().fold(vec![Vec::new()], |heads, list| {
+        let rows = heads.iter().flat_map(|head| list.iter().map(move |item| [&head[..], std::slice::from_ref(item)].concat()));
+        rows.take(MAX_ALTERNATIVES + 1).collect()
+    })
+}
+
+fn is_rest(pattern: &syn::Pat) -> bool {
+    match pattern {
+        syn::Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => is_rest(inner),
+        _ => matches!(pattern, syn::Pat::Rest(_)),
+    }
+}
+
+impl Body<'_> {
+    /// Declares the pattern's variables. The tokens go to [`evaluate_first`].
+    pub(super) fn pattern(&mut self, pattern: &mut syn::Pat) -> syn::Result<(Pattern, TokenStream)> {
+        let mut walk = Walk::default();
+        let alternatives = self.alternatives(pattern, &mut walk)?;
+        if alternatives.len() > MAX_ALTERNATIVES {
+            let message = format!("this pattern binds its variables in over {MAX_ALTERNATIVES} ways: split it");
+            return Err(Error::new_spanned(pattern, message));
+        }
+        for (name, local, _) in &walk.bindings {
+            self.scopes.declare_variable(name, *local);
+        }
+        let bindings = walk.bindings.into_iter().map(|(_, local, is_mut)| (local, is_mut)).collect();
+        Ok((Pattern { alternatives, bindings }, walk.constants))
+    }
+
+    /// The pattern of a parameter or a `for`.
+    pub(super) fn irrefutable(&mut self, pattern: &mut syn::Pat) -> syn::Result<Pattern> {
+        let (tree, constants) = self.pattern(pattern)?;
+        if constants.is_empty() {
+            return Ok(tree);
+        }
+        Err(Error::new_spanned(pattern, "a name in capitals is taken for a constant: spell this variable in lower case"))
+    }
+
+    fn alternatives(&mut self, pattern: &mut syn::Pat, walk: &mut Walk) -> syn::Result<Vec<Pat>> {
+        use syn::Pat as P;
+        let one = match pattern {
+            P::Wild(_) | P::Rest(_) => Pat::Wild,
+            P::Paren(paren) => return self.alternatives(&mut paren.pat, walk),
+            P::Type(typed) => {
+                check_type(&typed.ty)?;
+                return self.alternatives(&mut typed.pat, walk);
+            }
+            P::Ident(name) if Spelling::of(&name.ident) != Spelling::Lower && name.subpat.is_none() => {
+                let name = &name.ident;
+                self.named(parse_quote!(#name), walk)
+            }
+            P::Ident(binding) => return self.binding(binding, walk),
+            P::Path(path) => self.named(path.clone(), walk),
+            P::Lit(syn::ExprLit { lit: Lit::ByteStr(bytes), .. }) => {
+                let front = bytes.value().into_iter().map(|byte| Pat::Equal(Bound::Number(Number::Int(byte.into()))));
+                Pat::Slice { front: front.collect(), rest: None, back: Vec::new() }
+            }
+            P::Lit(literal) => Pat::Equal(self.bound(&literal.clone().into(), walk)?),
+            P::Range(range) => {
+                let mut bound = |end: &Option<Box<syn::Expr>>| end.as_ref().map(|end| self.bound(end, walk)).transpose();
+                let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
+                Pat::Range { start: bound(&range.start)?, end: bound(&range.end)?, inclusive }
+            }
+            P::Reference(reference) => {
+                let inner = self.alternatives(&mut reference.pat, walk)?;
+                return Ok(inner.into_iter().map(|inner| Pat::Deref(Box::new(inner))).collect());
+            }
+            P::Or(or) => return self.or(or, walk),
+            P::Tuple(tuple) => {
+                return self.sequence(&mut tuple.elems, walk, |front, _, back| Pat::Tuple { variant: None, front, back });
+            }
+            P::TupleStruct(tuple) => {
+                let variant = Some(last(&tuple.path).ident.unraw().to_string());
+                let make = |front, _, back| Pat::Tuple { variant: variant.clone(), front, back };
+                return self.sequence(&mut tuple.elems, walk, make);
+            }
+            P::Slice(slice) => {
+                return self.sequence(&mut slice.elems, walk, |front, rest, back| Pat::Slice { front, rest, back });
+            }
+            P::Struct(record) => {
+                let (mut names, mut lists) = (Vec::new(), Vec::new());
+                for field in &mut record.fields {
+                    refuse_cfg(&field.attrs)?;
+                    field.colon_token.get_or_insert_default();
+                    names.push(field_name(&field.member));
+                    lists.push(self.alternatives(&mut field.pat, walk)?);
+                }
+                let variant = last(&record.path).ident.unraw().to_string();
+                let make = |row| Pat::Struct { variant: variant.clone(), fields: names.iter().cloned().zip(row).collect() };
+                return Ok(product(lists).into_iter().map(make).collect());
+            }
+            _ => return Err(Error::new_spanned(pattern, "a kernel can't use this kind of pattern")),
+        };
+        Ok(vec![one])
+    }
+
+    fn binding(&mut self, binding: &mut syn::PatIdent, walk: &mut Walk) -> syn::Result<Vec<Pat>> {
+        let mode = match (binding.by_ref, binding.mutability) {
+            (None, None) => BindMode::Plain,
+            (None, Some(_)) => BindMode::Mut,
+            (Some(_), None) => BindMode::Ref,
+            (Some(_), Some(_)) => BindMode::RefMut,
+        };
+        let local = match walk.repeats.iter().find(|(name, _)| *name == binding.ident) {
+            Some((_, local)) => *local,
+            None => {
+                let local = self.scopes.reserve(&binding.ident.unraw().to_string());
+                walk.bindings.push((binding.ident.clone(), local, mode == BindMode::Mut));
+                local
+            }
+        };
+        // With `@ _`, rustc refuses a name that is really a constant.
+        let (_, inner) = binding.subpat.get_or_insert_with(|| (Default::default(), Box::new(parse_quote!(_))));
+        let inner = self.alternatives(inner, walk)?;
+        Ok(inner.into_iter().map(|inner| Pat::Bind { local, mode, inner: Box::new(inner) }).collect())
+    }
+
+    fn or(&mut self, or: &mut syn::PatOr, walk: &mut Walk) -> syn::Result<Vec<Pat>> {
+        let (bound, repeated) = (walk.bindings.len(), walk.repeats.len());
+        let mut all = Vec::new();
+        for case in &mut or.cases {
+            all.extend(self.alternatives(case, walk)?);
+            walk.repeats.extend(walk.bindings[bound..].iter().map(|(name, local, _)| (name.clone(), *local)));
+        }
+        let binds = walk.repeats.len() > repeated || repeated > 0;
+        walk.repeats.truncate(repeated);
+        Ok(if binds { all } else { vec![Pat::Or(all)] })
+    }
+
+    /// Patterns by position, with at most one `..` among them.
+    fn sequence(
+        &mut self,
+        items: &mut syn::punctuated::Punctuated<syn::Pat, syn::Token![,]>,
+        walk: &mut Walk,
+        make: impl Fn(Vec<Pat>, Option<Box<Pat>>, Vec<Pat>) -> Pat,
+    ) -> syn::Result<Vec<Pat>> {
+        let rest = items.iter().position(is_rest).unwrap_or(items.len());
+        let lists = items.iter_mut().map(|item| self.alternatives(item, walk)).collect::<syn::Result<_>>()?;
+        let split = |mut front: Vec<Pat>| {
+            let mut back = front.split_off(rest).into_iter();
+            make(front, back.next().map(Box::new), back.collect())
+        };
+        Ok(product(lists).into_iter().map(split).collect())
+    }
+
+    /// A unit struct, a unit variant or a constant.
+    fn named(&mut self, path: syn::ExprPath, walk: &mut Walk) -> Pat {
+        let name = &last(&path.path).ident;
+        if Spelling::of(name) == Spelling::Camel {
+            return Pat::Struct { variant: name.unraw().to_string(), fields: Vec::new() };
+        }
+        Pat::Equal(self.host_bound(path.into(), walk))
+    }
+
+    fn host_bound(&mut self, mut expr: syn::Expr, walk: &mut Walk) -> Bound {
+        let fact = self.constant(&mut expr);
+        walk.constants.extend(quote!(#expr;));
+        Bound::Constant(fact)
+    }
+
+    fn bound(&mut self, expr: &syn::Expr, walk: &mut Walk) -> syn::Result<Bound> {
+        let value = match expr {
+            syn::Expr::Group(group) => return self.bound(&group.expr, walk),
+            syn::Expr::Path(_) => return Ok(self.host_bound(expr.clone(), walk)),
+            syn::Expr::Lit(syn::ExprLit { lit: Lit::Bool(flag), .. }) => Some(Number::Int(flag.value.into())),
+            syn::Expr::Lit(literal) => number(&literal.lit)?,
+            _ => None,
+        };
+        value.map(Bound::Number).ok_or_else(|| Error::new_spanned(expr, "a kernel can't match this kind of value"))
+    }
+}

@@ -1,0 +1,139 @@
+//! Which declaration a variable or label means.
+//!
+//! Under `macro_rules!` hygiene, two names that are spelled alike may differ, and a macro can't see
+//! it. So where spelling leaves a doubt, rustc decides: it evaluates a constant that has the body's
+//! scopes, in which each declaration is a `let` of its own number, with the user's span.
+
+use ka_syntax::{Local, Name};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use std::collections::{HashMap, HashSet};
+use syn::ext::IdentExt;
+
+enum Event {
+    Enter,
+    Leave,
+    Declare(Ident, Local),
+    Use(Ident),
+}
+
+#[derive(Default)]
+pub struct Scopes {
+    names: Vec<String>,
+    /// The declarations in scope, innermost last: for each spelling, and all together.
+    visible: HashMap<String, Vec<Local>>,
+    stack: Vec<String>,
+    events: Vec<Event>,
+    doubts: u32,
+    /// The loops round this point, innermost last.
+    pub loops: Vec<Local>,
+    /// Every use of a variable so far.
+    pub uses: Vec<Name>,
+}
+
+/// Variables and labels are separate namespaces, and neither may meet a constant of the user's.
+fn spelled(kind: &str, name: &Ident) -> Ident {
+    Ident::new(&format!("__ka_{kind}_{}", name.unraw()), name.span())
+}
+
+impl Scopes {
+    pub fn enter(&mut self) -> usize {
+        self.events.push(Event::Enter);
+        self.stack.len()
+    }
+
+    pub fn leave(&mut self, outer: usize) {
+        for name in self.stack.drain(outer..) {
+            self.visible.get_mut(&name).and_then(Vec::pop);
+        }
+        self.events.push(Event::Leave);
+    }
+
+    /// The number that the next declaration will get.
+    pub fn next_local(&self) -> Local {
+        self.names.len() as Local
+    }
+
+    /// A number for something that is not in scope yet.
+    pub fn reserve(&mut self, name: &str) -> Local {
+        self.names.push(name.strip_prefix("__ka_").unwrap_or(name).to_owned());
+        self.next_local() - 1
+    }
+
+    pub fn declare_variable(&mut self, name: &Ident, local: Local) {
+        self.declare(spelled("variable", name), local);
+    }
+
+    pub fn declare_label(&mut self, label: Option<&syn::Label>) -> Local {
+        let local = self.reserve("");
+        if let Some(label) = label {
+            self.declare(spelled("label", &label.name.ident), local);
+        }
+        local
+    }
+
+    fn declare(&mut self, name: Ident, local: Local) {
+        self.visible.entry(name.to_string()).or_default().push(local);
+        self.stack.push(name.to_string());
+        self.events.push(Event::Declare(name, local));
+    }
+
+    /// `is_called`: a function of the same name may be meant, so rustc must confirm even a lone variable.
+    pub fn variable(&mut self, name: &Ident, is_called: bool) -> Option<Name> {
+        let found = self.find(spelled("variable", name), is_called)?;
+        self.uses.push(found);
+        Some(found)
+    }
+
+    pub fn label(&mut self, label: Option<&syn::Lifetime>) -> Option<Name> {
+        match label {
+            Some(label) => self.find(spelled("label", &label.ident), false),
+            None => self.loops.last().copied().map(Name::Known),
+        }
+    }
+
+    fn find(&mut self, name: Ident, is_doubted: bool) -> Option<Name> {
+        match self.visible.get(&name.to_string())?.as_slice() {
+            [] => None,
+            [only] if !is_doubted => Some(Name::Known(*only)),
+            _ => {
+                self.events.push(Event::Use(name));
+                self.doubts += 1;
+                Some(Name::Hygienic(self.doubts - 1))
+            }
+        }
+    }
+
+    /// The name of each declaration, and an expression for the table of [`Name::Hygienic`].
+    pub fn finish(self) -> (Vec<String>, TokenStream) {
+        if self.doubts == 0 {
+            return (self.names, quote!(&[]));
+        }
+        let doubted: HashSet<String> = (self.events.iter())
+            .filter_map(|event| if let Event::Use(name) = event { Some(name.to_string()) } else { None })
+            .collect();
+        let (mut block, mut outer, mut uses) = (TokenStream::new(), Vec::new(), 0usize);
+        for event in self.events {
+            match event {
+                Event::Enter => outer.push(std::mem::take(&mut block)),
+                Event::Leave => {
+                    let inner = std::mem::replace(&mut block, outer.pop().expect("it was entered"));
+                    block.extend((!inner.is_empty()).then(|| quote!({ #inner })));
+                }
+                Event::Declare(name, local) if doubted.contains(&name.to_string()) => {
+                    block.extend(quote!(let #name = #local;));
+                }
+                Event::Declare(..) => {}
+                Event::Use(name) => {
+                    block.extend(quote!(table[#uses] = #name;));
+                    uses += 1;
+                }
+            }
+        }
+        let table = quote!({
+            const __KA_HYGIENE: [u32; #uses] = { let mut table = [0; #uses]; #block table };
+            &__KA_HYGIENE
+        });
+        (self.names, table)
+    }
+}

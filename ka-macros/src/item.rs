@@ -1,0 +1,185 @@
+//! `#[ka::device]`, on each kind of item.
+
+use crate::function::Twin;
+use crate::mirror::{self, AddMirrors};
+use crate::names::{Private, conditions, last, quiet, twin_of};
+use crate::{adt, derived};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::visit_mut::VisitMut;
+use syn::{Error, ImplItem, Item, ItemFn, ItemImpl, ItemMod, ItemTrait, TraitItem, parse_quote};
+
+pub fn expand(item: Item) -> syn::Result<TokenStream> {
+    let private = &Private::find();
+    match item {
+        Item::Fn(function) => {
+            let twin = free_twin(&function, private)?;
+            Ok(quote!(#function #twin))
+        }
+        Item::Impl(block) => expand_impl(block, private),
+        Item::Trait(definition) => expand_trait(definition, private),
+        Item::Mod(module) => expand_module(module),
+        Item::Struct(_) | Item::Enum(_) => {
+            let input: syn::DeriveInput = syn::parse2(item.to_token_stream())?;
+            let derives = derived::names(&input.attrs);
+            let value = (!derives.iter().any(|name| name == "Value")).then(|| adt::expand(&input, adt::Fields::Any));
+            let (value, twins) = (value.transpose()?, derived::twins(&input, &derives, private)?);
+            Ok(quote!(#item #value #twins))
+        }
+        // Kernels can use these as they are.
+        Item::Const(_) | Item::Static(_) | Item::Type(_) | Item::Use(_) => Ok(item.into_token_stream()),
+        _ => Err(Error::new_spanned(item, "`#[ka::device]` goes on a function, impl, trait, struct, enum or module")),
+    }
+}
+
+/// An item of a marked module or body, which is marked too unless it says otherwise.
+pub fn expand_nested(item: Item) -> syn::Result<TokenStream> {
+    let attrs = match &item {
+        Item::Fn(syn::ItemFn { attrs, .. })
+        | Item::Impl(syn::ItemImpl { attrs, .. })
+        | Item::Trait(syn::ItemTrait { attrs, .. })
+        | Item::Struct(syn::ItemStruct { attrs, .. })
+        | Item::Enum(syn::ItemEnum { attrs, .. })
+        | Item::Mod(syn::ItemMod { attrs, content: Some(_), .. }) => attrs,
+        _ => return Ok(item.into_token_stream()),
+    };
+    let decides_for_itself = |attr: &syn::Attribute| {
+        const OWN: [&str; 5] = ["device", "kernel", "device_function", "device_override", "test"];
+        let is_for_tests = attr.path().is_ident("cfg") && attr.parse_args::<Ident>().is_ok_and(|name| name == "test");
+        is_for_tests || OWN.iter().any(|name| last(attr.path()).ident == name)
+    };
+    if attrs.iter().any(decides_for_itself) {
+        return Ok(item.into_token_stream());
+    }
+    // Going through the attribute lets rustc apply the item's `#[cfg]`s first.
+    let private = Private::find();
+    let conditions = conditions(attrs);
+    Ok(quote!(#conditions #[#private::device] #item))
+}
+
+/// `#[ka::device_function]`.
+pub fn device_only(mut function: ItemFn) -> syn::Result<TokenStream> {
+    let private = &Private::find();
+    let twin = free_twin(&function, private)?;
+    let name = function.sig.ident.unraw().to_string();
+    let body = &function.block;
+    // The body stays in a branch that is never taken, so that rustc checks it.
+    function.block = parse_quote!({ if #private::on_device(#name) #body else { ::core::unreachable!() } });
+    Ok(quote!(#[track_caller] #function #twin))
+}
+
+/// The twin of a free function is in a type of the same name, so that a `use` brings both.
+pub fn free_twin(function: &ItemFn, private: &Private) -> syn::Result<TokenStream> {
+    let (vis, name, quiet) = (&function.vis, &function.sig.ident, quiet());
+    let twin = Twin::new(&function.sig, Ident::new("on_device", Span::call_site()), private)?;
+    let twin = twin.with_body(&function.block)?;
+    Ok(quote! {
+        #quiet #vis struct #name {}
+        #quiet impl #name { #vis #twin }
+    })
+}
+
+/// The twins of the methods of an `impl`.
+pub fn method_twins(block: &ItemImpl, private: &Private) -> syn::Result<Vec<TokenStream>> {
+    let is_iterator = block.trait_.as_ref().is_some_and(|(_, path, _)| last(path).ident == "Iterator");
+    let mut twins = Vec::new();
+    for item in &block.items {
+        match item {
+            // A hint changes no result.
+            ImplItem::Fn(method) if is_iterator && method.sig.ident == "size_hint" => {}
+            ImplItem::Fn(method) => {
+                let twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?.with_body(&method.block)?;
+                let (vis, conditions, quiet) = (&method.vis, conditions(&method.attrs), quiet());
+                twins.push(quote!(#conditions #quiet #vis #twin));
+            }
+            ImplItem::Macro(call) => {
+                return Err(Error::new_spanned(call, "put `#[ka::device]` on an `impl` inside this macro instead"));
+            }
+            _ => {}
+        }
+    }
+    Ok(twins)
+}
+
+/// An `impl` of twins alone: inherent, or of the mirror of std's trait.
+pub fn twin_impl(block: &ItemImpl, mirror: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
+    let mut generics = block.generics.clone();
+    AddMirrors(private).visit_generics_mut(&mut generics);
+    let (params, _, bounds) = generics.split_for_impl();
+    let (twins, ty, quiet) = (method_twins(block, private)?, &block.self_ty, quiet());
+    let mirror = mirror.map(|mirror| quote!(#mirror for));
+    Ok(quote!(#quiet impl #params #mirror #ty #bounds { #(#twins)* }))
+}
+
+fn expand_impl(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStream> {
+    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
+    let mirror = implemented.and_then(|path| mirror::of(path, private));
+    match implemented {
+        Some(path) if mirror::needs_no_twins(path) => return Ok(block.into_token_stream()),
+        Some(path) if ["Drop", "Deref", "DerefMut"].iter().any(|name| last(path).ident == name) => {
+            let message = "a kernel never calls `Drop` or `Deref` behind the scenes: give the type a method instead";
+            return Err(Error::new_spanned(path, message));
+        }
+        Some(_) if mirror.is_none() => {}
+        _ => {
+            let twins = twin_impl(&block, mirror, private)?;
+            return Ok(quote!(#block #twins));
+        }
+    }
+    // The user's own trait holds the twins beside the methods.
+    let twins = method_twins(&block, private)?;
+    AddMirrors(private).visit_generics_mut(&mut block.generics);
+    let quiet = quiet();
+    block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+    block.items.push(parse_quote!(#quiet fn the_trait_is_marked_ka_device() -> bool { true }));
+    Ok(block.into_token_stream())
+}
+
+fn expand_trait(mut definition: ItemTrait, private: &Private) -> syn::Result<TokenStream> {
+    let (name, quiet) = (definition.ident.clone(), quiet());
+    let (_, arguments, _) = definition.generics.split_for_impl();
+    let is_marked = quote!(<Self as #name #arguments>::the_trait_is_marked_ka_device());
+    let mut twins = Vec::new();
+    for item in &definition.items {
+        let TraitItem::Fn(method) = item else { continue };
+        let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
+        // This keeps the trait usable as `dyn` on the host.
+        twin.signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
+        let trait_name = name.to_string();
+        let refuse = quote!(sig.unmarked::<Self>(#trait_name));
+        // An `impl` without the attribute may have replaced the default body, so the twin asks first.
+        let describe = match &method.default {
+            Some(body) => {
+                let describe = twin.describe(body)?;
+                quote!(|sig| if #is_marked { sig.described_by(#describe) } else { #refuse })
+            }
+            None => quote!(|sig| #refuse),
+        };
+        let (twin, conditions) = (twin.with_description(&describe), conditions(&method.attrs));
+        twins.push(TraitItem::Verbatim(quote!(#conditions #quiet #twin)));
+    }
+    let mut mirrors = AddMirrors(private);
+    mirrors.extend(&mut definition.supertraits);
+    mirrors.visit_generics_mut(&mut definition.generics);
+    for item in &mut definition.items {
+        if let TraitItem::Type(associated) = item {
+            mirrors.visit_trait_item_type_mut(associated);
+        }
+    }
+    definition.items.extend(twins);
+    definition.items.push(parse_quote! {
+        #quiet fn the_trait_is_marked_ka_device() -> bool where Self: ::core::marker::Sized { false }
+    });
+    Ok(definition.into_token_stream())
+}
+
+fn expand_module(mut module: ItemMod) -> syn::Result<TokenStream> {
+    let Some((_, items)) = &mut module.content else {
+        return Err(Error::new_spanned(module, "`#[ka::device]` needs the module's items inline: `mod name { .. }`"));
+    };
+    for item in items {
+        *item = Item::Verbatim(expand_nested(item.clone())?);
+    }
+    Ok(module.into_token_stream())
+}

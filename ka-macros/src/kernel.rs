@@ -1,0 +1,153 @@
+//! `#[ka::kernel]`.
+
+use crate::body;
+use crate::function::{check_signature, list};
+use crate::mirror::AddMirrors;
+use crate::names::{Private, hidden, last, quiet};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Error, FnArg, GenericParam, ItemFn, Pat, ReturnType, Token, Type, parse_quote, parse_quote_spanned};
+
+#[derive(Default)]
+pub struct Options {
+    group: Option<syn::Expr>,
+    fast_math: bool,
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let mut options = Self::default();
+        while !input.is_empty() {
+            let name: Ident = input.parse()?;
+            if name == "group" && options.group.is_none() {
+                input.parse::<Token![=]>()?;
+                options.group = Some(input.parse()?);
+            } else if name == "fast_math" {
+                options.fast_math = true;
+            } else {
+                return Err(Error::new(name.span(), "a kernel's options are `group = ...` and `fast_math`, once each"));
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(options)
+    }
+}
+
+pub fn expand(options: Options, function: ItemFn) -> syn::Result<TokenStream> {
+    let private = &Private::find();
+    check_signature(&function.sig)?;
+    if let ReturnType::Type(_, result) = &function.sig.output {
+        return Err(Error::new_spanned(result, "a kernel returns nothing: write results to a `&mut [T]` parameter"));
+    }
+    let mut signature = function.sig.clone();
+    signature.constness = None;
+    signature.output = parse_quote!(-> impl #private::Kernel);
+    AddMirrors(private).visit_signature_mut(&mut signature);
+    let (mut arguments, mut bounds) = (Vec::new(), Vec::<syn::WherePredicate>::new());
+    for (position, param) in signature.inputs.iter_mut().enumerate() {
+        let FnArg::Typed(param) = param else {
+            return Err(Error::new_spanned(param, "a kernel is a free function: pass the value as a parameter"));
+        };
+        let name = match &*param.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            pattern => hidden("param", position, pattern.span()),
+        };
+        *param.pat = parse_quote!(#name);
+        let (span, private) = (param.ty.span(), private.at(param.ty.span()));
+        let (wrapper, inner, bound) = match buffer(&param.ty) {
+            Some(Buffer { lifetime, element, wrapper }) => {
+                let mutability = (wrapper != "Reads").then(|| quote!(mut));
+                *param.ty = parse_quote_spanned!(span=> &#lifetime #mutability #private::DeviceSlice<#element>);
+                (wrapper, element, quote!(Element))
+            }
+            None => ("ByValue", Type::clone(&param.ty), quote!(Value)),
+        };
+        let is_inner = |generic: &syn::TypeParam| matches!(&inner, Type::Path(ty) if ty.path.is_ident(&generic.ident));
+        if function.sig.generics.type_params().any(is_inner) {
+            bounds.push(parse_quote!(#inner: #private::#bound));
+        }
+        let wrapper = Ident::new(wrapper, span);
+        arguments.push(quote_spanned!(span=> #private::#wrapper::new(#name)));
+    }
+    signature.generics.make_where_clause().predicates.extend(bounds);
+
+    let (name, fast_math) = (function.sig.ident.unraw().to_string(), options.fast_math);
+    let generics = function.sig.generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(&::core::any::type_name::<#ident>())),
+        GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(&#ident)),
+        GenericParam::Lifetime(_) => None,
+    });
+    let group = match &options.group {
+        Some(group) => quote_spanned!(group.span()=> ::core::option::Option::Some(#private::group_shape(#group))),
+        None => quote!(::core::option::Option::None),
+    };
+    let describe = body::describe(&function.sig, &function.block, private)?;
+    let (arguments, quiet) = (list(arguments.iter()), quiet());
+    let ItemFn { attrs, vis, sig: as_written, block } = &function;
+    let attrs = attrs.iter().map(|attr| syn::Attribute { style: syn::AttrStyle::Outer, ..attr.clone() });
+    let as_written = syn::Signature { ident: Ident::new("__ka_as_written", as_written.ident.span()), ..as_written.clone() };
+    Ok(quote! {
+        #(#attrs)*
+        #[allow(clippy::multiple_bound_locations, clippy::too_many_arguments)]
+        #vis #signature {
+            #[allow(dead_code)]
+            #as_written #block
+
+            #quiet
+            let kernel = #private::Bound::new(
+                #arguments,
+                #private::Attributes {
+                    name: #name,
+                    generics: || #private::generic_arguments(&[#(#generics),*]),
+                    group: || #group,
+                },
+                #private::Math::<#fast_math>,
+                #describe,
+            );
+            kernel
+        }
+    })
+}
+
+/// A parameter that stands for a buffer.
+struct Buffer {
+    lifetime: Option<syn::Lifetime>,
+    element: Type,
+    wrapper: &'static str,
+}
+
+fn buffer(ty: &Type) -> Option<Buffer> {
+    let Type::Reference(reference) = ungrouped(ty) else { return None };
+    let Type::Slice(slice) = ungrouped(&reference.elem) else { return None };
+    let (element, wrapper) = match atomic_of(&slice.elem) {
+        Some(element) => (element, "Updates"),
+        None => (&*slice.elem, if reference.mutability.is_some() { "Writes" } else { "Reads" }),
+    };
+    Some(Buffer { lifetime: reference.lifetime.clone(), element: ungrouped(element).clone(), wrapper })
+}
+
+/// The `T` of `Atomic<T>`.
+fn atomic_of(ty: &Type) -> Option<&Type> {
+    let Type::Path(path) = ungrouped(ty) else { return None };
+    let segment = last(&path.path);
+    let syn::PathArguments::AngleBracketed(generics) = &segment.arguments else { return None };
+    match generics.args.first()? {
+        syn::GenericArgument::Type(inner) if segment.ident == "Atomic" => Some(inner),
+        _ => None,
+    }
+}
+
+/// Looks through the invisible brackets round a `macro_rules!` fragment.
+fn ungrouped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => ungrouped(&group.elem),
+        Type::Paren(paren) => ungrouped(&paren.elem),
+        _ => ty,
+    }
+}

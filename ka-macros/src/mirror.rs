@@ -1,0 +1,106 @@
+//! Mirrors of std's traits, which hold the twins of their methods.
+//!
+//! Generic code can find the twin of `a + b` only through a bound, so wherever a bound names one of
+//! these traits, its mirror is added.
+
+use crate::names::{Private, last};
+use quote::ToTokens;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{GenericArgument, PathArguments, Token, TypeParamBound, parse_quote};
+
+const OPERATORS: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
+const OTHERS: [&str; 15] = [
+    "Neg",
+    "Not",
+    "Index",
+    "IndexMut",
+    "PartialEq",
+    "PartialOrd",
+    "Ord",
+    "Default",
+    "From",
+    "Into",
+    "Iterator",
+    "DoubleEndedIterator",
+    "IntoIterator",
+    "Sum",
+    "Product",
+];
+/// Traits that have no methods to mirror, or whose mirror is that of the trait they extend.
+const IMPLIED: [(&str, &str); 3] =
+    [("Eq", "PartialEq"), ("ExactSizeIterator", "Iterator"), ("FusedIterator", "Iterator")];
+const STD_MODULES: [&str; 7] = ["std", "core", "ops", "cmp", "iter", "convert", "default"];
+
+fn may_be_std(path: &syn::Path) -> bool {
+    path.segments.len() == 1 || STD_MODULES.iter().any(|module| path.segments[0].ident == module)
+}
+
+/// The mirror of the trait at `path`, with the same type arguments, if it has one.
+pub fn of(path: &syn::Path, private: &Private) -> Option<syn::Path> {
+    let mut segment = last(path).clone();
+    let name = segment.ident.to_string();
+    let is_listed = OTHERS.contains(&&*name) || OPERATORS.contains(&name.strip_suffix("Assign").unwrap_or(&name));
+    if !is_listed || !may_be_std(path) {
+        return None;
+    }
+    if let PathArguments::AngleBracketed(generics) = &mut segment.arguments {
+        let args = std::mem::take(&mut generics.args).into_iter();
+        generics.args = args.filter(|arg| matches!(arg, GenericArgument::Type(_))).collect();
+    }
+    let private = private.at(path.span());
+    Some(parse_quote!(#private::mirror::#segment))
+}
+
+/// Whether an `impl` of this trait has nothing for a kernel to call.
+pub fn needs_no_twins(path: &syn::Path) -> bool {
+    const HOST_ONLY: [&str; 7] = ["Copy", "Clone", "Debug", "Display", "Error", "Hash", "FromStr"];
+    let name = &last(path).ident;
+    let is_std_unsafe_marker = ["Send", "Sync", "Pod", "Zeroable"].iter().any(|marker| name == marker);
+    is_std_unsafe_marker || HOST_ONLY.iter().chain(IMPLIED.iter().map(|(name, _)| name)).any(|known| name == known)
+}
+
+/// Adds mirrors to every list of bounds that it visits, outside of bodies.
+pub struct AddMirrors<'a>(pub &'a Private);
+
+impl AddMirrors<'_> {
+    pub fn extend(&self, bounds: &mut Punctuated<TypeParamBound, Token![+]>) {
+        let mut mirrors = Vec::new();
+        for bound in &*bounds {
+            let TypeParamBound::Trait(bound) = bound else { continue };
+            let implied = IMPLIED.iter().find(|(name, _)| last(&bound.path).ident == name && may_be_std(&bound.path));
+            let path = implied.map_or(bound.path.clone(), |(_, base)| syn::Ident::new(base, bound.span()).into());
+            if let Some(path) = of(&path, self.0) {
+                mirrors.push(TypeParamBound::Trait(syn::TraitBound { path, ..bound.clone() }));
+            }
+        }
+        for mirror in mirrors {
+            let text = mirror.to_token_stream().to_string();
+            if !bounds.iter().any(|bound| bound.to_token_stream().to_string() == text) {
+                bounds.push(mirror);
+            }
+        }
+    }
+}
+
+macro_rules! visit_bounds {
+    ($($visit:ident: $node:ident),*) => {$(
+        fn $visit(&mut self, node: &mut syn::$node) {
+            visit_mut::$visit(self, node);
+            self.extend(&mut node.bounds);
+        }
+    )*};
+}
+
+impl VisitMut for AddMirrors<'_> {
+    visit_bounds!(
+        visit_type_param_mut: TypeParam,
+        visit_predicate_type_mut: PredicateType,
+        visit_type_impl_trait_mut: TypeImplTrait,
+        visit_trait_item_type_mut: TraitItemType,
+        visit_constraint_mut: Constraint
+    );
+
+    fn visit_block_mut(&mut self, _: &mut syn::Block) {}
+}

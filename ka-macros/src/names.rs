@@ -1,0 +1,97 @@
+//! The names that generated code uses, and what the spelling of a user's name says about it.
+
+use proc_macro_crate::{FoundCrate, crate_name};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+
+/// The path of `ka_core::__private`, through whichever of our crates the user depends on.
+#[derive(Clone)]
+pub struct Private(String);
+
+impl Private {
+    pub fn find() -> Self {
+        Self(match crate_name("kernel-abstractions") {
+            // Unless it is renamed, a dependency goes by the name of its library.
+            Ok(FoundCrate::Name(name)) if name != "kernel_abstractions" => name,
+            Ok(_) => "ka".into(),
+            Err(_) => match crate_name("ka-core") {
+                Ok(FoundCrate::Name(name)) => name,
+                Ok(FoundCrate::Itself) => "ka_core".into(),
+                Err(_) => "ka".into(),
+            },
+        })
+    }
+
+    /// The path, spelled so that errors about it point at `span`.
+    pub fn at(&self, span: Span) -> TokenStream {
+        let span = Span::call_site().located_at(span);
+        let name = Ident::new(&self.0, span);
+        quote_spanned!(span=> ::#name::__private)
+    }
+}
+
+impl quote::ToTokens for Private {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(self.at(Span::call_site()));
+    }
+}
+
+/// Whether the crate being compiled is `ka-core` itself.
+pub fn is_library() -> bool {
+    std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "ka_core")
+}
+
+/// The twin of a method. Users see this name only in "no method named ...", so it says what is missing.
+pub fn twin_of(method: &Ident) -> Ident {
+    Ident::new(&format!("{}_marked_ka_device", method.unraw()), method.span())
+}
+
+/// A variable that the user's code can't name.
+pub fn hidden(name: &str, number: usize, span: Span) -> Ident {
+    Ident::new(&format!("__ka_{name}{number}"), Span::mixed_site().located_at(span))
+}
+
+/// What a name is, going by Rust's conventions. Generated code fails to compile if the guess is wrong.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spelling {
+    /// `snake_case`: a variable, function or module.
+    Lower,
+    /// `CamelCase`: a type or variant.
+    Camel,
+    /// `CAPITALS`: a constant, or a short type or variant.
+    Capitals,
+}
+
+impl Spelling {
+    pub fn of(name: &Ident) -> Self {
+        let name = name.unraw().to_string();
+        if !name.trim_start_matches('_').starts_with(char::is_uppercase) {
+            Self::Lower
+        } else if name.contains(char::is_lowercase) {
+            Self::Camel
+        } else {
+            Self::Capitals
+        }
+    }
+}
+
+/// The last segment of a path.
+pub fn last(path: &syn::Path) -> &syn::PathSegment {
+    path.segments.last().expect("a path has a segment")
+}
+
+/// Attributes for generated items. Whatever a lint has to say, it says of the user's own code.
+pub fn quiet() -> TokenStream {
+    quote! {
+        #[doc(hidden)]
+        #[allow(warnings, unused, nonstandard_style, missing_docs, missing_debug_implementations, unreachable_pub)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+    }
+}
+
+/// The `#[cfg]`s among `attrs`, which whatever is generated from their item needs too.
+pub fn conditions(attrs: &[syn::Attribute]) -> TokenStream {
+    let attrs = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+    quote!(#(#attrs)*)
+}
