@@ -11,7 +11,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, PathArguments, Token, TypeParamBound, parse_quote};
 
 const OPERATORS: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
-const OTHERS: [&str; 15] = [
+const OTHERS: [&str; 17] = [
     "Neg",
     "Not",
     "Index",
@@ -22,6 +22,8 @@ const OTHERS: [&str; 15] = [
     "Default",
     "From",
     "Into",
+    "TryFrom",
+    "TryInto",
     "Iterator",
     "DoubleEndedIterator",
     "IntoIterator",

@@ -1,0 +1,110 @@
+//! Atomic operations on buffers and shared memory.
+
+use super::{Int, Number, builtin};
+use crate::host::Arguments;
+use crate::lower::{Flow, Lowering, Val};
+use crate::value::{Layout, Value};
+use ka_ir::{AtomicOp, BinaryOp, Op};
+use ka_macros::device;
+
+/// A number that items update at the same time. Its operations are relaxed.
+///
+/// A kernel gets them as a `&[Atomic<T>]`, for which the host passes `&mut` a buffer of `T`, or from
+/// `shared::<[Atomic<T>; N]>()`.
+#[derive(Debug)]
+#[repr(transparent)]
+pub struct Atomic<T>(T);
+
+/// A number of 32 or 64 bits, which can be [`Atomic`]. Those of 64 need `Feature::Atomics64`.
+#[diagnostic::on_unimplemented(message = "an `Atomic` holds an integer or float of 32 or 64 bits, not `{Self}`")]
+pub trait AtomicValue: Number {}
+
+macro_rules! atomic_values {
+    ($($ty:ty)*) => {$(impl AtomicValue for $ty {})*};
+}
+atomic_values!(i32 u32 f32 i64 u64 f64 isize usize);
+
+// SAFETY: it is laid out as its `T` is.
+unsafe impl<T: AtomicValue> Value for Atomic<T> {
+    fn layout() -> Layout {
+        T::layout()
+    }
+
+    fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        self.0.bind(arguments);
+    }
+
+    fn pad(arguments: &mut Arguments<'_>) {
+        T::pad(arguments);
+    }
+}
+
+fn lower(cx: &mut Lowering, op: AtomicOp, atomic: Val, operands: &[Val]) -> Flow<Val> {
+    let operands = operands.iter().map(|operand| cx.scalar(operand.clone())).collect::<Flow<Vec<_>>>()?;
+    cx.with_address(&cx.referent(atomic)?, |cx, address, ty| cx.value(ty, Op::Atomic(op, address, operands.clone())))
+}
+
+macro_rules! updates {
+    (impl<T: AtomicValue $(+ $bound:ident)?> { $($(#[$doc:meta])* $name:ident: $op:expr;)* }) => {
+        #[device]
+        #[allow(unused_variables)]
+        impl<T: AtomicValue $(+ $bound)?> Atomic<T> {$(
+            $(#[$doc])*
+            pub fn $name(&self, value: T) -> T {
+                builtin!(|cx, [atomic, value]| lower(cx, $op, atomic, &[value]))
+            }
+        )*}
+    };
+}
+updates!(impl<T: AtomicValue> {
+    /// Stores `value`, and returns what was there.
+    swap: AtomicOp::Swap;
+    /// Adds `value`, and returns what was there. Integers wrap.
+    fetch_add: AtomicOp::Update(BinaryOp::Add);
+    /// Subtracts `value`, and returns what was there. Integers wrap.
+    fetch_sub: AtomicOp::Update(BinaryOp::Sub);
+    /// Keeps the lesser, and returns what was there.
+    fetch_min: AtomicOp::Update(BinaryOp::Min);
+    /// Keeps the greater, and returns what was there.
+    fetch_max: AtomicOp::Update(BinaryOp::Max);
+});
+updates!(impl<T: AtomicValue + Int> {
+    /// Applies `&`, and returns what was there.
+    fetch_and: AtomicOp::Update(BinaryOp::And);
+    /// Applies `|`, and returns what was there.
+    fetch_or: AtomicOp::Update(BinaryOp::Or);
+    /// Applies `^`, and returns what was there.
+    fetch_xor: AtomicOp::Update(BinaryOp::Xor);
+});
+
+#[device]
+#[allow(unused_variables)]
+impl<T: AtomicValue> Atomic<T> {
+    /// What is there now.
+    pub fn load(&self) -> T {
+        builtin!(|cx, [atomic]| lower(cx, AtomicOp::Load, atomic, &[]))
+    }
+
+    /// Stores `value`.
+    pub fn store(&self, value: T) {
+        builtin!(|cx, [atomic, value]| lower(cx, AtomicOp::Store, atomic, &[value]).map(|_| Val::unit()))
+    }
+
+    /// Stores `new` if what is there has the bits of `current`. It returns what was there: as `Ok` if it stored.
+    pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
+        let old = self.exchange_if(current, new);
+        if Self::same_bits(old, current) { Ok(old) } else { Err(old) }
+    }
+
+    fn exchange_if(&self, current: T, new: T) -> T {
+        builtin!(|cx, [atomic, current, new]| lower(cx, AtomicOp::CompareExchange, atomic, &[current, new]))
+    }
+
+    fn same_bits(a: T, b: T) -> bool {
+        builtin!(|cx, [a, b]| {
+            let (a, b) = (cx.scalar(a)?, cx.scalar(b)?);
+            let [a, b] = [a, b].map(|value| cx.bitcast(value, cx.ty(value).unsigned()));
+            Ok(cx.compare(ka_ir::CompareOp::Eq, a, b).into())
+        })
+    }
+}

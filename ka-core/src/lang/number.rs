@@ -1,0 +1,306 @@
+//! The traits that generic kernels are written with.
+
+use crate::stdlib::{NumberTwins, Primitive, mirror};
+use crate::value::{Element, Scalar};
+use std::fmt::{Debug, Display};
+use std::hash::Hash;
+use std::iter::{Product, Sum};
+use std::ops::*;
+
+/// Any primitive integer or float. It has `min`, `max` and `clamp` too.
+pub trait Number:
+    Element
+    + Debug
+    + Display
+    + Default
+    + Send
+    + Sync
+    + PartialOrd
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Rem<Output = Self>
+    + AddAssign
+    + SubAssign
+    + MulAssign
+    + DivAssign
+    + RemAssign
+    + Sum
+    + Product
+    + for<'a> Sum<&'a Self>
+    + for<'a> Product<&'a Self>
+    + methods::NumberMethods
+{
+    /// 0.
+    const ZERO: Self;
+    /// 1.
+    const ONE: Self;
+    /// The least finite value.
+    const MIN: Self;
+    /// The greatest finite value.
+    const MAX: Self;
+
+    /// `value as Self`.
+    fn from_f64(value: f64) -> Self;
+    /// `value as Self`.
+    fn from_usize(value: usize) -> Self;
+    /// `self as T`.
+    fn cast<T: Number>(self) -> T;
+}
+
+/// Any primitive integer. It has the usual methods of one: `pow`, `wrapping_add`, `count_ones` and so on.
+pub trait Int:
+    Number
+    + Eq
+    + Hash
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+    + BitAndAssign
+    + BitOrAssign
+    + BitXorAssign
+    + ShlAssign<u32>
+    + ShrAssign<u32>
+    + methods::IntMethods
+{
+    /// Its width.
+    const BITS: u32;
+}
+
+/// `f32` or `f64`. It has the usual methods of one: `sqrt`, `exp`, `abs`, `mul_add` and so on.
+pub trait Float: Number + Neg<Output = Self> + methods::FloatMethods {
+    /// The gap from 1 to the next value.
+    const EPSILON: Self;
+    /// The least positive normal value.
+    const MIN_POSITIVE: Self;
+    /// Positive infinity.
+    const INFINITY: Self;
+    /// Negative infinity.
+    const NEG_INFINITY: Self;
+    /// Not a number.
+    const NAN: Self;
+    /// π.
+    const PI: Self;
+}
+
+/// Declares a trait of methods that each of these types has already, and forwards to those.
+macro_rules! forward {
+    (trait $name:ident: [$($base:tt)*] for $types:tt { $($shared:tt)* } $methods:tt) => {
+        forward!(@declare $name [$($base)*] { $($shared)* } $methods);
+        forward!(@implement $name $types $methods);
+    };
+    (@declare $name:ident [$($base:tt)*] { $($shared:tt)* } { $(fn $method:ident(self $(, $arg:ident: $ty:ty)*) -> $result:ty;)* }) => {
+        pub trait $name: $($base)* {
+            $($shared)*
+            $(fn $method(self $(, $arg: $ty)*) -> $result;)*
+        }
+    };
+    (@implement $name:ident [$($ty:ty { $($own:item)* })*] $methods:tt) => {
+        $(forward!(@one $name $ty { $($own)* } $methods);)*
+    };
+    (@one $name:ident $self:ty { $($own:item)* } { $(fn $method:ident(self $(, $arg:ident: $ty:ty)*) -> $result:ty;)* }) => {
+        impl $name for $self {
+            $($own)*
+            $(#[inline]
+            fn $method(self $(, $arg: $ty)*) -> $result {
+                <$self>::$method(self $(, $arg)*)
+            })*
+        }
+    };
+}
+
+/// These are supertraits that no program can import. That seals the three above, and it keeps the
+/// methods from clashing with `Ord`'s, or another crate's, on a concrete type.
+mod methods {
+    use super::*;
+
+    pub trait NumberMethods: Scalar + Primitive + NumberTwins + mirror::PartialOrd + mirror::Default {
+        /// What a sum starts from. It is `-0.0` for floats, as in std.
+        const EMPTY_SUM: Self;
+        fn min(self, other: Self) -> Self;
+        fn max(self, other: Self) -> Self;
+        fn clamp(self, least: Self, most: Self) -> Self;
+        fn from_i128(value: i128) -> Self;
+        fn from_u128(value: u128) -> Self;
+    }
+
+    macro_rules! integers {
+        ($($ty:ident: $unsigned:ident $signed:ident,)*) => {
+            forward!(trait IntMethods: [Sized] for [$($ty { type Unsigned = $unsigned; type Signed = $signed; type Bytes = [u8; size_of::<$ty>()]; })*] {
+                type Unsigned: Int;
+                type Signed: Int;
+                type Bytes;
+            } {
+                fn pow(self, exponent: u32) -> Self;
+                fn div_euclid(self, other: Self) -> Self;
+                fn rem_euclid(self, other: Self) -> Self;
+                fn count_ones(self) -> u32;
+                fn count_zeros(self) -> u32;
+                fn leading_zeros(self) -> u32;
+                fn trailing_zeros(self) -> u32;
+                fn rotate_left(self, amount: u32) -> Self;
+                fn rotate_right(self, amount: u32) -> Self;
+                fn swap_bytes(self) -> Self;
+                fn reverse_bits(self) -> Self;
+                fn wrapping_neg(self) -> Self;
+                fn wrapping_add(self, other: Self) -> Self;
+                fn wrapping_sub(self, other: Self) -> Self;
+                fn wrapping_mul(self, other: Self) -> Self;
+                fn saturating_add(self, other: Self) -> Self;
+                fn saturating_sub(self, other: Self) -> Self;
+                fn saturating_mul(self, other: Self) -> Self;
+                fn checked_add(self, other: Self) -> Option<Self>;
+                fn checked_sub(self, other: Self) -> Option<Self>;
+                fn checked_mul(self, other: Self) -> Option<Self>;
+                fn checked_div(self, other: Self) -> Option<Self>;
+            });
+        };
+    }
+    integers! {
+        i8: u8 i8, i16: u16 i16, i32: u32 i32, i64: u64 i64, i128: u128 i128, isize: usize isize,
+        u8: u8 i8, u16: u16 i16, u32: u32 i32, u64: u64 i64, u128: u128 i128, usize: usize isize,
+    }
+
+    forward!(trait FloatMethods: [Sized] for [
+        f32 { type Bits = u32; const DEGREES_PER_RADIAN: Self = 1f32.to_degrees(); }
+        f64 { type Bits = u64; const DEGREES_PER_RADIAN: Self = 1f64.to_degrees(); }
+    ] {
+        type Bits: Int;
+        const DEGREES_PER_RADIAN: Self;
+    } {
+        fn abs(self) -> Self;
+        fn signum(self) -> Self;
+        fn copysign(self, sign: Self) -> Self;
+        fn recip(self) -> Self;
+        fn sqrt(self) -> Self;
+        fn cbrt(self) -> Self;
+        fn mul_add(self, factor: Self, term: Self) -> Self;
+        fn floor(self) -> Self;
+        fn ceil(self) -> Self;
+        fn round(self) -> Self;
+        fn round_ties_even(self) -> Self;
+        fn trunc(self) -> Self;
+        fn fract(self) -> Self;
+        fn div_euclid(self, other: Self) -> Self;
+        fn rem_euclid(self, other: Self) -> Self;
+        fn powi(self, exponent: i32) -> Self;
+        fn powf(self, exponent: Self) -> Self;
+        fn exp(self) -> Self;
+        fn exp2(self) -> Self;
+        fn exp_m1(self) -> Self;
+        fn ln(self) -> Self;
+        fn ln_1p(self) -> Self;
+        fn log(self, base: Self) -> Self;
+        fn log2(self) -> Self;
+        fn log10(self) -> Self;
+        fn hypot(self, other: Self) -> Self;
+        fn sin(self) -> Self;
+        fn cos(self) -> Self;
+        fn tan(self) -> Self;
+        fn sin_cos(self) -> (Self, Self);
+        fn asin(self) -> Self;
+        fn acos(self) -> Self;
+        fn atan(self) -> Self;
+        fn atan2(self, other: Self) -> Self;
+        fn sinh(self) -> Self;
+        fn cosh(self) -> Self;
+        fn tanh(self) -> Self;
+        fn asinh(self) -> Self;
+        fn acosh(self) -> Self;
+        fn atanh(self) -> Self;
+        fn to_degrees(self) -> Self;
+        fn to_radians(self) -> Self;
+        fn is_nan(self) -> bool;
+        fn is_finite(self) -> bool;
+        fn is_infinite(self) -> bool;
+        fn is_sign_negative(self) -> bool;
+        fn is_sign_positive(self) -> bool;
+    });
+}
+
+macro_rules! numbers {
+    ($order:ident, $widest:ident by $from_widest:ident, $empty_sum:literal: $($ty:ident)*) => {$(
+        impl Number for $ty {
+            const ZERO: Self = 0 as Self;
+            const ONE: Self = 1 as Self;
+            const MIN: Self = $ty::MIN;
+            const MAX: Self = $ty::MAX;
+
+            #[inline]
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline]
+            fn from_usize(value: usize) -> Self {
+                value as Self
+            }
+
+            #[inline]
+            fn cast<T: Number>(self) -> T {
+                // The widest type of its own sort loses nothing.
+                T::$from_widest(self as $widest)
+            }
+        }
+
+        impl methods::NumberMethods for $ty {
+            const EMPTY_SUM: Self = $empty_sum;
+
+            #[inline]
+            fn min(self, other: Self) -> Self {
+                $order::min(self, other)
+            }
+
+            #[inline]
+            fn max(self, other: Self) -> Self {
+                $order::max(self, other)
+            }
+
+            #[inline]
+            fn clamp(self, least: Self, most: Self) -> Self {
+                $order::clamp(self, least, most)
+            }
+
+            #[inline]
+            fn from_i128(value: i128) -> Self {
+                value as Self
+            }
+
+            #[inline]
+            fn from_u128(value: u128) -> Self {
+                value as Self
+            }
+        }
+    )*};
+}
+numbers!(Ord, i128 by from_i128, 0: i8 i16 i32 i64 i128 isize);
+numbers!(Ord, u128 by from_u128, 0: u8 u16 u32 u64 u128 usize);
+numbers!(f32, f64 by from_f64, -0.0: f32);
+numbers!(f64, f64 by from_f64, -0.0: f64);
+
+macro_rules! integers {
+    ($($ty:ident)*) => {$(
+        impl Int for $ty {
+            const BITS: u32 = $ty::BITS;
+        }
+    )*};
+}
+integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
+
+macro_rules! floats {
+    ($($ty:ident)*) => {$(
+        impl Float for $ty {
+            const EPSILON: Self = $ty::EPSILON;
+            const MIN_POSITIVE: Self = $ty::MIN_POSITIVE;
+            const INFINITY: Self = $ty::INFINITY;
+            const NEG_INFINITY: Self = $ty::NEG_INFINITY;
+            const NAN: Self = $ty::NAN;
+            const PI: Self = std::$ty::consts::PI;
+        }
+    )*};
+}
+floats!(f32 f64);

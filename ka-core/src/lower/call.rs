@@ -1,0 +1,239 @@
+//! Calls, which are all inlined, and the coercions that rustc makes at them.
+
+use super::control::LoopExits;
+use super::flow::Exit;
+use super::place::Holds;
+use super::val::{Closure, Kind};
+use super::{Flow, Lowering, Place, Stop, Val};
+use crate::twin::{Body, Callee, Fact, Function, Override, Source};
+use crate::value::AdtDef;
+use ka_syntax::{Expr, FactId, Local, Name, Pattern};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// One call of a function or closure.
+pub(super) struct Frame {
+    /// The function whose code this is.
+    function: Rc<Function>,
+    /// Whether this is the call of a closure that is written in it.
+    is_closure: bool,
+    caller: Option<usize>,
+    pub locals: FxHashMap<Local, Place>,
+    pub labels: FxHashMap<Local, LoopExits>,
+    exit: Exit,
+}
+
+/// What a type's name says about the references at its start.
+struct References {
+    depth: usize,
+    is_mutable: bool,
+    referent: &'static str,
+}
+
+impl References {
+    fn of(type_name: &'static str) -> Self {
+        let (mut depth, mut referent) = (0, type_name);
+        while let Some(rest) = referent.strip_prefix("&mut ").or_else(|| referent.strip_prefix('&')) {
+            (depth, referent) = (depth + 1, rest);
+        }
+        Self { depth, is_mutable: type_name.starts_with("&mut "), referent }
+    }
+}
+
+impl Lowering {
+    pub(super) fn frame(&mut self) -> &mut Frame {
+        &mut self.frames[self.frame]
+    }
+
+    /// The function whose code is being lowered.
+    pub(super) fn source(&self) -> &Source {
+        match &self.frames[self.frame].function.body {
+            Body::Source(source) => source,
+            _ => unreachable!("only source has a frame"),
+        }
+    }
+
+    pub(super) fn fact(&self, fact: FactId) -> Fact {
+        self.source().facts[fact as usize]
+    }
+
+    pub(super) fn local(&self, name: Name) -> Local {
+        match name {
+            Name::Known(local) => local,
+            Name::Hygienic(position) => self.source().hygiene[position as usize],
+        }
+    }
+
+    pub(super) fn callee(&self, fact: FactId) -> Flow<Callee> {
+        match self.fact(fact) {
+            Fact::Callee(callee) => Ok(callee),
+            Fact::StdCallee(callee, path) => match (callee.describe)().body {
+                // The name is like one of std's, but this is the user's own function, and it has no twin.
+                body if !path.starts_with("core::") && !matches!(&body, Body::Source(own) if !own.syntax.is_library) => {
+                    self.unsupported(format_args!("`{path}` is not a device function: add `#[ka::device]` to it"))
+                }
+                _ => Ok(callee),
+            },
+            Fact::Absent => self.unsupported("this writes through `[]`: add `#[ka::device]` to the `impl IndexMut`"),
+            _ => self.internal("a callee was expected"),
+        }
+    }
+
+    /// What this backend runs for a callee.
+    pub(super) fn resolve(&mut self, callee: Callee) -> Flow<Rc<Function>> {
+        if let Some(function) = self.functions.get(&callee.key) {
+            return Ok(function.clone());
+        }
+        let function = Rc::new((Override::resolve(callee, &self.target).map_err(Stop::Failed)?.describe)());
+        self.functions.insert(callee.key, function.clone());
+        Ok(function)
+    }
+
+    /// Drops the `&`s that rustc's coercion to the named type drops.
+    pub(super) fn coerce(&mut self, val: Val, type_name: &'static str) -> Flow<Val> {
+        let (Val::Ref(place), wanted @ References { depth: 1.., .. }) = (&val, References::of(type_name)) else {
+            return Ok(val);
+        };
+        self.deref_to(place.clone(), wanted.depth - 1, wanted.referent).map(Val::Ref)
+    }
+
+    /// Follows references until `depth` are left.
+    fn deref_to(&mut self, mut place: Place, depth: usize, referent: &'static str) -> Flow<Place> {
+        for _ in depth..self.reference_depth(&place) {
+            place = self.deref(&place)?;
+        }
+        match self.holds(&place) {
+            Holds::Record(Kind::Adt(own), _) if own.path != AdtDef::path_of(referent) => self.unsupported(format_args!(
+                "a kernel can't turn `{}` into `{referent}` through `Deref` or `dyn`: name the field instead",
+                own.path
+            )),
+            _ => Ok(place),
+        }
+    }
+
+    /// Whether the first parameter of `callee` is a `&mut`.
+    pub(super) fn writes_receiver(&mut self, callee: Callee) -> Flow<bool> {
+        Ok(self.resolve(callee)?.params.first().is_some_and(|name| References::of(name).is_mutable))
+    }
+
+    /// Borrows or dereferences `place` to suit the first parameter of `callee`.
+    pub(super) fn receiver(&mut self, callee: Callee, place: Place) -> Flow<Val> {
+        let wanted = References::of(self.resolve(callee)?.params[0]);
+        let place = self.deref_to(place, wanted.depth.saturating_sub(1), wanted.referent)?;
+        match wanted {
+            References { depth: 0, .. } => self.load(&place),
+            References { is_mutable: true, .. } => self.writable(place).map(Val::Ref),
+            _ => Ok(Val::Ref(place)),
+        }
+    }
+
+    pub(super) fn call(&mut self, callee: Callee, args: Vec<Val>) -> Flow<Val> {
+        let function = self.resolve(callee)?;
+        let args = args.into_iter().zip(&function.params).map(|(arg, name)| self.coerce(arg, name)).collect::<Flow<_>>()?;
+        match &function.body {
+            Body::Builtin(lower) => lower(self, args),
+            Body::Unmarked { self_type } => self.unsupported(format_args!(
+                "`{self_type}` implements `{}` for the host alone: add `#[ka::device]` to that `impl`",
+                function.name
+            )),
+            Body::Source(Source { syntax, .. }) => {
+                self.refuse_recursion(&function)?;
+                self.enter(function.clone(), None, &syntax.params, &syntax.body, args)
+            }
+        }
+    }
+
+    fn refuse_recursion(&self, function: &Rc<Function>) -> Flow<()> {
+        let innermost = self.frames.get(self.frame);
+        let callers = || {
+            let frames = std::iter::successors(innermost, |frame| frame.caller.map(|caller| &self.frames[caller]));
+            frames.filter(|frame| !frame.is_closure).map(|frame| &frame.function)
+        };
+        let Some(length) = callers().position(|caller| Rc::ptr_eq(caller, function)) else { return Ok(()) };
+        let mut cycle: Vec<_> = [function].into_iter().chain(callers().take(length + 1)).map(|link| link.name).collect();
+        cycle.reverse();
+        self.unsupported(format_args!("a kernel can't recurse ({}): use a loop, and an array for a stack", cycle.join(" -> ")))
+    }
+
+    /// Lowers a body in a new frame. A closure's starts with its `captures`.
+    fn enter(
+        &mut self,
+        function: Rc<Function>,
+        captures: Option<FxHashMap<Local, Place>>,
+        params: &'static [Pattern],
+        body: &'static Expr,
+        args: Vec<Val>,
+    ) -> Flow<Val> {
+        self.scope(|cx, exit| {
+            let (caller, is_closure) = ((!cx.frames.is_empty()).then_some(cx.frame), captures.is_some());
+            let (locals, labels) = (captures.unwrap_or_default(), FxHashMap::default());
+            cx.frames.push(Frame { function, is_closure, caller, locals, labels, exit });
+            let result = cx.in_frame(cx.frames.len() - 1, |cx| {
+                params.iter().zip(args).try_for_each(|(param, arg)| cx.bind(param, &cx.fixed(arg), &[], None))?;
+                cx.eval(body).and_then(|val| cx.as_result(val))
+            });
+            cx.frames.pop();
+            result
+        })
+    }
+
+    pub(super) fn in_frame<T>(&mut self, frame: usize, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame, frame);
+        let result = lower(self);
+        self.frame = outer;
+        result
+    }
+
+    fn as_result(&mut self, val: Val) -> Flow<Val> {
+        let frame = &self.frames[self.frame];
+        if frame.is_closure { Ok(val) } else { self.coerce(val, frame.function.result) }
+    }
+
+    pub(super) fn return_value(&mut self, val: Val) -> Flow<Val> {
+        let (val, exit) = (self.as_result(val)?, self.frame().exit);
+        self.jump(exit, &val)
+    }
+
+    pub(super) fn closure(&mut self, syntax: &'static ka_syntax::Closure) -> Flow<Val> {
+        let mut locals: Vec<_> = syntax.uses.iter().map(|&name| self.local(name)).filter(|&local| local < syntax.first_local).collect();
+        locals.sort_unstable();
+        locals.dedup();
+        let (mut captures, mut fields) = (Vec::new(), Vec::new());
+        for local in locals {
+            let place = self.variable_place(local)?;
+            captures.push((local, matches!(&place, Place::Stored(pointer) if !self.is_read_only(pointer))));
+            fields.push(if syntax.is_move { self.load(&place)? } else { Val::Ref(place) });
+        }
+        let closure = Closure { syntax, owner: self.frame().function.clone(), captures };
+        Ok(Val::Record(Kind::Closure(Rc::new(closure)), fields.into()))
+    }
+
+    /// Calls the closure or function at a place.
+    pub(crate) fn call_value(&mut self, callee: Place, args: Vec<Val>) -> Flow<Val> {
+        let callee = self.deref_all(callee)?;
+        match self.holds(&callee) {
+            Holds::Record(Kind::Function(function), _) => self.call(function, args),
+            Holds::Record(Kind::Constructor(definition, variant), _) => {
+                let fields = definition.variants[variant].fields.clone().zip(args);
+                self.construct(&definition, variant, fields.collect())
+            }
+            Holds::Record(Kind::LoopBody(syntax, frame), _) => self.in_frame(frame, |cx| cx.loop_body(syntax, args)),
+            Holds::Record(Kind::Closure(closure), _) => {
+                let mut captures = FxHashMap::default();
+                for (position, &(local, is_mutable)) in closure.captures.iter().enumerate() {
+                    let field = self.field(&callee, position)?;
+                    let place = match (closure.syntax.is_move, is_mutable) {
+                        (false, _) => self.deref(&field)?,
+                        // A closure that is called only once may write its captures without being `mut`.
+                        (true, true) => self.writable(field)?,
+                        (true, false) => field,
+                    };
+                    captures.insert(local, place);
+                }
+                self.enter(closure.owner.clone(), Some(captures), &closure.syntax.params, &closure.syntax.body, args)
+            }
+            Holds::Nothing => self.unreachable(),
+            _ => self.unsupported("a kernel can't call this: pass a closure or a device function"),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! What comes from the host, by its [`Layout`]: parameters, constants, and the shapes of buffers and shared memory.
+
+use super::storage::{Edge, Home, NodeId, Shape};
+use super::val::{Kind, Pointer};
+use super::{Flow, Lowering, Place, Val};
+use crate::ErrorKind;
+use crate::value::{Constant, Layout, Parts, RecordType};
+use ka_ir::{Access, MemoryDef, Op, ParamDef, ParamRole, Space, Type, Value};
+use std::any::TypeId;
+use std::rc::Rc;
+
+/// Where the scalars of a value come from.
+enum Scalars<'a> {
+    /// New parameters, which are parts of the argument of this name.
+    Params(&'a str),
+    Words(std::slice::Iter<'a, u64>),
+}
+
+fn kind(ty: &RecordType) -> Kind {
+    match *ty {
+        RecordType::Tuple => Kind::Tuple,
+        RecordType::Wide { signed } => Kind::Wide { signed },
+        RecordType::Adt(definition) => Kind::Adt(Rc::new(definition())),
+    }
+}
+
+impl Lowering {
+    pub(super) fn parameter(&mut self, layout: &Layout, name: &str) -> Flow<Val> {
+        self.host_value(layout, &mut Scalars::Params(name))
+    }
+
+    pub(super) fn new_param(&mut self, ty: Type, role: ParamRole, name: &str) -> Value {
+        let param = self.kernel.params.push(ParamDef { ty, role, name: name.into() });
+        self.value(ty, Op::Param(param))
+    }
+
+    pub(super) fn host_constant(&mut self, key: TypeId, evaluate: fn() -> Constant) -> Flow<Place> {
+        if let Some(place) = self.host_constants.get(&key) {
+            return Ok(place.clone());
+        }
+        let Constant { layout, words } = evaluate();
+        let place = Self::fixed_forever(self.host_value(&layout, &mut Scalars::Words(words.iter()))?);
+        self.host_constants.insert(key, place.clone());
+        Ok(place)
+    }
+
+    fn host_value(&mut self, layout: &Layout, scalars: &mut Scalars<'_>) -> Flow<Val> {
+        let items = |cx: &mut Self, scalars: &mut Scalars<'_>, item, len| {
+            Ok(Val::array((0..len).map(|_| cx.host_value(item, scalars)).collect::<Flow<Vec<_>>>()?))
+        };
+        Ok(match (&layout.parts, &mut *scalars) {
+            (&Parts::Scalar(ty, role), Scalars::Params(name)) => self.new_param(ty, role, name).into(),
+            (&Parts::Scalar(ty, _), Scalars::Words(words)) => {
+                self.constant(ka_ir::Constant::from_bits(ty, words.next().copied().unwrap_or(0))).into()
+            }
+            (Parts::Array(item, len), _) => items(self, scalars, item, *len)?,
+            (Parts::Record(ty, fields), _) => {
+                let fields = fields.iter().map(|(_, field)| self.host_value(field, scalars));
+                Val::Record(kind(ty), fields.collect::<Flow<_>>()?)
+            }
+            (Parts::Reference(inner), _) => Val::Ref(Self::fixed_forever(self.host_value(inner, scalars)?)),
+            (Parts::Buffer(element, access), Scalars::Params(name)) => self.buffer(element, *access, name)?,
+            (Parts::HostSlice(item), Scalars::Words(words)) => {
+                let len = words.next().copied().unwrap_or(0) as usize;
+                Val::Ref(Self::fixed_forever(items(self, scalars, item, len)?))
+            }
+            (Parts::Buffer(..), Scalars::Words(_)) => return self.unsupported("a constant can't hold a view"),
+            (Parts::HostSlice(_), Scalars::Params(name)) => {
+                let reason = format!("`{name}` holds a slice of the host's memory: hold a `View` of a buffer instead");
+                return self.refuse(ErrorKind::InvalidInput, reason);
+            }
+        })
+    }
+
+    fn buffer(&mut self, element: &Layout, access: Access, name: &str) -> Flow<Val> {
+        let is_buffer = |(_, memory): &(_, &MemoryDef)| matches!(memory.space, Space::Buffer { .. });
+        let slot = self.kernel.memories.iter().filter(is_buffer).count() as u32;
+        let Ok(element_size) = u32::try_from(element.size) else {
+            return self.refuse(ErrorKind::LimitExceeded, format!("an element of `{name}` is 4 GiB or more"));
+        };
+        let space = Space::Buffer { slot, access, element_size };
+        let memory = self.kernel.memories.push(MemoryDef { space, name: name.into() });
+        let node = self.storage.root(Home::Buffer(memory, access), name, 0);
+        self.lay_out(node, element)?;
+        let len = self.new_param(Type::U64, ParamRole::Extent, &format!("{name}.len"));
+        Ok(Val::Ref(Place::Stored(Pointer { len: Some(len), ..self.pointer_to(node) })))
+    }
+
+    /// A reference to new shared memory.
+    pub(crate) fn shared_memory(&mut self, layout: &Layout) -> Flow<Val> {
+        let node = self.storage.root(Home::Shared, "shared", 0);
+        self.lay_out(node, layout)?;
+        Ok(Val::Ref(Place::Stored(self.pointer_to(node))))
+    }
+
+    /// Gives a node its whole shape at once. In a buffer, a node's index counts units of its alignment.
+    fn lay_out(&mut self, node: NodeId, layout: &Layout) -> Flow<()> {
+        let in_buffer = matches!(self.storage[node].home, Home::Buffer(..));
+        if in_buffer {
+            self.storage.set_step(node, (layout.size / layout.align) as u64);
+        }
+        let part = |cx: &mut Self, offset: usize, inner: &Layout, len: Option<u64>| {
+            let part = cx.storage.part(node, len);
+            cx.lay_out(part, inner)?;
+            if !in_buffer {
+                return Ok(Edge { node: part, scale: len.unwrap_or(1), offset: 0 });
+            }
+            if inner.align > layout.align || !offset.is_multiple_of(inner.align) {
+                return cx.unsupported("a kernel can't use a buffer of a packed struct: pad its fields instead");
+            }
+            Ok(Edge { node: part, scale: (layout.align / inner.align) as u64, offset: (offset / inner.align) as u64 })
+        };
+        let shape = match &layout.parts {
+            Parts::Scalar(ty, _) => return self.grow_scalar(node, *ty).map(drop),
+            Parts::Array(item, len) => Shape::Array(part(self, 0, item, Some(*len as u64))?, *len as u64),
+            Parts::Record(ty, fields) => {
+                let edges = fields.iter().map(|(offset, field)| part(self, *offset, field, None));
+                Shape::Record(kind(ty), edges.collect::<Flow<_>>()?)
+            }
+            Parts::Buffer(..) | Parts::Reference(_) | Parts::HostSlice(_) => {
+                return self.unsupported("shared memory can't hold a reference or a view: hold an index instead");
+            }
+        };
+        self.storage.grow(node, shape);
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! Lowering: from the descriptions that twins give to the IR of one kernel.
+//!
+//! It runs the syntax tree as an interpreter would, but on [`Val`]s, whose scalars are values of the IR.
+//! Every call is inlined. Tuples, structs, enums, closures, iterators and references exist only here;
+//! scalars and arrays of scalars are all that reach the IR.
+//!
+//! No variable has a declared type. Mutable [`storage`] takes the shape of what is put in it, and a
+//! loop is lowered again if it changes the shape of something that it has already read.
+
+mod arithmetic;
+mod call;
+mod control;
+mod emit;
+mod expr;
+mod flow;
+mod host_values;
+mod load_store;
+mod panics;
+mod pattern;
+mod place;
+mod position;
+mod storage;
+mod val;
+mod wide;
+
+pub(crate) use load_store::MAX_UNROLLED;
+pub(crate) use val::{Place, Val};
+
+use crate::kernel::Target;
+use crate::twin::{Body, Callee, Function};
+use crate::value::Layout;
+use crate::{Error, ErrorKind, Result};
+use ka_ir::{Constant, Kernel, Location, Value};
+use rustc_hash::FxHashMap;
+use std::any::TypeId;
+use std::fmt::Display;
+use std::rc::Rc;
+
+/// The most expressions that a kernel has once everything is inlined.
+const MAX_EXPRESSIONS: u32 = 1 << 20;
+/// How deep they may nest, counting through calls.
+const MAX_DEPTH: u32 = 2000;
+/// Room for that depth, even in a debug build. Only the part that is used is ever mapped in.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Why lowering does not go on to the next statement.
+pub(crate) enum Stop {
+    /// The item never gets there.
+    Diverged,
+    Failed(Error),
+}
+
+pub(crate) type Flow<T> = Result<T, Stop>;
+
+/// The state of one kernel's lowering.
+pub(crate) struct Lowering {
+    kernel: Kernel,
+    target: Target,
+    /// The user's line that is being lowered.
+    at: Location,
+    blocks: emit::Blocks,
+    constants: FxHashMap<Constant, Value>,
+    storage: storage::Storage,
+    exits: Vec<flow::ExitState>,
+    frames: Vec<call::Frame>,
+    /// The one of `frames` whose code is being lowered.
+    frame: usize,
+    functions: FxHashMap<TypeId, Rc<Function>>,
+    host_constants: FxHashMap<TypeId, Place>,
+    /// String literals, which a kernel holds as their positions here.
+    texts: Vec<&'static str>,
+    position: position::Position,
+    expressions: u32,
+    depth: u32,
+}
+
+/// Lowers the kernel `callee`, whose parameters `layouts` lists.
+pub(crate) fn kernel(callee: Callee, layouts: fn(&mut Vec<Layout>), fast_math: bool, target: &Target) -> Result<Kernel> {
+    let target = *target;
+    let lower = move || {
+        let mut lowering = Lowering::new(target, target.rank.unwrap_or(1));
+        let mut outcome = lowering.entry(callee, layouts);
+        if let (None, Some(rank)) = (target.rank, lowering.position.wanted_rank) {
+            lowering = Lowering::new(target, rank);
+            outcome = lowering.entry(callee, layouts);
+        }
+        match outcome {
+            Ok(()) | Err(Stop::Diverged) => Ok(Kernel { body: lowering.blocks.finish(), fast_math, ..lowering.kernel }),
+            Err(Stop::Failed(error)) => Err(error),
+        }
+    };
+    let thread = std::thread::Builder::new().name("ka lowering".into()).stack_size(STACK_BYTES).spawn(lower);
+    let no_thread = |error| Error::new(ErrorKind::OutOfMemory, format!("could not start a thread to compile on: {error}"));
+    let panicked = |_| Err(Error::new(ErrorKind::Internal, "lowering a kernel panicked, which is a bug in ka"));
+    thread.map_err(no_thread)?.join().unwrap_or_else(panicked)
+}
+
+impl Lowering {
+    fn new(target: Target, rank: u8) -> Self {
+        Self {
+            kernel: Kernel { rank, ..Kernel::default() },
+            target,
+            at: Location::default(),
+            blocks: emit::Blocks::new(),
+            constants: FxHashMap::default(),
+            storage: storage::Storage::default(),
+            exits: Vec::new(),
+            frames: Vec::new(),
+            frame: 0,
+            functions: FxHashMap::default(),
+            host_constants: FxHashMap::default(),
+            texts: Vec::new(),
+            position: position::Position::default(),
+            expressions: 0,
+            depth: 0,
+        }
+    }
+
+    fn entry(&mut self, callee: Callee, list_layouts: fn(&mut Vec<Layout>)) -> Flow<()> {
+        let function = self.resolve(callee)?;
+        let Body::Source(source) = &function.body else { return self.internal("a kernel has no source") };
+        let syntax = source.syntax;
+        self.at = location(syntax, syntax.at);
+        (self.kernel.name, self.kernel.at) = (syntax.name.clone(), self.at);
+        let mut layouts = Vec::new();
+        list_layouts(&mut layouts);
+        let mut args = Vec::new();
+        for (layout, pattern) in layouts.iter().zip(&syntax.params) {
+            let name = pattern.bindings.first().map_or("", |&(local, _)| &syntax.locals[local as usize]);
+            args.push(self.parameter(layout, name)?);
+        }
+        self.declare_offsets();
+        self.call(callee, args).map(drop)
+    }
+
+    /// Refuses the kernel, at the line that is being lowered.
+    pub(crate) fn refuse<T>(&self, kind: ErrorKind, reason: impl Display) -> Flow<T> {
+        Err(Stop::Failed(Error::new(kind, format!("kernel `{}`, at {}: {reason}", self.kernel.name, self.at))))
+    }
+
+    pub(crate) fn unsupported<T>(&self, reason: impl Display) -> Flow<T> {
+        self.refuse(ErrorKind::Unsupported, reason)
+    }
+
+    /// For what rustc's checks should have made impossible.
+    pub(crate) fn internal<T>(&self, what: &str) -> Flow<T> {
+        self.refuse(ErrorKind::Internal, format_args!("{what}, which is a bug in ka"))
+    }
+}
+
+fn location(function: &'static ka_syntax::Function, line: ka_syntax::Line) -> Location {
+    Location { file: &function.files[line.file as usize], line: line.line }
+}

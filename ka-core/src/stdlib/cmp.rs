@@ -1,0 +1,356 @@
+//! Equality and order.
+
+use super::primitives::element;
+use ka_ir::{BinaryOp, CompareOp};
+use ka_macros::twins;
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
+#[twins]
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't use `==` on `{Self}`",
+    note = "add `#[ka::device]` to the `impl PartialEq`, or above the `derive`"
+)]
+pub trait DevicePartialEq<Rhs: ?Sized = Self> {
+    fn eq(&self, other: &Rhs) -> bool;
+
+    fn ne(&self, other: &Rhs) -> bool {
+        !<Self as DevicePartialEq<Rhs>>::eq(self, other)
+    }
+}
+
+#[twins]
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't order `{Self}`",
+    note = "add `#[ka::device]` to the `impl PartialOrd`, or above the `derive`"
+)]
+pub trait DevicePartialOrd<Rhs: ?Sized = Self>: DevicePartialEq<Rhs> {
+    fn partial_cmp(&self, other: &Rhs) -> Option<Ordering>;
+
+    fn lt(&self, other: &Rhs) -> bool {
+        matches!(<Self as DevicePartialOrd<Rhs>>::partial_cmp(self, other), Some(Less))
+    }
+
+    fn le(&self, other: &Rhs) -> bool {
+        matches!(<Self as DevicePartialOrd<Rhs>>::partial_cmp(self, other), Some(Less | Equal))
+    }
+
+    fn gt(&self, other: &Rhs) -> bool {
+        matches!(<Self as DevicePartialOrd<Rhs>>::partial_cmp(self, other), Some(Greater))
+    }
+
+    fn ge(&self, other: &Rhs) -> bool {
+        matches!(<Self as DevicePartialOrd<Rhs>>::partial_cmp(self, other), Some(Greater | Equal))
+    }
+}
+
+#[twins]
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't use `Ord` on `{Self}`",
+    note = "add `#[ka::device]` to the `impl Ord`, or above the `derive`"
+)]
+pub trait DeviceOrd: DevicePartialOrd {
+    fn cmp(&self, other: &Self) -> Ordering;
+
+    fn min(self, other: Self) -> Self
+    where
+        Self: Sized,
+    {
+        if other.lt(&self) { other } else { self }
+    }
+
+    fn max(self, other: Self) -> Self
+    where
+        Self: Sized,
+    {
+        if other.lt(&self) { self } else { other }
+    }
+
+    fn clamp(self, least: Self, most: Self) -> Self
+    where
+        Self: Sized,
+    {
+        assert!(least.le(&most), "min > max. min = {least:?}, max = {most:?}");
+        DeviceOrd::min(DeviceOrd::max(self, least), most)
+    }
+}
+
+macro_rules! primitives {
+    ($($ty:ty)*) => {$(
+        #[twins]
+        impl DevicePartialEq for $ty {
+            fn eq(&self, other: &Self) -> bool {
+                builtin!(|cx, [a, b]| cx.comparison(CompareOp::Eq, a, b).map(Into::into))
+            }
+
+            fn ne(&self, other: &Self) -> bool {
+                builtin!(|cx, [a, b]| cx.comparison(CompareOp::Ne, a, b).map(Into::into))
+            }
+        }
+
+        #[twins]
+        impl DevicePartialOrd for $ty {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                by_operators(*self, *other)
+            }
+
+            fn lt(&self, other: &Self) -> bool {
+                builtin!(|cx, [a, b]| cx.comparison(CompareOp::Lt, a, b).map(Into::into))
+            }
+
+            fn le(&self, other: &Self) -> bool {
+                builtin!(|cx, [a, b]| cx.comparison(CompareOp::Le, a, b).map(Into::into))
+            }
+
+            fn gt(&self, other: &Self) -> bool {
+                builtin!(|cx, [a, b]| cx.comparison(CompareOp::Lt, b, a).map(Into::into))
+            }
+
+            fn ge(&self, other: &Self) -> bool {
+                builtin!(|cx, [a, b]| cx.comparison(CompareOp::Le, b, a).map(Into::into))
+            }
+        }
+    )*};
+}
+primitives!(bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
+
+#[twins]
+fn by_operators<T: PartialOrd>(a: T, b: T) -> Option<Ordering> {
+    if a < b {
+        Some(Less)
+    } else if a > b {
+        Some(Greater)
+    } else {
+        (a == b).then_some(Equal)
+    }
+}
+
+#[twins]
+pub(super) fn by_total_order<T: PartialOrd>(a: T, b: T) -> Ordering {
+    if a < b {
+        Less
+    } else if a > b {
+        Greater
+    } else {
+        Equal
+    }
+}
+
+macro_rules! integers {
+    ($($ty:ty)*) => {$(
+        #[twins]
+        impl DeviceOrd for $ty {
+            fn cmp(&self, other: &Self) -> Ordering {
+                by_total_order(*self, *other)
+            }
+
+            fn min(self, other: Self) -> Self {
+                builtin!(|cx, [a, b]| cx.operator(BinaryOp::Min, a, b))
+            }
+
+            fn max(self, other: Self) -> Self {
+                builtin!(|cx, [a, b]| cx.operator(BinaryOp::Max, a, b))
+            }
+        }
+    )*};
+}
+integers!(char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
+
+#[twins]
+impl DeviceOrd for bool {
+    fn cmp(&self, other: &Self) -> Ordering {
+        by_total_order(*self, *other)
+    }
+}
+
+/// Comparisons that are those of `$inner`, for a type whose two sides `$left` and `$right` lead to it.
+macro_rules! delegate {
+    ($(impl[$($generic:tt)*] $ty:ty, $rhs:ty where [$($eq:tt)*] [$($order:tt)*] |$a:ident| $left:expr, |$b:ident| $right:expr;)*) => {$(
+        #[twins]
+        impl<$($generic)*> DevicePartialEq<$rhs> for $ty where $($eq)* {
+            fn eq(&self, other: &$rhs) -> bool {
+                let ($a, $b) = (self, other);
+                $left == $right
+            }
+        }
+
+        #[twins]
+        impl<$($generic)*> DevicePartialOrd<$rhs> for $ty where $($order)* {
+            fn partial_cmp(&self, other: &$rhs) -> Option<Ordering> {
+                let ($a, $b) = (self, other);
+                DevicePartialOrd::partial_cmp(&$left, &$right)
+            }
+
+            fn lt(&self, other: &$rhs) -> bool {
+                let ($a, $b) = (self, other);
+                $left < $right
+            }
+
+            fn le(&self, other: &$rhs) -> bool {
+                let ($a, $b) = (self, other);
+                $left <= $right
+            }
+
+            fn gt(&self, other: &$rhs) -> bool {
+                let ($a, $b) = (self, other);
+                $left > $right
+            }
+
+            fn ge(&self, other: &$rhs) -> bool {
+                let ($a, $b) = (self, other);
+                $left >= $right
+            }
+        }
+    )*};
+}
+delegate! {
+    impl[A: ?Sized, B: ?Sized] &A, &B where [A: PartialEq<B>] [A: PartialOrd<B>] |a| **a, |b| **b;
+    impl[A: ?Sized, B: ?Sized] &mut A, &mut B where [A: PartialEq<B>] [A: PartialOrd<B>] |a| **a, |b| **b;
+    impl[T, const N: usize] [T; N], [T; N] where [T: PartialEq] [T: PartialOrd] |a| a[..], |b| b[..];
+    impl[] Ordering, Ordering where [] [] |a| *a as i8, |b| *b as i8;
+}
+
+/// `==` between the forms of a slice or reference that std lets differ.
+macro_rules! mixed {
+    ($(impl[$($generic:tt)*] $ty:ty, $rhs:ty, |$a:ident, $b:ident| $equal:expr;)*) => {$(
+        #[twins]
+        impl<$($generic)*> DevicePartialEq<$rhs> for $ty {
+            fn eq(&self, other: &$rhs) -> bool {
+                let ($a, $b) = (self, other);
+                $equal
+            }
+        }
+    )*};
+}
+mixed! {
+    impl[A: PartialEq<B> + ?Sized, B: ?Sized] &A, &mut B, |a, b| **a == **b;
+    impl[A: PartialEq<B> + ?Sized, B: ?Sized] &mut A, &B, |a, b| **a == **b;
+    impl[T: PartialEq, const N: usize] [T], [T; N], |a, b| a[..] == b[..];
+    impl[T: PartialEq, const N: usize] &[T], [T; N], |a, b| a[..] == b[..];
+    impl[T: PartialEq, const N: usize] [T; N], [T], |a, b| a[..] == b[..];
+    impl[T: PartialEq, const N: usize] [T; N], &[T], |a, b| a[..] == b[..];
+    impl[T: PartialEq] [T], [T], |a, b| a.len() == b.len() && (0..a.len()).all(|k| *element(a, k) == *element(b, k));
+    impl[T: PartialEq] Option<T>, Option<T>, |a, b| match (a, b) {
+        (Some(a), Some(b)) => *a == *b,
+        _ => a.is_none() && b.is_none(),
+    };
+    impl[T: PartialEq, E: PartialEq] Result<T, E>, Result<T, E>, |a, b| match (a, b) {
+        (Ok(a), Ok(b)) => *a == *b,
+        (Err(a), Err(b)) => *a == *b,
+        _ => false,
+    };
+}
+
+#[twins]
+impl<T: Ord + ?Sized> DeviceOrd for &T {
+    fn cmp(&self, other: &Self) -> Ordering {
+        T::cmp(*self, *other)
+    }
+}
+
+#[twins]
+impl<T: Ord, const N: usize> DeviceOrd for [T; N] {
+    fn cmp(&self, other: &Self) -> Ordering {
+        <[T]>::cmp(self, other)
+    }
+}
+
+/// Lexicographic order, by `$method`, whose result for a tie is `$tie`.
+macro_rules! lexicographic {
+    ($($mirror:ident, $bound:ident::$method:ident -> $result:ty, $tie:pat;)*) => {$(
+        #[twins]
+        impl<T: $bound> $mirror for [T] {
+            fn $method(&self, other: &Self) -> $result {
+                for k in 0..self.len().min(other.len()) {
+                    match T::$method(element(self, k), element(other, k)) {
+                        $tie => {}
+                        order => return order,
+                    }
+                }
+                self.len().$method(&other.len())
+            }
+        }
+
+        #[twins]
+        impl<T: $bound> $mirror for Option<T> {
+            fn $method(&self, other: &Self) -> $result {
+                match (self, other) {
+                    (Some(a), Some(b)) => T::$method(a, b),
+                    _ => self.is_some().$method(&other.is_some()),
+                }
+            }
+        }
+
+        lexicographic!(@tuples $mirror, $bound::$method -> $result, $tie; (; 0: A) (0: A; 1: B) (0: A 1: B; 2: C) (0: A 1: B 2: C; 3: D));
+    )*};
+    (@tuples $mirror:ident, $bound:ident::$method:ident -> $result:ty, $tie:pat; $(($($field:tt: $ty:ident)*; $last_field:tt: $last:ident))*) => {$(
+        #[twins]
+        impl<$($ty: $bound,)* $last: $bound> $mirror for ($($ty,)* $last,) {
+            fn $method(&self, other: &Self) -> $result {
+                $(match $ty::$method(&self.$field, &other.$field) {
+                    $tie => {}
+                    order => return order,
+                })*
+                $last::$method(&self.$last_field, &other.$last_field)
+            }
+        }
+    )*};
+}
+lexicographic! {
+    DevicePartialOrd, PartialOrd::partial_cmp -> Option<Ordering>, Some(Equal);
+    DeviceOrd, Ord::cmp -> Ordering, Equal;
+}
+
+macro_rules! equal_tuples {
+    ($(($($field:tt: $ty:ident)*))*) => {$(
+        #[twins]
+        impl<$($ty: PartialEq),*> DevicePartialEq for ($($ty,)*) {
+            fn eq(&self, other: &Self) -> bool {
+                true $(&& self.$field == other.$field)*
+            }
+        }
+    )*};
+}
+equal_tuples!(() (0: A) (0: A 1: B) (0: A 1: B 2: C) (0: A 1: B 2: C 3: D));
+
+#[twins(OrderingTwins)]
+impl Ordering {
+    fn is_eq(self) -> bool {
+        matches!(self, Equal)
+    }
+
+    fn is_ne(self) -> bool {
+        !self.is_eq()
+    }
+
+    fn is_lt(self) -> bool {
+        matches!(self, Less)
+    }
+
+    fn is_gt(self) -> bool {
+        matches!(self, Greater)
+    }
+
+    fn is_le(self) -> bool {
+        !self.is_gt()
+    }
+
+    fn is_ge(self) -> bool {
+        !self.is_lt()
+    }
+
+    fn reverse(self) -> Ordering {
+        match self {
+            Less => Greater,
+            Equal => Equal,
+            Greater => Less,
+        }
+    }
+
+    fn then(self, other: Ordering) -> Ordering {
+        if self.is_eq() { other } else { self }
+    }
+
+    fn then_with<F: FnOnce() -> Ordering>(self, other: F) -> Ordering {
+        if self.is_eq() { other() } else { self }
+    }
+}

@@ -1,0 +1,160 @@
+//! Iterators over slices, arrays and single values.
+
+use super::{DeviceDoubleEndedIterator, DeviceIntoIterator, DeviceIterator};
+use crate::stdlib::primitives::{HeldAs, element, subslice};
+use ka_macros::twins;
+use std::iter::{Once, Repeat, Successors};
+use std::ops::Range;
+use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, Windows};
+
+/// A counted iterator whose second part is the range of positions that remain.
+macro_rules! by_position {
+    ($(impl[$($generic:tt)*] $ty:ty as $parts:ty, |$held:pat_param, $position:ident| $item:expr;)*) => {$(
+        impl<$($generic)*> HeldAs for $ty {
+            type Parts = $parts;
+        }
+
+        #[twins]
+        impl<$($generic)*> DeviceIterator for $ty {
+            const KA_COUNTED: bool = true;
+            const KA_PURE: bool = true;
+
+            fn ka_remaining(&self) -> usize {
+                self.parts().1.end - self.parts().1.start
+            }
+
+            fn ka_item(&mut self, offset: usize) -> Self::Item {
+                let ($held, $position) = (self.parts(), self.parts().1.start + offset);
+                $item
+            }
+
+            fn ka_advance(&mut self, front: usize, back: usize) {
+                self.parts().1.ka_advance(front, back);
+            }
+        }
+
+        impl<$($generic)*> DeviceDoubleEndedIterator for $ty {}
+    )*};
+}
+
+/// A slice, the positions that remain, and the size of a chunk or window.
+type Runs<'a, T> = (&'a [T], Range<usize>, usize);
+
+by_position! {
+    impl['a, T] Iter<'a, T> as Runs<'a, T>, |&mut (slice, ..), k| element(slice, k);
+    impl['a, T] IterMut<'a, T> as Runs<'a, T>, |&mut (slice, ..), k| element(slice, k);
+    impl['a, T] Chunks<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k * size, size.min(slice.len() - k * size));
+    impl['a, T] ChunksMut<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k * size, size.min(slice.len() - k * size));
+    impl['a, T] ChunksExact<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k * size, size);
+    impl['a, T] ChunksExactMut<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k * size, size);
+    impl['a, T] Windows<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k, size);
+    impl[T, const N: usize] std::array::IntoIter<T, N> as ([T; N], Range<usize>), |(items, _), k| *element(items, k);
+}
+
+#[twins(ChunksExactTwins)]
+impl<'a, T: 'a> ChunksExact<'a, T> {
+    fn remainder(&self) -> &'a [T] {
+        let &mut (slice, _, size) = self.parts();
+        subslice(slice, slice.len() - slice.len() % size, slice.len() % size)
+    }
+}
+
+macro_rules! into_iterators {
+    ($(impl[$($generic:tt)*] $ty:ty, |$value:ident| $iterator:expr;)*) => {$(
+        #[twins]
+        impl<$($generic)*> DeviceIntoIterator for $ty {
+            fn into_iter(self) -> Self::IntoIter {
+                let $value = self;
+                $iterator
+            }
+        }
+    )*};
+}
+into_iterators! {
+    impl['a, T] &'a [T], |slice| slice.iter();
+    impl['a, T] &'a mut [T], |slice| slice.iter_mut();
+    impl['a, T, const N: usize] &'a [T; N], |array| array.iter();
+    impl['a, T, const N: usize] &'a mut [T; N], |array| array.iter_mut();
+    impl[T, const N: usize] [T; N], |array| HeldAs::from_parts((array, 0..N));
+    impl[T] Option<T>, |option| HeldAs::from_parts((option,));
+    impl['a, T] &'a Option<T>, |option| HeldAs::from_parts((option.as_ref(),));
+}
+
+macro_rules! at_most_one {
+    ($(impl[$($generic:tt)*] $ty:ty: $item:ty;)*) => {$(
+        impl<$($generic)*> HeldAs for $ty {
+            type Parts = (Option<$item>,);
+        }
+
+        #[twins]
+        impl<$($generic)*> DeviceIterator for $ty {
+            fn next(&mut self) -> Option<$item> {
+                self.parts().0.take()
+            }
+
+            fn ka_drive<F: FnMut($item)>(self, mut body: F) {
+                if let Some(item) = self.parts().0 {
+                    body(item);
+                }
+            }
+        }
+
+        #[twins]
+        impl<$($generic)*> DeviceDoubleEndedIterator for $ty {
+            fn next_back(&mut self) -> Option<$item> {
+                self.parts().0.take()
+            }
+        }
+    )*};
+}
+at_most_one! {
+    impl[T] Once<T>: T;
+    impl[T] std::option::IntoIter<T>: T;
+    impl['a, T] std::option::Iter<'a, T>: &'a T;
+}
+
+impl<T> HeldAs for Repeat<T> {
+    type Parts = (T,);
+}
+
+#[twins]
+impl<T: Clone> DeviceIterator for Repeat<T> {
+    const KA_COUNTED: bool = true;
+    const KA_PURE: bool = true;
+
+    fn ka_remaining(&self) -> usize {
+        usize::MAX
+    }
+
+    fn ka_item(&mut self, _: usize) -> T {
+        self.parts().0
+    }
+}
+
+impl<T, F> HeldAs for Successors<T, F> {
+    type Parts = (Option<T>, F);
+}
+
+#[twins]
+impl<T, F: FnMut(&T) -> Option<T>> DeviceIterator for Successors<T, F> {
+    fn next(&mut self) -> Option<T> {
+        let (pending, successor) = self.parts();
+        let item = (*pending)?;
+        *pending = successor(&item);
+        Some(item)
+    }
+}
+
+#[twins]
+impl<I: Iterator> DeviceIterator for &mut I {
+    fn next(&mut self) -> Option<I::Item> {
+        I::next(*self)
+    }
+}
+
+#[twins]
+impl<I: DoubleEndedIterator> DeviceDoubleEndedIterator for &mut I {
+    fn next_back(&mut self) -> Option<I::Item> {
+        I::next_back(*self)
+    }
+}

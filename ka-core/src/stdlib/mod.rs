@@ -1,0 +1,55 @@
+//! The part of Rust's standard library that kernels can use, written in the kernel language.
+//!
+//! Each function here is only the twin of std's: `#[twins]` emits nothing for the host. Twins are not
+//! borrow-checked, so these bodies may move out of references, and must say `mut` wherever they write.
+//! A body that is `builtin!(..)` builds its IR directly.
+
+mod array;
+mod cmp;
+mod convert;
+mod float;
+pub mod free;
+mod int;
+pub(crate) mod iter;
+mod number;
+mod ops;
+mod option;
+mod primitives;
+mod range;
+mod slice;
+
+pub(crate) use number::NumberTwins;
+pub(crate) use ops::Primitive;
+pub use option::{FromResidual, Try};
+
+/// For each of std's traits that kernels dispatch on, the trait that holds the twins of its methods.
+pub mod mirror {
+    pub use super::cmp::{DeviceOrd as Ord, DevicePartialEq as PartialEq, DevicePartialOrd as PartialOrd};
+    pub use super::convert::{
+        DeviceDefault as Default, DeviceFrom as From, DeviceInto as Into, DeviceTryFrom as TryFrom, DeviceTryInto as TryInto,
+    };
+    pub use super::iter::{
+        DeviceDoubleEndedIterator as DoubleEndedIterator, DeviceIntoIterator as IntoIterator, DeviceIterator as Iterator,
+        DeviceProduct as Product, DeviceSum as Sum,
+    };
+    pub use super::ops::mirrors::*;
+}
+
+/// What a twin's body has in scope: the twins of inherent methods, and of the traits of std's prelude.
+pub mod std_twins {
+    pub use super::array::ArrayTwins as _;
+    pub use super::cmp::OrderingTwins as _;
+    pub use super::convert::CloneTwins as _;
+    pub use super::float::{FloatTwins as _};
+    pub use super::int::{BoolTwins as _, ByteTwins as _, CharTwins as _, IntTwins as _};
+    pub use super::iter::{ChunksExactTwins as _, PeekableTwins as _};
+    pub use super::mirror::{
+        Default as _, DoubleEndedIterator as _, From as _, Into as _, IntoIterator as _, Iterator as _, Ord as _,
+        PartialEq as _, PartialOrd as _, TryFrom as _, TryInto as _,
+    };
+    pub use super::number::CastTwins as _;
+    pub use super::option::{OptionRefTwins as _, OptionTwins as _, ResultTwins as _};
+    pub use super::range::{RangeInclusiveTwins as _, RangeTwins as _};
+    pub use super::slice::SliceTwins as _;
+    pub use crate::twin::facts::{HasIndexMut as _, LacksIndexMut as _};
+}

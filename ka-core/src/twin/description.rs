@@ -1,0 +1,154 @@
+//! What a twin says about its function.
+
+use super::slot::Signature;
+use super::{Fact, Slot, any, conjure, slot};
+use crate::lower::{Flow, Lowering, Val};
+use parking_lot::Mutex;
+use std::any::{TypeId, type_name};
+use std::collections::BTreeMap;
+
+/// What a twin returns: the function's result type, and its description.
+pub struct Call<R, D>(Slot<R>, Slot<D>);
+
+impl<R, D> Call<R, D> {
+    /// Leaves the description in a slot, and stands for the function's result.
+    pub fn result(self, _: Slot<D>) -> R {
+        any()
+    }
+}
+
+/// A type that describes one instance of a function.
+pub trait Describe {
+    /// The description.
+    fn describe() -> Function;
+}
+
+impl<P, R, D: Fn(Sig<P, R>) -> Function + Copy> Describe for (Sig<P, R>, D) {
+    fn describe() -> Function {
+        conjure::<D>()(Sig(slot(), slot()))
+    }
+}
+
+/// One instance of a function, not yet described.
+#[derive(Clone, Copy)]
+pub struct Callee {
+    pub(crate) key: TypeId,
+    pub(crate) describe: fn() -> Function,
+}
+
+impl Callee {
+    pub(crate) fn of<D: Describe>() -> Self {
+        Self { key: typeid::of::<D>(), describe: D::describe }
+    }
+
+    pub(crate) fn of_twin<Args, R, D: Describe>(_: impl Signature<Args, Call<R, D>>) -> Self {
+        Self::of::<D>()
+    }
+}
+
+/// One instance of a function.
+pub struct Function {
+    pub(crate) name: &'static str,
+    /// The names of the types of the parameters. Lowering follows rustc's coercions by them.
+    pub(crate) params: Vec<&'static str>,
+    pub(crate) result: &'static str,
+    pub(crate) body: Body,
+}
+
+pub(crate) enum Body {
+    Source(Source),
+    Builtin(fn(&mut Lowering, Vec<Val>) -> Flow<Val>),
+    /// A method of a marked trait, in an `impl` that is not marked.
+    Unmarked { self_type: &'static str },
+}
+
+pub(crate) struct Source {
+    pub syntax: &'static ka_syntax::Function,
+    /// The declaration that each `Name::Hygienic` means.
+    pub hygiene: &'static [u32],
+    pub facts: Vec<Fact>,
+}
+
+/// A list of types, as `(A, (B, ()))`.
+pub trait TypeList {
+    /// Adds the name of each.
+    fn names(names: &mut Vec<&'static str>);
+}
+
+impl TypeList for () {
+    fn names(_: &mut Vec<&'static str>) {}
+}
+
+impl<First, Rest: TypeList> TypeList for (First, Rest) {
+    fn names(names: &mut Vec<&'static str>) {
+        names.push(type_name::<First>());
+        Rest::names(names);
+    }
+}
+
+/// A signature. The describing closure receives it, so it captures nothing and yet sees `Self`,
+/// the generics of an `impl` and `impl Trait` parameters, which a nested `fn` could not.
+pub struct Sig<P, R>(Slot<P>, Slot<R>);
+
+impl<P, R> Clone for Sig<P, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+impl<P, R> Copy for Sig<P, R> {}
+
+/// The signature that has these parameters.
+pub fn sig<R, P>(_: P) -> Sig<P, R> {
+    Sig(slot(), slot())
+}
+
+impl<P: TypeList, R> Sig<P, R> {
+    /// The result of a twin.
+    pub fn twin<D: Fn(Self) -> Function + Copy>(self, _: D) -> Call<R, (Self, D)> {
+        Call(slot(), slot())
+    }
+
+    /// Has rustc infer the body's types. It is a closure, so that `return` keeps its meaning.
+    pub fn body(self, _: impl FnOnce(P) -> R) {}
+
+    /// Calls `describe`, whose parameter gets its type from here.
+    pub fn described_by(self, describe: impl FnOnce(Self) -> Function) -> Function {
+        describe(self)
+    }
+
+    /// A function that is written in the kernel language.
+    pub fn source(self, syntax: &'static [u8], hygiene: &'static [u32], facts: &[Fact]) -> Function {
+        let syntax = decoded(syntax);
+        self.function(&syntax.name, Body::Source(Source { syntax, hygiene, facts: facts.to_vec() }))
+    }
+
+    /// A method that `T` implements for the host alone.
+    pub fn unmarked<T>(self, trait_name: &'static str) -> Function {
+        self.function(trait_name, Body::Unmarked { self_type: type_name::<T>() })
+    }
+
+    /// A function that builds its own IR.
+    pub(crate) fn builtin<F, const N: usize>(self, name: &'static str, _: F) -> Function
+    where
+        F: Fn(&mut Lowering, [Val; N]) -> Flow<Val> + Copy,
+    {
+        let lower = |cx: &mut Lowering, args: Vec<Val>| match args.try_into() {
+            Ok(args) => conjure::<F>()(cx, args),
+            Err(_) => cx.internal("a builtin got the wrong number of arguments"),
+        };
+        self.function(name, Body::Builtin(lower))
+    }
+
+    fn function(self, name: &'static str, body: Body) -> Function {
+        let mut params = Vec::new();
+        P::names(&mut params);
+        Function { name, params, result: type_name::<R>(), body }
+    }
+}
+
+/// Each tree is decoded once and kept, so they take no more room than the program's source.
+fn decoded(bytes: &'static [u8]) -> &'static ka_syntax::Function {
+    static TREES: Mutex<BTreeMap<(usize, usize), &'static ka_syntax::Function>> = Mutex::new(BTreeMap::new());
+    let decode = || &*Box::leak(Box::new(ka_syntax::Function::decode(bytes)));
+    TREES.lock().entry((bytes.as_ptr().addr(), bytes.len())).or_insert_with(decode)
+}

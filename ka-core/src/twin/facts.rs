@@ -1,0 +1,212 @@
+//! What lowering needs to know of a body's types, and the functions that read it from slots.
+//!
+//! The macros call these with the user's spans, so an unmet bound here is an error at the user's code.
+
+use super::slot::{Signature, Sink};
+use super::{Callee, Describe, Slot, conjure, slot};
+use crate::stdlib::{iter, mirror};
+use crate::value::{Adt, AdtDef, Constant, NumberType, Scalar, Value};
+use std::any::TypeId;
+
+/// One thing that rustc inferred.
+#[derive(Clone, Copy)]
+pub enum Fact {
+    /// The type of a literal or a cast.
+    Number(NumberType),
+    /// What a call or an operator calls.
+    Callee(Callee),
+    /// As `Callee`, for a call that is spelled like one of std's functions, with the path of what it really calls.
+    StdCallee(Callee, &'static str),
+    /// The type that is constructed.
+    Adt(fn() -> AdtDef),
+    /// A constant, and a key for it.
+    Constant(TypeId, fn() -> Constant),
+    /// The length of an array.
+    Len(usize),
+    /// The name of a type.
+    TypeName(&'static str),
+    /// The type has no `IndexMut` for kernels.
+    Absent,
+}
+
+/// [`Fact::Number`].
+pub fn number_type<T: Scalar>(_: Slot<T>) -> Fact {
+    Fact::Number(T::TYPE)
+}
+
+/// [`Fact::Callee`].
+pub fn callee<D: Describe>(_: Slot<D>) -> Fact {
+    Fact::Callee(Callee::of::<D>())
+}
+
+/// [`Fact::StdCallee`].
+pub fn std_callee<D: Describe, F>(_: Slot<D>, _: Slot<F>) -> Fact {
+    Fact::StdCallee(Callee::of::<D>(), std::any::type_name::<F>())
+}
+
+/// [`Fact::Adt`].
+pub fn adt<T: Adt>(_: Slot<T>) -> Fact {
+    Fact::Adt(T::definition)
+}
+
+/// A struct or enum, or the constructor of one, as in `map(Some)`. `Marker` tells which.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't use `{Self}`",
+    note = "add `#[ka::device]` to the type; if this is a constant, spell it in capitals"
+)]
+pub trait Constructs<Marker> {
+    /// The struct or enum.
+    type Adt: Adt;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Adt> Constructs<()> for T {
+    type Adt = T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Signature<Args, T>, Args, T: Adt> Constructs<(Args, T)> for F {
+    type Adt = T;
+}
+
+/// [`Fact::Adt`].
+pub fn adt_or_constructor<T: Constructs<Marker>, Marker>(_: Slot<T>) -> Fact {
+    Fact::Adt(T::Adt::definition)
+}
+
+/// [`Fact::Constant`].
+pub fn constant<T: Value, F: Fn(Sink<T>) -> Constant + Copy>(_: Slot<(T, F)>) -> Fact {
+    Fact::Constant(typeid::of::<F>(), || conjure::<F>()(Sink(slot())))
+}
+
+/// [`Fact::Len`].
+pub fn array_len<T, const N: usize>(_: Slot<[T; N]>) -> Fact {
+    Fact::Len(N)
+}
+
+/// [`Fact::TypeName`].
+pub fn type_name<T>(_: Slot<T>) -> Fact {
+    Fact::TypeName(std::any::type_name::<T>())
+}
+
+/// The function that runs a `for` loop.
+pub fn for_loop<I: mirror::IntoIterator>(_: Slot<I>) -> Fact {
+    Fact::Callee(Callee::of_twin(iter::for_loop::on_device::<I>))
+}
+
+macro_rules! operators {
+    ($($reader:ident: $mirror:ident::$twin:ident,)*) => {$(
+        /// The method that this operator calls.
+        pub fn $reader<L: mirror::$mirror<R>, R>(_: Slot<L>, _: Slot<R>) -> Fact {
+            Fact::Callee(Callee::of_twin(L::$twin))
+        }
+    )*};
+}
+operators! {
+    add: Add::add_marked_ka_device,
+    sub: Sub::sub_marked_ka_device,
+    mul: Mul::mul_marked_ka_device,
+    div: Div::div_marked_ka_device,
+    rem: Rem::rem_marked_ka_device,
+    bitand: BitAnd::bitand_marked_ka_device,
+    bitor: BitOr::bitor_marked_ka_device,
+    bitxor: BitXor::bitxor_marked_ka_device,
+    shl: Shl::shl_marked_ka_device,
+    shr: Shr::shr_marked_ka_device,
+    add_assign: AddAssign::add_assign_marked_ka_device,
+    sub_assign: SubAssign::sub_assign_marked_ka_device,
+    mul_assign: MulAssign::mul_assign_marked_ka_device,
+    div_assign: DivAssign::div_assign_marked_ka_device,
+    rem_assign: RemAssign::rem_assign_marked_ka_device,
+    bitand_assign: BitAndAssign::bitand_assign_marked_ka_device,
+    bitor_assign: BitOrAssign::bitor_assign_marked_ka_device,
+    bitxor_assign: BitXorAssign::bitxor_assign_marked_ka_device,
+    shl_assign: ShlAssign::shl_assign_marked_ka_device,
+    shr_assign: ShrAssign::shr_assign_marked_ka_device,
+}
+
+macro_rules! comparisons {
+    ($($reader:ident: $mirror:ident::$twin:ident,)*) => {$(
+        /// The method that this operator calls.
+        pub fn $reader<L: mirror::$mirror<R> + ?Sized, R: ?Sized>(_: Slot<L>, _: Slot<R>) -> Fact {
+            Fact::Callee(Callee::of_twin(L::$twin))
+        }
+    )*};
+}
+comparisons! {
+    eq: PartialEq::eq_marked_ka_device,
+    ne: PartialEq::ne_marked_ka_device,
+    lt: PartialOrd::lt_marked_ka_device,
+    le: PartialOrd::le_marked_ka_device,
+    gt: PartialOrd::gt_marked_ka_device,
+    ge: PartialOrd::ge_marked_ka_device,
+}
+
+/// The method that `-` calls.
+pub fn neg<T: mirror::Neg>(_: Slot<T>) -> Fact {
+    Fact::Callee(Callee::of_twin(T::neg_marked_ka_device))
+}
+
+/// The method that `!` calls.
+pub fn not<T: mirror::Not>(_: Slot<T>) -> Fact {
+    Fact::Callee(Callee::of_twin(T::not_marked_ka_device))
+}
+
+macro_rules! through_references {
+    ($name:ident: $mirror:ident::$twin:ident, $($reference:ty),*) => {
+        /// A type that `[]` works on, under as many references as `Depth` has brackets.
+        #[diagnostic::on_unimplemented(
+            message = "a kernel can't index `{Self}` with `{I}`",
+            note = "add `#[ka::device]` to its `impl Index`"
+        )]
+        pub trait $name<I, Depth> {
+            /// The method that is called.
+            fn callee() -> Callee;
+        }
+        #[diagnostic::do_not_recommend]
+        impl<B: mirror::$mirror<I> + ?Sized, I> $name<I, ()> for B {
+            fn callee() -> Callee {
+                Callee::of_twin(B::$twin)
+            }
+        }
+        $(#[diagnostic::do_not_recommend]
+        impl<B: $name<I, Depth> + ?Sized, I, Depth> $name<I, (Depth,)> for $reference {
+            fn callee() -> Callee {
+                B::callee()
+            }
+        })*
+    };
+}
+through_references!(Indexable: Index::index_marked_ka_device, &B, &mut B);
+through_references!(IndexableMut: IndexMut::index_mut_marked_ka_device, &mut B);
+
+/// The method that `[]` calls to read.
+pub fn index<B: Indexable<I, Depth> + ?Sized, I, Depth>(_: Slot<B>, _: Slot<I>) -> Fact {
+    Fact::Callee(B::callee())
+}
+
+/// `[]` as the receiver of a method may or may not write, so its `IndexMut` can't be required. Called
+/// on `&&Indexing`, method lookup takes [`HasIndexMut`] if it applies, and else [`LacksIndexMut`].
+pub struct Indexing<B: ?Sized, I>(pub Slot<B>, pub Slot<I>);
+
+/// See [`Indexing`].
+pub trait HasIndexMut<Depth> {
+    /// The method that `[]` calls to write.
+    fn ka_index_mut_if_any(&self) -> Fact;
+}
+
+impl<B: IndexableMut<I, Depth> + ?Sized, I, Depth> HasIndexMut<Depth> for &Indexing<B, I> {
+    fn ka_index_mut_if_any(&self) -> Fact {
+        Fact::Callee(B::callee())
+    }
+}
+
+/// See [`Indexing`].
+pub trait LacksIndexMut {
+    /// [`Fact::Absent`].
+    fn ka_index_mut_if_any(&self) -> Fact {
+        Fact::Absent
+    }
+}
+
+impl<B: ?Sized, I> LacksIndexMut for Indexing<B, I> {}

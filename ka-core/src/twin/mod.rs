@@ -1,0 +1,51 @@
+//! What the macros' output calls: how a function describes itself on stable Rust.
+//!
+//! A macro sees syntax only. So beside the user's function it emits a *twin*: the same signature, and
+//! the same body with a [`Slot`] round each literal, operand and call. That body stands after a
+//! `loop {}`, where rustc infers types but neither checks borrows nor generates code. The slots end
+//! up with the very types of the user's function, and are then read as [`Fact`]s.
+//!
+//! A twin is never called. Its result type, a [`Call`], names a closure that captures nothing, and
+//! that closure, made from its type alone, gives the [`Function`] that lowering reads.
+
+mod bound;
+mod description;
+pub mod facts;
+mod overrides;
+mod slot;
+pub mod unmarked;
+
+pub use bound::{Attributes, Bound, ByValue, Math, Reads, Updates, Writes, generic_arguments, group_shape};
+pub(crate) use description::{Body, Source};
+pub use description::{Call, Callee, Describe, Function, Sig, sig};
+pub use facts::Fact;
+pub use overrides::{Override, same_signature};
+pub use slot::{Slot, slot};
+
+/// The only value of a closure that captures nothing, or of a tuple of slots.
+fn conjure<T: Copy>() -> T {
+    const { assert!(size_of::<T>() == 0, "a twin's closure must capture nothing") };
+    // SAFETY: the macros pass only closures and tuples of slots. With no size, each has exactly one value.
+    unsafe { std::mem::zeroed() }
+}
+
+/// Stands for a value in code that never runs.
+fn any<T>() -> T {
+    unreachable!("a twin's body never runs")
+}
+
+/// What the host runs in place of a device-only function.
+#[track_caller]
+pub fn on_device(name: &str) -> bool {
+    panic!("`{name}` exists on devices only: call it from a kernel, and start that with `Device::launch`")
+}
+
+/// How many of `all` are less than the one at `position`.
+pub const fn rank_among(all: &[i128], position: usize) -> u32 {
+    let (mut rank, mut other) = (0, 0);
+    while other < all.len() {
+        rank += (all[other] < all[position]) as u32;
+        other += 1;
+    }
+    rank
+}

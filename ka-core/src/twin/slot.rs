@@ -1,0 +1,87 @@
+//! Slots: values of no size, whose type parameter is inferred from the code round them.
+
+use super::{Call, any, conjure};
+use crate::value::{Constant, Value};
+use std::marker::PhantomData;
+
+/// Remembers a type.
+pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
+
+impl<T: ?Sized> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+impl<T: ?Sized> Copy for Slot<T> {}
+
+/// A slot whose type is still to be inferred.
+pub fn slot<T: ?Sized>() -> Slot<T> {
+    Slot(PhantomData)
+}
+
+impl<T: ?Sized> Slot<T> {
+    /// Takes the type of a place.
+    pub fn peek(self, place: &T) -> &T {
+        place
+    }
+}
+
+impl<T> Slot<T> {
+    /// Takes the type of a value.
+    pub fn see(self, value: T) -> T {
+        value
+    }
+
+    /// Takes the type that the code expects here.
+    pub fn any(self) -> T {
+        any()
+    }
+
+    /// The chunk of slots that this one has seen.
+    pub fn open(self) -> T
+    where
+        T: Copy,
+    {
+        conjure()
+    }
+
+    /// Takes the description of `twin`, instantiated as `function` is.
+    pub fn link<F, Args, R>(self, _: Slot<F>, function: F, _twin: impl Signature<Args, Call<R, T>>) -> F
+    where
+        F: Signature<Args, R>,
+    {
+        function
+    }
+}
+
+impl<T, F: Fn(Sink<T>) -> Constant> Slot<(T, F)> {
+    /// Takes a closure that evaluates a constant, and stands for that constant.
+    pub fn constant(self, _: F) -> T {
+        any()
+    }
+}
+
+/// Receives a constant by reference, so that a `static` works too.
+pub struct Sink<T>(pub(super) Slot<T>);
+
+impl<T: Value> Sink<T> {
+    /// Records the constant.
+    pub fn take(self, value: &T) -> Constant {
+        Constant::of(value)
+    }
+}
+
+/// `FnOnce` with its arguments as a type parameter, which stable Rust lacks.
+#[diagnostic::on_unimplemented(message = "this function's signature is not the one that is needed here")]
+pub trait Signature<Args, R> {}
+
+macro_rules! signatures {
+    () => {
+        impl<F: FnOnce() -> R, R> Signature<(), R> for F {}
+    };
+    ($first:ident $($rest:ident)*) => {
+        impl<F: FnOnce($first, $($rest),*) -> R, R, $first, $($rest),*> Signature<($first, $($rest,)*), R> for F {}
+        signatures!($($rest)*);
+    };
+}
+signatures!(A B C D E G H I J K L M);

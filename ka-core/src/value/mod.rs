@@ -1,0 +1,132 @@
+//! The types that can cross from the host into a kernel, and how they are laid out.
+
+mod adt;
+mod impls;
+
+pub use adt::{Adt, AdtDef, bind_tag};
+
+use crate::DeviceSlice;
+use crate::host::Arguments;
+use ka_ir::{Access, ParamRole, Type};
+
+/// A type that can be a kernel's argument, a constant that it uses, or what its shared memory holds.
+///
+/// Numbers, `bool`, `char`, views, and arrays, tuples and `Option`s of values are values. For a struct
+/// or enum, write `#[derive(ka::Value)]`.
+///
+/// # Safety
+///
+/// Only the derive may implement this: a kernel's bounds checks rely on its hidden methods.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be passed to a kernel",
+    note = "add `#[derive(ka::Value)]` to a struct or enum of your own; pass a buffer as a slice or a view"
+)]
+pub unsafe trait Value: Sized {
+    #[doc(hidden)]
+    fn layout() -> Layout;
+
+    /// Adds each scalar and buffer, in the order in which the layout has them.
+    #[doc(hidden)]
+    fn bind<'a>(&'a self, arguments: &mut Arguments<'a>);
+
+    /// Adds as many, for a field of a variant that is not the present one.
+    #[doc(hidden)]
+    fn pad(arguments: &mut Arguments<'_>);
+}
+
+/// A type that a kernel can read from a buffer: a [`Value`] that is also [`bytemuck::Pod`].
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't use a buffer of `{Self}`",
+    note = "an element is `#[repr(C)]` and derives `ka::Value`, `bytemuck::Pod` and `bytemuck::Zeroable`"
+)]
+pub trait Element: Value + bytemuck::Pod {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value + bytemuck::Pod> Element for T {}
+
+/// A primitive that is not a reference.
+#[diagnostic::on_unimplemented(message = "a kernel can't cast to `{Self}`: only to a number or `char`")]
+pub trait Scalar: Value + Copy {
+    /// How lowering holds it.
+    const TYPE: NumberType;
+}
+
+/// How lowering holds a primitive.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NumberType {
+    /// As one value of the IR.
+    Plain(Type),
+    /// A 128-bit integer, as two.
+    Wide {
+        /// Whether it is `i128`.
+        signed: bool,
+    },
+}
+
+/// The scalars of a type, and where they are in memory.
+#[derive(Clone)]
+pub struct Layout {
+    pub(crate) size: usize,
+    pub(crate) align: usize,
+    pub(crate) parts: Parts,
+}
+
+#[derive(Clone)]
+pub(crate) enum Parts {
+    Scalar(Type, ParamRole),
+    Array(Box<Layout>, usize),
+    /// Fields with their offsets. An enum has its tag, and then the fields of every variant.
+    Record(RecordType, Vec<(usize, Layout)>),
+    /// A slice of a buffer. It binds the buffer and its length.
+    Buffer(Box<Layout>, Access),
+    /// A shared reference. It binds what it refers to.
+    Reference(Box<Layout>),
+    /// A slice of the host's memory, which only a constant can be. It binds its length, then its elements.
+    HostSlice(Box<Layout>),
+}
+
+#[derive(Clone)]
+pub(crate) enum RecordType {
+    Tuple,
+    Wide { signed: bool },
+    Adt(fn() -> AdtDef),
+}
+
+impl Layout {
+    pub(crate) fn of<T>(parts: Parts) -> Self {
+        Self { size: size_of::<T>(), align: align_of::<T>(), parts }
+    }
+
+    /// A struct or enum with these fields, at these offsets.
+    pub fn adt<T: Adt>(mut fields: Vec<(usize, Self)>) -> Self {
+        if T::definition().is_enum {
+            fields.insert(0, (0, u32::layout()));
+        }
+        Self::of::<T>(Parts::Record(RecordType::Adt(T::definition), fields))
+    }
+
+    pub(crate) fn buffer<T: Element>(access: Access) -> Self {
+        Self::of::<&[T]>(Parts::Buffer(Box::new(T::layout()), access))
+    }
+}
+
+/// Binds what [`Layout::buffer`] describes.
+#[inline]
+pub(crate) fn bind_buffer<'a, T>(slice: &'a DeviceSlice<T>, access: Access, arguments: &mut Arguments<'a>) {
+    arguments.buffer(slice.region(), access);
+    arguments.scalar(slice.len() as u64);
+}
+
+/// A value that the host computed for a kernel's code.
+pub struct Constant {
+    pub(crate) layout: Layout,
+    pub(crate) words: Vec<u64>,
+}
+
+impl Constant {
+    pub(crate) fn of<T: Value>(value: &T) -> Self {
+        let mut arguments = Arguments::default();
+        value.bind(&mut arguments);
+        Self { layout: T::layout(), words: arguments.scalars.into_vec() }
+    }
+}
