@@ -1,1 +1,31 @@
-//! Write a compute kernel once, in ordinary stable Rust, and run it on a CPU or a GPU.
+#![doc = include_str!("../README.md")]
+
+#[doc(hidden)]
+pub use ka_core::__private;
+pub use ka_core::{
+    Atomic, AtomicValue, Buffer, Device, DeviceInfo, DeviceKind, DeviceSlice, Element, Error, ErrorKind, Extents,
+    Feature, Float, Int, Kernel, NdRange, Number, Result, Slice, SliceMut, Stats, Value, View, ViewMut,
+};
+pub use ka_core::{
+    barrier, global_id, global_index, global_shape, global_size, group_count, group_id, group_index, group_shape,
+    group_size, local_id, local_index, native, shared,
+};
+pub use ka_core::{
+    code_typed, device_code, device_code_llvm, device_code_lowered, device_code_native, device_code_source,
+    device_code_typed, device_code_warntype, reflect,
+};
+pub use ka_core::{device, device_function, device_override, kernel};
+#[cfg(feature = "cpu")]
+pub use ka_cpu as cpu;
+pub use ka_interpreter as interpreter;
+#[cfg(feature = "opencl")]
+pub use ka_opencl as opencl;
+
+/// What nearly every program needs. No name will be added, so a glob import of it stays safe.
+pub mod prelude {
+    pub use crate::{Atomic, Buffer, Device, DeviceSlice, Element, Float, Int, Kernel, NdRange, Number, View, ViewMut};
+    pub use crate::{
+        barrier, global_id, global_index, global_shape, global_size, group_count, group_id, group_index, group_shape,
+        group_size, local_id, local_index, shared,
+    };
+}

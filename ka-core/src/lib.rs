@@ -1,14 +1,36 @@
 //! The launch API, kernel language and backend traits of `ka`. Programs use them through the
 //! `kernel-abstractions` crate.
 
+// The macros' output names this crate as any other would.
+extern crate self as ka_core;
+
 pub mod backend;
 mod error;
 mod host;
 mod kernel;
+mod lang;
+mod lower;
 pub mod reflect;
+mod stdlib;
+mod twin;
+mod value;
 
 pub use backend::{DeviceInfo, DeviceKind, Feature};
 pub use error::{Error, ErrorKind, Result};
 pub use host::{Buffer, Device, DeviceSlice, Extents, NdRange, Slice, SliceMut, Stats};
+pub use ka_macros::{Value, device, device_function, device_override, kernel};
 pub use kernel::Kernel;
+pub use lang::*;
 pub use reflect::code_typed;
+pub use value::{Element, Value};
+
+/// What the macros' output uses. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::host::Arguments;
+    pub use crate::stdlib::{FromResidual, Try, free as std_functions, mirror, std_twins};
+    pub use crate::twin::*;
+    pub use crate::value::{Adt, AdtDef, Layout, bind_tag};
+    pub use crate::{DeviceSlice, Element, Kernel, Value, device};
+    pub use inventory;
+}

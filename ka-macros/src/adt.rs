@@ -38,9 +38,14 @@ pub fn variants(input: &DeriveInput) -> syn::Result<Vec<Variant<'_>>> {
         Data::Struct(data) => {
             Ok(vec![Variant { name: &input.ident, path: quote!(Self), fields: &data.fields, attrs: &[] }])
         }
-        Data::Enum(data) => Ok(Vec::from_iter(data.variants.iter().map(|syn::Variant { ident, fields, attrs, .. }| {
-            Variant { name: ident, path: quote!(Self::#ident), fields, attrs }
-        }))),
+        Data::Enum(data) => {
+            Ok(Vec::from_iter(data.variants.iter().map(|syn::Variant { ident, fields, attrs, .. }| Variant {
+                name: ident,
+                path: quote!(Self::#ident),
+                fields,
+                attrs,
+            })))
+        }
         Data::Union(data) => Err(Error::new(data.union_token.span, "a kernel can't use a union: use an enum")),
     }
 }

@@ -11,7 +11,8 @@ use syn::{DeriveInput, Token, parse_quote};
 /// The last segment of each trait that `attrs` derive.
 pub fn names(attrs: &[syn::Attribute]) -> Vec<Ident> {
     let lists = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
-    let paths = lists.filter_map(|attr| attr.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated).ok());
+    let paths =
+        lists.filter_map(|attr| attr.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated).ok());
     paths.flatten().map(|path| last(&path).ident.clone()).collect()
 }
 
@@ -27,7 +28,10 @@ pub fn twins(input: &DeriveInput, derives: &[Ident], private: &Private) -> syn::
             }
             "PartialOrd" => {
                 let body = order(input, &variants, &quote!(partial_cmp), &quote!(#some(#ordering::Equal)));
-                (quote!(cmp), quote!(fn partial_cmp(&self, other: &Self) -> ::core::option::Option<#ordering> { #body }))
+                (
+                    quote!(cmp),
+                    quote!(fn partial_cmp(&self, other: &Self) -> ::core::option::Option<#ordering> { #body }),
+                )
             }
             "Ord" => {
                 let body = order(input, &variants, &quote!(cmp), &quote!(#ordering::Equal));
@@ -69,9 +73,10 @@ fn same_variant(variants: &[Variant<'_>], body: impl Fn(&[Ident], &[Ident]) -> T
 
 /// Orders by the fields in turn, or by the discriminants if the variants differ.
 fn order(input: &DeriveInput, variants: &[Variant<'_>], method: &TokenStream, equal: &TokenStream) -> TokenStream {
-    let arms = same_variant(variants, |left, right| {
-        quote!(#(match (*#left).#method(#right) { #equal => {} order => return order })* #equal)
-    });
+    let arms = same_variant(
+        variants,
+        |left, right| quote!(#(match (*#left).#method(#right) { #equal => {} order => return order })* #equal),
+    );
     let (paths, discriminants) = (variants.iter().map(|variant| &variant.path), discriminants(input));
     // Only the order of the discriminants matters, and the host can count how many are below each.
     let all = quote!([#(#discriminants),*]);

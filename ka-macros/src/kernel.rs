@@ -91,7 +91,8 @@ pub fn expand(options: Options, function: ItemFn) -> syn::Result<TokenStream> {
     let (arguments, quiet) = (list(arguments.iter()), quiet());
     let ItemFn { attrs, vis, sig: as_written, block } = &function;
     let attrs = attrs.iter().map(|attr| syn::Attribute { style: syn::AttrStyle::Outer, ..attr.clone() });
-    let as_written = syn::Signature { ident: Ident::new("__ka_as_written", as_written.ident.span()), ..as_written.clone() };
+    let as_written =
+        syn::Signature { ident: Ident::new("__ka_as_written", as_written.ident.span()), ..as_written.clone() };
     Ok(quote! {
         #(#attrs)*
         #[allow(clippy::multiple_bound_locations, clippy::too_many_arguments)]

@@ -7,7 +7,7 @@ use crate::item::{free_twin, method_twins};
 use crate::mirror::AddMirrors;
 use crate::names::{Private, quiet, twin_of};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::visit_mut::VisitMut;
 use syn::{Error, ImplItem, Item, ItemImpl, TraitItem};
 
@@ -24,7 +24,7 @@ pub fn expand(extension: Option<Ident>, item: Item) -> syn::Result<TokenStream> 
                 let twin = method.default.as_ref().map_or(Ok(quote!(#signature;)), |body| twin.with_body(body))?;
                 *item = TraitItem::Verbatim(quote!(#quiet #twin));
             }
-            Ok(definition.into_token_stream())
+            Ok(quote!(#[doc(hidden)] #definition))
         }
         Item::Impl(mut block) => {
             AddMirrors(private).visit_generics_mut(&mut block.generics);

@@ -31,7 +31,10 @@ impl Parse for Options {
                 syn::bracketed!(list in input);
                 types.extend(Punctuated::<Type, Token![,]>::parse_terminated(&list)?);
             } else {
-                return Err(Error::new(name.span(), "an override has one `backend = \"...\"`, and may have `for = [...]`"));
+                return Err(Error::new(
+                    name.span(),
+                    "an override has one `backend = \"...\"`, and may have `for = [...]`",
+                ));
             }
         }
         let missing = || Error::new_spanned(&target, "say where this is replaced: `backend = \"cuda\"`, for one");

@@ -59,7 +59,10 @@ pub struct Expr {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ExprKind {
-    Number { value: Number, ty: FactId },
+    Number {
+        value: Number,
+        ty: FactId,
+    },
     Bool(bool),
     Text(String),
     Bytes(Vec<u8>),
@@ -70,38 +73,106 @@ pub enum ExprKind {
     Function(FactId),
     Tuple(Vec<Expr>),
     Array(Vec<Expr>),
-    Repeat { item: Box<Expr>, len: FactId },
+    Repeat {
+        item: Box<Expr>,
+        len: FactId,
+    },
     /// A struct or variant. With fields missing and no `base`, it is the constructor as a function.
-    Construct { ty: FactId, variant: String, fields: Vec<(String, Expr)>, base: Option<Box<Expr>> },
-    Field { base: Box<Expr>, name: String },
-    Index { base: Box<Expr>, index: Box<Expr>, shared: FactId, mutable: Option<FactId> },
+    Construct {
+        ty: FactId,
+        variant: String,
+        fields: Vec<(String, Expr)>,
+        base: Option<Box<Expr>>,
+    },
+    Field {
+        base: Box<Expr>,
+        name: String,
+    },
+    Index {
+        base: Box<Expr>,
+        index: Box<Expr>,
+        shared: FactId,
+        mutable: Option<FactId>,
+    },
     Deref(Box<Expr>),
-    Borrow { place: Box<Expr>, mutable: bool },
+    Borrow {
+        place: Box<Expr>,
+        mutable: bool,
+    },
     /// A reference, after it is coerced to the type that the fact names.
-    Coerce { value: Box<Expr>, to: FactId },
-    Cast { value: Box<Expr>, to: FactId },
+    Coerce {
+        value: Box<Expr>,
+        to: FactId,
+    },
+    Cast {
+        value: Box<Expr>,
+        to: FactId,
+    },
     /// A call of a function or of a unary or arithmetic operator.
-    Call { callee: FactId, args: Vec<Expr> },
+    Call {
+        callee: FactId,
+        args: Vec<Expr>,
+    },
     /// A call whose first argument is borrowed or dereferenced to suit the callee.
-    MethodCall { callee: FactId, receiver: Box<Expr>, args: Vec<Expr> },
+    MethodCall {
+        callee: FactId,
+        receiver: Box<Expr>,
+        args: Vec<Expr>,
+    },
     /// A call of a closure, or of a function that is held as a value.
-    ValueCall { callee: Box<Expr>, args: Vec<Expr> },
-    Compare { callee: FactId, left: Box<Expr>, right: Box<Expr> },
-    Assign { place: Box<Expr>, value: Box<Expr> },
-    CompoundAssign { callee: FactId, place: Box<Expr>, value: Box<Expr> },
+    ValueCall {
+        callee: Box<Expr>,
+        args: Vec<Expr>,
+    },
+    Compare {
+        callee: FactId,
+        left: Box<Expr>,
+        right: Box<Expr>,
+    },
+    Assign {
+        place: Box<Expr>,
+        value: Box<Expr>,
+    },
+    CompoundAssign {
+        callee: FactId,
+        place: Box<Expr>,
+        value: Box<Expr>,
+    },
     Closure(Box<Closure>),
-    Block { label: Option<Local>, stmts: Vec<Stmt>, tail: Option<Box<Expr>> },
+    Block {
+        label: Option<Local>,
+        stmts: Vec<Stmt>,
+        tail: Option<Box<Expr>>,
+    },
     /// `&&` and `||` are written as this too.
-    If { conditions: Vec<Condition>, then: Box<Expr>, otherwise: Option<Box<Expr>> },
-    Match { value: Box<Expr>, arms: Vec<Arm> },
+    If {
+        conditions: Vec<Condition>,
+        then: Box<Expr>,
+        otherwise: Option<Box<Expr>>,
+    },
+    Match {
+        value: Box<Expr>,
+        arms: Vec<Arm>,
+    },
     /// `loop`, which has no conditions, or `while`.
-    Loop { label: Local, conditions: Vec<Condition>, body: Box<Expr> },
+    Loop {
+        label: Local,
+        conditions: Vec<Condition>,
+        body: Box<Expr>,
+    },
     For(Box<For>),
-    Break { label: Name, value: Option<Box<Expr>> },
+    Break {
+        label: Name,
+        value: Option<Box<Expr>>,
+    },
     Continue(Name),
     Return(Option<Box<Expr>>),
     /// Panics, `unless` something holds.
-    Panic { unless: Option<Box<Expr>>, message: Vec<Piece>, args: Vec<Expr> },
+    Panic {
+        unless: Option<Box<Expr>>,
+        message: Vec<Piece>,
+        args: Vec<Expr>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -171,14 +242,33 @@ pub struct Pattern {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Pat {
     Wild,
-    Bind { local: Local, mode: BindMode, inner: Box<Pat> },
+    Bind {
+        local: Local,
+        mode: BindMode,
+        inner: Box<Pat>,
+    },
     Equal(Bound),
-    Range { start: Option<Bound>, end: Option<Bound>, inclusive: bool },
+    Range {
+        start: Option<Bound>,
+        end: Option<Bound>,
+        inclusive: bool,
+    },
     Deref(Box<Pat>),
     /// A tuple, tuple struct or tuple variant. `back` is what follows a `..`.
-    Tuple { variant: Option<String>, front: Vec<Pat>, back: Vec<Pat> },
-    Struct { variant: String, fields: Vec<(String, Pat)> },
-    Slice { front: Vec<Pat>, rest: Option<Box<Pat>>, back: Vec<Pat> },
+    Tuple {
+        variant: Option<String>,
+        front: Vec<Pat>,
+        back: Vec<Pat>,
+    },
+    Struct {
+        variant: String,
+        fields: Vec<(String, Pat)>,
+    },
+    Slice {
+        front: Vec<Pat>,
+        rest: Option<Box<Pat>>,
+        back: Vec<Pat>,
+    },
     /// Binds nothing.
     Or(Vec<Pat>),
 }

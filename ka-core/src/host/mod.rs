@@ -33,6 +33,7 @@ pub use device::Device;
 pub(crate) use prepare::portable_ir;
 pub use prepare::{Prepared, prepare};
 pub use range::{Extents, NdRange};
+pub(crate) use registry::is_backend_name;
 pub use slice::{DeviceSlice, Slice, SliceMut};
 pub(crate) use storage::Region;
 

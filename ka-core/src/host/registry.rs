@@ -8,6 +8,11 @@ use std::sync::Once;
 /// The names that users may ask for, built in or not. Of two that drive one GPU, the earlier is preferred.
 const KNOWN: [&str; 7] = ["cpu", "cuda", "rocm", "metal", "vulkan", "opencl", "interpreter"];
 
+/// Whether a backend of this name exists, linked into this program or not.
+pub(crate) fn is_backend_name(name: &str) -> bool {
+    KNOWN.contains(&name) || inventory::iter::<Registration>().any(|registration| registration.0.name() == name)
+}
+
 /// Backends with distinct names: first those of [`KNOWN`], in its order.
 pub(super) struct Registry(Vec<&'static dyn Backend>);
 

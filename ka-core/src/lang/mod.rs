@@ -1,14 +1,14 @@
 //! What kernels can call that is `ka`'s own.
 
 mod atomic;
+mod escape;
 mod item;
-mod native;
 mod number;
 mod view;
 
 pub use atomic::{Atomic, AtomicValue};
+pub use escape::native;
 pub use item::*;
-pub use native::native;
 pub use number::{Float, Int, Number};
 pub use view::{View, ViewMut};
 

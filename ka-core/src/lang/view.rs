@@ -51,7 +51,9 @@ impl<const N: usize> Frame<N> {
             (*stride, size) = (size.unwrap_or(0), size.and_then(|size| size.checked_mul(extent)));
         }
         if size != Some(len) && !(len == 0 && shape.contains(&0)) {
-            return invalid(format!("a view of shape {shape:?} does not fit {len} elements: change the shape, or slice them first"));
+            return invalid(format!(
+                "a view of shape {shape:?} does not fit {len} elements: change the shape, or slice them first"
+            ));
         }
         Ok(Self { offset: 0, shape, strides })
     }
@@ -87,7 +89,9 @@ impl<const N: usize> Frame<N> {
     /// A kernel holds a view as `(data, offset, (shape..), (strides..))`.
     fn layout<T: Element>(access: Access) -> Layout {
         let scalar = |role| Layout::of::<usize>(Parts::Scalar(Type::U64, role));
-        let tuple = |parts: Vec<Layout>| Layout::of::<Self>(Parts::Record(RecordType::Tuple, parts.into_iter().map(|part| (0, part)).collect()));
+        let tuple = |parts: Vec<Layout>| {
+            Layout::of::<Self>(Parts::Record(RecordType::Tuple, parts.into_iter().map(|part| (0, part)).collect()))
+        };
         let stride = |axis| scalar(if axis + 1 == N { ParamRole::InnerStride } else { ParamRole::Extent });
         let (shape, strides) = (vec![scalar(ParamRole::Extent); N], (0..N).map(stride).collect());
         tuple(vec![Layout::buffer::<T>(access), scalar(ParamRole::Extent), tuple(shape), tuple(strides)])
@@ -113,7 +117,12 @@ impl Lowered {
         if let Val::Record(_, parts) = cx.load_through(view)?
             && let [data, offset, Val::Record(_, shape), Val::Record(_, strides)] = &*parts
         {
-            return Ok(Self { data: data.clone(), offset: offset.clone(), shape: shape.to_vec(), strides: strides.to_vec() });
+            return Ok(Self {
+                data: data.clone(),
+                offset: offset.clone(),
+                shape: shape.to_vec(),
+                strides: strides.to_vec(),
+            });
         }
         cx.internal("a view was expected")
     }

@@ -52,7 +52,10 @@ impl Lowering {
     fn check_division(&mut self, op: BinaryOp, ty: NumberType, dividend: &Val, divisor: &Val) -> Flow<()> {
         let (by_zero, overflow) = match op {
             BinaryOp::Div => ("attempt to divide by zero", "attempt to divide with overflow"),
-            _ => ("attempt to calculate the remainder with a divisor of zero", "attempt to calculate the remainder with overflow"),
+            _ => (
+                "attempt to calculate the remainder with a divisor of zero",
+                "attempt to calculate the remainder with overflow",
+            ),
         };
         let differs = |cx: &mut Self, val: &Val, number| {
             let other = cx.number(Number::Int(number), ty);

@@ -69,7 +69,9 @@ impl Lowering {
             Fact::Callee(callee) => Ok(callee),
             Fact::StdCallee(callee, path) => match (callee.describe)().body {
                 // The name is like one of std's, but this is the user's own function, and it has no twin.
-                body if !path.starts_with("core::") && !matches!(&body, Body::Source(own) if !own.syntax.is_library) => {
+                body if !path.starts_with("core::")
+                    && !matches!(&body, Body::Source(own) if !own.syntax.is_library) =>
+                {
                     self.unsupported(format_args!("`{path}` is not a device function: add `#[ka::device]` to it"))
                 }
                 _ => Ok(callee),
@@ -103,10 +105,12 @@ impl Lowering {
             place = self.deref(&place)?;
         }
         match self.holds(&place) {
-            Holds::Record(Kind::Adt(own), _) if own.path != AdtDef::path_of(referent) => self.unsupported(format_args!(
-                "a kernel can't turn `{}` into `{referent}` through `Deref` or `dyn`: name the field instead",
-                own.path
-            )),
+            Holds::Record(Kind::Adt(own), _) if own.path != AdtDef::path_of(referent) => {
+                self.unsupported(format_args!(
+                    "a kernel can't turn `{}` into `{referent}` through `Deref` or `dyn`: name the field instead",
+                    own.path
+                ))
+            }
             _ => Ok(place),
         }
     }
@@ -129,7 +133,8 @@ impl Lowering {
 
     pub(super) fn call(&mut self, callee: Callee, args: Vec<Val>) -> Flow<Val> {
         let function = self.resolve(callee)?;
-        let args = args.into_iter().zip(&function.params).map(|(arg, name)| self.coerce(arg, name)).collect::<Flow<_>>()?;
+        let args =
+            args.into_iter().zip(&function.params).map(|(arg, name)| self.coerce(arg, name)).collect::<Flow<_>>()?;
         match &function.body {
             Body::Builtin(lower) => lower(self, args),
             Body::Unmarked { self_type } => self.unsupported(format_args!(
@@ -150,9 +155,13 @@ impl Lowering {
             frames.filter(|frame| !frame.is_closure).map(|frame| &frame.function)
         };
         let Some(length) = callers().position(|caller| Rc::ptr_eq(caller, function)) else { return Ok(()) };
-        let mut cycle: Vec<_> = [function].into_iter().chain(callers().take(length + 1)).map(|link| link.name).collect();
+        let mut cycle: Vec<_> =
+            [function].into_iter().chain(callers().take(length + 1)).map(|link| link.name).collect();
         cycle.reverse();
-        self.unsupported(format_args!("a kernel can't recurse ({}): use a loop, and an array for a stack", cycle.join(" -> ")))
+        self.unsupported(format_args!(
+            "a kernel can't recurse ({}): use a loop, and an array for a stack",
+            cycle.join(" -> ")
+        ))
     }
 
     /// Lowers a body in a new frame. A closure's starts with its `captures`.
@@ -190,12 +199,18 @@ impl Lowering {
     }
 
     pub(super) fn return_value(&mut self, val: Val) -> Flow<Val> {
+        if self.frame().caller.is_none() {
+            // Unlike a jump, this takes the item out of later barriers.
+            self.push(ka_ir::StmtKind::Return);
+            return Err(Stop::Diverged);
+        }
         let (val, exit) = (self.as_result(val)?, self.frame().exit);
         self.jump(exit, &val)
     }
 
     pub(super) fn closure(&mut self, syntax: &'static ka_syntax::Closure) -> Flow<Val> {
-        let mut locals: Vec<_> = syntax.uses.iter().map(|&name| self.local(name)).filter(|&local| local < syntax.first_local).collect();
+        let mut locals: Vec<_> =
+            syntax.uses.iter().map(|&name| self.local(name)).filter(|&local| local < syntax.first_local).collect();
         locals.sort_unstable();
         locals.dedup();
         let (mut captures, mut fields) = (Vec::new(), Vec::new());

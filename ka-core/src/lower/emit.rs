@@ -150,7 +150,9 @@ impl Lowering {
         match (op, self.known(a), self.known(b)) {
             _ if self.ty(a).is_float() => self.value(self.ty(a), Op::Binary(op, a, b)),
             (BinaryOp::Add, Some(0), _) | (BinaryOp::Mul, Some(1), _) | (BinaryOp::Mul, _, Some(0)) => b,
-            (BinaryOp::Add | BinaryOp::Sub, _, Some(0)) | (BinaryOp::Mul, _, Some(1)) | (BinaryOp::Mul, Some(0), _) => a,
+            (BinaryOp::Add | BinaryOp::Sub, _, Some(0)) | (BinaryOp::Mul, _, Some(1)) | (BinaryOp::Mul, Some(0), _) => {
+                a
+            }
             _ => self.value(self.ty(a), Op::Binary(op, a, b)),
         }
     }

@@ -14,7 +14,9 @@ impl Lowering {
     fn visit<T>(&mut self, expr: &'static Expr, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.expressions += 1;
         if self.expressions > MAX_EXPRESSIONS {
-            let reason = format!("with every call inlined it has over {MAX_EXPRESSIONS} expressions: turn repeated calls into loops");
+            let reason = format!(
+                "with every call inlined it has over {MAX_EXPRESSIONS} expressions: turn repeated calls into loops"
+            );
             return self.refuse(ErrorKind::LimitExceeded, reason);
         }
         if self.depth >= MAX_DEPTH {
@@ -79,13 +81,19 @@ impl Lowering {
         };
         match position {
             Some(position) => self.field(&base, position),
-            None => self.unsupported(format_args!("a kernel can't reach `.{name}` through `Deref`: name the whole path")),
+            None => {
+                self.unsupported(format_args!("a kernel can't reach `.{name}` through `Deref`: name the whole path"))
+            }
         }
     }
 
     fn value_of(&mut self, expr: &'static Expr) -> Flow<Val> {
         Ok(match &expr.kind {
-            ExprKind::Local(_) | ExprKind::Constant(_) | ExprKind::Deref(_) | ExprKind::Field { .. } | ExprKind::Index { .. } => {
+            ExprKind::Local(_)
+            | ExprKind::Constant(_)
+            | ExprKind::Deref(_)
+            | ExprKind::Field { .. }
+            | ExprKind::Index { .. } => {
                 let place = self.place(expr, false)?;
                 self.load(&place)?
             }
@@ -109,7 +117,9 @@ impl Lowering {
             }
             ExprKind::Bool(flag) => self.constant(*flag).into(),
             ExprKind::Text(text) => self.text(text),
-            ExprKind::Bytes(bytes) => Val::Ref(Self::fixed_forever(Val::array(bytes.iter().map(|&byte| self.constant(byte).into())))),
+            ExprKind::Bytes(bytes) => {
+                Val::Ref(Self::fixed_forever(Val::array(bytes.iter().map(|&byte| self.constant(byte).into()))))
+            }
             ExprKind::Function(fact) => Val::Record(Kind::Function(self.callee(*fact)?), Rc::new([])),
             ExprKind::Closure(closure) => self.closure(closure)?,
             ExprKind::Tuple(items) => Val::tuple(self.eval_all(items)?),
@@ -152,7 +162,11 @@ impl Lowering {
             }
             ExprKind::Compare { callee, left, right } => {
                 let callee = self.callee(*callee)?;
-                let left = if is_primitive(self, callee)? { self.eval(left).map(|val| self.fixed(val))? } else { self.place(left, false)? };
+                let left = if is_primitive(self, callee)? {
+                    self.eval(left).map(|val| self.fixed(val))?
+                } else {
+                    self.place(left, false)?
+                };
                 (callee, vec![Val::Ref(left), Val::Ref(self.place(right, false)?)])
             }
             ExprKind::CompoundAssign { callee, place, value } => {
@@ -166,7 +180,13 @@ impl Lowering {
         self.call(callee, args)
     }
 
-    fn literal(&mut self, ty: FactId, name: &str, written: &'static [(String, Expr)], base: Option<&'static Expr>) -> Flow<Val> {
+    fn literal(
+        &mut self,
+        ty: FactId,
+        name: &str,
+        written: &'static [(String, Expr)],
+        base: Option<&'static Expr>,
+    ) -> Flow<Val> {
         let Fact::Adt(definition) = self.fact(ty) else { return self.internal("a struct or enum was expected") };
         let definition = Rc::new(definition());
         let variant = self.variant(&definition, name)?;
@@ -193,15 +213,26 @@ impl Lowering {
 
     pub(super) fn variant(&self, definition: &AdtDef, name: &str) -> Flow<usize> {
         definition.variant(name).map_or_else(
-            || self.unsupported(format_args!("`{}` has no variant `{name}`: a kernel needs a variant's own name, and a constant's in capitals", definition.path)),
+            || {
+                self.unsupported(format_args!(
+                    "`{}` has no variant `{name}`: a kernel needs a variant's own name, and a constant's in capitals",
+                    definition.path
+                ))
+            },
             Ok,
         )
     }
 
     /// A struct or variant, from the position and value of each field.
-    pub(super) fn construct(&mut self, definition: &Rc<AdtDef>, variant: usize, fields: Vec<(usize, Val)>) -> Flow<Val> {
+    pub(super) fn construct(
+        &mut self,
+        definition: &Rc<AdtDef>,
+        variant: usize,
+        fields: Vec<(usize, Val)>,
+    ) -> Flow<Val> {
         if definition.needs_drop {
-            return self.unsupported(format_args!("a kernel never runs `Drop`, so it can't make a `{}`", definition.path));
+            return self
+                .unsupported(format_args!("a kernel never runs `Drop`, so it can't make a `{}`", definition.path));
         }
         let mut row = vec![Val::Unset; definition.fields.len()];
         if definition.is_enum {

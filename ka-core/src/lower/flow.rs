@@ -132,7 +132,12 @@ impl Lowering {
     }
 
     /// A counted loop. `body` receives the index.
-    pub(crate) fn count(&mut self, start: Value, end: Value, mut body: impl FnMut(&mut Self, Value) -> Flow<()>) -> Flow<()> {
+    pub(crate) fn count(
+        &mut self,
+        start: Value,
+        end: Value,
+        mut body: impl FnMut(&mut Self, Value) -> Flow<()>,
+    ) -> Flow<()> {
         let (label, index) = (self.kernel.labels.push(LabelDef), self.kernel.add_value(self.ty(start), Op::LoopIndex));
         let block = self.settle(|cx| body(cx, index))?;
         self.push_nested(StmtKind::For { label, index, start, end, body: Vec::new() }, &[block]);

@@ -47,7 +47,10 @@ impl Lowering {
         mut access: impl FnMut(&mut Self, Address, Type) -> Value,
     ) -> Flow<Val> {
         let pointer = self.address(place)?;
-        self.each_target(&pointer, &mut |cx, one| match (cx.storage.read(one.targets[0]), cx.storage[one.targets[0]].home) {
+        self.each_target(&pointer, &mut |cx, one| match (
+            cx.storage.read(one.targets[0]),
+            cx.storage[one.targets[0]].home,
+        ) {
             (Shape::Memory(memory, ty), Home::Shared | Home::Buffer(..)) => {
                 Ok(access(cx, Address { memory, index: one.index }, ty).into())
             }
@@ -193,7 +196,9 @@ impl Lowering {
         let unroll = match array {
             _ if is_table || len == 0 => true,
             // Constants are copied from a table. Other items would only have to be stored somewhere else first.
-            Array::Items(_) if len > MAX_UNROLLED => self.spell_constant(&Val::Array(array.clone()), &mut String::new()).is_none(),
+            Array::Items(_) if len > MAX_UNROLLED => {
+                self.spell_constant(&Val::Array(array.clone()), &mut String::new()).is_none()
+            }
             Array::Items(_) => true,
             Array::Repeat(item, _) => len <= MAX_UNROLLED && !matches!(**item, Val::Array(_)),
             Array::Stored(..) => false,
@@ -238,7 +243,9 @@ impl Lowering {
         if shape.len.is_some() != reference.len.is_some() {
             return self.unsupported(UNSEEN_COERCION);
         }
-        let parts = [(shape.tag, reference.tag), (shape.index, reference.index)].into_iter().chain(shape.len.zip(reference.len));
+        let parts = [(shape.tag, reference.tag), (shape.index, reference.index)]
+            .into_iter()
+            .chain(shape.len.zip(reference.len));
         for (node, value) in parts {
             let part = self.beside(to, node);
             self.store_one(&part, &value.into())?;

@@ -75,7 +75,12 @@ pub(crate) struct Lowering {
 }
 
 /// Lowers the kernel `callee`, whose parameters `layouts` lists.
-pub(crate) fn kernel(callee: Callee, layouts: fn(&mut Vec<Layout>), fast_math: bool, target: &Target) -> Result<Kernel> {
+pub(crate) fn kernel(
+    callee: Callee,
+    layouts: fn(&mut Vec<Layout>),
+    fast_math: bool,
+    target: &Target,
+) -> Result<Kernel> {
     let target = *target;
     let lower = move || {
         let mut lowering = Lowering::new(target, target.rank.unwrap_or(1));
@@ -90,7 +95,8 @@ pub(crate) fn kernel(callee: Callee, layouts: fn(&mut Vec<Layout>), fast_math: b
         }
     };
     let thread = std::thread::Builder::new().name("ka lowering".into()).stack_size(STACK_BYTES).spawn(lower);
-    let no_thread = |error| Error::new(ErrorKind::OutOfMemory, format!("could not start a thread to compile on: {error}"));
+    let no_thread =
+        |error| Error::new(ErrorKind::OutOfMemory, format!("could not start a thread to compile on: {error}"));
     let panicked = |_| Err(Error::new(ErrorKind::Internal, "lowering a kernel panicked, which is a bug in ka"));
     thread.map_err(no_thread)?.join().unwrap_or_else(panicked)
 }

@@ -36,12 +36,22 @@ impl Lowering {
     }
 
     /// The place that `patterns` are matched against.
-    pub(super) fn matched_place(&mut self, expr: &'static Expr, patterns: impl IntoIterator<Item = &'static Pattern>) -> Flow<Place> {
+    pub(super) fn matched_place(
+        &mut self,
+        expr: &'static Expr,
+        patterns: impl IntoIterator<Item = &'static Pattern>,
+    ) -> Flow<Place> {
         self.place(expr, patterns.into_iter().flat_map(|pattern| &pattern.alternatives).any(borrows_mutably))
     }
 
     /// Binds the pattern's variables, or jumps to `fail` if it does not match or `guard` does not hold.
-    pub(super) fn bind(&mut self, pattern: &'static Pattern, place: &Place, guard: &'static [Condition], fail: Option<Exit>) -> Flow<()> {
+    pub(super) fn bind(
+        &mut self,
+        pattern: &'static Pattern,
+        place: &Place,
+        guard: &'static [Condition],
+        fail: Option<Exit>,
+    ) -> Flow<()> {
         let alternative = |cx: &mut Self, pat, fail: Option<Exit>| {
             cx.matches(pat, place.clone(), Matching { fail, by_reference: false })?;
             fail.map_or(Ok(()), |fail| cx.test(guard, fail))
@@ -56,7 +66,8 @@ impl Lowering {
         }));
         let bound = self.scope(|cx, done| {
             for pat in others {
-                let lower = |cx: &mut Self, next| alternative(cx, pat, Some(next)).and_then(|()| cx.pack(locals.clone()));
+                let lower =
+                    |cx: &mut Self, next| alternative(cx, pat, Some(next)).and_then(|()| cx.pack(locals.clone()));
                 if let Some(bound) = cx.attempt(done, lower)? {
                     return Ok(bound);
                 }
@@ -67,10 +78,16 @@ impl Lowering {
     }
 
     /// `let pattern = place else { otherwise };`
-    pub(super) fn bind_or_else(&mut self, pattern: &'static Pattern, place: &Place, otherwise: &'static Expr) -> Flow<()> {
+    pub(super) fn bind_or_else(
+        &mut self,
+        pattern: &'static Pattern,
+        place: &Place,
+        otherwise: &'static Expr,
+    ) -> Flow<()> {
         let locals = pattern.bindings.iter().copied();
         let bound = self.scope(|cx, done| {
-            let lower = |cx: &mut Self, fail| cx.bind(pattern, place, &[], Some(fail)).and_then(|()| cx.pack(locals.clone()));
+            let lower =
+                |cx: &mut Self, fail| cx.bind(pattern, place, &[], Some(fail)).and_then(|()| cx.pack(locals.clone()));
             cx.attempt(done, lower)?.map_or_else(|| cx.eval(otherwise).and_then(|_| cx.unreachable()), Ok)
         })?;
         self.unpack(locals, bound)
@@ -150,15 +167,20 @@ impl Lowering {
             Pat::Tuple { variant, front, back } => {
                 let fields = self.enter_variant(&place, variant.as_deref().unwrap_or(""), how.fail)?;
                 let mut pairs = front.iter().zip(fields.clone()).chain(back.iter().zip(fields.end - back.len()..));
-                pairs.try_for_each(|(pat, position)| self.field(&place, position).and_then(|field| self.matches(pat, field, how)))
+                pairs.try_for_each(|(pat, position)| {
+                    self.field(&place, position).and_then(|field| self.matches(pat, field, how))
+                })
             }
             Pat::Struct { variant, fields } => {
                 let positions = self.enter_variant(&place, variant, how.fail)?;
                 let Holds::Record(Kind::Adt(definition), _) = self.holds(&place) else {
-                    return self.unsupported("a name like this is taken for a struct or variant: spell a constant in capitals");
+                    return self.unsupported(
+                        "a name like this is taken for a struct or variant: spell a constant in capitals",
+                    );
                 };
                 fields.iter().try_for_each(|(name, pat)| {
-                    let Some(position) = positions.clone().find(|&position| definition.fields[position].name == name) else {
+                    let Some(position) = positions.clone().find(|&position| definition.fields[position].name == name)
+                    else {
                         return self.internal("a field is missing");
                     };
                     self.field(&place, position).and_then(|field| self.matches(pat, field, how))
@@ -195,9 +217,18 @@ impl Lowering {
         Ok(fields)
     }
 
-    fn matches_slice(&mut self, place: &Place, front: &'static [Pat], rest: Option<&'static Pat>, back: &'static [Pat], how: Matching) -> Flow<()> {
+    fn matches_slice(
+        &mut self,
+        place: &Place,
+        front: &'static [Pat],
+        rest: Option<&'static Pat>,
+        back: &'static [Pat],
+        how: Matching,
+    ) -> Flow<()> {
         let (len, named) = (self.len(place)?, self.constant((front.len() + back.len()) as u64));
-        self.require(how.fail, |cx| Ok(cx.compare(if rest.is_some() { CompareOp::Le } else { CompareOp::Eq }, named, len)))?;
+        self.require(how.fail, |cx| {
+            Ok(cx.compare(if rest.is_some() { CompareOp::Le } else { CompareOp::Eq }, named, len))
+        })?;
         for (position, pat) in front.iter().enumerate() {
             let index = self.constant(position as u64);
             self.element(place, index).and_then(|element| self.matches(pat, element, how))?;
@@ -239,7 +270,9 @@ impl Lowering {
                 })
             }
             Val::Array(Array::Items(items)) => {
-                self.require(fail, |cx| cx.len(&place).map(|len| cx.compare_with(CompareOp::Eq, len, items.len() as u64)))?;
+                self.require(fail, |cx| {
+                    cx.len(&place).map(|len| cx.compare_with(CompareOp::Eq, len, items.len() as u64))
+                })?;
                 items.iter().enumerate().try_for_each(|(index, item)| {
                     let index = self.constant(index as u64);
                     self.element(&place, index).and_then(|element| self.equals(&element, item.clone(), fail))

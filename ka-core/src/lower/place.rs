@@ -22,7 +22,14 @@ pub(super) enum Holds {
 
 impl Fixed {
     fn part(&self, position: usize, val: &Val) -> Place {
-        let new = || Rc::new(Self { val: val.clone(), origin: self.origin, stored: Default::default(), parts: Default::default() });
+        let new = || {
+            Rc::new(Self {
+                val: val.clone(),
+                origin: self.origin,
+                stored: Default::default(),
+                parts: Default::default(),
+            })
+        };
         Place::Fixed(self.parts.borrow_mut().entry(position).or_insert_with(new).clone())
     }
 }
@@ -39,7 +46,12 @@ impl Lowering {
 
     /// The place of a value that is made of constants and parameters, and so lasts for the whole kernel.
     pub(super) fn fixed_forever(val: Val) -> Place {
-        Place::Fixed(Rc::new(Fixed { val, origin: (Blocks::start(), 0), stored: Default::default(), parts: Default::default() }))
+        Place::Fixed(Rc::new(Fixed {
+            val,
+            origin: (Blocks::start(), 0),
+            stored: Default::default(),
+            parts: Default::default(),
+        }))
     }
 
     /// The place of a new mutable variable.
@@ -109,7 +121,9 @@ impl Lowering {
     pub(super) fn spell_constant(&self, val: &Val, text: &mut String) -> Option<()> {
         let parts = match val {
             Val::Unset => return text.write_char('_').ok(),
-            Val::Scalar(value) => return write!(text, "{},", self.kernel.constant(*value).map(|_| value.index())?).ok(),
+            Val::Scalar(value) => {
+                return write!(text, "{},", self.kernel.constant(*value).map(|_| value.index())?).ok();
+            }
             Val::Record(kind, fields) => {
                 match kind {
                     Kind::Tuple => text.push('t'),
@@ -163,7 +177,9 @@ impl Lowering {
     /// The number of `&`s that the type of the place starts with.
     pub(super) fn reference_depth(&mut self, place: &Place) -> usize {
         let mut targets = match place {
-            Place::Fixed(fixed) => return if let Val::Ref(inner) = &fixed.val { 1 + self.reference_depth(inner) } else { 0 },
+            Place::Fixed(fixed) => {
+                return if let Val::Ref(inner) = &fixed.val { 1 + self.reference_depth(inner) } else { 0 };
+            }
             Place::Stored(pointer) if pointer.len.is_some() => return 0,
             Place::Stored(pointer) => pointer.targets.clone(),
         };
@@ -216,7 +232,8 @@ impl Lowering {
                 None => to = Some(own),
                 Some(to) => {
                     let is_own = self.compare_with(CompareOp::Eq, from.tag, target.0.into());
-                    (to.tag, to.index) = (self.select(is_own, own.tag, to.tag), self.select(is_own, own.index, to.index));
+                    (to.tag, to.index) =
+                        (self.select(is_own, own.tag, to.tag), self.select(is_own, own.index, to.index));
                     to.targets.push(node);
                 }
             }
@@ -233,7 +250,8 @@ impl Lowering {
                 _ => self.internal("a field is missing"),
             },
             Place::Stored(pointer) => {
-                let edge = |shape| if let Shape::Record(_, edges) = shape { edges.get(position).copied() } else { None };
+                let edge =
+                    |shape| if let Shape::Record(_, edges) = shape { edges.get(position).copied() } else { None };
                 self.follow(pointer, edge).map(Place::Stored)
             }
         }

@@ -15,7 +15,8 @@ pub(super) struct Position {
 impl Lowering {
     pub(super) fn declare_offsets(&mut self) {
         if self.target.has_offset {
-            self.position.offsets = (0..self.kernel.rank).map(|_| self.new_param(Type::U64, ParamRole::Extent, "start")).collect();
+            self.position.offsets =
+                (0..self.kernel.rank).map(|_| self.new_param(Type::U64, ParamRole::Extent, "start")).collect();
         }
     }
 
@@ -73,7 +74,10 @@ impl Lowering {
             return Ok(Val::array(values.into_iter().map(Val::Scalar)));
         }
         self.position.wanted_rank = (1..=MAX_RANK).contains(&rank).then_some(rank as u8);
-        let reason = format!("`{name}()` is used with {rank} dimensions, but the range has {}: launch it with {rank}", values.len());
+        let reason = format!(
+            "`{name}()` is used with {rank} dimensions, but the range has {}: launch it with {rank}",
+            values.len()
+        );
         self.refuse(ErrorKind::InvalidInput, reason)
     }
 }

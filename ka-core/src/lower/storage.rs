@@ -183,7 +183,9 @@ impl Lowering {
             Home::Buffer(memory, _) => Shape::Memory(memory, ty),
             Home::Shared => Shape::Memory(memory(Space::Shared { ty, len }), ty),
             Home::Constant => Shape::Memory(memory(Space::Constant { ty, bits: vec![0; len as usize].into() }), ty),
-            Home::Private | Home::Snapshot if instances.is_some() => Shape::Memory(memory(Space::Private { ty, len }), ty),
+            Home::Private | Home::Snapshot if instances.is_some() => {
+                Shape::Memory(memory(Space::Private { ty, len }), ty)
+            }
             Home::Private | Home::Snapshot => Shape::Var(self.kernel.vars.push(VarDef { ty, name })),
         };
         self.storage.grow(node, shape.clone());
@@ -192,7 +194,8 @@ impl Lowering {
 
     /// Makes a node a record, with a tree of its own for each field.
     pub(super) fn grow_record(&mut self, node: NodeId, kind: Kind, fields: usize) -> Rc<[Edge]> {
-        let edges: Rc<[_]> = (0..fields).map(|_| Edge { node: self.storage.part(node, None), scale: 1, offset: 0 }).collect();
+        let edges: Rc<[_]> =
+            (0..fields).map(|_| Edge { node: self.storage.part(node, None), scale: 1, offset: 0 }).collect();
         self.storage.grow(node, Shape::Record(kind, edges.clone()));
         edges
     }

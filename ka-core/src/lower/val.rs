@@ -48,7 +48,9 @@ pub(crate) enum Kind {
     /// Also what std's types with private fields are held as.
     Tuple,
     /// A 128-bit integer: the low and the high half, both `U64`.
-    Wide { signed: bool },
+    Wide {
+        signed: bool,
+    },
     /// A `str`: its position among the kernel's texts.
     Text,
     Adt(Rc<AdtDef>),

@@ -256,7 +256,7 @@ impl<T: Ord, const N: usize> DeviceOrd for [T; N] {
 
 /// Lexicographic order, by `$method`, whose result for a tie is `$tie`.
 macro_rules! lexicographic {
-    ($($mirror:ident, $bound:ident::$method:ident -> $result:ty, $tie:pat;)*) => {$(
+    ($($mirror:ident, $bound:ident::$method:ident -> $result:ty, $tie:pat,)*) => {$(
         #[twins]
         impl<T: $bound> $mirror for [T] {
             fn $method(&self, other: &Self) -> $result {
@@ -280,9 +280,9 @@ macro_rules! lexicographic {
             }
         }
 
-        lexicographic!(@tuples $mirror, $bound::$method -> $result, $tie; (; 0: A) (0: A; 1: B) (0: A 1: B; 2: C) (0: A 1: B 2: C; 3: D));
+        lexicographic!(@tuples $mirror, $bound::$method -> $result, $tie, ([] 0: A) ([0: A] 1: B) ([0: A 1: B] 2: C) ([0: A 1: B 2: C] 3: D));
     )*};
-    (@tuples $mirror:ident, $bound:ident::$method:ident -> $result:ty, $tie:pat; $(($($field:tt: $ty:ident)*; $last_field:tt: $last:ident))*) => {$(
+    (@tuples $mirror:ident, $bound:ident::$method:ident -> $result:ty, $tie:pat, $(([$($field:tt: $ty:ident)*] $last_field:tt: $last:ident))*) => {$(
         #[twins]
         impl<$($ty: $bound,)* $last: $bound> $mirror for ($($ty,)* $last,) {
             fn $method(&self, other: &Self) -> $result {
@@ -296,8 +296,8 @@ macro_rules! lexicographic {
     )*};
 }
 lexicographic! {
-    DevicePartialOrd, PartialOrd::partial_cmp -> Option<Ordering>, Some(Equal);
-    DeviceOrd, Ord::cmp -> Ordering, Equal;
+    DevicePartialOrd, PartialOrd::partial_cmp -> Option<Ordering>, Some(Equal),
+    DeviceOrd, Ord::cmp -> Ordering, Equal,
 }
 
 macro_rules! equal_tuples {

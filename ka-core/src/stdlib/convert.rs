@@ -99,17 +99,17 @@ macro_rules! arrays {
                 if slice.len() != N {
                     return Err(opaque());
                 }
-                let $whole = retype::<&mut [T; N]>(subslice(slice, 0, N));
+                let $whole = subslice(slice, 0, N);
                 Ok($result)
             }
         }
     )*};
 }
 arrays! {
-    impl[T: Copy] &'a [T] => [T; N], |whole| *whole;
-    impl[T: Copy] &'a mut [T] => [T; N], |whole| *whole;
-    impl[T] &'a [T] => &'a [T; N], |whole| whole;
-    impl[T] &'a mut [T] => &'a mut [T; N], |whole| whole;
+    impl[T: Copy] &'a [T] => [T; N], |whole| *retype::<&[T; N]>(whole);
+    impl[T: Copy] &'a mut [T] => [T; N], |whole| *retype::<&[T; N]>(whole);
+    impl[T] &'a [T] => &'a [T; N], |whole| retype(whole);
+    impl[T] &'a mut [T] => &'a mut [T; N], |whole| retype(whole);
 }
 
 #[twins]

@@ -1,6 +1,5 @@
 //! std's free functions. The macros list their names.
 
-
 use super::primitives::HeldAs;
 use ka_macros::twins;
 use std::iter::{Once, Repeat, Successors, Zip};

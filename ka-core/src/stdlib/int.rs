@@ -134,7 +134,10 @@ impl<T: Int> T {
             let (bytes, zero) = (cx.fixed(bytes), cx.number(ka_syntax::Number::Int(0), T::TYPE));
             (0..u64::from(T::BITS / 8)).try_fold(zero, |sum, position| {
                 let (index, amount) = (cx.constant(position), cx.constant(position * 8));
-                let byte = cx.element(&bytes, index).and_then(|byte| cx.load(&byte)).and_then(|byte| cx.convert(byte, T::TYPE))?;
+                let byte = cx
+                    .element(&bytes, index)
+                    .and_then(|byte| cx.load(&byte))
+                    .and_then(|byte| cx.convert(byte, T::TYPE))?;
                 cx.operator(BinaryOp::Shl, byte, amount.into()).and_then(|part| cx.operator(BinaryOp::Or, sum, part))
             })
         })
@@ -316,7 +319,8 @@ impl<T: Int> T {
     fn overflowing_mul(self, other: Self) -> (Self, bool) {
         let product = self * other;
         if T::BITS > 64 {
-            let is_undone = || product.wrapping_div(self) == other && !(is_signed::<T>() && self == !T::ZERO && other == T::MIN);
+            let is_undone =
+                || product.wrapping_div(self) == other && !(is_signed::<T>() && self == !T::ZERO && other == T::MIN);
             return (product, self != T::ZERO && !is_undone());
         }
         let sign = if is_signed::<T>() { product >> (T::BITS - 1) } else { T::ZERO };

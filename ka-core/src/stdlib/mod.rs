@@ -26,11 +26,12 @@ pub use option::{FromResidual, Try};
 pub mod mirror {
     pub use super::cmp::{DeviceOrd as Ord, DevicePartialEq as PartialEq, DevicePartialOrd as PartialOrd};
     pub use super::convert::{
-        DeviceDefault as Default, DeviceFrom as From, DeviceInto as Into, DeviceTryFrom as TryFrom, DeviceTryInto as TryInto,
+        DeviceDefault as Default, DeviceFrom as From, DeviceInto as Into, DeviceTryFrom as TryFrom,
+        DeviceTryInto as TryInto,
     };
     pub use super::iter::{
-        DeviceDoubleEndedIterator as DoubleEndedIterator, DeviceIntoIterator as IntoIterator, DeviceIterator as Iterator,
-        DeviceProduct as Product, DeviceSum as Sum,
+        DeviceDoubleEndedIterator as DoubleEndedIterator, DeviceIntoIterator as IntoIterator,
+        DeviceIterator as Iterator, DeviceProduct as Product, DeviceSum as Sum,
     };
     pub use super::ops::mirrors::*;
 }
@@ -40,7 +41,7 @@ pub mod std_twins {
     pub use super::array::ArrayTwins as _;
     pub use super::cmp::OrderingTwins as _;
     pub use super::convert::CloneTwins as _;
-    pub use super::float::{FloatTwins as _};
+    pub use super::float::FloatTwins as _;
     pub use super::int::{BoolTwins as _, ByteTwins as _, CharTwins as _, IntTwins as _};
     pub use super::iter::{ChunksExactTwins as _, PeekableTwins as _};
     pub use super::mirror::{

@@ -2,7 +2,7 @@
 
 use super::iter::{DeviceDoubleEndedIterator, DeviceIterator};
 use super::primitives::cast;
-use crate::lang::{Int, Number};
+use crate::lang::Int;
 use crate::lower::Val;
 use ka_macros::twins;
 // Under this name the macros add no mirror to a bound.

@@ -129,7 +129,7 @@ impl<T> [T] {
     }
 
     fn get<I: DeviceSliceIndex<T>>(&self, index: I) -> Option<&I::Output> {
-        index.fits(self.len()).then_some(index.pick(self))
+        index.fits(self.len()).then_some(&*index.pick(self))
     }
 
     fn get_mut<I: DeviceSliceIndex<T>>(&mut self, index: I) -> Option<&mut I::Output> {
@@ -244,7 +244,10 @@ impl<T> [T] {
 
     fn copy_from_slice(&mut self, from: &[T]) {
         let (given, wanted) = (from.len(), self.len());
-        assert!(given == wanted, "copy_from_slice: source slice length ({given}) does not match destination slice length ({wanted})");
+        assert!(
+            given == wanted,
+            "copy_from_slice: source slice length ({given}) does not match destination slice length ({wanted})"
+        );
         for index in 0..wanted {
             *element(self, index) = *element(from, index);
         }

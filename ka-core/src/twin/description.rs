@@ -59,7 +59,9 @@ pub(crate) enum Body {
     Source(Source),
     Builtin(fn(&mut Lowering, Vec<Val>) -> Flow<Val>),
     /// A method of a marked trait, in an `impl` that is not marked.
-    Unmarked { self_type: &'static str },
+    Unmarked {
+        self_type: &'static str,
+    },
 }
 
 pub(crate) struct Source {

@@ -57,7 +57,9 @@ impl Override {
                 (Some(only), None) => return Ok((only.functions)().1),
                 (Some(first), Some(second)) => {
                     let name = (callee.describe)().name;
-                    return invalid(format!("`{name}` has two overrides for {backend:?}, {first} and {second}: remove one"));
+                    return invalid(format!(
+                        "`{name}` has two overrides for {backend:?}, {first} and {second}: remove one"
+                    ));
                 }
             }
         }

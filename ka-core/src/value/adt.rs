@@ -49,7 +49,13 @@ impl AdtDef {
             Variant { name, discriminant, fields: fields.len() - own.len()..fields.len() }
         };
         let variants = specs.iter().map(variant).collect();
-        Self { path: Self::path_of(type_name::<T>()), is_enum, needs_drop: std::mem::needs_drop::<T>(), variants, fields }
+        Self {
+            path: Self::path_of(type_name::<T>()),
+            is_enum,
+            needs_drop: std::mem::needs_drop::<T>(),
+            variants,
+            fields,
+        }
     }
 
     /// A type's name, up to its generic arguments.

@@ -10,7 +10,8 @@ use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::ops::Range;
 
-const _: () = assert!(size_of::<usize>() == 8 && cfg!(target_endian = "little"), "ka needs a 64-bit little-endian host");
+const _: () =
+    assert!(size_of::<usize>() == 8 && cfg!(target_endian = "little"), "ka needs a 64-bit little-endian host");
 
 /// `impl[generics] Type { layout; |this, arguments| bind; pad }`
 macro_rules! value {

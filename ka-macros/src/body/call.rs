@@ -13,10 +13,25 @@ use syn::spanned::Spanned;
 use syn::{ExprPath, PathArguments};
 
 /// The free functions of std that have twins, in `ka_core::stdlib::free`.
-const STD_FUNCTIONS: [&str; 13] =
-    ["min", "max", "swap", "replace", "take", "drop", "size_of", "from_fn", "zip", "once", "repeat", "identity", "successors"];
-const PRIMITIVES: [&str; 16] =
-    ["bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize"];
+const STD_FUNCTIONS: [&str; 13] = [
+    "min",
+    "max",
+    "swap",
+    "replace",
+    "take",
+    "drop",
+    "size_of",
+    "from_fn",
+    "zip",
+    "once",
+    "repeat",
+    "identity",
+    "successors",
+];
+const PRIMITIVES: [&str; 16] = [
+    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
+    "usize",
+];
 /// The most arguments for which `ka_core::twin::unmarked` has a stand-by.
 const MAX_UNMARKED_ARITY: usize = 12;
 
@@ -37,7 +52,12 @@ pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStrea
 }
 
 /// An expression in which `write` uses the twin of the function at `path`.
-fn with_twin(path: &ExprPath, arity: usize, private: &Private, write: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
+fn with_twin(
+    path: &ExprPath,
+    arity: usize,
+    private: &Private,
+    write: impl FnOnce(TokenStream) -> TokenStream,
+) -> TokenStream {
     let mut path = path.clone();
     let is_std = may_be_std_function(&path);
     let associated = is_associated(&path);
@@ -113,7 +133,11 @@ impl Body<'_> {
         let (span, is_std) = (path.span(), may_be_std_function(path));
         let (real, slot, twin) = (self.slots.slot(span), self.slots.slot(span), twin_path(path, arity, self.private));
         replace(expr, quote_spanned!(span=> #slot.link(#real, #path, #twin)));
-        if is_std { self.slots.fact("std_callee", &[&slot, &real], span) } else { self.slots.fact("callee", &[&slot], span) }
+        if is_std {
+            self.slots.fact("std_callee", &[&slot, &real], span)
+        } else {
+            self.slots.fact("callee", &[&slot], span)
+        }
     }
 
     pub(super) fn call(&mut self, expr: &mut syn::Expr) -> syn::Result<Expr> {

@@ -170,9 +170,10 @@ impl Body<'_> {
                 let span = jump.continue_token.span;
                 (span, ExprKind::Continue(self.jump_target(jump.label.as_ref(), span)?))
             }
-            E::Return(jump) => {
-                (jump.return_token.span, ExprKind::Return(jump.expr.as_mut().map(|value| self.boxed(value)).transpose()?))
-            }
+            E::Return(jump) => (
+                jump.return_token.span,
+                ExprKind::Return(jump.expr.as_mut().map(|value| self.boxed(value)).transpose()?),
+            ),
             E::Closure(closure) if closure.asyncness.is_none() => (closure.or1_token.span, self.closure(closure)?),
             E::Closure(_) | E::Async(_) | E::Await(_) => {
                 return Err(Error::new_spanned(expr, "a kernel can't use `async`"));

@@ -37,9 +37,8 @@ impl Body<'_> {
 
     /// The left of a destructuring assignment, as a pattern whose variables are then assigned in order.
     fn assignee(&mut self, left: &Expr, assignments: &mut TokenStream) -> TokenStream {
-        let mut list = |items: &mut dyn Iterator<Item = &Expr>| {
-            Vec::from_iter(items.map(|item| self.assignee(item, assignments)))
-        };
+        let mut list =
+            |items: &mut dyn Iterator<Item = &Expr>| Vec::from_iter(items.map(|item| self.assignee(item, assignments)));
         match left {
             Expr::Infer(_) | Expr::Range(_) => left.to_token_stream(),
             Expr::Tuple(tuple) => {

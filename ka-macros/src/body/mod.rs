@@ -53,7 +53,8 @@ pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Privat
     let (tree, at) = (body.block(&mut block, None)?, body.line(signature.ident.span()));
     let (locals, hygiene) = body.scopes.finish();
     let name = signature.ident.unraw().to_string();
-    let function = ka_syntax::Function { name, is_library: is_library(), files: body.files, locals, at, params, body: tree };
+    let function =
+        ka_syntax::Function { name, is_library: is_library(), files: body.files, locals, at, params, body: tree };
     let (syntax, patterns) = (Literal::byte_string(&function.encode()), list(patterns.iter()));
     let (declarations, facts) = body.slots.finish();
     let sig = hidden("sig", 0, Span::call_site());

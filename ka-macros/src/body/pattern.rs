@@ -49,7 +49,8 @@ struct Walk {
 /// Every way to pick one alternative from each list.
 fn product(lists: Vec<Vec<Pat>>) -> Vec<Vec<Pat>> {
     lists.into_iter().fold(vec![Vec::new()], |heads, list| {
-        let rows = heads.iter().flat_map(|head| list.iter().map(move |item| [&head[..], std::slice::from_ref(item)].concat()));
+        let rows =
+            heads.iter().flat_map(|head| list.iter().map(move |item| [&head[..], std::slice::from_ref(item)].concat()));
         rows.take(MAX_ALTERNATIVES + 1).collect()
     })
 }
@@ -83,7 +84,10 @@ impl Body<'_> {
         if constants.is_empty() {
             return Ok(tree);
         }
-        Err(Error::new_spanned(pattern, "a name in capitals is taken for a constant: spell this variable in lower case"))
+        Err(Error::new_spanned(
+            pattern,
+            "a name in capitals is taken for a constant: spell this variable in lower case",
+        ))
     }
 
     fn alternatives(&mut self, pattern: &mut syn::Pat, walk: &mut Walk) -> syn::Result<Vec<Pat>> {
@@ -107,7 +111,8 @@ impl Body<'_> {
             }
             P::Lit(literal) => Pat::Equal(self.bound(&literal.clone().into(), walk)?),
             P::Range(range) => {
-                let mut bound = |end: &Option<Box<syn::Expr>>| end.as_ref().map(|end| self.bound(end, walk)).transpose();
+                let mut bound =
+                    |end: &Option<Box<syn::Expr>>| end.as_ref().map(|end| self.bound(end, walk)).transpose();
                 let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
                 Pat::Range { start: bound(&range.start)?, end: bound(&range.end)?, inclusive }
             }
@@ -117,7 +122,11 @@ impl Body<'_> {
             }
             P::Or(or) => return self.or(or, walk),
             P::Tuple(tuple) => {
-                return self.sequence(&mut tuple.elems, walk, |front, _, back| Pat::Tuple { variant: None, front, back });
+                return self.sequence(&mut tuple.elems, walk, |front, _, back| Pat::Tuple {
+                    variant: None,
+                    front,
+                    back,
+                });
             }
             P::TupleStruct(tuple) => {
                 let variant = Some(last(&tuple.path).ident.unraw().to_string());
@@ -136,7 +145,8 @@ impl Body<'_> {
                     lists.push(self.alternatives(&mut field.pat, walk)?);
                 }
                 let variant = last(&record.path).ident.unraw().to_string();
-                let make = |row| Pat::Struct { variant: variant.clone(), fields: names.iter().cloned().zip(row).collect() };
+                let make =
+                    |row| Pat::Struct { variant: variant.clone(), fields: names.iter().cloned().zip(row).collect() };
                 return Ok(product(lists).into_iter().map(make).collect());
             }
             _ => return Err(Error::new_spanned(pattern, "a kernel can't use this kind of pattern")),

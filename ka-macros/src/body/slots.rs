@@ -75,8 +75,9 @@ impl Slots {
     pub fn finish(self) -> (TokenStream, TokenStream) {
         let outer: Vec<_> = (1..self.chunks.len()).map(|chunk| hidden("chunk", chunk, Span::call_site())).collect();
         let declarations = self.declare(&[&self.chunks[0][..], &outer].concat());
-        let opened = self.chunks[1..].iter().zip(&outer).map(|(slots, outer)| quote!(let (#(#slots,)*) = #outer.open();));
+        let opened =
+            self.chunks[1..].iter().zip(&outer).map(|(slots, outer)| quote!(let (#(#slots,)*) = #outer.open();));
         let facts = &self.facts;
-        (declarations, quote!({ #(#opened)* &[#(#facts),*] }))
+        (declarations, quote!(&{ #(#opened)* [#(#facts),*] }))
     }
 }

@@ -40,7 +40,8 @@ impl Format {
     /// The pieces of the text. Variables that it names are added to the arguments.
     fn pieces(&mut self) -> syn::Result<Vec<Piece>> {
         let Some(literal) = &self.text else { return Ok(Vec::new()) };
-        let refuse = || Error::new(literal.span(), "a kernel's messages can use `{}` and `{:?}`, with no other options");
+        let refuse =
+            || Error::new(literal.span(), "a kernel's messages can use `{}` and `{:?}`, with no other options");
         let (text, mut pieces, mut next) = (literal.value(), Vec::new(), 0..);
         let mut rest = text.as_str();
         while let Some(start) = rest.find(['{', '}']) {
@@ -57,7 +58,8 @@ impl Format {
             let position = match known.or_else(|| self.args.iter().position(is_named)) {
                 Some(position) => position,
                 None => {
-                    let mut variable = syn::parse::Parser::parse_str(syn::ext::IdentExt::parse_any, name).map_err(|_| refuse())?;
+                    let mut variable =
+                        syn::parse::Parser::parse_str(syn::ext::IdentExt::parse_any, name).map_err(|_| refuse())?;
                     Ident::set_span(&mut variable, literal.span());
                     self.args.push((Some(variable.clone()), parse_quote!(#variable)));
                     self.args.len() - 1
@@ -151,10 +153,12 @@ impl Body<'_> {
     fn assert_comparison(&mut self, expr: &mut syn::Expr) -> syn::Result<Expr> {
         let syn::Expr::Macro(syn::ExprMacro { mac: call, .. }) = &*expr else { unreachable!("the caller matched it") };
         let (span, (sides, format)) = (call.path.span(), operands(call, 2)?);
-        let operator = if last(&call.path).ident == "assert_eq" { quote_spanned!(span=> ==) } else { quote_spanned!(span=> !=) };
+        let operator =
+            if last(&call.path).ident == "assert_eq" { quote_spanned!(span=> ==) } else { quote_spanned!(span=> !=) };
         let (left, right) = (self.temporary(span), self.temporary(span));
         let own = format.text.as_ref().map_or(String::new(), |text| format!(": {}", text.value()));
-        let text = format!("assertion `left {operator} right` failed{own}\n  left: {{{left}:?}}\n right: {{{right}:?}}");
+        let text =
+            format!("assertion `left {operator} right` failed{own}\n  left: {{{left}:?}}\n right: {{{right}:?}}");
         let text = LitStr::new(&text, format.text.as_ref().map_or(span, LitStr::span));
         let args = format.args.iter().map(|(name, arg)| {
             let name = name.iter();

@@ -4,8 +4,8 @@ use super::{DeviceDoubleEndedIterator, DeviceIterator};
 use crate::stdlib::primitives::HeldAs;
 use ka_macros::twins;
 use std::iter::{
-    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Map, MapWhile, Peekable, Rev, Scan, Skip,
-    SkipWhile, StepBy, Take, TakeWhile, Zip,
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Map, MapWhile, Peekable, Rev, Scan,
+    Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
 };
 
 macro_rules! held_as {

@@ -17,8 +17,8 @@ use std::cmp::Ordering;
 // Under this name the macros add no mirror to a bound.
 use std::iter as real;
 use std::iter::{
-    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Map, MapWhile, Peekable, Rev, Scan, Skip,
-    SkipWhile, StepBy, Take, TakeWhile, Zip,
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Map, MapWhile, Peekable, Rev, Scan,
+    Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
 };
 
 #[twins]

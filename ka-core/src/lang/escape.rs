@@ -21,7 +21,8 @@ pub unsafe fn native<Args, R: Number>(name: &'static str, args: Args) -> R {
 
 fn lower(cx: &mut Lowering, name: Val, args: Val, result: NumberType) -> Flow<Val> {
     let is_identifier = |name: &&str| {
-        name.starts_with(|first: char| !first.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     };
     let Some(name) = cx.known_text(name)?.filter(is_identifier) else {
         return cx.refuse(ErrorKind::InvalidInput, "the name of a native builtin is a literal C identifier");
@@ -30,6 +31,9 @@ fn lower(cx: &mut Lowering, name: Val, args: Val, result: NumberType) -> Flow<Va
     let operands = if let Val::Record(_, args) = args { args.iter().map(number).collect() } else { None };
     match (operands, result) {
         (Some(operands), NumberType::Plain(ty)) => Ok(cx.value(ty, Op::Native(name, operands)).into()),
-        _ => cx.refuse(ErrorKind::InvalidInput, "a native builtin takes a tuple of numbers of up to 64 bits, and returns one"),
+        _ => cx.refuse(
+            ErrorKind::InvalidInput,
+            "a native builtin takes a tuple of numbers of up to 64 bits, and returns one",
+        ),
     }
 }
