@@ -191,7 +191,16 @@ impl Facts {
         };
         let by_low_side = || match *kernel.op(a) {
             Op::Builtin(Builtin::GlobalIndex(d)) => gap <= 1 && *kernel.op(b) == Op::Builtin(Builtin::GlobalShape(d)),
-            Op::Binary(op @ BinaryOp::Add, x, y) => never_wraps(op, x, y) && search(x, b, gap + range(y).max),
+            Op::Binary(op @ BinaryOp::Add, x, y) => {
+                never_wraps(op, x, y) && (search(x, b, gap + range(y).max) || search(y, b, gap + range(x).max))
+            }
+            // A tile's number is below `b / size`, so the whole tile lies below `b`.
+            Op::Binary(BinaryOp::Mul | BinaryOp::Shl, tile, _) if kernel.ty(a).is_unsigned() => {
+                let Some((_, size)) = scaling(kernel, a, BinaryOp::Mul, BinaryOp::Shl) else { return false };
+                let counts_tiles = |bound| scaling(kernel, bound, BinaryOp::Div, BinaryOp::Shr) == Some((b, size));
+                gap <= size
+                    && self.relations(tile).any(|(relation, bound)| relation == Relation::Below && counts_tiles(bound))
+            }
             Op::Binary(op @ BinaryOp::Sub, x, y) => never_wraps(op, x, y) && search(x, b, gap - range(y).min),
             Op::Binary(BinaryOp::Min, x, y) => search(x, b, gap) || search(y, b, gap),
             Op::Binary(BinaryOp::And, x, y) => [x, y].into_iter().any(|x| is_natural(x) && search(x, b, gap)),
@@ -208,6 +217,17 @@ impl Facts {
             _ => false,
         };
         by_relation || by_low_side() || by_high_side()
+    }
+}
+
+/// `(x, factor)`, if the value is `x op factor` or the shift that does the same.
+fn scaling(kernel: &Kernel, value: Value, op: BinaryOp, shift: BinaryOp) -> Option<(Value, i128)> {
+    let Op::Binary(own, x, amount) = *kernel.op(value) else { return None };
+    let amount = kernel.constant(amount)?.as_int();
+    if own == shift {
+        Some((x, 1 << amount.rem_euclid(kernel.ty(x).bits().into())))
+    } else {
+        (own == op).then_some((x, amount))
     }
 }
 

@@ -139,6 +139,24 @@ fn only_checks_that_cannot_fail_go() {
 }
 
 #[test]
+fn whole_tiles_need_no_check() {
+    for (counted, stride, checks) in [(64, 64, 0), (96, 96, 0), (32, 32, 1), (64, 128, 1), (63, 63, 1)] {
+        let kernel = optimised(|b, Given { out, n, local }| {
+            b.kernel.narrow = true;
+            let (zero, tiles) = (b.constant(0u64), with(b, n, Div, counted));
+            b.count(zero, tiles, |b, _, tile| {
+                let first = with(b, tile, Mul, stride);
+                let index = b.binary(Add, first, local);
+                let is_inside = b.compare(CompareOp::Lt, index, n);
+                check(b, is_inside);
+                b.store(out, index, local);
+            });
+        });
+        assert_eq!(kernel.to_string().matches("check").count(), checks, "{kernel}");
+    }
+}
+
+#[test]
 fn a_check_that_wrapping_may_fail_stays() {
     let kernel = optimised(|b, Given { local, .. }| {
         let before = with(b, local, Sub, 1);
