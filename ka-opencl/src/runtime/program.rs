@@ -153,6 +153,11 @@ fn compile(context: &Context, generated: &Generated) -> Result<Handle> {
 }
 
 fn binary_of(program: &Handle) -> Result<Vec<u8>> {
+    /// PoCL makes a binary at the first query, from files that equal programs share. A second query
+    /// meanwhile can crash it.
+    static QUERY: Mutex<()> = Mutex::new(());
+
+    let _query = QUERY.lock();
     let binaries = get_program_info(program.raw(), CL_PROGRAM_BINARIES).doing("give a program's binary")?;
     Ok(binaries.to_vec_vec_uchar().pop().unwrap_or_default())
 }
