@@ -29,3 +29,12 @@ pub mod prelude {
         group_size, local_id, local_index, shared,
     };
 }
+
+/// Runs the examples of the manual.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/launching.md")]
+    mod launching {}
+    #[doc = include_str!("../docs/reflection.md")]
+    mod reflection {}
+}

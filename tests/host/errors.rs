@@ -1,0 +1,65 @@
+//! Requests that can't be met are errors, after which the device and its buffers are still good.
+
+use crate::{assert_still_good, shift};
+use ka::ErrorKind;
+use ka::prelude::*;
+
+#[test]
+fn a_bad_range() -> ka::Result<()> {
+    for device in Device::all() {
+        let mut x = device.upload(&[1u32, 2, 3])?;
+        for (range, kind) in [
+            (NdRange::new([usize::MAX, 2]), ErrorKind::InvalidInput),
+            (NdRange::groups(usize::MAX).group(2), ErrorKind::InvalidInput),
+            (NdRange::new(3).group(0), ErrorKind::InvalidInput),
+            (NdRange::new(3).group([1, 1]), ErrorKind::InvalidInput),
+            (NdRange::new(3).group(device.info().max_group_size + 1), ErrorKind::LimitExceeded),
+        ] {
+            assert_eq!(device.launch(range, shift(&mut x, 1)).unwrap_err().kind(), kind, "{range:?}");
+            assert_still_good(&mut x)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_buffer_of_another_device() -> ka::Result<()> {
+    for (device, other) in Device::all().into_iter().zip(Device::all().into_iter().rev()) {
+        let (mut own, mut foreign) = (device.upload(&[1u32, 2, 3])?, other.upload(&[1u32, 2, 3])?);
+        for error in [device.launch(3, shift(&mut foreign, 1)).unwrap_err(), own.copy_from(&foreign).unwrap_err()] {
+            assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains("another device"), "{error}");
+        }
+        assert_still_good(&mut own)?;
+        assert_still_good(&mut foreign)?;
+    }
+    Ok(())
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_allocation_past_the_address_space() -> ka::Result<()> {
+    use crate::child;
+    const LIMIT: usize = 2 << 30;
+    const CHUNK: usize = 128 << 20;
+
+    if !child::is_child() {
+        // A GPU's memory is not in the address space.
+        for device in Device::all().iter().filter(|device| device.info().kind != ka::DeviceKind::Gpu) {
+            // Each thread reserves some, so keep their number the same on every machine.
+            let few_threads = [("POCL_MAX_PTHREAD_COUNT", "2"), ("MALLOC_ARENA_MAX", "2")];
+            child::run_within(LIMIT, &[few_threads[0], few_threads[1], ("KA_DEVICE", device.backend())]);
+        }
+        return Ok(());
+    }
+    let device = Device::best()?;
+    let mut x = device.upload(&[1u32, 2, 3])?;
+    let mut hoard = Vec::with_capacity(LIMIT / CHUNK);
+    let error = (0..LIMIT / CHUNK).try_for_each(|_| device.alloc::<u8>(CHUNK).map(|chunk| hoard.push(chunk)));
+    assert_eq!(error.unwrap_err().kind(), ErrorKind::OutOfMemory);
+    assert_eq!(hoard[0].to_vec().map(drop).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    assert_eq!(x.to_vec()?, [1, 2, 3]);
+    hoard.truncate(1);
+    hoard[0].fill(7)?;
+    assert_eq!(hoard[0].read_at(CHUNK - 1)?, 7);
+    assert_still_good(&mut x)
+}
