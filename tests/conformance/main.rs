@@ -1,5 +1,16 @@
 //! What every backend must do. It runs on the device that `KA_DEVICE` names, or else on the best one.
 
+#[macro_use]
+mod support;
+
+mod arguments;
+mod control_flow;
+mod faults;
 mod hazards;
+mod items;
+mod iterators;
 mod language;
+mod numbers;
+mod references;
+mod routines;
 mod tour;

@@ -1,0 +1,233 @@
+//! The operators, casts and methods of every number type.
+use ka::prelude::*;
+
+/// Pairs of the values at which integer code goes wrong.
+macro_rules! edges {
+    ($ty:ty) => {{
+        let values = [0, 1, 2, 3, 7, 100, <$ty>::MAX, <$ty>::MAX - 1, <$ty>::MAX / 3, <$ty>::MIN, <$ty>::MIN + 1, !0, !6];
+        values.into_iter().flat_map(move |a| values.map(|b| [a, b]))
+    }};
+}
+
+/// One kernel for each type, through the methods that generic code has.
+#[ka::device]
+fn shared_methods<T: Int>([a, b]: [T; 2]) -> [T; 24] {
+    let (or_seven, amount) = (|x: Option<T>| x.unwrap_or(T::from_usize(7)), b.cast::<u32>());
+    let can_divide = a.checked_div(b).is_some();
+    [
+        a.wrapping_add(b),
+        a.wrapping_sub(b),
+        a.wrapping_mul(b),
+        a.wrapping_neg() ^ !b,
+        if can_divide { a / b } else { a },
+        if can_divide { a % b } else { a },
+        if can_divide { a.div_euclid(b) } else { a },
+        if can_divide { a.rem_euclid(b) } else { a },
+        a << (amount % T::BITS),
+        a >> (amount % T::BITS),
+        a.rotate_left(amount),
+        a.rotate_right(amount),
+        a.swap_bytes(),
+        a.reverse_bits(),
+        (a.count_ones() % 8 + 8 * (b.count_zeros() % 8)).cast(),
+        a.leading_zeros().cast(),
+        a.trailing_zeros().cast(),
+        a.saturating_add(b),
+        a.saturating_sub(b),
+        a.saturating_mul(b),
+        or_seven(a.checked_add(b)),
+        or_seven(a.checked_sub(b)),
+        or_seven(a.checked_mul(b)),
+        a.min(b) | (a.max(b) & T::from_usize((a < b) as usize + 2 * (a >= b) as usize)),
+    ]
+}
+
+macro_rules! for_integers {
+    ($($test:ident: $ty:ty),*) => {$(
+        same_as_host!($test: shared_methods([$ty; 2]) -> [$ty; 24], edges!($ty));
+    )*};
+}
+for_integers!(methods_of_i8: i8, methods_of_u8: u8, methods_of_i16: i16, methods_of_u16: u16);
+for_integers!(methods_of_i32: i32, methods_of_u32: u32, methods_of_i64: i64, methods_of_usize: usize);
+for_integers!(methods_of_i128: i128, methods_of_u128: u128);
+
+#[ka::device]
+fn signed_methods([a, b]: [i32; 2]) -> [i32; 16] {
+    [
+        a.wrapping_abs(),
+        a.unsigned_abs() as i32,
+        a.abs_diff(b) as i32,
+        a.signum() + 4 * b.is_negative() as i32,
+        a.midpoint(b),
+        a.wrapping_pow(b as u32 % 40),
+        a.wrapping_pow(5),
+        a.checked_pow(b as u32 % 40).unwrap_or(-1),
+        a.saturating_pow(3),
+        a.saturating_abs() ^ a.saturating_neg(),
+        a.wrapping_div(b | 1) ^ a.wrapping_rem(b | 1),
+        a.clamp(b.min(5), b.max(5)),
+        a.wrapping_shl(b as u32),
+        i32::from_be_bytes(a.to_le_bytes()),
+        i8::try_from(a).map_or(1000, i32::from),
+        u64::try_from(a).is_ok() as i32 + a.cmp(&b) as i32 * 2,
+    ]
+}
+same_as_host!(methods_of_signed_integers: signed_methods([i32; 2]) -> [i32; 16], edges!(i32));
+
+#[ka::device]
+fn unsigned_methods([a, b]: [u32; 2]) -> [u32; 12] {
+    let (sum, carries) = a.overflowing_add(b);
+    [
+        a.div_ceil(b.max(1)),
+        (a / 4).next_multiple_of(b % 100 + 1),
+        (a / 4).next_power_of_two() + a.is_power_of_two() as u32,
+        (a | 1).ilog2() + 100 * (a | 1).ilog10(),
+        a.isqrt(),
+        a.midpoint(b),
+        a.is_multiple_of(b) as u32,
+        sum ^ carries as u32,
+        a.leading_ones() + 100 * a.trailing_ones(),
+        a.checked_add_signed(b as i32).unwrap_or(9),
+        a.saturating_add_signed(b as i32),
+        std::cmp::max(a, b) - std::cmp::min(a, b),
+    ]
+}
+same_as_host!(methods_of_unsigned_integers: unsigned_methods([u32; 2]) -> [u32; 12], edges!(u32));
+
+#[ka::device]
+#[allow(clippy::unnecessary_cast)]
+fn literal_types(x: u64) -> [u64; 6] {
+    let late = 200;
+    [5_000_000_000 as u64, (x as u8).wrapping_add(late) as u64, !0 as u64, -128i8 as u64, 'é' as u64, b'a' as u64 + x]
+}
+same_as_host!(a_literal_has_the_type_that_rustc_infers: literal_types(u64) -> [u64; 6], [0, 100]);
+
+#[ka::device]
+fn wide_casts(x: u128) -> [u128; 8] {
+    let (single, signed) = (x as f32, x as i128);
+    let bits = |x: f32| x.to_bits() as u128;
+    [bits(single), bits(signed as f32), single as u128, (signed as f32) as i128 as u128, (single * 4.0) as i128 as u128,
+     (-single) as u128, x as i8 as u128, (x as u64 as u128 * (x >> 64)) >> 64]
+}
+same_as_host!(casts_of_128_bits_round_and_saturate: wide_casts(u128) -> [u128; 8],
+    (0..128).flat_map(|bit| [1 << bit, (0x100_0001 << 103 | 1) >> bit, u128::MAX >> bit]), needs StrictFloats);
+
+const FLOATS: [f64; 14] = [0.0, -0.0, 0.5, -1.5, 2.5, 0.499_999_97, 7.25, -1e-3, 3e9, -1e30, 1e-40, f64::INFINITY, -1.0, f64::NAN];
+
+fn float_pairs<T: Float>() -> impl Iterator<Item = [T; 2]> {
+    FLOATS.into_iter().flat_map(|a| FLOATS.map(|b| [T::from_f64(a), T::from_f64(b)]))
+}
+
+#[ka::device]
+fn exact_floats<T: Float>([a, b]: [T; 2]) -> [T; 20] {
+    let flag = |holds: bool| T::from_usize(holds as usize);
+    [
+        a * b + a,
+        a.mul_add(b, a),
+        a / b,
+        a % b,
+        a.sqrt(),
+        a.floor(),
+        a.ceil(),
+        a.round(),
+        a.round_ties_even(),
+        a.fract(),
+        a.abs().copysign(b).signum(),
+        a.min(b) + T::ZERO,
+        a.max(b) + T::ZERO,
+        a.clamp(-T::ONE, T::PI),
+        a.rem_euclid(b),
+        a.div_euclid(b),
+        a.powi(3) - b.powi(-2),
+        a.to_degrees() + b.to_radians().recip(),
+        flag(a.is_nan()) + flag(a.is_finite()) / T::PI + flag(b.is_infinite()) * T::PI,
+        flag(a < b) + flag(a >= b) / T::PI + flag(a != b) * T::PI,
+    ]
+}
+same_as_host!(exact_methods_of_f32: exact_floats([f32; 2]) -> [f32; 20], float_pairs(), needs StrictFloats);
+same_as_host!(exact_methods_of_f64: exact_floats([f64; 2]) -> [f64; 20], float_pairs(), needs F64 StrictFloats);
+
+#[ka::device]
+fn ordered([a, b]: [f32; 2]) -> [i32; 3] {
+    [a.total_cmp(&b) as i32, a.is_normal() as i32 + 2 * a.is_subnormal() as i32, a.is_sign_negative() as i32]
+}
+same_as_host!(floats_are_classified_by_their_bits: ordered([f32; 2]) -> [i32; 3], float_pairs());
+
+#[ka::device]
+fn transcendentals<T: Float>(x: T) -> [T; 23] {
+    let (unit, above_one) = (x / (x + T::ONE), x + T::ONE);
+    [
+        x.exp(), x.exp2(), x.exp_m1(), x.ln(), x.log2(), x.log10(), x.ln_1p(), x.cbrt(), x.sin(), x.cos(), x.tan(),
+        unit.asin(), unit.acos(), x.atan(), x.sinh(), x.cosh(), x.tanh(), x.asinh(), (above_one + T::ONE).acosh(),
+        (unit / T::PI).atanh(), x.powf(unit), x.atan2(-unit), x.hypot(above_one),
+    ]
+}
+
+#[ka::kernel]
+fn apply_transcendentals<T: Float>(out: &mut [[T; 23]], x: &[T]) {
+    out[global_id()] = transcendentals(x[global_id()]);
+}
+
+/// The host's own functions may be off by an ulp or two.
+fn check_transcendentals<T: Float>(device: &Device) -> ka::Result<()> {
+    let inputs = Vec::from_iter((1..400).map(|k| T::from_f64(f64::from(k) * 0.0517)));
+    let mut out = device.zeros(inputs.len())?;
+    device.launch(inputs.len(), apply_transcendentals(&mut out, &device.upload(&inputs)?))?;
+    for (&x, found) in inputs.iter().zip(out.to_vec()?) {
+        for (position, (found, expected)) in found.into_iter().zip(transcendentals(x)).enumerate() {
+            let bound = match device.info().has(ka::Feature::StrictFloats) {
+                true => expected.abs() * T::EPSILON * T::from_usize(5),
+                false => expected.abs().max(T::ONE) * T::from_f64(1e-3),
+            };
+            assert!((found - expected).abs() <= bound, "function {position} of {x}: {found}, not {expected}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn transcendentals_of_f32_are_accurate() -> ka::Result<()> {
+    check_transcendentals::<f32>(&Device::best()?)
+}
+
+#[test]
+fn transcendentals_of_f64_are_accurate() -> ka::Result<()> {
+    let device = Device::best()?;
+    require!(device, F64);
+    check_transcendentals::<f64>(&device)
+}
+
+#[ka::kernel]
+fn accumulate<T: ka::AtomicValue>(totals: &[Atomic<T>]) {
+    let own = T::from_usize(global_id() % 7);
+    totals[0].fetch_add(own);
+    totals[1].fetch_sub(own);
+    totals[2].fetch_min(own + T::ONE);
+    totals[3].fetch_max(own);
+    let mut seen = totals[4].load();
+    while let Err(now) = totals[4].compare_exchange(seen, seen + T::ONE) {
+        seen = now;
+    }
+}
+
+fn check_atomics<T: ka::AtomicValue>(device: &Device) -> ka::Result<()> {
+    let mut totals = device.upload(&[0, 5000, 9, 0, 0].map(T::from_usize))?;
+    device.launch(700, accumulate(&mut totals))?;
+    assert_eq!(totals.to_vec()?, [2100, 2900, 1, 6, 700].map(T::from_usize));
+    Ok(())
+}
+
+#[test]
+fn atomics_of_32_bits() -> ka::Result<()> {
+    let device = Device::best()?;
+    check_atomics::<u32>(&device).and(check_atomics::<i32>(&device)).and(check_atomics::<f32>(&device))
+}
+
+#[test]
+fn atomics_of_64_bits() -> ka::Result<()> {
+    let device = Device::best()?;
+    require!(device, Atomics64);
+    check_atomics::<u64>(&device)?;
+    require!(device, F64);
+    check_atomics::<f64>(&device)
+}
