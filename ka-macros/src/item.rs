@@ -3,22 +3,29 @@
 use crate::function::Twin;
 use crate::mirror::{self, AddMirrors};
 use crate::names::{Private, conditions, last, quiet, twin_of};
-use crate::{adt, derived};
+use crate::{adt, derived, prepare};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
+use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Error, ImplItem, Item, ItemFn, ItemImpl, ItemMod, ItemTrait, TraitItem, parse_quote};
 
-pub fn expand(item: Item) -> syn::Result<TokenStream> {
+pub fn expand(option: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
     let private = &Private::find();
+    if let Some(option) = option.as_ref().filter(|option| *option != "slices" || !matches!(item, Item::Trait(_))) {
+        return Err(Error::new(option.span(), "the only option of `#[ka::device]` is `slices`, on a trait"));
+    }
     match item {
         Item::Fn(function) => {
             let twin = free_twin(&function, private)?;
             Ok(quote!(#function #twin))
         }
         Item::Impl(block) => expand_impl(block, private),
-        Item::Trait(definition) => expand_trait(definition, private),
+        Item::Trait(definition) => expand_trait(definition, option.is_some(), private),
+        Item::Macro(ref definition @ syn::ItemMacro { ident: Some(ref name), .. }) => {
+            prepare::macros::mark(definition, name)
+        }
         Item::Mod(module) => expand_module(module),
         Item::Struct(_) | Item::Enum(_) => {
             let input: syn::DeriveInput = syn::parse2(item.to_token_stream())?;
@@ -29,7 +36,10 @@ pub fn expand(item: Item) -> syn::Result<TokenStream> {
         }
         // Kernels can use these as they are.
         Item::Const(_) | Item::Static(_) | Item::Type(_) | Item::Use(_) => Ok(item.into_token_stream()),
-        _ => Err(Error::new_spanned(item, "`#[ka::device]` goes on a function, impl, trait, struct, enum or module")),
+        _ => Err(Error::new_spanned(
+            item,
+            "`#[ka::device]` goes on a function, impl, trait, struct, enum, macro or module",
+        )),
     }
 }
 
@@ -41,6 +51,7 @@ pub fn expand_nested(item: Item) -> syn::Result<TokenStream> {
         | Item::Trait(syn::ItemTrait { attrs, .. })
         | Item::Struct(syn::ItemStruct { attrs, .. })
         | Item::Enum(syn::ItemEnum { attrs, .. })
+        | Item::Macro(syn::ItemMacro { attrs, ident: Some(_), .. })
         | Item::Mod(syn::ItemMod { attrs, content: Some(_), .. }) => attrs,
         _ => return Ok(item.into_token_stream()),
     };
@@ -136,16 +147,17 @@ fn expand_impl(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStrea
     Ok(block.into_token_stream())
 }
 
-fn expand_trait(mut definition: ItemTrait, private: &Private) -> syn::Result<TokenStream> {
+fn expand_trait(mut definition: ItemTrait, is_for_slices: bool, private: &Private) -> syn::Result<TokenStream> {
     let (name, quiet) = (definition.ident.clone(), quiet());
     let (_, arguments, _) = definition.generics.split_for_impl();
     let is_marked = quote!(<Self as #name #arguments>::the_trait_is_marked_ka_device());
+    // This keeps the trait usable as `dyn` on the host.
+    let sized: Option<syn::WherePredicate> = (!is_for_slices).then(|| parse_quote!(Self: ::core::marker::Sized));
     let mut twins = Vec::new();
     for item in &definition.items {
         let TraitItem::Fn(method) = item else { continue };
         let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
-        // This keeps the trait usable as `dyn` on the host.
-        twin.signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
+        twin.signature.generics.make_where_clause().predicates.extend(sized.clone());
         let trait_name = name.to_string();
         let refuse = quote!(sig.unmarked::<Self>(#trait_name));
         // An `impl` without the attribute may have replaced the default body, so the twin asks first.
@@ -159,6 +171,7 @@ fn expand_trait(mut definition: ItemTrait, private: &Private) -> syn::Result<Tok
         let (twin, conditions) = (twin.with_description(&describe), conditions(&method.attrs));
         twins.push(TraitItem::Verbatim(quote!(#conditions #quiet #twin)));
     }
+    require_values_of_constants(&mut definition, private);
     let mut mirrors = AddMirrors(private);
     mirrors.extend(&mut definition.supertraits);
     mirrors.visit_generics_mut(&mut definition.generics);
@@ -169,9 +182,39 @@ fn expand_trait(mut definition: ItemTrait, private: &Private) -> syn::Result<Tok
     }
     definition.items.extend(twins);
     definition.items.push(parse_quote! {
-        #quiet fn the_trait_is_marked_ka_device() -> bool where Self: ::core::marker::Sized { false }
+        #quiet fn the_trait_is_marked_ka_device() -> bool where #sized { false }
     });
     Ok(definition.into_token_stream())
+}
+
+/// The host computes a constant, so generic code must know that the type of `T::ZERO` is a `Value`.
+fn require_values_of_constants(definition: &mut ItemTrait, private: &Private) {
+    /// Collects the segment after each `Self` that starts a type.
+    struct SelfTypes(Vec<Option<Ident>>);
+    impl Visit<'_> for SelfTypes {
+        fn visit_type_path(&mut self, ty: &syn::TypePath) {
+            if ty.path.segments[0].ident == "Self" {
+                self.0.push(ty.path.segments.get(1).map(|segment| segment.ident.clone()));
+            }
+            syn::visit::visit_type_path(self, ty);
+        }
+    }
+    let mut used = SelfTypes(Vec::new());
+    for item in &definition.items {
+        if let TraitItem::Const(constant) = item {
+            used.visit_type(&constant.ty);
+        }
+    }
+    if used.0.contains(&None) {
+        definition.supertraits.push(parse_quote!(#private::Value));
+    }
+    for item in &mut definition.items {
+        if let TraitItem::Type(associated) = item
+            && used.0.contains(&Some(associated.ident.clone()))
+        {
+            associated.bounds.push(parse_quote!(#private::Value));
+        }
+    }
 }
 
 fn expand_module(mut module: ItemMod) -> syn::Result<TokenStream> {

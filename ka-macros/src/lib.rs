@@ -13,9 +13,10 @@ mod library;
 mod mirror;
 mod names;
 mod overrides;
+mod prepare;
 
 use proc_macro::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, format_ident, quote};
 use syn::parse::{Nothing, Parse};
 
 /// Makes a function a kernel: the program of one item of a launch.
@@ -27,21 +28,22 @@ use syn::parse::{Nothing, Parse};
 /// - `fast_math` lets the compiler fuse, reorder and approximate float operations.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(options, item, kernel::expand)
+    expand("kernel", options, item, kernel::expand)
 }
 
-/// Lets kernels use a function, `impl`, trait, struct, enum or inline module. The host still can.
+/// Lets kernels use a function, `impl`, trait, struct, enum, `macro_rules!` or inline module. The host still can.
 ///
 /// Above a `derive`, it lets kernels use the derived `PartialEq`, `PartialOrd`, `Ord` and `Default` too.
+/// On a trait, `#[ka::device(slices)]` lets `[T]` implement it, at the price of its use as `dyn`.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(options, item, |Nothing, item| item::expand(item))
+    expand("device", options, item, item::expand)
 }
 
 /// Makes a function that exists on devices only. On the host it panics, and says why.
 #[proc_macro_attribute]
 pub fn device_function(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(options, item, |Nothing, item| item::device_only(item))
+    expand("device_function", options, item, |Nothing, item| item::device_only(item))
 }
 
 /// Replaces a device function on one backend: `#[ka::device_override(f, backend = "cuda")]`.
@@ -50,7 +52,7 @@ pub fn device_function(options: TokenStream, item: TokenStream) -> TokenStream {
 /// function, `for = [f32, f64]` lists the types; with several parameters, each entry is a tuple.
 #[proc_macro_attribute]
 pub fn device_override(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(options, item, overrides::expand)
+    expand("device_override", options, item, overrides::expand)
 }
 
 /// Lets a struct or enum into kernels, and lets it be an argument of one.
@@ -66,18 +68,31 @@ pub fn derive_value(item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn twins(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(options, item, library::expand)
+    expand("twins", options, item, library::expand)
 }
 
-/// After an error the item stays, so that its users add no errors of their own.
+/// For marked macros: puts an expansion into the item that it came from.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(tokens: TokenStream) -> TokenStream {
+    prepare::macros::resume(tokens.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
 fn expand<Options: Parse, Item: Parse>(
+    attribute: &str,
     options: TokenStream,
-    item: TokenStream,
+    written: TokenStream,
     expand: impl FnOnce(Options, Item) -> syn::Result<proc_macro2::TokenStream>,
 ) -> TokenStream {
-    let expanded = syn::parse(options).and_then(|options| expand(options, syn::parse(item.clone())?));
-    match expanded {
-        Ok(tokens) => tokens.into(),
-        Err(error) => TokenStream::from_iter([error.into_compile_error().into_token_stream().into(), item]),
-    }
+    let (options, written) = (proc_macro2::TokenStream::from(options), proc_macro2::TokenStream::from(written));
+    let expanded = syn::parse2(prepare::unwrap_lifetimes(written.clone())).and_then(|mut item| {
+        prepare::bracket_expressions(&mut item);
+        let (private, attribute) = (names::Private::find(), format_ident!("{attribute}"));
+        match prepare::step(&quote!(#[#private::#attribute(#options)]), &item) {
+            Some(next) => Ok(next),
+            None => expand(syn::parse2(options)?, syn::parse2(item.into_token_stream())?),
+        }
+    });
+    // After an error the item stays, so that its users add no errors of their own.
+    expanded.unwrap_or_else(|error| [error.into_compile_error(), written].into_iter().collect()).into()
 }

@@ -7,9 +7,9 @@ use crate::item::{free_twin, method_twins};
 use crate::mirror::AddMirrors;
 use crate::names::{Private, quiet, twin_of};
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Error, ImplItem, Item, ItemImpl, TraitItem};
+use syn::{Error, FnArg, ImplItem, Item, ItemImpl, Signature, TraitItem};
 
 /// On an inherent `impl` of a foreign type, `extension` names the trait that will hold the twins.
 pub fn expand(extension: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
@@ -49,7 +49,39 @@ fn declare_extension(name: &Ident, block: &mut ItemImpl, private: &Private) -> s
     let (params, arguments, bounds) = block.generics.split_for_impl();
     let sized = (!matches!(*block.self_ty, syn::Type::Slice(_))).then(|| quote!(: Sized));
     let quiet = quiet();
-    let declaration = quote!(#quiet pub trait #name #params #sized #bounds { #(#signatures;)* });
+    let mut declaration = quote!(#quiet pub trait #name #params #sized #bounds { #(#signatures;)* });
+    if name == "FloatTwins" || name == "IntTwins" {
+        declaration.extend(receiver_twins(name, block, signatures, private));
+    }
     block.trait_ = Some((None, syn::parse_quote!(#name #arguments), Default::default()));
     Ok(declaration)
+}
+
+/// The same twins on `Receiver<T>`, which method lookup comes to before it comes to `T`.
+fn receiver_twins(name: &Ident, block: &ItemImpl, mut signatures: Vec<Signature>, private: &Private) -> TokenStream {
+    struct NameSelf<'a>(&'a syn::Type);
+    impl VisitMut for NameSelf<'_> {
+        fn visit_receiver_mut(&mut self, _: &mut syn::Receiver) {}
+
+        fn visit_type_mut(&mut self, ty: &mut syn::Type) {
+            match ty {
+                syn::Type::Path(path) if path.path.is_ident("Self") => *ty = self.0.clone(),
+                _ => syn::visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+    let (ty, (params, arguments, bounds)) = (&block.self_ty, block.generics.split_for_impl());
+    signatures.retain(|signature| signature.receiver().is_some_and(|receiver| receiver.reference.is_none()));
+    signatures.iter_mut().for_each(|signature| NameSelf(ty).visit_signature_mut(signature));
+    let calls = signatures.iter().map(|signature @ Signature { ident, inputs, .. }| {
+        let this = signature.receiver().map(|receiver| receiver.self_token);
+        let args =
+            inputs.iter().filter_map(|input| if let FnArg::Typed(param) = input { Some(&param.pat) } else { None });
+        quote!(<#ty as #name #arguments>::#ident(*#this, #(#args),*))
+    });
+    let (quiet, first) = (quiet(), format_ident!("{name}First"));
+    quote! {
+        #quiet pub trait #first #params: Sized #bounds { #(#signatures;)* }
+        #quiet impl #params #first #arguments for #private::Receiver<#ty> #bounds { #(#signatures { #calls })* }
+    }
 }

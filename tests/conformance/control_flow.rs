@@ -52,8 +52,23 @@ fn patterns(x: i32) -> [i32; 7] {
         *first *= 2;
     }
     let [head @ .., _] = row;
-    let chained = if let Some(n) = x.checked_rem(x % 4) && n > 0 && let [_, k, ..] = head { n + k } else { -5 };
-    [backtracked, sliced, ranged, pair.0, matches!(pair, ORIGIN) as i32, chained, matches!(x as u8 as char, 'a'..='f' | '\n') as i32]
+    let chained = if let Some(n) = x.checked_rem(x % 4)
+        && n > 0
+        && let [_, k, ..] = head
+    {
+        n + k
+    } else {
+        -5
+    };
+    [
+        backtracked,
+        sliced,
+        ranged,
+        pair.0,
+        matches!(pair, ORIGIN) as i32,
+        chained,
+        matches!(x as u8 as char, 'a'..='f' | '\n') as i32,
+    ]
 }
 same_as_host!(every_kind_of_pattern: patterns(i32) -> [i32; 7], -4..110);
 
@@ -132,8 +147,14 @@ fn order_of_evaluation(x: u32) -> [u32; 6] {
     row[next() as usize % 8] = next();
     row[next() as usize % 8] += next();
     let mut m = x;
-    let same = m == { m += 1; m };
-    m += { m *= 2; 1 };
+    let same = m == {
+        m += 1;
+        m
+    };
+    m += {
+        m *= 2;
+        1
+    };
     let labelled = 'found: {
         if x % 2 == 0 {
             break 'found 5;
@@ -141,7 +162,11 @@ fn order_of_evaluation(x: u32) -> [u32; 6] {
         6
     };
     let late;
-    if x > 3 { late = 1 } else { late = 2 }
+    if x > 3 {
+        late = 1
+    } else {
+        late = 2
+    }
     let (a, b);
     [a, _, b] = [m, 0, late];
     [row.iter().fold(0, |hash, item| hash * 3 + item), same as u32, a, b, labelled, n]
@@ -178,8 +203,13 @@ fn closures(x: u32) -> [u32; 5] {
         seen
     };
     let call = |f: &steps::Step| f.apply(x);
-    [counted, copied(), Some(()).map(|()| 1).unwrap_or_else(once) + None.unwrap_or_else(once) + seen,
-     compose(triple, u32::count_ones)(x), call(&steps::Step(4))]
+    [
+        counted,
+        copied(),
+        Some(()).map(|()| 1).unwrap_or_else(once) + None.unwrap_or_else(once) + seen,
+        compose(triple, u32::count_ones)(x),
+        call(&steps::Step(4)),
+    ]
 }
 
 #[ka::device]

@@ -166,6 +166,11 @@ macro_rules! hygienic {
 hygienic!(spelled_alike, x, 'inner, 2 + 3);
 same_as_host!(macro_hygiene_and_grouping_hold: spelled_alike(u32) -> u32, 0..4);
 
+#[test]
+fn the_attribute_keeps_a_fragments_grouping_on_the_host() {
+    assert_eq!(spelled_alike(2), 1 + 9 * 2 * (2 + 3));
+}
+
 #[ka::device]
 macro_rules! mix {
     ($x:ident) => { mix!($x, 1) };

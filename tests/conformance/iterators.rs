@@ -12,7 +12,7 @@ fn counted(x: u32) -> [u32; 12] {
     let (n, row) = (x as usize, [x, 4, 1, 5, 9, 2, 6]);
     [
         hash((3..x).rev()),
-        hash((x..=20).step_by(3).rev()),
+        hash((x as u16..=20).step_by(3).rev().map(u32::from)),
         hash((0..x).rev().step_by(n % 4 + 1).skip(1)),
         hash((x as u8 + 240..=255).map(u32::from)),
         hash((-5..x as i32 - 8).map(|k| k as u32)),
@@ -38,7 +38,10 @@ fn uncounted(x: u32) -> [u32; 11] {
         hash((0..x).flat_map(|k| [k, 7]).take(5)),
         hash(odd().chain(std::iter::once(99)).chain(Some(x))),
         hash((1..).take_while(|k| k * k < x * 5).skip_while(|k| k % 3 != 0)),
-        hash(odd().scan(0, |sum, k| { *sum += k; (*sum < 20).then_some(*sum) })),
+        hash(odd().scan(0, |sum, k| {
+            *sum += k;
+            (*sum < 20).then_some(*sum)
+        })),
         hash((0..x % 4).cycle().take(6)),
         hash(std::iter::successors(Some(x), |&k| (k > 1).then(|| k / 2))),
         hash((0..x).map_while(|k| 9u32.checked_sub(k))),
@@ -68,7 +71,14 @@ same_as_host!(consumers: consumed(u32) -> [u32; 10], 0..16);
 #[ka::device]
 fn resumed(x: u32) -> [u32; 6] {
     let mut calls = 0;
-    let skipped = hash((0..x).map(|k| { calls += 1; k }).skip(3));
+    let skipped = hash(
+        (0..x)
+            .map(|k| {
+                calls += 1;
+                k
+            })
+            .skip(3),
+    );
     let mut rest = (0..x).map(|k| k * 3);
     let found = rest.find(|k| k % 2 == 1).unwrap_or(0) + rest.next_back().unwrap_or(0);
     let taken = hash(rest.by_ref().take(2));

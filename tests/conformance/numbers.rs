@@ -4,7 +4,8 @@ use ka::prelude::*;
 /// Pairs of the values at which integer code goes wrong.
 macro_rules! edges {
     ($ty:ty) => {{
-        let values = [0, 1, 2, 3, 7, 100, <$ty>::MAX, <$ty>::MAX - 1, <$ty>::MAX / 3, <$ty>::MIN, <$ty>::MIN + 1, !0, !6];
+        let values =
+            [0, 1, 2, 3, 7, 100, <$ty>::MAX, <$ty>::MAX - 1, <$ty>::MAX / 3, <$ty>::MIN, <$ty>::MIN + 1, !0, !6];
         values.into_iter().flat_map(move |a| values.map(|b| [a, b]))
     }};
 }
@@ -103,16 +104,34 @@ fn literal_types(x: u64) -> [u64; 6] {
 same_as_host!(a_literal_has_the_type_that_rustc_infers: literal_types(u64) -> [u64; 6], [0, 100]);
 
 #[ka::device]
+fn wrapped(x: u32) -> u32 {
+    let mut hash = std::num::Wrapping(x);
+    hash *= std::num::Wrapping(0x9e37_79b9);
+    hash ^= hash >> 47;
+    (hash + hash).max(hash).0
+}
+same_as_host!(the_wrapping_type: wrapped(u32) -> u32, 0..9);
+
+#[ka::device]
 fn wide_casts(x: u128) -> [u128; 8] {
     let (single, signed) = (x as f32, x as i128);
     let bits = |x: f32| x.to_bits() as u128;
-    [bits(single), bits(signed as f32), single as u128, (signed as f32) as i128 as u128, (single * 4.0) as i128 as u128,
-     (-single) as u128, x as i8 as u128, (x as u64 as u128 * (x >> 64)) >> 64]
+    [
+        bits(single),
+        bits(signed as f32),
+        single as u128,
+        (signed as f32) as i128 as u128,
+        (single * 4.0) as i128 as u128,
+        (-single) as u128,
+        x as i8 as u128,
+        (x as u64 as u128 * (x >> 64)) >> 64,
+    ]
 }
 same_as_host!(casts_of_128_bits_round_and_saturate: wide_casts(u128) -> [u128; 8],
     (0..128).flat_map(|bit| [1 << bit, (0x100_0001 << 103 | 1) >> bit, u128::MAX >> bit]), needs StrictFloats);
 
-const FLOATS: [f64; 14] = [0.0, -0.0, 0.5, -1.5, 2.5, 0.499_999_97, 7.25, -1e-3, 3e9, -1e30, 1e-40, f64::INFINITY, -1.0, f64::NAN];
+const FLOATS: [f64; 14] =
+    [0.0, -0.0, 0.5, -1.5, 2.5, 0.499_999_97, 7.25, -1e-3, 3e9, -1e30, 1e-40, f64::INFINITY, -1.0, f64::NAN];
 
 fn float_pairs<T: Float>() -> impl Iterator<Item = [T; 2]> {
     FLOATS.into_iter().flat_map(|a| FLOATS.map(|b| [T::from_f64(a), T::from_f64(b)]))
@@ -157,9 +176,29 @@ same_as_host!(floats_are_classified_by_their_bits: ordered([f32; 2]) -> [i32; 3]
 fn transcendentals<T: Float>(x: T) -> [T; 23] {
     let (unit, above_one) = (x / (x + T::ONE), x + T::ONE);
     [
-        x.exp(), x.exp2(), x.exp_m1(), x.ln(), x.log2(), x.log10(), x.ln_1p(), x.cbrt(), x.sin(), x.cos(), x.tan(),
-        unit.asin(), unit.acos(), x.atan(), x.sinh(), x.cosh(), x.tanh(), x.asinh(), (above_one + T::ONE).acosh(),
-        (unit / T::PI).atanh(), x.powf(unit), x.atan2(-unit), x.hypot(above_one),
+        x.exp(),
+        x.exp2(),
+        x.exp_m1(),
+        x.ln(),
+        x.log2(),
+        x.log10(),
+        x.ln_1p(),
+        x.cbrt(),
+        x.sin(),
+        x.cos(),
+        x.tan(),
+        unit.asin(),
+        unit.acos(),
+        x.atan(),
+        x.sinh(),
+        x.cosh(),
+        x.tanh(),
+        x.asinh(),
+        (above_one + T::ONE).acosh(),
+        (unit / T::PI).atanh(),
+        x.powf(unit),
+        x.atan2(-unit),
+        x.hypot(above_one),
     ]
 }
 

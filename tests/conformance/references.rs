@@ -93,7 +93,10 @@ fn slice_methods(x: u32) -> [u32; 14] {
     let digits = |row: &[u32]| row.iter().fold(0, |number, digit| number * 13 + digit);
     let pair: [u32; 2] = row[2..4].try_into().unwrap();
     [
-        digits(&row), digits(&sorted), digits(&keyed), digits(&pair),
+        digits(&row),
+        digits(&sorted),
+        digits(&keyed),
+        digits(&pair),
         sorted.binary_search(&(x % 10)).map_or_else(|at| 100 + at as u32, |at| sorted[at]),
         sorted.partition_point(|&n| n < x) as u32,
         row.get(x as usize).copied().unwrap_or(77),
@@ -138,7 +141,8 @@ fn stir_all(all: &mut [Mixed]) {
 #[test]
 fn a_buffer_has_the_hosts_layout() -> ka::Result<()> {
     let device = Device::best()?;
-    let mixed = |k: u8| Mixed { id: u64::from(k) << 28, tags: [[k, 1, 2], [3, 4, k]], count: 9, weights: [0.5, k.into()] };
+    let mixed =
+        |k: u8| Mixed { id: u64::from(k) << 28, tags: [[k, 1, 2], [3, 4, k]], count: 9, weights: [0.5, k.into()] };
     let mut host = Vec::from_iter((0..33).map(mixed));
     let mut all = device.upload(&host)?;
     device.launch(32, stir_all(&mut all.slice_mut(1..)?))?;

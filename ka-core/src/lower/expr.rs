@@ -230,7 +230,8 @@ impl Lowering {
         variant: usize,
         fields: Vec<(usize, Val)>,
     ) -> Flow<Val> {
-        if definition.needs_drop {
+        // One of std's needs it only for an array's iterator, or for a field that was refused already.
+        if definition.needs_drop && !definition.path.starts_with("core::") {
             return self
                 .unsupported(format_args!("a kernel never runs `Drop`, so it can't make a `{}`", definition.path));
         }

@@ -2,7 +2,7 @@
 
 use super::primitives::HeldAs;
 use ka_macros::twins;
-use std::iter::{Once, Repeat, Successors, Zip};
+use std::iter::{Once, Repeat, RepeatN, Successors, Zip};
 
 pub use super::array::from_fn;
 
@@ -59,6 +59,11 @@ pub fn once<T>(value: T) -> Once<T> {
 #[twins]
 pub fn repeat<T: Clone>(value: T) -> Repeat<T> {
     HeldAs::from_parts((value,))
+}
+
+#[twins]
+pub fn repeat_n<T: Clone>(value: T, count: usize) -> RepeatN<T> {
+    HeldAs::from_parts((value, 0..count))
 }
 
 #[twins]

@@ -464,6 +464,10 @@ macro_rules! ascii {
                 matches!(*self as u32, 9 | 10 | 12 | 13 | 32)
             }
 
+            fn eq_ignore_ascii_case(&self, other: &Self) -> bool {
+                self.to_ascii_lowercase() == other.to_ascii_lowercase()
+            }
+
             fn to_ascii_lowercase(&self) -> Self {
                 cast(*self as u32 + 32 * self.is_ascii_uppercase() as u32)
             }

@@ -17,7 +17,10 @@ mod option;
 mod primitives;
 mod range;
 mod slice;
+mod wrappers;
 
+pub use float::FloatTwins;
+pub use int::IntTwins;
 pub(crate) use number::NumberTwins;
 pub(crate) use ops::Primitive;
 pub use option::{FromResidual, Try};
@@ -41,8 +44,8 @@ pub mod std_twins {
     pub use super::array::ArrayTwins as _;
     pub use super::cmp::OrderingTwins as _;
     pub use super::convert::CloneTwins as _;
-    pub use super::float::FloatTwins as _;
-    pub use super::int::{BoolTwins as _, ByteTwins as _, CharTwins as _, IntTwins as _};
+    pub use super::float::{FloatTwins as _, FloatTwinsFirst as _};
+    pub use super::int::{BoolTwins as _, ByteTwins as _, CharTwins as _, IntTwins as _, IntTwinsFirst as _};
     pub use super::iter::{ChunksExactTwins as _, PeekableTwins as _};
     pub use super::mirror::{
         Default as _, DoubleEndedIterator as _, From as _, Into as _, IntoIterator as _, Iterator as _, Ord as _,

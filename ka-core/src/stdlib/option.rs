@@ -13,6 +13,8 @@ pub trait Try: Sized {
     type Residual;
 
     fn branch(self) -> Result<Self::Output, Self::Residual>;
+
+    fn from_output(output: Self::Output) -> Self;
 }
 
 /// What a function that uses `?` returns.
@@ -28,6 +30,10 @@ impl<T> Try for Option<T> {
 
     fn branch(self) -> Result<T, Option<Infallible>> {
         self.ok_or(None)
+    }
+
+    fn from_output(output: T) -> Self {
+        Some(output)
     }
 }
 
@@ -45,6 +51,10 @@ impl<T, E> Try for Result<T, E> {
 
     fn branch(self) -> Result<T, (E,)> {
         self.map_err(|error| (error,))
+    }
+
+    fn from_output(output: T) -> Self {
+        Ok(output)
     }
 }
 

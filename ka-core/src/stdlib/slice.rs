@@ -169,6 +169,14 @@ impl<T> [T] {
         retype(self.split_at(mid))
     }
 
+    fn split_at_checked(&self, mid: usize) -> Option<(&[T], &[T])> {
+        (mid <= self.len()).then_some((&*subslice(self, 0, mid), &*subslice(self, mid, self.len() - mid)))
+    }
+
+    fn first_chunk<const N: usize>(&self) -> Option<&[T; N]> {
+        (N <= self.len()).then_some(retype(subslice(self, 0, N)))
+    }
+
     fn split_first(&self) -> Option<(&T, &[T])> {
         if let [first, rest @ ..] = self { Some((first, rest)) } else { None }
     }
@@ -250,6 +258,15 @@ impl<T> [T] {
         );
         for index in 0..wanted {
             *element(self, index) = *element(from, index);
+        }
+    }
+
+    fn copy_within(&mut self, from: Range<usize>, to: usize) {
+        let count = self[from.start..from.end].len();
+        assert!(to <= self.len() - count, "dest is out of bounds");
+        for step in 0..count {
+            let offset = if to <= from.start { step } else { count - 1 - step };
+            *element(self, to + offset) = *element(self, from.start + offset);
         }
     }
 

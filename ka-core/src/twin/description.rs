@@ -125,7 +125,7 @@ impl<P: TypeList, R> Sig<P, R> {
     }
 
     /// A method that `T` implements for the host alone.
-    pub fn unmarked<T>(self, trait_name: &'static str) -> Function {
+    pub fn unmarked<T: ?Sized>(self, trait_name: &'static str) -> Function {
         self.function(trait_name, Body::Unmarked { self_type: type_name::<T>() })
     }
 

@@ -20,7 +20,7 @@ pub(crate) use description::{Body, Source};
 pub use description::{Call, Callee, Describe, Function, Sig, sig};
 pub use facts::Fact;
 pub use overrides::{Override, same_signature};
-pub use slot::{Slot, slot};
+pub use slot::{Receiver, Slot, receiver, slot};
 
 /// The only value of a closure that captures nothing, or of a tuple of slots.
 fn conjure<T: Copy>() -> T {

@@ -3,6 +3,7 @@
 use super::{Call, any, conjure};
 use crate::value::{Constant, Value};
 use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
 
 /// Remembers a type.
 pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
@@ -57,6 +58,29 @@ impl<T> Slot<T> {
 impl<T, F: Fn(Sink<T>) -> Constant> Slot<(T, F)> {
     /// Takes a closure that evaluates a constant, and stands for that constant.
     pub fn constant(self, _: F) -> T {
+        any()
+    }
+}
+
+/// Stands before the receiver of a method that numbers have, so that the twin of an inherent method
+/// wins over that of a user's trait, as the method itself does. Any other is found through `Deref`.
+pub struct Receiver<T: ?Sized>(Slot<T>);
+
+/// See [`Receiver`].
+pub fn receiver<T: ?Sized>(_: &T) -> Receiver<T> {
+    Receiver(slot())
+}
+
+impl<T: ?Sized> Deref for Receiver<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        any()
+    }
+}
+
+impl<T: ?Sized> DerefMut for Receiver<T> {
+    fn deref_mut(&mut self) -> &mut T {
         any()
     }
 }

@@ -99,5 +99,7 @@ std_types! {
     impl[T] RangeTo<T>: false, "" = 0 { "end": T };
     impl[T] RangeToInclusive<T>: false, "" = 0 { "end": T };
     impl[] RangeFull: false, "" = 0 {};
+    impl[T] std::cmp::Reverse<T>: false, "" = 0 { "0": T };
+    impl[T] std::num::Wrapping<T>: false, "" = 0 { "0": T };
     impl[T: ?Sized] std::marker::PhantomData<T>: false, "" = 0 {};
 }

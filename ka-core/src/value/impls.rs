@@ -134,6 +134,17 @@ value!(impl[T: Value] Range<T> {
     <[T; 2]>::pad(arguments)
 });
 
+macro_rules! newtypes {
+    ($($ty:ty),*) => {$(
+        value!(impl[T: Value] $ty {
+            Layout::adt::<Self>(vec![(0, T::layout())]);
+            |wrapper, arguments| wrapper.0.bind(arguments);
+            T::pad(arguments)
+        });
+    )*};
+}
+newtypes!(std::cmp::Reverse<T>, std::num::Wrapping<T>);
+
 fn bind_or_pad<'a, T: Value>(value: Option<&'a T>, arguments: &mut Arguments<'a>) {
     match value {
         Some(value) => value.bind(arguments),

@@ -13,7 +13,7 @@ use syn::spanned::Spanned;
 use syn::{ExprPath, PathArguments};
 
 /// The free functions of std that have twins, in `ka_core::stdlib::free`.
-const STD_FUNCTIONS: [&str; 13] = [
+const STD_FUNCTIONS: [&str; 14] = [
     "min",
     "max",
     "swap",
@@ -25,6 +25,7 @@ const STD_FUNCTIONS: [&str; 13] = [
     "zip",
     "once",
     "repeat",
+    "repeat_n",
     "identity",
     "successors",
 ];
@@ -32,6 +33,12 @@ const PRIMITIVES: [&str; 16] = [
     "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
     "usize",
 ];
+/// Inherent methods of the numbers that users' traits often have too. On the host the inherent one wins.
+const NUMBER_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil checked_add checked_div checked_mul \
+    checked_sub clamp copysign cos cosh count_ones div_euclid exp exp2 exp_m1 floor fract hypot is_finite is_infinite is_nan \
+    leading_zeros ln ln_1p log log10 log2 max min mul_add pow powf powi recip rem_euclid rotate_left rotate_right round \
+    saturating_add saturating_mul saturating_sub signum sin sin_cos sinh sqrt swap_bytes tan tanh to_bits to_degrees \
+    to_radians trailing_zeros trunc wrapping_add wrapping_mul wrapping_neg wrapping_sub";
 /// The most arguments for which `ka_core::twin::unmarked` has a stand-by.
 const MAX_UNMARKED_ARITY: usize = 12;
 
@@ -40,6 +47,27 @@ pub fn is_associated(path: &ExprPath) -> bool {
     let owner = path.path.segments.iter().nth_back(1).map(|segment| &segment.ident);
     let is_type = |name: &Ident| Spelling::of(name) != Spelling::Lower || PRIMITIVES.iter().any(|ty| name == ty);
     path.qself.is_some() || owner.is_some_and(is_type)
+}
+
+fn is_number_method(name: &Ident) -> bool {
+    NUMBER_METHODS.split(' ').any(|method| name == method) && !crate::names::is_library()
+}
+
+/// The trait that has the twin of `f32::sqrt` or `u8::pow`, if the path is like those.
+fn number_twins(path: &ExprPath) -> Option<TokenStream> {
+    let owner = match (&path.qself, path.path.segments.len()) {
+        (None, 2) => path.path.segments[0].ident.to_string(),
+        (Some(qself), 1) => qself.ty.to_token_stream().to_string(),
+        _ => return None,
+    };
+    let name = &last(&path.path).ident;
+    let is_of_ord = ["min", "max", "clamp"].iter().any(|method| name == method);
+    let ty = format_ident!("{}", PRIMITIVES.iter().find(|ty| **ty == owner && is_number_method(name))?);
+    match &owner[..1] {
+        "f" => Some(quote!(FloatTwins::<#ty>)),
+        "i" | "u" if !is_of_ord => Some(quote!(IntTwins::<#ty>)),
+        _ => None,
+    }
 }
 
 fn may_be_std_function(path: &ExprPath) -> bool {
@@ -60,11 +88,14 @@ fn with_twin(
 ) -> TokenStream {
     let mut path = path.clone();
     let is_std = may_be_std_function(&path);
-    let associated = is_associated(&path);
+    let (associated, number_twins) = (is_associated(&path), number_twins(&path));
     let mut function = path.path.segments.pop().expect("a path has a segment").into_value();
     let span = function.ident.span();
     if associated {
         function.ident = twin_of(&function.ident);
+        if let Some(twins) = number_twins {
+            return write(quote_spanned!(span=> #private::#twins::#function));
+        }
         path.path.segments.pop_punct();
         let mirror = (!path.path.segments.is_empty()).then(|| mirror::of(&path.path, private)).flatten();
         let ty = path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream());
@@ -147,6 +178,10 @@ impl Body<'_> {
                 let span = call.method.span();
                 let receiver = Box::new(self.place(&mut call.receiver, Use::MayWrite)?);
                 let args = self.all(&mut call.args)?;
+                if is_number_method(&call.method) {
+                    let (private, written) = (self.private.at(span), call.receiver.clone());
+                    replace(&mut call.receiver, quote_spanned!(span=> #private::receiver(&(#written))));
+                }
                 call.method = twin_of(&call.method);
                 let callee = self.finish_call(expr, span);
                 return Ok(self.node(span, ExprKind::MethodCall { callee, receiver, args }));

@@ -1,7 +1,7 @@
 //! Blocks, branches, loops, jumps and closures.
 
+use super::Body;
 use super::expr::Use;
-use super::{Body, refuse_cfg};
 use crate::function::check_type;
 use ka_syntax::{Arm, Closure, Condition, Expr, ExprKind, For, Local, Stmt};
 use proc_macro2::{Span, TokenStream};
@@ -61,7 +61,6 @@ impl Body<'_> {
     }
 
     fn local(&mut self, local: &mut syn::Local) -> syn::Result<Stmt> {
-        refuse_cfg(&local.attrs)?;
         let (mut value, mut otherwise) = (None, None);
         if let Some(init) = &mut local.init {
             let mut expr = self.place(&mut init.expr, super::pattern::use_of(&local.pat))?;
@@ -191,7 +190,6 @@ impl Body<'_> {
         let value = Box::new(self.place(&mut choice.expr, if may_write { Use::MayWrite } else { Use::Read })?);
         let (mut arms, mut constants) = (Vec::new(), TokenStream::new());
         for arm in &mut choice.arms {
-            refuse_cfg(&arm.attrs)?;
             arm.comma.get_or_insert_default();
             arms.push(self.scoped(|this| {
                 let (pattern, tests) = this.pattern(&mut arm.pat)?;

@@ -76,7 +76,7 @@ impl Body<'_> {
 
     pub(super) fn place(&mut self, expr: &mut syn::Expr, usage: Use) -> syn::Result<Expr> {
         use syn::Expr as E;
-        refuse_cfg(attributes(expr))?;
+        attributes(expr).map(|attrs| refuse_cfg(attrs)).transpose()?;
         if let Some(value) = literal_number(expr)? {
             return Ok(self.number(expr, value));
         }
@@ -231,7 +231,6 @@ impl Body<'_> {
         let (span, variant, base) = match expr {
             syn::Expr::Struct(literal) => {
                 for field in &mut literal.fields {
-                    refuse_cfg(&field.attrs)?;
                     field.colon_token.get_or_insert_default();
                     fields.push((field_name(&field.member), self.expr(&mut field.expr)?));
                 }
@@ -282,12 +281,12 @@ fn operator_method(symbol: &str) -> Option<String> {
 }
 
 /// The attributes of an expression, of the kinds that can have them on stable Rust.
-fn attributes(expr: &syn::Expr) -> &[syn::Attribute] {
+pub fn attributes(expr: &mut syn::Expr) -> Option<&mut Vec<syn::Attribute>> {
     macro_rules! of {
         ($($kind:ident)*) => {
             match expr {
-                $(syn::Expr::$kind(expr) => &expr.attrs,)*
-                _ => &[],
+                $(syn::Expr::$kind(expr) => Some(&mut expr.attrs),)*
+                _ => None,
             }
         };
     }

@@ -13,6 +13,8 @@ mod slots;
 mod std_macros;
 
 pub use call::{is_associated, twin_path};
+pub use expr::attributes;
+pub use std_macros::STD_MACROS;
 
 use crate::function::{list, patterns};
 use crate::names::{Private, hidden, is_library};
@@ -97,10 +99,13 @@ impl Body<'_> {
     }
 }
 
-/// A `#[cfg]` inside a body reaches a macro unapplied, and only rustc could apply it.
+/// `prepare` has applied those on statements, arms and fields. No other can be.
 fn refuse_cfg(attrs: &[syn::Attribute]) -> syn::Result<()> {
     match attrs.iter().find(|attr| attr.path().is_ident("cfg")) {
-        Some(attr) => Err(syn::Error::new_spanned(attr, "a kernel can't have `#[cfg]` here: use `if cfg!(..)`")),
+        Some(attr) => Err(syn::Error::new_spanned(
+            attr,
+            "a kernel can't have `#[cfg]` here: put it on a statement, or use `if cfg!(..)`",
+        )),
         None => Ok(()),
     }
 }

@@ -11,6 +11,45 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, LitStr, Token, parse_quote, parse_quote_spanned};
 
+/// Every macro of std that a body may plausibly have, usable or not. Any other is the user's own.
+pub const STD_MACROS: [&str; 35] = [
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "cfg",
+    "column",
+    "compile_error",
+    "concat",
+    "dbg",
+    "debug_assert",
+    "debug_assert_eq",
+    "debug_assert_ne",
+    "env",
+    "eprint",
+    "eprintln",
+    "file",
+    "format",
+    "format_args",
+    "include",
+    "include_bytes",
+    "include_str",
+    "line",
+    "matches",
+    "module_path",
+    "offset_of",
+    "option_env",
+    "panic",
+    "print",
+    "println",
+    "stringify",
+    "todo",
+    "unimplemented",
+    "unreachable",
+    "vec",
+    "write",
+    "writeln",
+];
+
 /// Macros whose value the host knows when it compiles.
 const CONSTANTS: [&str; 4] = ["cfg", "line", "column", "include_bytes"];
 
@@ -127,9 +166,8 @@ impl Body<'_> {
                 return Err(Error::new_spanned(&call.path, message));
             }
             _ => {
-                let message = format!(
-                    "a kernel can't use `{name}!`: write out what it expands to, or make that a `#[ka::device]` function"
-                );
+                let message =
+                    format!("a kernel can't use `{name}!`: write values to a buffer, and show them on the host");
                 return Err(Error::new_spanned(&call.path, message));
             }
         };

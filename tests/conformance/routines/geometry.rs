@@ -67,6 +67,7 @@ mod tracer {
         material: &'a Material,
     }
 
+    #[ka::device(slices)]
     trait Hittable {
         fn hit(&self, ray: &Ray) -> Option<Hit<'_>>;
     }

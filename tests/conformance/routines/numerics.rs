@@ -107,7 +107,8 @@ mod ode {
 #[ka::device]
 fn lorenz(rho: f32) -> [f32; 4] {
     use ode::{Vector, rk4};
-    let flow = |_, Vector([x, y, z]): Vector<f32, 3>| Vector([10.0 * (y - x), x * (rho - z) - y, x * y - 8.0 / 3.0 * z]);
+    let flow =
+        |_, Vector([x, y, z]): Vector<f32, 3>| Vector([10.0 * (y - x), x * (rho - z) - y, x * y - 8.0 / 3.0 * z]);
     let Vector([x, y, z]) = (0..20).fold(Vector([1.0; 3]), |state, step| rk4(&flow, step as f32 * 0.01, state, 0.01));
     [x, y, z, rk4(&|t, y: f32| t - y, 0.0, rho, 0.1)]
 }

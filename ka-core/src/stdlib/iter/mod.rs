@@ -10,6 +10,7 @@ mod sources;
 pub use adaptors::PeekableTwins;
 pub use sources::ChunksExactTwins;
 
+use super::Try;
 use super::primitives::{HeldAs, refuse};
 use crate::lang::Number;
 use ka_macros::twins;
@@ -209,6 +210,19 @@ pub trait DeviceIterator: real::Iterator + Sized {
             result = f(result, item);
         }
         result
+    }
+
+    fn try_fold<B, F: FnMut(B, Self::Item) -> R, R: Try<Output = B>>(&mut self, start: B, mut f: F) -> R {
+        let mut result = start;
+        let stopped = Self::find_map(self, |item| {
+            let outcome = f(result, item);
+            R::branch(outcome).map(|next| result = next).is_err().then_some(outcome)
+        });
+        stopped.unwrap_or_else(|| R::from_output(result))
+    }
+
+    fn try_for_each<F: FnMut(Self::Item) -> R, R: Try<Output = ()>>(&mut self, mut f: F) -> R {
+        Self::try_fold(self, (), |(), item| f(item))
     }
 
     fn reduce<F: FnMut(Self::Item, Self::Item) -> Self::Item>(mut self, f: F) -> Option<Self::Item> {

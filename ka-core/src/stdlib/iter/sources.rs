@@ -3,7 +3,7 @@
 use super::{DeviceDoubleEndedIterator, DeviceIntoIterator, DeviceIterator};
 use crate::stdlib::primitives::{HeldAs, element, subslice};
 use ka_macros::twins;
-use std::iter::{Once, Repeat, Successors};
+use std::iter::{Once, Repeat, RepeatN, Successors};
 use std::ops::Range;
 use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, Windows};
 
@@ -48,6 +48,7 @@ by_position! {
     impl['a, T] ChunksExact<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k * size, size);
     impl['a, T] ChunksExactMut<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k * size, size);
     impl['a, T] Windows<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k, size);
+    impl[T: Clone] RepeatN<T> as (T, Range<usize>), |(item, _), k| *item;
     impl[T, const N: usize] std::array::IntoIter<T, N> as ([T; N], Range<usize>), |(items, _), k| *element(items, k);
 }
 
@@ -147,6 +148,10 @@ impl<T, F: FnMut(&T) -> Option<T>> DeviceIterator for Successors<T, F> {
 
 #[twins]
 impl<I: Iterator> DeviceIterator for &mut I {
+    fn ka_remaining(&self) -> usize {
+        I::ka_remaining(*self)
+    }
+
     fn next(&mut self) -> Option<I::Item> {
         I::next(*self)
     }

@@ -1,0 +1,73 @@
+//! `Reverse` and `Wrapping`.
+
+use super::mirror;
+use crate::lang::Int;
+use ka_macros::twins;
+use std::cmp::{Ordering, Reverse};
+use std::num::Wrapping;
+// Under this name the macros add no mirrors to a bound.
+use std::ops as real;
+
+macro_rules! comparisons {
+    ($($wrapper:ident: |$a:ident, $b:ident| $first:expr, $second:expr;)*) => {$(
+        #[twins]
+        impl<T: PartialEq> mirror::PartialEq for $wrapper<T> {
+            fn eq(&self, other: &Self) -> bool {
+                self.0 == other.0
+            }
+        }
+
+        #[twins]
+        impl<T: PartialOrd> mirror::PartialOrd for $wrapper<T> {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                let ($a, $b) = (&self.0, &other.0);
+                T::partial_cmp($first, $second)
+            }
+        }
+
+        #[twins]
+        impl<T: Ord> mirror::Ord for $wrapper<T> {
+            fn cmp(&self, other: &Self) -> Ordering {
+                let ($a, $b) = (&self.0, &other.0);
+                T::cmp($first, $second)
+            }
+        }
+    )*};
+}
+comparisons! {
+    Reverse: |a, b| b, a;
+    Wrapping: |a, b| a, b;
+}
+
+macro_rules! operators {
+    ($($name:ident::$method:ident, $assign:ident::$assign_method:ident, $rhs:ty, |$a:ident, $b:ident| $result:expr;)*) => {$(
+        #[twins]
+        impl<T: Int> mirror::$name<$rhs> for Wrapping<T>
+        where
+            Self: real::$name<$rhs, Output = Self>,
+        {
+            fn $method(self, $b: $rhs) -> Self {
+                let $a = self.0;
+                Wrapping($result)
+            }
+        }
+
+        #[twins]
+        impl<T: Int> mirror::$assign<$rhs> for Wrapping<T> {
+            fn $assign_method(&mut self, $b: $rhs) {
+                let $a = self.0;
+                self.0 = $result;
+            }
+        }
+    )*};
+}
+operators! {
+    Add::add, AddAssign::add_assign, Wrapping<T>, |a, b| a + b.0;
+    Sub::sub, SubAssign::sub_assign, Wrapping<T>, |a, b| a - b.0;
+    Mul::mul, MulAssign::mul_assign, Wrapping<T>, |a, b| a * b.0;
+    BitAnd::bitand, BitAndAssign::bitand_assign, Wrapping<T>, |a, b| a & b.0;
+    BitOr::bitor, BitOrAssign::bitor_assign, Wrapping<T>, |a, b| a | b.0;
+    BitXor::bitxor, BitXorAssign::bitxor_assign, Wrapping<T>, |a, b| a ^ b.0;
+    Shl::shl, ShlAssign::shl_assign, usize, |a, amount| a << amount as u32;
+    Shr::shr, ShrAssign::shr_assign, usize, |a, amount| a >> amount as u32;
+}
