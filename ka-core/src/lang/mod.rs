@@ -20,7 +20,7 @@ macro_rules! builtin {
 }
 use builtin;
 
-/// No host code has a value to call an atomic's method on, and other builtins panic before this.
+/// Only an atomic's methods could get here, and safe host code has no atomic to call them on.
 fn device_only<T>() -> T {
-    unreachable!("this exists on devices only")
+    panic!("`Atomic` exists on devices only: on the host, use `std::sync::atomic`")
 }

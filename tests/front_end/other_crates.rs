@@ -1,0 +1,44 @@
+//! Device code that another crate wrote.
+use ka::prelude::*;
+use ka_test_library::{Measure, edition, editions, square as renamed, squares};
+
+#[derive(Clone, Copy, ka::Value)]
+struct Side(u32);
+
+#[ka::device]
+impl Measure for Side {
+    fn size(&self) -> u32 {
+        renamed(self.0)
+    }
+}
+
+#[ka::kernel]
+fn measure(x: &mut [u32]) {
+    x[global_id()] = Side(x[global_id()]).doubled() + ka_test_library::square(2u8) as u32;
+}
+
+#[test]
+fn functions_traits_and_kernels_cross_crates() -> ka::Result<()> {
+    for device in Device::all() {
+        let mut x = device.upload(&[1, 2, 3])?;
+        device.launch(3, squares(&mut x))?;
+        device.launch(3, measure(&mut x))?;
+        assert_eq!(x.to_vec()?, [6, 36, 166], "{device:?}");
+    }
+    Ok(())
+}
+
+#[ka::device_override(edition, backend = "interpreter")]
+fn second_edition() -> u32 {
+    2
+}
+
+#[test]
+fn an_override_reaches_into_another_crates_kernel() -> ka::Result<()> {
+    for device in Device::all() {
+        let mut out = device.zeros(1)?;
+        device.launch(1, editions(&mut out))?;
+        assert_eq!(out.read_at(0)?, if device.backend() == "interpreter" { 2 } else { edition() });
+    }
+    Ok(())
+}

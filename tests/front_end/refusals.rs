@@ -1,0 +1,81 @@
+//! What a kernel can't do is refused at the user's own code: by rustc if it can be, and else at the launch.
+use ka::ErrorKind;
+use ka::prelude::*;
+
+/// After a change of wording, `TRYBUILD=overwrite` writes the snapshots again.
+#[test]
+fn compile_errors() {
+    trybuild::TestCases::new().compile_fail("tests/front_end/refused/*.rs");
+}
+
+/// Launches a kernel with this body, which must be refused in these words, with a line of this file.
+macro_rules! refused {
+    ($test:ident, $words:literal, $value:expr) => {
+        #[test]
+        fn $test() -> ka::Result<()> {
+            #[ka::kernel]
+            fn run(out: &mut [u32]) {
+                out[0] = $value(out[0]);
+            }
+            let device = Device::open("interpreter")?;
+            let error = device.launch(1, run(&mut device.zeros(1)?)).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
+            assert!(error.to_string().contains($words) && error.to_string().contains(file!()), "{error}");
+            Ok(())
+        }
+    };
+}
+
+#[ka::device]
+fn even(n: u32) -> u32 {
+    if n == 0 { 1 } else { odd(n - 1) }
+}
+
+#[ka::device]
+fn odd(n: u32) -> u32 {
+    if n == 0 { 0 } else { even(n - 1) }
+}
+refused!(recursion_names_its_cycle, "even -> odd -> even", even);
+
+#[ka::device]
+trait Weigh {
+    fn weight(&self) -> u32 {
+        1
+    }
+}
+
+impl Weigh for u32 {
+    fn weight(&self) -> u32 {
+        2
+    }
+}
+refused!(an_unmarked_impl_of_a_marked_trait, "`u32` implements `Weigh` for the host alone", |x: u32| x.weight());
+
+fn max(a: u32, b: u32) -> u32 {
+    a + b
+}
+refused!(an_unmarked_function_that_is_named_like_stds, "max` is not a device function", |x| max(x, 1));
+
+#[derive(ka::Value)]
+struct Wrapper([u32; 2]);
+
+impl std::ops::Deref for Wrapper {
+    type Target = [u32; 2];
+    fn deref(&self) -> &[u32; 2] {
+        &self.0
+    }
+}
+refused!(a_method_through_deref, "through `Deref`", |x| Wrapper([x, 1]).len() as u32);
+
+#[derive(ka::Value)]
+struct Guard(u32);
+
+impl Drop for Guard {
+    fn drop(&mut self) {}
+}
+refused!(a_type_with_drop, "never runs `Drop`", |x| Guard(x).0);
+
+refused!(a_function_chosen_at_run_time, "can't choose among functions", |x: u32| {
+    let chosen: fn(u32) -> u32 = if x > 0 { u32::count_ones } else { u32::leading_zeros };
+    chosen(x)
+});

@@ -1,0 +1,52 @@
+#![allow(unused)]
+
+#[ka::device]
+fn heap() {
+    let numbers = vec![1, 2];
+}
+
+#[ka::device]
+fn heap_type(text: String) {}
+
+#[ka::device]
+fn heap_call() {
+    let numbers = Vec::<u32>::new();
+}
+
+#[ka::device]
+fn dynamic(f: &dyn Fn()) {}
+
+#[ka::device]
+fn pointer(x: u32) {
+    let address = &raw const x;
+}
+
+#[ka::device]
+fn future() {
+    let later = async { 1 };
+}
+
+#[ka::device]
+fn printing(x: f32) {
+    dbg!(x);
+}
+
+#[ka::device]
+fn format_options(x: f32) {
+    assert!(x > 0.0, "{x:>8.2}");
+}
+
+#[ka::device]
+fn text_pattern(name: &str) -> bool {
+    matches!(name, "ka")
+}
+
+#[ka::kernel]
+fn returns() -> u32 {
+    1
+}
+
+#[ka::kernel(groups = 4)]
+fn option() {}
+
+fn main() {}
