@@ -33,6 +33,10 @@ pub mod prelude {
 /// Runs the examples of the manual.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../docs/language.md")]
+    mod language {}
+    #[doc = include_str!("../docs/overrides.md")]
+    mod overrides {}
     #[doc = include_str!("../docs/launching.md")]
     mod launching {}
     #[doc = include_str!("../docs/reflection.md")]

@@ -1,3 +1,5 @@
+#![allow(unexpected_cfgs)]
+
 #[ka::kernel]
 fn wrong_type(x: &mut [f32], n: u32) {
     x[0] = n;

@@ -23,12 +23,6 @@ impl Add for Point {
     }
 }
 
-macro_rules! twice {
-    ($x:expr) => {
-        $x * 2.0
-    };
-}
-
 #[ka::kernel]
 fn function(x: &mut [f32]) {
     x[0] = helper(x[0]);
@@ -57,11 +51,6 @@ fn derived(x: &mut [u32], point: Point) {
 #[ka::kernel]
 fn structure(x: &mut [f32]) {
     x[0] = Plain(1.0).0;
-}
-
-#[ka::kernel]
-fn own_macro(x: &mut [f32]) {
-    x[0] = twice!(x[0]);
 }
 
 fn main() {}
