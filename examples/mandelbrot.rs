@@ -25,7 +25,8 @@ fn render(mut pixels: ViewMut<[u8; 3], 2>) {
     let pitch = 2.4 / height as f32;
     let steps = escape_time(column as f32 * pitch - 2.2, row as f32 * pitch - 1.2);
     let heat = steps.map_or(0.0, |steps| (steps as f32 / 48.0).sqrt());
-    pixels[[row, column]] = [heat * heat, heat * heat * heat, heat.min(1.2 - heat / 2.0)].map(|level| (level * 255.0) as u8);
+    pixels[[row, column]] =
+        [heat * heat, heat * heat * heat, heat.min(1.2 - heat / 2.0)].map(|level| (level * 255.0) as u8);
 }
 
 fn save(path: &Path, pixels: &[[u8; 3]]) -> Result<(), Box<dyn Error>> {
@@ -50,7 +51,12 @@ fn run() -> Result<(), Box<dyn Error>> {
         device.synchronize().map(|()| start.elapsed())
     };
     let (first, second) = (timed_launch()?, timed_launch()?);
-    println!("Rendered {} x {} on {} in {second:.1?} ({first:.1?} the first time, with compiling).", SHAPE[1], SHAPE[0], device.backend());
+    println!(
+        "Rendered {} x {} on {} in {second:.1?} ({first:.1?} the first time, with compiling).",
+        SHAPE[1],
+        SHAPE[0],
+        device.backend()
+    );
     save(&path, &pixels.to_vec()?).map_err(|error| format!("could not write {}: {error}", path.display()))?;
     println!("Wrote {}.", path.display());
     Ok(())

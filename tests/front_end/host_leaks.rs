@@ -53,8 +53,22 @@ fn it_needs_nothing_of_a_devices_or_a_vendors() {
     use object::{Object, ObjectSymbol};
     let is_foreign = |name: &str| {
         let is_api = |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| rest.starts_with(char::is_uppercase));
-        let words = ["get_global", "get_local", "barrier", "__nv", "__ocml", "LLVM", "ka_", "OpenCL", "cuda", "pocl", "amdhip", "vulkan"];
-        ["cl", "cu", "hip", "hiprtc", "nvrtc", "vk"].into_iter().any(is_api) || words.iter().any(|word| name.contains(word))
+        let words = [
+            "get_global",
+            "get_local",
+            "barrier",
+            "__nv",
+            "__ocml",
+            "LLVM",
+            "ka_",
+            "OpenCL",
+            "cuda",
+            "pocl",
+            "amdhip",
+            "vulkan",
+        ];
+        ["cl", "cu", "hip", "hiprtc", "nvrtc", "vk"].into_iter().any(is_api)
+            || words.iter().any(|word| name.contains(word))
     };
     assert!(["clFinish", "cuInit", "hipMalloc", "_Z13get_global_idj", "libOpenCL.so.1"].into_iter().all(is_foreign));
 

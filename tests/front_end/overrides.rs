@@ -91,7 +91,8 @@ fn lookup_goes_from_the_backend_to_gpu_to_the_portable_body() -> ka::Result<()> 
     let kernel = tiers(&mut out);
     let (gpu, cpu) = (DeviceKind::Gpu, DeviceKind::Cpu);
     for (backend, kind, expected) in [("rocm", gpu, "3333"), ("cuda", gpu, "2222"), ("cpu", cpu, "1111")] {
-        let ir = ka_core::backend::prepare(&kernel, backend, &ka::DeviceInfo::new("any", kind))?.job().optimised.to_string();
+        let ir =
+            ka_core::backend::prepare(&kernel, backend, &ka::DeviceInfo::new("any", kind))?.job().optimised.to_string();
         let found = Vec::from_iter(["1111", "2222", "3333"].into_iter().filter(|tier| ir.contains(tier)));
         assert_eq!(found, [expected], "{backend}");
     }

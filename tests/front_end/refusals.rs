@@ -3,6 +3,7 @@ use ka::ErrorKind;
 use ka::prelude::*;
 
 /// After a change of wording, `TRYBUILD=overwrite` writes the snapshots again.
+#[rustversion::attr(not(stable(1.95)), ignore = "the snapshots have the wording of Rust 1.95")]
 #[test]
 fn compile_errors() {
     trybuild::TestCases::new().compile_fail("tests/front_end/refused/*.rs");

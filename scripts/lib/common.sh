@@ -1,0 +1,41 @@
+# Shared by the scripts. Source it from the repository's root.
+
+# Tools that are installed without the system's package manager go here.
+KA_TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/ka/tools
+
+# skip WHAT WHY: says what is left out. With KA_NO_SKIPS=1 it fails instead.
+skip() {
+  if [[ ${KA_NO_SKIPS:-} == 1 ]]; then
+    echo "error: $1 can't be skipped here ($2)" >&2
+    exit 1
+  fi
+  echo "skipped: $1 ($2)"
+}
+
+# apt_install PACKAGE...: installs those that are missing. It fails where there is no apt, or no way to be root.
+apt_install() {
+  command -v apt-get >/dev/null || return 1
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  # A stale list of packages is no reason to stop before the install has been tried.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# conda_env NAME SPEC...: installs packages from conda-forge, once, and prints their prefix. It fails without micromamba.
+conda_env() {
+  local prefix=$KA_TOOLS/$1
+  shift
+  if [[ $(cat "$prefix/.specs" 2>/dev/null) != "$*" ]]; then
+    command -v micromamba >/dev/null || return 1
+    rm -rf "$prefix"
+    micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 || return 1
+    echo "$*" >"$prefix/.specs"
+  fi
+  echo "$prefix"
+}
