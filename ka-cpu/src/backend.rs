@@ -3,7 +3,7 @@
 use crate::plan::Plan;
 use crate::split::Split;
 use crate::tiling::{self, Tiling};
-use crate::{emit, report};
+use crate::{emit, report, rows};
 use ka_core::backend::{CompileJob, DeviceInfo, Listing, Registration};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
@@ -61,7 +61,7 @@ impl Generator for Compiler {
             group: kernel.group.clone(),
             threads: facts.compute_units.max(1).into(),
             lanes: plan.max_lanes.into(),
-            max_row: u64::MAX,
+            rows: if plan.rows_at_once.is_some() { rows::ROWS as u64 } else { 1 },
         };
         let geometry = Box::new(move |launch: &ka_core::backend::Launch<'_>| tiling.grid(launch.shape));
         Ok(Generated { convention, source, options: String::new(), geometry })

@@ -15,6 +15,9 @@ const MISPREDICTION: f64 = 3.0;
 /// How much longer a loop runs when each vector waits for its slowest lane.
 const IDLE_LANES: f64 = 1.7;
 
+/// The statements of a region that PoCL takes a second or so to compile.
+const LARGE: usize = 300;
+
 /// Costs are for one item, in simple instructions.
 pub struct Estimate<'a> {
     split: &'a Split,
@@ -23,6 +26,8 @@ pub struct Estimate<'a> {
     scalar: f64,
     vector: f64,
     statements: usize,
+    /// The statements that cost far more than one instruction, in time and in code.
+    heavy_statements: usize,
     /// The most 32-bit vectors that the variables of one loop fill.
     loop_state: u32,
     has_lock: bool,
@@ -45,6 +50,7 @@ impl<'a> Estimate<'a> {
             scalar: 0.0,
             vector: 0.0,
             statements: 0,
+            heavy_statements: 0,
             loop_state: 0,
             has_lock: false,
             has_polling: false,
@@ -56,24 +62,38 @@ impl<'a> Estimate<'a> {
     /// Lanes in lock step would wait for ever for a lock that one of them holds, while a scalar would
     /// wait for ever for a flag that the next item sets.
     pub fn prefers_scalars(&self) -> bool {
-        self.has_lock || (!self.has_polling && self.scalar < self.vector)
+        // Vectors take longer to compile, which a large region must make up for.
+        let margin = if self.statements > LARGE { 1.5 } else { 1.0 };
+        self.has_lock || (!self.has_polling && self.scalar < margin * self.vector)
     }
 
-    /// How many registers one vector should span. More hide the latency of a chain of operations, until
-    /// they spill or slow the compiler down.
+    /// Whether a second version of the region is worth the time that it takes to compile.
+    pub fn affords_two_versions(&self) -> bool {
+        self.statements <= if self.shapes.has_guesses() { 3 * LARGE } else { LARGE }
+    }
+
+    /// How many registers one vector should span. More hide the latency of a chain of operations and
+    /// share the cost of scalar tests, until they spill or slow the compiler down.
     pub fn registers_in_flight(&self, private_bytes: u64) -> u32 {
+        let size = self.statements + 10 * self.heavy_statements;
         match self.loop_state {
-            _ if self.statements > 1500 || private_bytes > 1024 => 1,
-            1 if self.statements < 200 => 4,
+            _ if size > LARGE || private_bytes > 1024 => 1,
+            0 | 1 if size < LARGE / 2 && self.heavy_statements < 3 => 4,
             0..=6 => 2,
             _ => 1,
         }
+    }
+
+    /// As `registers_in_flight`, for a region that does several rows at once, if they fit the registers.
+    pub fn registers_for_rows(&self) -> Option<u32> {
+        [2, 1].into_iter().find(|registers| registers * self.loop_state <= 12 && !self.prefers_scalars())
     }
 
     fn block(&mut self, block: &[Stmt], weight: Weight) {
         for stmt in block {
             self.statements += 1;
             let (scalar, vector) = self.stmt(stmt);
+            self.heavy_statements += usize::from(vector * self.lanes > 3.0 && stmt.kind.blocks().next().is_none());
             self.scalar += weight.scalar * scalar;
             self.vector += weight.vector * vector;
             let inner = match stmt.kind {
@@ -107,6 +127,14 @@ impl<'a> Estimate<'a> {
         self.shapes.value(value) == Shape::Varying
     }
 
+    /// Whether it is a vector of integers that need all of their 64 bits.
+    fn is_long(&self, value: Value) -> bool {
+        let Split { kernel, bounds, .. } = self.split;
+        self.varies(value)
+            && matches!(kernel.ty(value), Type::U64 | Type::I64)
+            && bounds.low_type(kernel, value).is_none()
+    }
+
     /// The cost of the statement itself, as a scalar and as a lane.
     fn stmt(&self, stmt: &Stmt) -> (f64, f64) {
         let kernel = &self.split.kernel;
@@ -128,6 +156,11 @@ impl<'a> Estimate<'a> {
             Op::Load(from) => return (1.0, self.access(from, ty)),
             Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return (8.0, 3.0),
             Op::Atomic(..) | Op::Native(..) => return (3.0, 4.0),
+            Op::Binary(op @ (BinaryOp::MulHigh | BinaryOp::Div | BinaryOp::Rem), ..) if self.is_long(value) => {
+                let scalar = if op == BinaryOp::MulHigh { 1.0 } else { 8.0 };
+                return (scalar, scalar + 3.0);
+            }
+            Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => return (1.0, 1.0),
             Op::Math(..) => 25.0,
             Op::Unary(UnaryOp::Sqrt, _) | Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => 8.0,
             Op::Compare(_, a, _) => {
@@ -136,7 +169,9 @@ impl<'a> Estimate<'a> {
             }
             _ => 1.0,
         };
-        let registers = if self.varies(value) { ty.size().div_ceil(4) } else { 1 };
+        let is_narrowed =
+            self.split.bounds.low_type(kernel, value).is_some_and(|_| self.split.bounds.fits(kernel, value, Type::U32));
+        let registers = if self.varies(value) && !is_narrowed { ty.size().div_ceil(4) } else { 1 };
         (scalar, scalar * f64::from(registers) / self.lanes)
     }
 

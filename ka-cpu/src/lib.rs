@@ -17,6 +17,7 @@ mod ir;
 mod lanes;
 mod plan;
 mod report;
+mod rows;
 mod split;
 mod storage;
 mod tiling;

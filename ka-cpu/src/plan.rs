@@ -1,6 +1,7 @@
 //! Chooses the vectors for each region.
 
 use crate::cost::Estimate;
+use crate::ir;
 use crate::lanes::{Context, Shapes};
 use crate::split::Split;
 use crate::storage::Storage;
@@ -22,6 +23,8 @@ pub struct Plan<'s> {
     /// Whether a launch may end in a part of a group.
     pub is_ragged: bool,
     pub regions: FxHashMap<Label, Versions>,
+    /// The version of [`Split::rows_at_once`], which is tried before the region's own.
+    pub rows_at_once: Option<Version>,
     /// The lanes of the widest version of any region.
     pub max_lanes: u32,
     /// The lanes that one row of a group takes up in carried memory.
@@ -66,12 +69,13 @@ impl<'s> Plan<'s> {
                 regions.insert(label, chooser.versions(std::slice::from_ref(stmt)));
             }
         });
+        let rows_at_once = split.rows_at_once.as_ref().and_then(|region| chooser.rows_at_once(region));
         let versions = || regions.values().flat_map(|it: &Versions| it.fast.iter().chain([&it.careful]));
-        let max_lanes = versions().map(|version| version.lanes).max().unwrap_or(1);
+        let max_lanes = versions().chain(&rows_at_once).map(|version| version.lanes).max().unwrap_or(1);
         let row_slots = row.unwrap_or(1).next_multiple_of(chooser.careful_lanes());
         let rows = kernel.group.iter().flatten().product::<u32>() / row.unwrap_or(1);
         let storage = Storage::of(split, max_lanes, u64::from(rows) * u64::from(row_slots))?;
-        Ok(Self { split, native_lanes, axis, is_ragged, regions, max_lanes, row_slots, storage })
+        Ok(Self { split, native_lanes, axis, is_ragged, regions, rows_at_once, max_lanes, row_slots, storage })
     }
 }
 
@@ -103,6 +107,15 @@ impl Chooser<'_> {
         lanes == 1 || (!self.is_ragged && self.row.is_some_and(|row| row % lanes == 0))
     }
 
+    fn rows_at_once(&self, region: &[Stmt]) -> Option<Version> {
+        let trial = self.version(region, self.native_lanes, true);
+        let registers = Estimate::of(self.split, region, &trial.shapes, self.native_lanes).registers_for_rows()?;
+        let version = self.version(region, registers * self.native_lanes, true);
+        let must_report =
+            |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { .. }) && !version.shapes.may_restart(stmt);
+        (!ir::contains(region, &must_report)).then_some(version)
+    }
+
     fn versions(&self, region: &[Stmt]) -> Versions {
         let lanes = self.careful_lanes();
         let trial = self.version(region, lanes, true);
@@ -111,7 +124,7 @@ impl Chooser<'_> {
         let wide = widest.min(self.row.map_or(widest, |row| 1 << row.ilog2()));
         let (fast, lanes) = if lanes == 1 || estimate.prefers_scalars() {
             (None, 1)
-        } else if wide < lanes {
+        } else if wide < lanes || !estimate.affords_two_versions() {
             (None, lanes)
         } else {
             let fast = self.version(region, wide, true);

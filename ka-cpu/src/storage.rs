@@ -13,8 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The most bytes of arrays for one work-item.
 const MAX_BYTES: u64 = 64 << 20;
 
-/// Each array starts on a cache line.
-pub const ALIGNMENT: u64 = 64;
+/// The bytes of a cache line. Each array starts on one.
+pub const CACHE_LINE: u64 = 64;
 
 /// Where each array of a work-item lives.
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Storage {
         let mut arrays = Vec::new();
         for memory in used {
             let (ty, len, margin, pitch) = match kernel.memories[memory].space {
-                Space::Shared { ty, len } => (ty, len, u64::from(lanes).max(ALIGNMENT / u64::from(ty.size())), 1),
+                Space::Shared { ty, len } => (ty, len, u64::from(lanes).max(CACHE_LINE / u64::from(ty.size())), 1),
                 Space::Private { ty, len } if split.carried.contains_key(&memory) => (ty, len, 0, slots),
                 Space::Private { ty, len } => (ty, len, 0, lanes.into()),
                 Space::Buffer { .. } | Space::Constant { .. } => continue,
@@ -78,6 +78,6 @@ impl Storage {
 
 impl Array {
     fn bytes(&self) -> u64 {
-        (self.len * u64::from(self.ty.size())).next_multiple_of(ALIGNMENT)
+        (self.len * u64::from(self.ty.size())).next_multiple_of(CACHE_LINE)
     }
 }

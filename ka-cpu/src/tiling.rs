@@ -24,8 +24,8 @@ pub struct Tiling {
     pub threads: u64,
     /// The lanes of the widest vector.
     pub lanes: u64,
-    /// The longest row that a box of several rows should have.
-    pub max_row: u64,
+    /// The rows that the kernel runs at once.
+    pub rows: u64,
 }
 
 impl Tiling {
@@ -41,11 +41,13 @@ impl Tiling {
         let mut room = (total / (self.threads * BOXES_PER_THREAD)).min(MAX_BOX_ITEMS / unit_items).max(1);
         let mut grid = Grid::new([1; 3], [1; 3]);
         for d in (0..shape.len()).rev() {
-            let mut extent = room;
-            if self.group.is_none() && d + 1 == shape.len() {
-                extent =
-                    extent.min(if units[d] < total { self.max_row } else { u64::MAX }).next_multiple_of(self.lanes);
-            }
+            let multiple = match shape.len() - d {
+                _ if self.group.is_some() => 1,
+                1 => self.lanes,
+                2 => self.rows,
+                _ => 1,
+            };
+            let extent = room.next_multiple_of(multiple);
             grid.extras[d] = extent.min(units[d]);
             grid.groups[0] *= units[d].div_ceil(grid.extras[d]);
             room = (room / grid.extras[d]).max(1);
@@ -59,7 +61,7 @@ mod tests {
     use super::*;
 
     fn boxes(group: Option<Vec<u32>>, shape: &[u64]) -> (u64, Vec<u64>) {
-        let grid = Tiling { group, threads: 2, lanes: 16, max_row: u64::MAX }.grid(shape);
+        let grid = Tiling { group, threads: 2, lanes: 16, rows: 1 }.grid(shape);
         (grid.groups[0], grid.extras[..shape.len()].to_vec())
     }
 

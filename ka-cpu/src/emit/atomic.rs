@@ -4,7 +4,7 @@
 
 use super::Writer;
 use super::code::put;
-use super::memory::Pattern;
+use super::place::Pattern;
 use super::value::scalar_type;
 use ka_ir::{Address, AtomicOp, BinaryOp, Space, Type, Value};
 

@@ -10,6 +10,9 @@ use crate::lanes::Shape;
 use ka_ir::{Label, Op, Space, Stmt, StmtKind, Value, c};
 use rustc_hash::FxHashSet;
 
+/// The most statements that a loop is unrolled into.
+const MAX_UNROLLED: i128 = 320;
+
 /// The `For` that a loop is.
 #[derive(Clone, Copy)]
 pub struct Counter {
@@ -42,6 +45,7 @@ impl<'a> Writer<'a> {
                 self.divergent_if(condition, then, otherwise);
             }
             StmtKind::If { condition, ref then, ref otherwise } => self.uniform_if(condition, then, otherwise),
+            StmtKind::Block { ref body, .. } if body.is_empty() => {}
             StmtKind::Block { label, ref body } if self.plan.regions.contains_key(&label) => self.region(label, body),
             StmtKind::Block { label, ref body } => self.labelled_block(label, body),
             StmtKind::Loop { label, ref body } => self.repeat(label, None, body),
@@ -167,8 +171,14 @@ impl<'a> Writer<'a> {
         let jumps = self.shapes.jumps(label);
         self.with_label(label, |this, n| {
             this.all_on &= !jumps.masked_break && !jumps.leaks;
+            this.loop_depth += 1;
             match counter {
-                Some(counter) => this.counted_head(counter, n, jumps.is_masked()),
+                Some(counter) => {
+                    if this.is_worth_unrolling(counter, body) {
+                        put!(this, "#pragma unroll");
+                    }
+                    this.counted_head(counter, n, jumps.is_masked());
+                }
                 None => put!(this, "for (;;) {{"),
             }
             if this.may_wait_on_others(body) {
@@ -190,12 +200,27 @@ impl<'a> Writer<'a> {
                 put!(this, "if (!{}) break;", this.any("on"));
             }
             put!(this, "}}");
+            this.loop_depth -= 1;
         });
+    }
+
+    /// PoCL unrolls only the loops that ask for it.
+    fn is_worth_unrolling(&self, Counter { start, end, .. }: Counter, body: &[Stmt]) -> bool {
+        let [Some(start), Some(end)] = [start, end].map(|bound| self.kernel.constant(bound)) else { return false };
+        let is_light = |stmt: &Stmt| match (&stmt.kind, ir::op_of(self.kernel, stmt)) {
+            (StmtKind::Store(at, _), _) | (_, Some(Op::Load(at))) => {
+                matches!(self.shapes.value(at.index), Shape::Uniform | Shape::Linear(1))
+            }
+            (_, Some(op)) => !op.has_effect() && !matches!(op, Op::Math(..)),
+            (kind, None) => kind.blocks().next().is_none(),
+        };
+        (end.as_int() - start.as_int()) * body.len() as i128 <= MAX_UNROLLED && body.iter().all(is_light)
     }
 
     /// Opens a `For`, and ends the lanes whose index has reached its end.
     fn counted_head(&mut self, Counter { index, start, end }: Counter, n: usize, is_masked: bool) {
         let (ty, name) = (self.kernel.ty(index), self.scalar(index));
+        self.loop_depths.insert(index, self.loop_depth);
         let is_guessed = self.shapes.is_guessed(index);
         if is_guessed {
             self.restart_unless(&format!("{} & {}", self.does_not_wrap(start), self.does_not_wrap(end)));

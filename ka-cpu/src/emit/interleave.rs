@@ -107,19 +107,18 @@ impl Writer<'_> {
     /// Writes a bundle. Every lane must be on.
     pub fn bundle(&mut self, bundle: &Bundle) {
         let place = self.place(Address { memory: bundle.memory, index: bundle.root }, bundle.ty);
-        let mut at = |lanes: i64, offset: i64| {
-            let vector = self.library.vector_type(bundle.ty, lanes as u32);
-            format!("*({}{vector} *)({} + {})", place.qualifier, place.base, bundle.first_offset() + offset)
-        };
+        let at = |offset: i64| format!("({} + {})", place.base, bundle.first_offset() + offset);
         let (lanes, stride) = (i64::from(self.lanes), bundle.stride);
         if bundle.is_store {
-            let whole = at(lanes * stride, 0);
-            return self.store_fields(bundle, &whole);
+            let fields = self.interleaved_fields(bundle);
+            let whole = self.library.vector_type(bundle.ty, (lanes * stride) as u32);
+            return put!(self, "*({}{whole} *){} = {fields};", place.qualifier, at(0));
         }
         // Two loads, which overlap if need be, so that neither goes past the last field of the last lane.
         let half = lanes * stride / 2;
         let gap = stride - 1 - (bundle.offsets().max().unwrap_or(0) - bundle.first_offset());
-        let (low, high, vector) = (at(half, 0), at(half, half - gap), self.vector_type(bundle.ty));
+        let (halves, vector) = (self.library.vector_type(bundle.ty, half as u32), self.vector_type(bundle.ty));
+        let [low, high] = [0, half - gap].map(|offset| format!("*({}{halves} *){}", place.qualifier, at(offset)));
         for &(offset, value, _) in &bundle.fields {
             let positions = (0..lanes).map(|lane| lane * stride + offset - bundle.first_offset());
             let picks = Vec::from_iter(positions.map(|it| if it < half { it } else { it + gap }.to_string()));
@@ -128,14 +127,16 @@ impl Writer<'_> {
         }
     }
 
-    fn store_fields(&mut self, bundle: &Bundle, whole: &str) {
+    /// Declares the vector that a bundle of stores writes, and returns its name.
+    fn interleaved_fields(&mut self, bundle: &Bundle) -> String {
         let (lanes, stride) = (self.lanes, bundle.stride as u32);
         let mut fields = bundle.fields.clone();
         fields.sort_by_key(|field| field.0);
         let vectors = Vec::from_iter(fields.iter().map(|field| self.vector(field.1)));
         let (joined, name) = (self.library.vector_type(bundle.ty, lanes * stride), format!("fields{}", self.fresh()));
-        put!(self, "const {joined} {name} = ({joined})({});", vectors.join(", "));
+        put!(self, "{joined} {name} = ({joined})({});", vectors.join(", "));
         let picks = Vec::from_iter((0..lanes * stride).map(|it| (it % stride * lanes + it / stride).to_string()));
-        put!(self, "{whole} = SHUFFLE({name}, {name}, {});", picks.join(", "));
+        put!(self, "{name} = SHUFFLE({name}, {name}, {});", picks.join(", "));
+        name
     }
 }

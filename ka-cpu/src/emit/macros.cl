@@ -9,6 +9,8 @@
     _Pragma("nounroll") for (ulong rest = (bits), k; rest && (k = FIRST(rest), true); rest &= rest - 1)
 // The compiler would take what an array holds at first to be undefined, and drop the checks on it.
 #define UNSPECIFIED(array) __asm__ volatile("" : : "r"(array) : "memory")
+// Lanes are cheaper to load from memory than to take out of a register.
+#define IN_MEMORY(array) __asm__("" : "+m"(array))
 // With no instruction for them, clang's builtins would call the C library, which PoCL does not link.
 #if defined(__SSE4_1__) || defined(__aarch64__)
 #define FLOOR __builtin_elementwise_floor

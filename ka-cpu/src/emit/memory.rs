@@ -2,100 +2,13 @@
 
 use super::Writer;
 use super::code::put;
+use super::place::{Pattern, Place};
 use super::value::scalar_type;
 use crate::lanes::Shape;
-use ka_ir::{Address, Memory, Space, Type, Value, c};
-
-/// Where the lanes of an access are.
-pub struct Place {
-    /// The type in memory.
-    ty: Type,
-    /// What stands before that type in a pointer.
-    pub qualifier: &'static str,
-    /// The pointer to which the pattern's offsets are added.
-    pub base: String,
-    pub pattern: Pattern,
-    /// Whether only this work-item can see the memory, and it has room for the lanes that are off.
-    is_own: bool,
-}
-
-pub enum Pattern {
-    Same,
-    /// Lane `k` is at `k` times this.
-    Every(i64),
-    /// As `Every`, for a C expression.
-    Strided(String),
-    /// The name and type of a vector of offsets.
-    Scattered(String, Type),
-}
-
-impl Place {
-    /// The scalar of lane `k`.
-    pub fn element(&self) -> String {
-        let base = &self.base;
-        match &self.pattern {
-            Pattern::Same => format!("{base}[0]"),
-            Pattern::Every(stride) => format!("{base}[k * {}]", super::value::literal(Type::U64, *stride)),
-            Pattern::Strided(stride) => format!("{base}[k * {stride}]"),
-            Pattern::Scattered(offsets, _) => format!("{base}[{offsets}[k]]"),
-        }
-    }
-}
+use crate::storage::CACHE_LINE;
+use ka_ir::{Address, Type, Value};
 
 impl Writer<'_> {
-    fn qualifier(&self, memory: Memory) -> &'static str {
-        match self.kernel.memories[memory].space {
-            Space::Buffer { .. } => "global ",
-            Space::Constant { .. } => "constant ",
-            _ if self.plan.storage.arrays[&memory].scratch_offset.is_some() => "global ",
-            _ => "",
-        }
-    }
-
-    /// Finds the lanes' addresses. It may write statements that they need.
-    pub fn place(&mut self, Address { memory, index }: Address, ty: Type) -> Place {
-        let (ty, qualifier) = (c::stored_type(ty), self.qualifier(memory));
-        let start = format!("({qualifier}{} *){}", scalar_type(ty), c::memory_name(self.kernel, memory));
-        let (first, shape, index_type) = (self.scalar(index), self.shapes.value(index), self.kernel.ty(index));
-        let space = &self.kernel.memories[memory].space;
-        let (base, pattern) = match (space, shape) {
-            (Space::Private { .. }, _) => self.private_place(memory, &start, index),
-            (_, Shape::Uniform) => (format!("({start} + {first})"), Pattern::Same),
-            // A narrower index may wrap between two lanes, where a pointer would not.
-            (_, Shape::Linear(stride)) if index_type == Type::U64 => {
-                (format!("({start} + {first})"), Pattern::Every(stride))
-            }
-            (_, Shape::Strided) if index_type == Type::U64 => {
-                (format!("({start} + {first})"), Pattern::Strided(self.stride(index)))
-            }
-            _ => {
-                // An index that is inside its memory fits 32 bits, unless that is a huge buffer.
-                let is_short = self.kernel.narrow || !matches!(space, Space::Buffer { .. });
-                let ty = if is_short { Type::U32 } else { index_type };
-                let offsets = self.truncated_vector(index, ty);
-                (format!("({start})"), self.scattered(ty, &offsets))
-            }
-        };
-        Place { ty, qualifier, base, pattern, is_own: matches!(space, Space::Shared { .. } | Space::Private { .. }) }
-    }
-
-    fn private_place(&mut self, memory: Memory, start: &str, index: Value) -> (String, Pattern) {
-        let pitch = self.plan.storage.arrays[&memory].pitch;
-        let slot = if self.plan.split.carried.contains_key(&memory) { self.slot() } else { "0".into() };
-        if self.shapes.value(index) == Shape::Uniform {
-            let pattern = if self.lanes == 1 { Pattern::Same } else { Pattern::Every(1) };
-            return (format!("({start} + {} * {pitch}UL + {slot})", self.scalar(index)), pattern);
-        }
-        let (index, iota) = (self.truncated_vector(index, Type::U32), self.library.iota(Type::U32, self.lanes));
-        (format!("({start} + {slot})"), self.scattered(Type::U32, &format!("{index} * {pitch}U + {iota}")))
-    }
-
-    fn scattered(&mut self, ty: Type, offsets: &str) -> Pattern {
-        let name = format!("offsets{}", self.fresh());
-        put!(self, "{} {name} = {offsets};", self.vector_type(ty));
-        Pattern::Scattered(name, ty)
-    }
-
     /// The vector that starts `offset` scalars from the place's base.
     fn vector_at(&mut self, place: &Place, offset: i64) -> String {
         let offset = if offset == 0 { String::new() } else { format!(" + {offset}") };
@@ -113,6 +26,27 @@ impl Writer<'_> {
             put!(self, "{whole}");
         } else {
             put!(self, "if ({}) {{ {whole} }} else {{ {} }}", self.all("on"), partial(self));
+        }
+    }
+
+    /// Writes a statement for each lane `k` that is on.
+    fn lane_by_lane(&mut self, statement: &str) {
+        let each_on = |this: &mut Self| format!("{} {statement}", this.each_lane_on());
+        if self.is_cold {
+            put!(self, "{}", each_on(self));
+        } else {
+            self.by_mask(&format!("EACH(k, {}) {statement}", self.lanes), each_on);
+        }
+    }
+
+    /// A group loads its data and then works on it, so memory would stand idle in between. The next
+    /// group most likely goes on where this one's row ends.
+    fn prefetch_for_next_group(&mut self, place: &Place) {
+        let has_phases = self.plan.regions.len() > 1 && self.all_on;
+        let Some(row) = self.group_extent(self.plan.axis).filter(|_| has_phases) else { return };
+        let size = place.ty.size();
+        for offset in (0..self.lanes * size).step_by(CACHE_LINE as usize) {
+            put!(self, "__builtin_prefetch((const void *)((size_t){} + {}));", place.base, row * size + offset);
         }
     }
 
@@ -139,6 +73,7 @@ impl Writer<'_> {
         match place.pattern {
             Pattern::Every(1) if place.is_own => put!(self, "{name} = {};", self.vector_at(&place, 0)),
             Pattern::Every(1) => {
+                self.prefetch_for_next_group(&place);
                 let whole = format!("{name} = {};", self.vector_at(&place, 0));
                 self.by_mask(&whole, |this| {
                     format!("{name} = {}((size_t){}, on);", this.library.masked_load(ty, lanes), place.base)
@@ -148,15 +83,8 @@ impl Writer<'_> {
                 let backwards = self.vector_at(&place, 1 - i64::from(lanes));
                 self.by_mask(&format!("{name} = {backwards}; {name} = {};", self.reversed(name)), each_on);
             }
-            Pattern::Scattered(ref offsets, offset_type) => {
-                if !self.all_on {
-                    // The lanes that are off repeat the load of one that is on, which needs no branch.
-                    let safe = format!("({})({offsets}[FIRST({})])", self.vector_type(offset_type), self.bits("on"));
-                    put!(self, "{offsets} = {};", self.select(offset_type, "on", offsets, &safe));
-                }
-                put!(self, "EACH(k, {lanes}) {each}");
-            }
-            _ => self.by_mask(&format!("EACH(k, {lanes}) {each}"), each_on),
+            Pattern::Scattered(_) => put!(self, "EACH(k, {lanes}) {each}"),
+            _ => self.lane_by_lane(&each),
         }
     }
 
@@ -189,7 +117,7 @@ impl Writer<'_> {
                 let memory = self.vector_at(&place, 1 - i64::from(lanes));
                 self.by_mask(&format!("{memory} = {};", self.reversed(&name)), each_on);
             }
-            _ => self.by_mask(&format!("EACH(k, {lanes}) {each}"), each_on),
+            _ => self.lane_by_lane(&each),
         }
     }
 }

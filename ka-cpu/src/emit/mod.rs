@@ -18,6 +18,8 @@ mod interleave;
 mod library;
 mod math;
 mod memory;
+mod place;
+mod region;
 mod value;
 
 use crate::bounds::Bounds;
@@ -25,7 +27,7 @@ use crate::lanes::Shapes;
 use crate::plan::Plan;
 use code::Code;
 use ka_ir::c::{self, OpenClC};
-use ka_ir::{Kernel, Label, Location, Var};
+use ka_ir::{Kernel, Label, Location, Value, Var};
 use library::Library;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -48,8 +50,11 @@ pub fn source(plan: &Plan<'_>) -> Source {
         lanes: 1,
         shapes: &Shapes::default(),
         all_on: true,
+        is_cold: false,
         flow: Flow::default(),
         group_vars: BTreeSet::new(),
+        loop_depth: 0,
+        loop_depths: FxHashMap::default(),
         names: 0,
         line: Location::default(),
     };
@@ -69,9 +74,14 @@ struct Writer<'a> {
     shapes: &'a Shapes,
     /// Whether every lane is sure to be on here.
     all_on: bool,
+    /// Whether this version runs so few items that short code matters more than fast code.
+    is_cold: bool,
     flow: Flow,
     /// The variables that the skeleton uses.
     group_vars: BTreeSet<Var>,
+    /// How many of the kernel's loops are round the current statement, and round each value so far.
+    loop_depth: usize,
+    loop_depths: FxHashMap<Value, usize>,
     /// How many names have been made up.
     names: usize,
     /// The user's line that the last comment named.

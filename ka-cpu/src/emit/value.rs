@@ -70,7 +70,7 @@ impl Writer<'_> {
     pub fn truncated_vector(&mut self, value: Value, ty: Type) -> String {
         let (name, vector) = (self.scalar(value), self.vector_type(ty));
         match self.shapes.value(value) {
-            Shape::Varying => match self.bounds.low_type(self.kernel, value).filter(|_| ty.size() <= 4) {
+            Shape::Varying => match self.bounds.low_type(self.kernel, value).filter(|low| ty.size() <= low.size()) {
                 Some(low) => self.convert(low, ty, &format!("{name}_low")),
                 None => self.convert(self.kernel.ty(value), ty, &name),
             },
@@ -112,6 +112,7 @@ impl Writer<'_> {
 
     /// Writes a `Let`.
     pub fn define(&mut self, value: Value) {
+        self.loop_depths.insert(value, self.loop_depth);
         if self.shapes.is_guessed(value) && self.test_guess(value) {
             return;
         }
@@ -130,14 +131,14 @@ impl Writer<'_> {
         }
     }
 
-    /// A 64-bit integer gets a vector of its low 32 bits too. The C compiler drops whichever is not used.
+    /// An integer may get a vector of its low bits too. The C compiler drops whichever is not used.
     fn define_vector(&mut self, value: Value) {
         let (ty, name) = (self.kernel.ty(value), self.scalar(value));
         let mut extended = None;
         if let Some(low) = self.bounds.low_type(self.kernel, value) {
             put!(self, "const {} {name}_low = {};", self.vector_type(low), self.vector_expression(value, low));
             let exact = self.bounds.common_type(self.kernel, &[value]);
-            if exact != ty {
+            if exact.size() == low.size() {
                 let narrow = self.truncated_vector(value, exact);
                 extended = Some(self.convert(exact, ty, &narrow));
             }

@@ -70,6 +70,8 @@ impl Lifetimes {
             let position = self.ends.len();
             self.ends.push(0);
             stmt.kind.blocks().for_each(|inner| self.number(inner));
+            // The way back to a loop's start has a position too, so that it differs from the way out.
+            self.ends.extend(ir::is_loop(stmt).then_some(0));
             self.ends[position] = self.ends.len();
         }
     }
@@ -110,5 +112,26 @@ impl Lifetimes {
             loop_ends.truncate(depth);
             position = self.after(position);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ka_ir::Builder;
+
+    #[test]
+    fn what_the_next_trip_reads_lives_to_the_end_of_the_body_and_no_further() {
+        let mut kernel = Kernel::default();
+        let mut b = Builder::new(&mut kernel);
+        let yes = b.constant(true);
+        let var = b.var("", yes);
+        b.repeat(|b, _| {
+            let condition = b.get(var);
+            b.when(condition, |b| b.set(var, yes));
+        });
+        let body = b.finish();
+        let (lifetimes, the_loop, the_branch) = (Lifetimes::of(&kernel, &body), 1, 3);
+        assert!((lifetimes.after(the_branch)..lifetimes.after(the_loop)).contains(&lifetimes.var(var).last_read));
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A cheap value is computed again where it is needed. The rest go through carried memory.
 
-use super::Split;
+use super::{Split, prune};
 use crate::ir;
 use crate::lanes::{Lifetimes, Shapes};
 use ka_ir::{Block, Builder, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, Value, Var, walk, walk_mut};
@@ -15,6 +15,7 @@ const MAX_RECOMPUTED: u32 = 24;
 pub fn between_regions(split: &mut Split, likely: &Shapes) {
     carry_arrays(split);
     carry_values(split, likely);
+    prune::unused_values(split);
     carry_vars(split, likely);
 }
 
@@ -24,7 +25,7 @@ fn carry_arrays(split: &mut Split) {
         walk(body, &mut |stmt| {
             if let Some(memory) = ir::memory_of(&split.kernel, stmt)
                 && matches!(split.kernel.memories[memory].space, Space::Private { .. })
-                && (*homes.entry(memory).or_insert(region) != region || in_loop)
+                && (*homes.entry(memory).or_insert(region) != region || in_loop.is_some())
             {
                 split.carried.entry(memory).or_default();
             }
@@ -33,8 +34,12 @@ fn carry_arrays(split: &mut Split) {
 }
 
 fn carry_values(split: &mut Split, likely: &Shapes) {
-    let mut values = Values { likely, origins: FxHashMap::default(), kept: FxHashMap::default() };
-    split.for_each_region(|split, region, body, _| values.import(split, region, body));
+    let mut values =
+        Values { likely, origins: FxHashMap::default(), kept: FxHashMap::default(), unchanged: FxHashMap::default() };
+    split.for_each_region(|split, region, body, in_loop| {
+        values.import(split, region, body, in_loop);
+        values.note_vars(&split.kernel, body, in_loop);
+    });
     split.for_each_region(|split, _, body, _| values.export(&mut split.kernel, body));
 }
 
@@ -43,12 +48,14 @@ struct Values<'a> {
     /// For each value of a region: that region, and what it costs to compute again.
     origins: FxHashMap<Value, (Label, u32)>,
     kept: FxHashMap<Value, Memory>,
+    /// For each variable, a value that it still holds, and the loop in whose trip that was read.
+    unchanged: FxHashMap<Var, (Value, Option<Label>)>,
 }
 
 impl Values<'_> {
     /// Gives the region its own copy of each value that it takes from an earlier one.
-    fn import(&mut self, split: &mut Split, region: Label, body: &mut Block) {
-        let mut imports = Imports { at: body[0].at, lets: Block::new(), copies: FxHashMap::default() };
+    fn import(&mut self, split: &mut Split, region: Label, body: &mut Block, in_loop: Option<Label>) {
+        let mut imports = Imports { at: body[0].at, in_loop, lets: Block::new(), copies: FxHashMap::default() };
         walk_mut(body, &mut |stmt| {
             let is_foreign = |this: &Self, value| this.origins.get(&value).is_some_and(|origin| origin.0 != region);
             let mut import = |this: &mut Self, split: &mut Split, value: &mut Value| {
@@ -67,6 +74,23 @@ impl Values<'_> {
         body.splice(..0, imports.lets);
     }
 
+    fn note_vars(&mut self, kernel: &Kernel, body: &[Stmt], in_loop: Option<Label>) {
+        walk(body, &mut |stmt| match stmt.kind {
+            StmtKind::Set(var, _) => _ = self.unchanged.remove(&var),
+            StmtKind::Let(value) => {
+                if let Op::Get(var) = *kernel.op(value) {
+                    self.unchanged.entry(var).or_insert((value, in_loop));
+                }
+            }
+            _ => {}
+        });
+    }
+
+    /// Whether the value was read from a variable that still holds it, so that only one need be carried.
+    fn is_still_in_var(&self, kernel: &Kernel, value: Value, in_loop: Option<Label>) -> bool {
+        matches!(kernel.op(value), Op::Get(var) if self.unchanged.get(var) == Some(&(value, in_loop)))
+    }
+
     fn cost(&self, kernel: &Kernel, value: Value) -> u32 {
         let is_cheap = ir::is_pure(kernel, value) && !kernel.ty(value).is_float();
         let mut cost = if is_cheap { 1 } else { u32::MAX };
@@ -82,7 +106,7 @@ impl Values<'_> {
             return copy;
         }
         let ty = split.kernel.ty(value);
-        let op = if origin.1 <= MAX_RECOMPUTED {
+        let op = if origin.1 <= MAX_RECOMPUTED || self.is_still_in_var(&split.kernel, value, imports.in_loop) {
             let mut op = split.kernel.op(value).clone();
             op.for_each_operand_mut(|operand| *operand = self.copy(split, imports, *operand));
             op
@@ -118,6 +142,7 @@ impl Values<'_> {
 /// The statements that start one region.
 struct Imports {
     at: ka_ir::Location,
+    in_loop: Option<Label>,
     lets: Block,
     copies: FxHashMap<Value, Value>,
 }
@@ -127,7 +152,7 @@ fn carry_vars(split: &mut Split, likely: &Shapes) {
     let (mut read_early, mut set) = (BTreeSet::new(), FxHashSet::default());
     let only_region = split.regions.len() == 1;
     split.for_each_region(|split, _, body, in_loop| {
-        if in_loop || !only_region {
+        if in_loop.is_some() || !only_region {
             read_early.extend(Lifetimes::of(&split.kernel, body).read_before_set());
             set.extend(vars_set_in(body));
         }
@@ -141,7 +166,7 @@ fn carry_vars(split: &mut Split, likely: &Shapes) {
 
     split.for_each_region(|split, _, body, _| {
         let mut b = Builder::new(&mut split.kernel);
-        b.at = body[0].at;
+        b.at = body.first().map_or(b.at, |first| first.at);
         let first = b.constant(0u64);
         let stores = b.nested(|b| {
             for var in vars_set_in(body) {

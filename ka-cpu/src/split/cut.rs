@@ -15,6 +15,7 @@ pub fn into_regions(kernel: &Kernel) -> Split {
         regions: Default::default(),
         carried: Default::default(),
         bounds: Bounds::of(kernel),
+        rows_at_once: None,
     };
     for source in &skeleton.state {
         if let Source::Memory(memory) = *source

@@ -7,10 +7,13 @@
 mod carry;
 mod cut;
 mod exits;
+mod prune;
 mod skeleton;
 
 use crate::bounds::Bounds;
+use crate::ir;
 use crate::lanes::{Context, Shape, Shapes};
+use crate::rows;
 use ka_ir::{Block, Kernel, Label, Memory, MemoryDef, Space, StmtKind, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -23,6 +26,8 @@ pub struct Split {
     /// each is the shape that its contents are likely to have.
     pub carried: FxHashMap<Memory, Shape>,
     pub bounds: Bounds,
+    /// The only region again, for several rows at once.
+    pub rows_at_once: Option<Block>,
 }
 
 impl Split {
@@ -32,6 +37,9 @@ impl Split {
         let likely = Shapes::of(&Context { split: &split, axis, lanes: 2, may_guess: false }, &split.kernel.body);
         exits::close_regions(&mut split);
         carry::between_regions(&mut split, &likely);
+        if split.regions.len() == 1 {
+            split.rows_at_once = rows::combine(&mut split.kernel, &mut split.bounds);
+        }
         split
     }
 
@@ -42,16 +50,16 @@ impl Split {
         memory
     }
 
-    /// Visits each region in order, with its label, its body and whether it stands in a loop.
-    fn for_each_region(&mut self, mut visit: impl FnMut(&mut Self, Label, &mut Block, bool)) {
+    /// Visits each region in order, with its label, its body and the innermost loop round it.
+    fn for_each_region(&mut self, mut visit: impl FnMut(&mut Self, Label, &mut Block, Option<Label>)) {
         fn search(
             split: &mut Split,
             block: &mut Block,
-            in_loop: bool,
-            visit: &mut impl FnMut(&mut Split, Label, &mut Block, bool),
+            in_loop: Option<Label>,
+            visit: &mut impl FnMut(&mut Split, Label, &mut Block, Option<Label>),
         ) {
             for stmt in block {
-                let in_loop = in_loop || crate::ir::is_loop(stmt);
+                let in_loop = ir::label_of(stmt).filter(|_| ir::is_loop(stmt)).or(in_loop);
                 match &mut stmt.kind {
                     StmtKind::Block { label, body } if split.regions.contains(label) => {
                         visit(split, *label, body, in_loop);
@@ -61,7 +69,7 @@ impl Split {
             }
         }
         let mut body = std::mem::take(&mut self.kernel.body);
-        search(self, &mut body, false, &mut visit);
+        search(self, &mut body, None, &mut visit);
         self.kernel.body = body;
     }
 }

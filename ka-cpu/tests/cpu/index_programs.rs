@@ -239,6 +239,7 @@ impl Program {
                 let otherwise = if self.rng.bool() { b.nested(|b| self.block(b, depth - 1)) } else { Vec::new() };
                 b.push(StmtKind::If { condition, then, otherwise });
             }
+            13 if self.rng.bool() => self.wander(b, ty),
             13 => b.block(|b, label| self.with_jumps(b, depth, &[StmtKind::Break(label)])),
             14 => {
                 let trips = self.below(b, 4);
@@ -257,6 +258,23 @@ impl Program {
                 });
             }
         }
+    }
+
+    /// A loop whose last act is to change, for some items, a variable that only its next trip reads.
+    fn wander(&mut self, b: &mut Builder<'_>, ty: Type) {
+        let (first, trips) = (self.value(b, ty, 1), self.below(b, 4));
+        let (position, sum) = (b.var("", first), b.var("", first));
+        self.vars.push(sum);
+        self.counted_loop(b, trips, |this, b, _| {
+            let (here, before, step) = (b.get(position), b.get(sum), this.small(b, ty));
+            let (total, condition) = (b.binary(Add, before, here), this.condition(b));
+            b.set(sum, total);
+            b.when(condition, |b| {
+                // A division keeps the optimiser from turning the branch into a select.
+                let next = b.binary(Div, total, step);
+                b.set(position, next);
+            });
+        });
     }
 
     fn with_jumps(&mut self, b: &mut Builder<'_>, depth: u32, jumps: &[StmtKind]) {

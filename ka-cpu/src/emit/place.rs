@@ -1,0 +1,144 @@
+//! Works out where the lanes of an access are.
+
+use super::Writer;
+use super::code::put;
+use super::value::scalar_type;
+use crate::lanes::Shape;
+use ka_ir::{Address, BinaryOp, Memory, Op, Space, Type, Value, c};
+
+/// How far the parts of an index are looked into.
+const MAX_SUMMANDS: usize = 5;
+const MAX_SEARCH_DEPTH: u32 = 4;
+
+/// Where the lanes of an access are.
+pub struct Place {
+    /// The type in memory.
+    pub ty: Type,
+    /// What stands before that type in a pointer.
+    pub qualifier: &'static str,
+    /// The pointer to which the pattern's offsets are added.
+    pub base: String,
+    pub pattern: Pattern,
+    /// Whether only this work-item can see the memory, and it has room for the lanes that are off.
+    pub is_own: bool,
+}
+
+pub enum Pattern {
+    Same,
+    /// Lane `k` is at `k` times this.
+    Every(i64),
+    /// As `Every`, for a C expression.
+    Strided(String),
+    /// The name of an array of offsets.
+    Scattered(String),
+}
+
+impl Place {
+    /// The scalar of lane `k`.
+    pub fn element(&self) -> String {
+        let base = &self.base;
+        match &self.pattern {
+            Pattern::Same => format!("{base}[0]"),
+            Pattern::Every(stride) => format!("{base}[k * {}]", super::value::literal(Type::U64, *stride)),
+            Pattern::Strided(stride) => format!("{base}[k * {stride}]"),
+            Pattern::Scattered(offsets) => format!("{base}[{offsets}[k]]"),
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn qualifier(&self, memory: Memory) -> &'static str {
+        match self.kernel.memories[memory].space {
+            Space::Buffer { .. } => "global ",
+            Space::Constant { .. } => "constant ",
+            _ if self.plan.storage.arrays[&memory].scratch_offset.is_some() => "global ",
+            _ => "",
+        }
+    }
+
+    /// Finds the lanes' addresses. It may write statements that they need.
+    pub fn place(&mut self, Address { memory, index }: Address, ty: Type) -> Place {
+        let (ty, qualifier) = (c::stored_type(ty), self.qualifier(memory));
+        let start = format!("({qualifier}{} *){}", scalar_type(ty), c::memory_name(self.kernel, memory));
+        let (first, shape, index_type) = (self.summands(index), self.shapes.value(index), self.kernel.ty(index));
+        let space = &self.kernel.memories[memory].space;
+        let (base, pattern) = match (space, shape) {
+            (Space::Private { .. }, _) => self.private_place(memory, &start, index),
+            (_, Shape::Uniform) => (format!("({start} + {first})"), Pattern::Same),
+            // A narrower index may wrap between two lanes, where a pointer would not.
+            (_, Shape::Linear(stride)) if index_type == Type::U64 => {
+                (format!("({start} + {first})"), Pattern::Every(stride))
+            }
+            (_, Shape::Strided) if index_type == Type::U64 => {
+                (format!("({start} + {first})"), Pattern::Strided(self.stride(index)))
+            }
+            _ => {
+                // An index that is inside its memory fits 32 bits, unless that is a huge buffer.
+                let is_short = self.kernel.narrow || !matches!(space, Space::Buffer { .. });
+                let ty = if is_short { Type::U32 } else { index_type };
+                let offsets = self.truncated_vector(index, ty);
+                (format!("({start})"), self.scattered(ty, &offsets, self.comes_from_data(index, MAX_SEARCH_DEPTH)))
+            }
+        };
+        Place { ty, qualifier, base, pattern, is_own: matches!(space, Space::Shared { .. } | Space::Private { .. }) }
+    }
+
+    /// The index as a sum, with the parts that change least often first. Added to a pointer in that
+    /// order, they leave little to do in a loop: PoCL does not reduce the strength of addresses itself.
+    fn summands(&self, index: Value) -> String {
+        let is_plain =
+            |value| self.bounds.is_natural(self.kernel, value) && self.bounds.fits(self.kernel, value, Type::I64);
+        let (mut pending, mut parts) = (vec![index], Vec::new());
+        while let Some(part) = pending.pop() {
+            match *self.kernel.op(part) {
+                Op::Binary(BinaryOp::Add, a, b)
+                    if self.kernel.ty(part) == Type::U64
+                        && parts.len() + pending.len() < MAX_SUMMANDS
+                        && [a, b].into_iter().all(|it| is_plain(it) && !self.varies(it)) =>
+                {
+                    pending.extend([b, a]);
+                }
+                _ => parts.push(part),
+            }
+        }
+        let depth = |part: &Value| self.loop_depths.get(part).copied().unwrap_or(0);
+        parts.sort_by_key(|part| {
+            (self.kernel.constant(*part).is_some(), depth(part), self.shapes.value(*part) != Shape::Uniform)
+        });
+        Vec::from_iter(parts.into_iter().map(|part| self.scalar(part))).join(" + ")
+    }
+
+    fn private_place(&mut self, memory: Memory, start: &str, index: Value) -> (String, Pattern) {
+        let pitch = self.plan.storage.arrays[&memory].pitch;
+        let slot = if self.plan.split.carried.contains_key(&memory) { self.slot() } else { "0".into() };
+        if self.shapes.value(index) == Shape::Uniform {
+            let pattern = if self.lanes == 1 { Pattern::Same } else { Pattern::Every(1) };
+            return (format!("({start} + {} * {pitch}UL + {slot})", self.scalar(index)), pattern);
+        }
+        let (index, iota) = (self.truncated_vector(index, Type::U32), self.library.iota(Type::U32, self.lanes));
+        (format!("({start} + {slot})"), self.scattered(Type::U32, &format!("{index} * {pitch}U + {iota}"), true))
+    }
+
+    fn comes_from_data(&self, value: Value, depth: u32) -> bool {
+        let op = self.kernel.op(value);
+        let mut is_data = matches!(op, Op::Load(_) | Op::Get(_)) || depth == 0;
+        op.for_each_operand(|operand| is_data = is_data || self.comes_from_data(operand, depth - 1));
+        is_data && self.varies(value)
+    }
+
+    /// The C compiler can work out offsets that are not `from_data` as scalars, if it may see them.
+    fn scattered(&mut self, ty: Type, offsets: &str, from_data: bool) -> Pattern {
+        let (name, mut offsets) = (format!("offsets{}", self.fresh()), self.name(ty, offsets));
+        if !self.all_on {
+            // The lanes that are off take the address of one that is on, so that a load needs no branch.
+            let safe = format!("({})({offsets}[FIRST({})])", self.vector_type(ty), self.bits("on"));
+            offsets = self.select(ty, "on", &offsets, &safe);
+        }
+        put!(self, "{} {name}[{}];", scalar_type(ty), self.lanes);
+        put!(self, "*({} *){name} = {offsets};", self.vector_type(ty));
+        if from_data {
+            put!(self, "IN_MEMORY({name});");
+        }
+        Pattern::Scattered(name)
+    }
+}

@@ -1,0 +1,119 @@
+//! The loops that run a region for each item of a group or box.
+
+use super::Writer;
+use super::code::put;
+use crate::lanes::Lifetimes;
+use crate::plan::Version;
+use crate::rows::ROWS;
+use crate::trim::Trim;
+use ka_ir::{Label, Stmt};
+
+impl<'a> Writer<'a> {
+    /// The row-major position in the launch of the item in `lane`.
+    pub fn item(&self, lane: &str) -> String {
+        (0..self.kernel.rank).fold(String::new(), |outer, d| {
+            let outer = if d == 0 { outer } else { format!("({outer}) * ka_shape{d} + ") };
+            let lane = if d == self.plan.axis { format!(" + {lane}") } else { String::new() };
+            format!("{outer}origin{d} + local{d}{lane}")
+        })
+    }
+
+    /// The place of lane 0 in carried memory.
+    pub fn slot(&self) -> String {
+        let axis = self.plan.axis;
+        let row = self.outer_dimensions().iter().fold(String::from("0"), |outer, &d| {
+            format!("({outer} * {} + local{d})", self.group_extent(d).unwrap_or(1))
+        });
+        format!("{row} * {} + local{axis}", self.plan.row_slots)
+    }
+
+    /// The dimensions that a region loops over, besides the vectors' own.
+    fn outer_dimensions(&self) -> Vec<u8> {
+        (0..self.kernel.rank).filter(|&d| d != self.plan.axis && self.group_extent(d) != Some(1)).collect()
+    }
+
+    /// Runs a region for each item of the group or box.
+    pub fn region(&mut self, label: Label, body: &'a [Stmt]) {
+        let mut outer = self.outer_dimensions();
+        let in_bands = self.plan.rows_at_once.as_ref().and_then(|version| Some((version, outer.pop()?)));
+        for d in &outer {
+            put!(self, "for (ulong local{d} = 0; local{d} < count{d}; local{d}++) {{");
+        }
+        match in_bands {
+            Some((version, d)) => self.bands(version, d, label, body),
+            None => self.row("0", label, body),
+        }
+        outer.iter().for_each(|_| put!(self, "}}"));
+    }
+
+    /// Runs the rows along `d` several at once as far as that goes, and the rest of each by itself.
+    fn bands(&mut self, version: &'a Version, d: u8, label: Label, body: &'a [Stmt]) {
+        let (axis, lanes) = (self.plan.axis, version.lanes);
+        let combined = self.plan.split.rows_at_once.iter().flatten().flat_map(|region| region.kind.blocks()).next();
+        self.flow.restart = "by_row".into();
+        put!(self, "for (ulong band = 0; band < count{d}; band += {ROWS}) {{");
+        put!(self, "ulong done = 0;");
+        put!(self, "for (; band + {ROWS} <= count{d} && done + {lanes} <= count{axis}; done += {lanes}) {{");
+        put!(self, "const ulong local{d} = band, local{axis} = done;");
+        self.version(version, label, combined.expect("the plan has a version of it"));
+        put!(self, "}}");
+        put!(self, "by_row:");
+        put!(self, "for (ulong local{d} = band; local{d} < min(band + {ROWS}, count{d}); local{d}++) {{");
+        self.row("done", label, body);
+        put!(self, "}}");
+        put!(self, "}}");
+    }
+
+    /// Runs one row from the item `start` on.
+    fn row(&mut self, start: &str, label: Label, body: &'a [Stmt]) {
+        let (versions, axis) = (&self.plan.regions[&label], self.plan.axis);
+        let (at, step) = (format!("local{axis}"), versions.careful.lanes);
+        let count = match Trim::of(self.kernel, axis, body) {
+            Some(Trim { bound, is_inclusive: true }) => format!("(min(count{axis} - 1, {}) + 1)", self.scalar(bound)),
+            Some(Trim { bound, .. }) => format!("min(count{axis}, {})", self.scalar(bound)),
+            None => format!("count{axis}"),
+        };
+        let Some(fast) = &versions.fast else {
+            put!(self, "for (ulong {at} = {start}; {at} < {count}; {at} += {step}) {{");
+            self.version(&versions.careful, label, body);
+            return put!(self, "}}");
+        };
+        let lanes = fast.lanes;
+        self.flow.restart = format!("careful{}", self.fresh());
+        // The careful version runs up to a multiple of `detour`, which grows while guesses keep failing.
+        put!(self, "for (ulong {at} = {start}, detour = {step}; {at} < {count}; detour *= 2) {{");
+        put!(self, "for (; {at} + {lanes} <= {count}; {at} += {lanes}, detour = {step}) {{");
+        self.version(fast, label, body);
+        put!(self, "}}");
+        put!(self, "{}:", self.flow.restart);
+        put!(self, "for (const ulong stop = min(({at} | (detour - 1)) + 1, {count}); {at} < stop; {at} += {step}) {{");
+        self.is_cold = !versions.careful.is_whole;
+        self.version(&versions.careful, label, body);
+        self.is_cold = false;
+        put!(self, "}}");
+        put!(self, "}}");
+    }
+
+    /// Writes the body of the loop over a row's vectors.
+    fn version(&mut self, version: &'a Version, label: Label, body: &'a [Stmt]) {
+        let skeleton = (self.lanes, self.shapes, self.all_on);
+        (self.lanes, self.shapes, self.all_on) = (version.lanes, &version.shapes, version.is_whole);
+        self.line = Default::default();
+        if version.lanes > 1 {
+            let (axis, lanes, mask) = (self.plan.axis, version.lanes, self.mask_type());
+            if version.is_whole {
+                put!(self, "{mask} on = -1;");
+            } else {
+                let iota = self.library.iota(ka_ir::Type::I32, lanes);
+                put!(self, "{mask} on = {iota} < (int)min(count{axis} - local{axis}, {lanes}UL);");
+            }
+        }
+        for var in Lifetimes::of(self.kernel, body).vars() {
+            if !self.group_vars.contains(&var) {
+                self.declare_var(var);
+            }
+        }
+        self.labelled_block(label, body);
+        (self.lanes, self.shapes, self.all_on) = skeleton;
+    }
+}

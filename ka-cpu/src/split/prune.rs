@@ -1,0 +1,25 @@
+//! Removes what a region computed only for later regions, which now compute it themselves.
+
+use super::Split;
+use crate::ir;
+use ka_ir::{Block, StmtKind, walk};
+use rustc_hash::FxHashSet;
+
+pub fn unused_values(split: &mut Split) {
+    split.for_each_region(|split, _, body, _| {
+        let (mut used, mut kept) = (FxHashSet::default(), Block::new());
+        for stmt in body.drain(..).rev() {
+            if let StmtKind::Let(value) = stmt.kind
+                && !used.contains(&value)
+                && !split.kernel.op(value).has_effect()
+            {
+                continue;
+            }
+            walk(std::slice::from_ref(&stmt), &mut |inner| {
+                ir::for_each_use(&split.kernel, inner, |value| _ = used.insert(value));
+            });
+            kept.push(stmt);
+        }
+        body.extend(kept.into_iter().rev());
+    });
+}
