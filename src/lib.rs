@@ -18,6 +18,10 @@ pub use ka_core::{device, device_function, device_override, kernel};
 #[cfg(feature = "cpu")]
 pub use ka_cpu as cpu;
 pub use ka_interpreter as interpreter;
+#[cfg(any(feature = "metal", all(feature = "metal-on-apple", target_vendor = "apple")))]
+pub use ka_metal as metal;
+#[cfg(all(feature = "vulkan", not(target_vendor = "apple")))]
+pub use ka_metal as vulkan;
 #[cfg(feature = "opencl")]
 pub use ka_opencl as opencl;
 

@@ -22,6 +22,8 @@ pub struct DeviceInfo {
     pub max_shared_memory: usize,
     /// The most bytes of arrays for one item.
     pub max_private_memory: usize,
+    /// The most trips that an item's loops may make between them, if the driver has a limit. Past it is a fault.
+    pub max_loop_trips: Option<u64>,
     /// What it has of the things that not every device has.
     pub features: Vec<Feature>,
 }
@@ -39,6 +41,7 @@ impl DeviceInfo {
             recommended_group_size: 64,
             max_shared_memory: 16 << 10,
             max_private_memory: 16 << 10,
+            max_loop_trips: None,
             features: Vec::new(),
         }
     }

@@ -10,7 +10,7 @@
 
 mod info;
 
-pub use crate::host::{Prepared, prepare};
+pub use crate::host::{Prepared, interop, prepare};
 pub use info::{DeviceInfo, DeviceKind, Feature};
 pub use ka_ir as ir;
 

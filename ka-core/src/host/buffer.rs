@@ -18,7 +18,11 @@ pub struct Buffer<T: Pod> {
 
 impl<T: Pod> Buffer<T> {
     pub(super) fn allocate(device: &Device, len: usize) -> Result<Self> {
-        Ok(Self { region: Region::allocate(device, len, size_of::<T>())?, elements: PhantomData })
+        Region::allocate(device, len, size_of::<T>()).map(Self::new)
+    }
+
+    pub(super) fn new(region: Region) -> Self {
+        Self { region, elements: PhantomData }
     }
 }
 

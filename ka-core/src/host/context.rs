@@ -76,6 +76,10 @@ impl Context {
         self.driver.info()
     }
 
+    pub(super) fn driver(&self) -> &dyn Driver {
+        &*self.driver
+    }
+
     pub(super) fn target(&self, rank: usize, has_offset: bool) -> Target {
         Target { backend: Some(self.backend), is_gpu: self.is_gpu, rank: Some(rank as u8), has_offset }
     }

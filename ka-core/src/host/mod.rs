@@ -11,6 +11,7 @@ mod context;
 mod device;
 mod faults;
 mod groups;
+pub mod interop;
 mod journal;
 mod launch;
 mod prepare;

@@ -28,7 +28,9 @@ fn check_needs(kernel: &Kernel, usage: &Usage, info: &DeviceInfo) -> Result<()> 
         (Feature::Atomics64, usage.first_atomic64, "64-bit atomics", "32-bit ones"),
     ] {
         if let Some(at) = first_use.filter(|_| !info.has(feature)) {
-            let message = format!("kernel `{name}` uses {what} at {at}, which {device} lacks; use {instead}");
+            let message = format!(
+                "kernel `{name}` uses {what} at {at}, but {device} lacks `Feature::{feature:?}`; use {instead}"
+            );
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
     }

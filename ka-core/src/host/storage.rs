@@ -33,6 +33,10 @@ impl Drop for Storage {
     }
 }
 
+pub(super) fn no_size() -> Error {
+    invalid("a buffer can't hold elements of size 0")
+}
+
 /// Bytes of a buffer.
 pub(crate) struct Region {
     storage: Arc<Storage>,
@@ -46,7 +50,7 @@ impl Region {
         let (context, info) = (device.context(), device.info());
         context.check_alive()?;
         if size == 0 {
-            return Err(invalid("a buffer can't hold elements of size 0"));
+            return Err(no_size());
         }
         let Some(len) = count.checked_mul(size).filter(|&len| len as u64 <= info.max_buffer_size) else {
             let (bytes, name, max) = (count as u128 * size as u128, &info.name, info.max_buffer_size);
@@ -67,10 +71,16 @@ impl Region {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => reclaim().and_then(|()| allocate()),
             result => result,
         }?;
+        Ok(Self::adopt(device, allocation, len))
+    }
+
+    /// The first `len` bytes of an allocation, as a new buffer.
+    pub(super) fn adopt(device: &Device, allocation: Box<dyn Allocation>, len: usize) -> Self {
+        let counters = &device.context().counters;
         counters.buffers.fetch_add(1, Relaxed);
         counters.buffer_bytes.fetch_add(len as u64, Relaxed);
         let storage = Storage { allocation, len, lineage: Arc::default(), device: device.clone() };
-        Ok(Self { storage: Arc::new(storage), offset: 0, len })
+        Self { storage: Arc::new(storage), offset: 0, len }
     }
 
     /// `len` of its bytes, from `offset` on.

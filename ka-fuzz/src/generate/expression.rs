@@ -91,7 +91,7 @@ impl Generator {
         let from = if self.one_in(6) { Type::Bool } else { self.any_type() };
         let source = self.expression(b, from, depth);
         if from.bits() == ty.bits() && self.rng.bool() {
-            let source = without_nan(b, source);
+            let source = self.without_nan(b, source);
             b.value(ty, Op::Bitcast(source))
         } else {
             b.cast(source, ty)
@@ -101,6 +101,7 @@ impl Generator {
     fn unary(&mut self, b: &mut Builder<'_>, ty: Type, depth: u32) -> Value {
         use UnaryOp::*;
         let ops: &[_] = match ty.is_float() {
+            true if !self.options.strict_floats => &[Neg, Abs, Floor, Ceil, Trunc, Round, RoundTiesEven],
             true => &[Neg, Abs, Sqrt, Floor, Ceil, Trunc, Round, RoundTiesEven],
             false => &[Neg, Not, CountOnes, LeadingZeros, TrailingZeros],
         };
@@ -110,6 +111,7 @@ impl Generator {
 
     fn binary(&mut self, b: &mut Builder<'_>, ty: Type, depth: u32) -> Value {
         let ops: &[BinaryOp] = match ty.is_float() {
+            true if !self.options.strict_floats => &[Rem, Min, Max, CopySign],
             true => &[Add, Add, Sub, Mul, Mul, Div, Rem, Min, Max, CopySign],
             false => &[Add, Add, Add, Sub, Sub, Mul, Mul, Div, Rem, MulHigh, And, Or, Xor, Shl, Shr, Min, Max],
         };
@@ -127,7 +129,7 @@ impl Generator {
                 b.binary(op, x, divisor)
             }
             CopySign => {
-                let sign = without_nan(b, y);
+                let sign = self.without_nan(b, y);
                 b.binary(op, x, sign)
             }
             Min | Max if ty.is_float() => {
@@ -141,14 +143,20 @@ impl Generator {
             _ => b.binary(op, x, y),
         }
     }
-}
 
-/// The value, with a number in place of a NaN.
-pub fn without_nan(b: &mut Builder<'_>, value: Value) -> Value {
-    let ty = b.kernel.ty(value);
-    if !ty.is_float() {
-        return value;
+    /// The value, with a number in place of a NaN, and of a zero whose sign can't be trusted.
+    pub fn without_nan(&self, b: &mut Builder<'_>, value: Value) -> Value {
+        let ty = b.kernel.ty(value);
+        if !ty.is_float() {
+            return value;
+        }
+        let (mut is_number, stand_in) =
+            (b.compare(CompareOp::Eq, value, value), b.constant(Constant::from_int(ty, 77)));
+        if !self.options.strict_floats {
+            let zero = b.constant(Constant::from_int(ty, 0));
+            let is_not_zero = b.compare(CompareOp::Ne, value, zero);
+            is_number = b.binary(And, is_number, is_not_zero);
+        }
+        b.select(is_number, value, stand_in)
     }
-    let (is_number, stand_in) = (b.compare(CompareOp::Eq, value, value), b.constant(Constant::from_int(ty, 77)));
-    b.select(is_number, value, stand_in)
 }

@@ -1,6 +1,5 @@
 //! Random accesses to every kind of memory.
 
-use super::expression::without_nan;
 use super::{Generator, linear, with};
 use ka_ir::BinaryOp::{Add, And, Max, Min, Mul, Or, Sub, Xor};
 use ka_ir::{
@@ -150,7 +149,7 @@ impl Generator {
             9 => {
                 let (ty, index) = self.field(b, self.id);
                 let value = self.value(b, ty);
-                let value = without_nan(b, value);
+                let value = self.without_nan(b, value);
                 return b.store(self.memories.own[0], index, value);
             }
             10 => {
@@ -180,7 +179,7 @@ impl Generator {
         } else {
             let ty = self.any_type();
             let (holds, shown) = (self.value(b, Type::Bool), self.value(b, ty));
-            let shown = without_nan(b, shown);
+            let shown = self.without_nan(b, shown);
             let site = b.kernel.sites.push(FaultSite { message: vec![Piece::Debug(ty)], at: b.at });
             b.push(StmtKind::Check { holds, site, values: vec![shown] });
         }
@@ -223,7 +222,7 @@ impl Generator {
 
     /// Makes the launch's result depend on the value.
     pub fn report(&mut self, b: &mut Builder<'_>, value: Value) {
-        let (ty, mut bits) = (b.kernel.ty(value), without_nan(b, value));
+        let (ty, mut bits) = (b.kernel.ty(value), self.without_nan(b, value));
         if ty.is_float() {
             bits = b.value(ty.unsigned(), Op::Bitcast(bits));
         }

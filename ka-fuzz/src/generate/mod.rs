@@ -24,6 +24,8 @@ pub struct Options {
     pub f64: bool,
     /// Atomics of 64 bits.
     pub atomics64: bool,
+    /// Float operations that round, and the sign of a zero.
+    pub strict_floats: bool,
     /// Barriers and shared memory.
     pub barriers: bool,
     /// Checks that fail.
@@ -34,14 +36,16 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { f64: true, atomics64: true, barriers: true, faults: true, size: 40 }
+        Self { f64: true, atomics64: true, strict_floats: true, barriers: true, faults: true, size: 40 }
     }
 }
 
 impl Options {
     /// All that the device has.
     pub fn for_device(info: &DeviceInfo) -> Self {
-        Self { f64: info.has(Feature::F64), atomics64: info.has(Feature::Atomics64), ..Self::default() }
+        let [f64, atomics64, strict_floats] =
+            [Feature::F64, Feature::Atomics64, Feature::StrictFloats].map(|it| info.has(it));
+        Self { f64, atomics64, strict_floats, ..Self::default() }
     }
 }
 

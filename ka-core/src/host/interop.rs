@@ -1,0 +1,32 @@
+//! How a backend lets users bring their own contexts and buffers, and see its own.
+
+use super::{Buffer, Device, DeviceSlice, Region};
+use crate::Result;
+use crate::backend::{Allocation, Bytes, Driver};
+use bytemuck::Pod;
+use std::any::Any;
+
+/// A device of `backend` that runs on a driver which the backend has made itself.
+pub fn device(backend: &'static str, driver: Box<dyn Driver>) -> Result<Device> {
+    Device::new(backend, driver)
+}
+
+/// The device's driver, if it is a `D`.
+pub fn driver<D: Driver>(device: &Device) -> Option<&D> {
+    (device.context().driver() as &dyn Any).downcast_ref()
+}
+
+/// A buffer of as many whole elements as fit in the first `bytes` of an allocation.
+///
+/// # Safety
+///
+/// The allocation must be one that the device's driver can use as its own, of at least `bytes` bytes.
+pub unsafe fn buffer<T: Pod>(device: &Device, allocation: Box<dyn Allocation>, bytes: usize) -> Result<Buffer<T>> {
+    let count = bytes.checked_div(size_of::<T>()).ok_or_else(super::storage::no_size)?;
+    Ok(Buffer::new(Region::adopt(device, allocation, count * size_of::<T>())))
+}
+
+/// Where a slice lies.
+pub fn bytes<T: Pod>(slice: &DeviceSlice<T>) -> Bytes<'_> {
+    slice.region().bytes()
+}

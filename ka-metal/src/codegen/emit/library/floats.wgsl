@@ -1,0 +1,75 @@
+// Exact functions, for FLOAT with the unsigned BITS of its size. They test bits, since a driver may assume
+// that no float is infinite or NaN.
+
+fn from_bits_FLOAT(bits: BITS) -> FLOAT {
+    return bitcast<FLOAT>(bits);
+}
+
+fn infinity_FLOAT() -> FLOAT {
+    return from_bits_FLOAT(INFINITY_FLOAT);
+}
+
+fn nan_FLOAT() -> FLOAT {
+    return from_bits_FLOAT(INFINITY_FLOAT | (BITS(1) << (FRACTION_FLOAT - 1u)));
+}
+
+fn magnitude_FLOAT(x: FLOAT) -> BITS {
+    return bitcast<BITS>(x) & ~SIGN_FLOAT;
+}
+
+fn is_nan_FLOAT(x: FLOAT) -> bool {
+    return magnitude_FLOAT(x) > INFINITY_FLOAT;
+}
+
+fn is_infinite_FLOAT(x: FLOAT) -> bool {
+    return magnitude_FLOAT(x) == INFINITY_FLOAT;
+}
+
+fn is_negative_FLOAT(x: FLOAT) -> bool {
+    return bitcast<BITS>(x) >= SIGN_FLOAT;
+}
+
+fn copysign_FLOAT(x: FLOAT, signed: FLOAT) -> FLOAT {
+    return bitcast<FLOAT>(magnitude_FLOAT(x) | (bitcast<BITS>(signed) & SIGN_FLOAT));
+}
+
+fn min_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT {
+    return select(select(min(a, b), a, is_nan_FLOAT(b)), b, is_nan_FLOAT(a));
+}
+
+fn max_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT {
+    return select(select(max(a, b), a, is_nan_FLOAT(b)), b, is_nan_FLOAT(a));
+}
+
+fn round_FLOAT(x: FLOAT) -> FLOAT {
+    let whole = trunc(abs(x));
+    return copysign_FLOAT(select(whole, whole + 1.0, abs(x) - whole >= 0.5), x);
+}
+
+// Long division of the significands, as many bits at a time as a u64 has room for.
+fn rem_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT {
+    let x = u64(magnitude_FLOAT(a));
+    let y = u64(magnitude_FLOAT(b));
+    if (x >= u64(INFINITY_FLOAT)) | (y > u64(INFINITY_FLOAT)) | (y == 0lu) {
+        return nan_FLOAT();
+    }
+    if x < y {
+        return a;
+    }
+    // Each magnitude is its significand, times 2 to its scale, in units of the least subnormal.
+    var scale = max(u32(x >> FRACTION_FLOAT), 1u) - 1u;
+    let y_scale = max(u32(y >> FRACTION_FLOAT), 1u) - 1u;
+    let divisor = max(y - (u64(y_scale) << FRACTION_FLOAT), 1lu);
+    var rest = x - (u64(scale) << FRACTION_FLOAT);
+    loop {
+        let bits = min(scale - y_scale, 63u - FRACTION_FLOAT);
+        rest = (rest << bits) % divisor;
+        scale -= bits;
+        if scale == y_scale {
+            break;
+        }
+    }
+    let shift = min(leading_zeros_u64(rest) - (63u - FRACTION_FLOAT), scale);
+    let bits = (rest << shift) + (u64(scale - shift) << FRACTION_FLOAT);
+    return copysign_FLOAT(bitcast<FLOAT>(BITS(select(bits, 0lu, rest == 0lu))), a);
+}

@@ -1,0 +1,92 @@
+//! Turns a kernel into a `naga::Module`.
+//!
+//! Passes over the IR first put all that WebGPU lacks in terms of what it has: [`faults`], [`memory`] and
+//! [`grid`], which ask for [`arguments`] as they go. Then [`emit`] translates what is left.
+
+pub mod arguments;
+mod edit;
+mod emit;
+pub mod faults;
+pub mod grid;
+mod limits;
+pub mod memory;
+pub mod target;
+
+pub use target::Target;
+
+use arguments::Arguments;
+use grid::Grid;
+use ka_core::backend::Listing;
+use ka_core::{Error, ErrorKind, Result};
+use ka_ir::analysis::Usage;
+use ka_ir::{Kernel, passes};
+use memory::Resources;
+use naga::valid::{ModuleInfo, ValidationFlags, Validator};
+
+/// A kernel as wgpu takes it, and how to launch it.
+pub struct Shader {
+    pub module: naga::Module,
+    pub arguments: Arguments,
+    pub grid: Grid,
+    pub resources: Resources,
+}
+
+/// Generates and validates the shader of an optimised kernel, and lists its source.
+pub fn generate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Result<Shader> {
+    let usage = Usage::of(optimised);
+    limits::check_operations(optimised, target)?;
+    let kernel = listing.typed.insert(optimised.clone());
+    passes::narrow_indices(kernel);
+    passes::keep_in_step(kernel);
+
+    let mut kernel = kernel.clone();
+    let mut arguments = Arguments::default();
+    let mailbox = faults::report_to_mailbox(&mut kernel, &mut arguments, target);
+    let resources = memory::access_by_cells(&mut kernel, &mut arguments, mailbox, target);
+    let grid = Grid::new(&kernel);
+    grid.define_ambients(&mut kernel, &mut arguments, !usage.needs_whole_groups());
+    limits::flatten_branches(&mut kernel, target)?;
+    limits::check_resources(&kernel, &resources, &arguments, target)?;
+
+    let module = emit::module(&kernel, &arguments, &resources, grid.group_size(), target);
+    let info = Validator::new(ValidationFlags::all(), target.capabilities)
+        .validate(&module)
+        .map_err(|error| bug(&kernel, format!("{:?}", error.as_inner())))?;
+    let source = if target.is_metal { msl(&module, &info) } else { wgsl(&module, &info) };
+    listing.source = Some(source.map_err(|error| bug(&kernel, error))?);
+    Ok(Shader { module, arguments, grid, resources })
+}
+
+/// MSL that stands by itself: each resource has the buffer index of its turn.
+fn msl(module: &naga::Module, info: &ModuleInfo) -> Result<String, String> {
+    use naga::back::msl;
+    let mut slots = 0..;
+    let mut resources = msl::EntryPointResources { immediates_buffer: slots.next(), ..Default::default() };
+    for (_, global) in module.global_variables.iter() {
+        let mutable = global.space.access().contains(naga::StorageAccess::STORE);
+        let target = |binding| (binding, msl::BindTarget { buffer: slots.next(), mutable, ..Default::default() });
+        resources.resources.extend(global.binding.map(target));
+    }
+    resources.sizes_buffer = slots.next();
+    let options = msl::Options {
+        lang_version: (3, 0),
+        per_entry_point_map: [(module.entry_points[0].name.clone(), resources)].into(),
+        fake_missing_bindings: false,
+        zero_initialize_workgroup_memory: false,
+        ..Default::default()
+    };
+    let (source, written) =
+        msl::write_string(module, info, &options, &Default::default()).map_err(|error| error.to_string())?;
+    written.entry_point_names.into_iter().try_for_each(|name| name.map(drop)).map_err(|error| error.to_string())?;
+    Ok(source)
+}
+
+fn wgsl(module: &naga::Module, info: &ModuleInfo) -> Result<String, String> {
+    use naga::back::wgsl;
+    wgsl::write_string(module, info, wgsl::WriterFlags::empty()).map_err(|error| error.to_string())
+}
+
+fn bug(kernel: &Kernel, why: String) -> Error {
+    let message = format!("naga refused kernel `{}`: {why}; this is a bug in ka, so please report it", kernel.name);
+    Error::new(ErrorKind::Internal, message)
+}

@@ -1,0 +1,42 @@
+//! An open device.
+
+use super::adapters;
+use super::bindings::Owned;
+use super::gpu::Gpu;
+use super::pipeline::WgpuProgram;
+use super::queue::WgpuQueue;
+use ka_core::backend::{Allocation, CompileJob, Driver, Listing, Program, Queue};
+use ka_core::{DeviceInfo, Result};
+use std::sync::Arc;
+
+pub struct WgpuDriver {
+    pub gpu: Arc<Gpu>,
+    info: DeviceInfo,
+}
+
+impl WgpuDriver {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+        let limits = device.limits();
+        let (info, target) = adapters::describe(&device.adapter_info(), device.features(), &limits);
+        adapters::check(&device, &target)?;
+        Ok(Self { gpu: Arc::new(Gpu { device, queue, limits, target, bind_groups: Arc::default() }), info })
+    }
+}
+
+impl Driver for WgpuDriver {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
+        Ok(Box::new(Owned(self.gpu.storage(bytes)?)))
+    }
+
+    fn compile(&self, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Box<dyn Program>> {
+        Ok(Box::new(WgpuProgram::new(&self.gpu, job.optimised, listing)?))
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(WgpuQueue::new(self.gpu.clone())?))
+    }
+}

@@ -1,0 +1,74 @@
+//! A wgpu device whose failures are errors.
+
+use super::bindings::{BindGroups, Storage};
+use crate::codegen::Target;
+use ka_core::{Error, ErrorKind, Result};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use wgpu::{BufferUsages, ErrorFilter};
+
+/// What each buffer that kernels use must allow.
+pub const USAGES: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub limits: wgpu::Limits,
+    pub target: Target,
+    pub bind_groups: Arc<BindGroups>,
+}
+
+impl Gpu {
+    /// Every call of wgpu that can fail goes through here. Error scopes belong to a thread, so they take
+    /// nothing from a user who shares the device. wgpu reports some failures of a driver by panicking.
+    pub fn call<T>(&self, purpose: &str, call: impl FnOnce() -> T) -> Result<T> {
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let outcome = catch_unwind(AssertUnwindSafe(call));
+        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+        let error = errors.fold(None, Option::or);
+        let fail = |kind, why: &str| Err(Error::new(kind, format!("wgpu could not {purpose}: {}", why.trim_end())));
+        match (error, outcome) {
+            (Some(wgpu::Error::OutOfMemory { .. }), _) => fail(ErrorKind::OutOfMemory, "the device is out of memory"),
+            (Some(error), _) => fail(ErrorKind::Driver, &error.to_string()),
+            (None, Err(panic)) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+                fail(ErrorKind::Driver, text.unwrap_or("it panicked"))
+            }
+            (None, Ok(value)) => Ok(value),
+        }
+    }
+
+    pub fn buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.call("allocate a buffer", || self.device.create_buffer(&descriptor))
+    }
+
+    /// Zeroed memory, with room for a whole last cell of any size.
+    pub fn storage(&self, bytes: usize) -> Result<Arc<Storage>> {
+        Ok(self.adopt(self.buffer((bytes as u64).next_multiple_of(16), USAGES)?))
+    }
+
+    /// Memory that holds `bytes` for all work that is submitted from now on.
+    pub fn storage_of(&self, bytes: &[u8]) -> Result<Arc<Storage>> {
+        let storage = self.storage(bytes.len())?;
+        let mut words = bytes.to_vec();
+        words.resize(bytes.len().next_multiple_of(4), 0);
+        self.call("write a buffer", || self.queue.write_buffer(&storage.buffer, 0, &words))?;
+        Ok(storage)
+    }
+
+    pub fn adopt(&self, buffer: wgpu::Buffer) -> Arc<Storage> {
+        Arc::new(Storage::new(buffer, self.bind_groups.clone()))
+    }
+
+    /// The most bytes of one binding. Shaders index them with 32 bits.
+    pub fn max_binding_size(&self) -> u64 {
+        self.limits.max_storage_buffer_binding_size.min(u32::MAX.into()) & !7
+    }
+}
+
+/// The error after which nothing that was queued can be trusted to have run.
+pub fn lost(why: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::DeviceLost, format!("the device is lost, so open it again: {why}"))
+}

@@ -1,0 +1,142 @@
+//! Work in the order of the calls. Launches are here, and copies are in [`transfer`](super::transfer).
+
+use super::bindings::Part;
+use super::gpu::Gpu;
+use super::mailbox::{Mailbox, SLOTS};
+use super::pipeline::WgpuProgram;
+use super::submitter::Submitter;
+use super::transfer::Transfers;
+use crate::codegen::arguments::Source;
+use crate::codegen::faults::REPORT_WORDS;
+use crate::codegen::memory::{Binding, Bound};
+use ka_core::backend::{Bytes, Fault, Launch, MAILBOX_SLOTS, Program, Queue};
+use ka_core::{Error, ErrorKind, Result};
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub struct WgpuQueue {
+    pub(super) gpu: Arc<Gpu>,
+    pub(super) submitter: Submitter,
+    pub(super) transfers: Transfers,
+    mailbox: Mailbox,
+}
+
+/// A [`Launch`], with buffers that need not be users'.
+pub(super) struct Work<'a> {
+    pub shape: &'a [u64],
+    pub scalars: &'a [u64],
+    pub buffer: &'a dyn Fn(u32) -> Part<'a>,
+    pub mailbox_slot: u32,
+}
+
+impl WgpuQueue {
+    pub fn new(gpu: Arc<Gpu>) -> Result<Self> {
+        let (mailbox, submitter) = (Mailbox::new(&gpu)?, Submitter::new(gpu.clone())?);
+        Ok(Self { gpu, submitter, transfers: Transfers::default(), mailbox })
+    }
+
+    /// Notes as many dispatches as the range takes.
+    pub(super) fn dispatch<'a>(&'a self, program: &'a WgpuProgram, work: &Work<'a>) -> Result<()> {
+        let (words, bindings) = (&program.shader.arguments.words, &program.shader.resources.bindings);
+        let alignment = self.gpu.limits.min_storage_buffer_offset_alignment.into();
+        let part = |binding: &Binding| match binding.to {
+            Bound::Slot(slot) => (work.buffer)(slot),
+            Bound::Mailbox => Part::whole(&self.mailbox.storage),
+            Bound::Tables => Part::whole(program.tables.as_ref().expect("a kernel that binds tables has them")),
+        };
+        let mut is_aliased = false;
+        for binding in bindings {
+            let this = part(binding);
+            self.check_size(program, binding, this.offset % alignment + this.len)?;
+            let reads_it = |other: &Binding| !other.is_written && part(other).storage.buffer == this.storage.buffer;
+            is_aliased |= binding.is_written && matches!(binding.to, Bound::Slot(_)) && bindings.iter().any(reads_it);
+        }
+        let pipeline = program.pipeline(&self.gpu, is_aliased)?;
+
+        let (groups, tile) = program.shader.grid.groups(work.shape);
+        let most = u64::from(self.gpu.limits.max_compute_workgroups_per_dimension);
+        let pieces = groups.map(|groups| groups.div_ceil(most));
+        for piece in 0..pieces.iter().product() {
+            let first =
+                [piece % pieces[0], piece / pieces[0] % pieces[1], piece / pieces[0] / pieces[1]].map(|n| n * most);
+            let number = |source| match source {
+                Source::Scalar(param) => work.scalars[param.index()],
+                Source::Shape(dimension) => work.shape[usize::from(dimension)],
+                Source::FirstGroup(axis) => first[usize::from(axis)],
+                Source::Tile => tile.into(),
+                Source::Offset { slot, size } => (work.buffer)(slot).offset % alignment / u64::from(size),
+                Source::MailboxSlot => work.mailbox_slot.into(),
+                Source::Two => 2,
+            };
+            self.submitter.batch(words.len(), bindings.len())?.push(
+                pipeline,
+                std::array::from_fn(|axis| (groups[axis] - first[axis]).min(most) as u32),
+                words.iter().map(|(word, _)| (number(word.source) >> word.shift) as u32),
+                bindings.iter().map(|binding| part(binding).binding(alignment)),
+            );
+        }
+        Ok(())
+    }
+
+    fn check_size(&self, program: &WgpuProgram, binding: &Binding, bytes: u64) -> Result<()> {
+        let most = self.gpu.max_binding_size();
+        if bytes <= most {
+            return Ok(());
+        }
+        let message = format!(
+            "kernel `{}`, at {}, uses a buffer that takes a binding of {bytes} bytes, but the device's \
+             `max_storage_buffer_binding_size` is {most}; launch it on slices of the buffer",
+            program.name, binding.first_use
+        );
+        Err(Error::new(ErrorKind::LimitExceeded, message))
+    }
+}
+
+impl Queue for WgpuQueue {
+    fn write(&self, to: Bytes<'_>, from: &[u8]) -> Result<()> {
+        self.upload(Part::of(to), from)
+    }
+
+    fn read(&self, from: Bytes<'_>, to: &mut [u8]) -> Result<()> {
+        self.download(Part::of(from), to)
+    }
+
+    fn copy(&self, to: Bytes<'_>, from: Bytes<'_>) -> Result<()> {
+        self.copy_part(Part::of(to), Part::of(from))
+    }
+
+    fn fill(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
+        self.fill_part(Part::of(to), pattern)
+    }
+
+    unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
+        let program: &WgpuProgram = (program as &dyn Any).downcast_ref().expect("a driver is given its own programs");
+        let Launch { shape, scalars, buffers, mailbox_slot, .. } = *launch;
+        self.mailbox.note_launch(mailbox_slot, program.first_loop);
+        self.dispatch(program, &Work { shape, scalars, buffer: &|slot| Part::of(buffers[slot as usize]), mailbox_slot })
+    }
+
+    /// Reading the claims waits for all before it, and finds out a lost device, which wgpu's own wait may not.
+    fn wait(&self) -> Result<()> {
+        let mut claims = [0; SLOTS];
+        self.download(self.mailbox.claims(0..MAILBOX_SLOTS), bytemuck::cast_slice_mut(&mut claims))?;
+        self.mailbox.note_claims(&claims);
+        Ok(())
+    }
+
+    fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
+        if !self.mailbox.take_claims(slots.clone()) {
+            return Ok(());
+        }
+        let take = |part: Part<'_>| {
+            let mut words = vec![0u32; part.len as usize / 4];
+            self.download(part, bytemuck::cast_slice_mut(&mut words))?;
+            self.fill_part(part, &[0]).map(|()| words)
+        };
+        let (claims, reports) = (take(self.mailbox.claims(slots.clone()))?, take(self.mailbox.reports(slots.clone()))?);
+        let claimed = slots.zip(claims).zip(reports.chunks(REPORT_WORDS)).filter(|&((_, claim), _)| claim != 0);
+        faults.extend(claimed.map(|((slot, claim), report)| self.mailbox.fault(slot, claim, report)));
+        Ok(())
+    }
+}
