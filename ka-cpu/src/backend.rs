@@ -61,6 +61,7 @@ impl Generator for Compiler {
             group: kernel.group.clone(),
             threads: facts.compute_units.max(1).into(),
             lanes: plan.max_lanes.into(),
+            is_tall: plan.regions.values().any(|versions| versions.wants_tall_boxes),
             rows: if plan.rows_at_once.is_some() { rows::ROWS as u64 } else { 1 },
         };
         let geometry = Box::new(move |launch: &ka_core::backend::Launch<'_>| tiling.grid(launch.shape));

@@ -15,6 +15,9 @@ const MISPREDICTION: f64 = 3.0;
 /// How much longer a loop runs when each vector waits for its slowest lane.
 const IDLE_LANES: f64 = 1.7;
 
+/// What the masks of a vector that is not whole cost.
+const PARTIAL_VECTOR: f64 = 40.0;
+
 /// The statements of a region that PoCL takes a second or so to compile.
 const LARGE: usize = 300;
 
@@ -30,6 +33,9 @@ pub struct Estimate<'a> {
     heavy_statements: usize,
     /// The most 32-bit vectors that the variables of one loop fill.
     loop_state: u32,
+    /// Whether the lanes of some access to a buffer are each in a cache line of their own.
+    pub has_far_lanes: bool,
+    loop_depth: usize,
     has_lock: bool,
     has_polling: bool,
 }
@@ -52,6 +58,8 @@ impl<'a> Estimate<'a> {
             statements: 0,
             heavy_statements: 0,
             loop_state: 0,
+            has_far_lanes: false,
+            loop_depth: 0,
             has_lock: false,
             has_polling: false,
         };
@@ -67,6 +75,14 @@ impl<'a> Estimate<'a> {
         self.has_lock || (!self.has_polling && self.scalar < margin * self.vector)
     }
 
+    /// Rows of fewer items than this are faster as scalars than as a vector that is mostly off.
+    pub fn shortest_vector(&self) -> u32 {
+        if self.statements > LARGE / 2 {
+            return 1;
+        }
+        ((self.vector * self.lanes + PARTIAL_VECTOR) / self.scalar.max(1.0)).ceil().min(self.lanes) as u32
+    }
+
     /// Whether a second version of the region is worth the time that it takes to compile.
     pub fn affords_two_versions(&self) -> bool {
         self.statements <= if self.shapes.has_guesses() { 3 * LARGE } else { LARGE }
@@ -77,7 +93,7 @@ impl<'a> Estimate<'a> {
     pub fn registers_in_flight(&self, private_bytes: u64) -> u32 {
         let size = self.statements + 10 * self.heavy_statements;
         match self.loop_state {
-            _ if size > LARGE || private_bytes > 1024 => 1,
+            _ if size > LARGE || private_bytes > 1024 || self.has_far_lanes => 1,
             0 | 1 if size < LARGE / 2 && self.heavy_statements < 3 => 4,
             0..=6 => 2,
             _ => 1,
@@ -107,7 +123,9 @@ impl<'a> Estimate<'a> {
                 }
                 _ => weight,
             };
+            self.loop_depth += usize::from(ir::is_loop(stmt));
             stmt.kind.blocks().for_each(|block| self.block(block, inner));
+            self.loop_depth -= usize::from(ir::is_loop(stmt));
         }
     }
 
@@ -136,11 +154,13 @@ impl<'a> Estimate<'a> {
     }
 
     /// The cost of the statement itself, as a scalar and as a lane.
-    fn stmt(&self, stmt: &Stmt) -> (f64, f64) {
+    fn stmt(&mut self, stmt: &Stmt) -> (f64, f64) {
         let kernel = &self.split.kernel;
         match stmt.kind {
             StmtKind::Let(value) => self.value(value),
-            StmtKind::Store(to, value) => (1.0, self.access(to, kernel.ty(value))),
+            StmtKind::Store(to, value) => (1.0, self.access(to, kernel.ty(value), true)),
+            // Each trip of a scalar loop waits for the sum of the trip before.
+            StmtKind::Set(_, value) if self.loop_depth > 0 && kernel.ty(value).is_float() => (2.5, 2.5 / self.lanes),
             StmtKind::If { condition, .. } if self.varies(condition) => (1.0 + MISPREDICTION, 6.0 / self.lanes),
             StmtKind::For { label, .. } if self.shapes.jumps(label).masked_break => (3.0 * MISPREDICTION, 0.0),
             StmtKind::If { .. } | StmtKind::Check { .. } => (0.5, 2.0 / self.lanes),
@@ -148,12 +168,12 @@ impl<'a> Estimate<'a> {
         }
     }
 
-    fn value(&self, value: Value) -> (f64, f64) {
+    fn value(&mut self, value: Value) -> (f64, f64) {
         let kernel = &self.split.kernel;
         let (mut ty, op) = (kernel.ty(value), kernel.op(value));
         let scalar = match *op {
             Op::Get(_) => return (0.0, 0.0),
-            Op::Load(from) => return (1.0, self.access(from, ty)),
+            Op::Load(from) => return (1.0, self.access(from, ty, false)),
             Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return (8.0, 3.0),
             Op::Atomic(..) | Op::Native(..) => return (3.0, 4.0),
             Op::Binary(op @ (BinaryOp::MulHigh | BinaryOp::Div | BinaryOp::Rem), ..) if self.is_long(value) => {
@@ -175,14 +195,25 @@ impl<'a> Estimate<'a> {
         (scalar, scalar * f64::from(registers) / self.lanes)
     }
 
-    fn access(&self, address: Address, ty: Type) -> f64 {
+    fn access(&mut self, address: Address, ty: Type, is_store: bool) -> f64 {
         let is_private = matches!(self.split.kernel.memories[address.memory].space, Space::Private { .. });
+        let is_buffer = matches!(self.split.kernel.memories[address.memory].space, Space::Buffer { .. });
         let vector = f64::from(ty.size().div_ceil(4)) / self.lanes;
         match self.shapes.value(address.index) {
             Shape::Uniform => vector,
             Shape::Linear(-1 | 1) if !is_private => vector,
-            Shape::Linear(2..=4) if !is_private => 4.0 * vector,
-            Shape::Linear(_) | Shape::Strided => 1.5,
+            Shape::Linear(2..=8) if !is_private => 4.0 * vector,
+            Shape::Varying if self.shapes.is_often_consecutive(address.index) && !is_private => 3.0 * vector,
+            // In a loop each lane is a stream of its own through memory, where a scalar would have one.
+            Shape::Linear(_) | Shape::Strided if is_buffer && self.loop_depth > 0 => {
+                self.has_far_lanes = true;
+                if is_store { 6.0 } else { 2.5 }
+            }
+            Shape::Linear(_) | Shape::Strided => {
+                self.has_far_lanes |= is_buffer;
+                1.5
+            }
+            Shape::Varying if is_store => 5.0,
             Shape::Varying => 2.5,
         }
     }

@@ -32,12 +32,16 @@ pub struct Plan<'s> {
     pub storage: Storage,
 }
 
-/// The code for one region. It has at most two versions, so that its size stays linear.
+/// The code for one region. It has a fixed few versions, so that its size stays linear.
 pub struct Versions {
     /// Runs whole vectors, often several registers wide, and may guess.
     pub fast: Option<Version>,
     /// Runs the items that the fast one leaves: those of a row's end and of wrong guesses.
     pub careful: Version,
+    /// Runs rows of fewer than this many items, if a launch may have any, as scalars.
+    pub short_rows: Option<(u32, Version)>,
+    /// Whether the lanes of an access lie across rows of memory, so that a box should be tall and narrow.
+    pub wants_tall_boxes: bool,
     /// The vectors that the cost model judged. They are not written, but show what is slow.
     pub trial: Version,
 }
@@ -130,6 +134,10 @@ impl Chooser<'_> {
             let fast = self.version(region, wide, true);
             if self.fills_rows(wide) && !fast.shapes.has_guesses() { (None, wide) } else { (Some(fast), lanes) }
         };
-        Versions { fast, careful: self.version(region, lanes, false), trial }
+        let may_have_short_rows = self.row.is_none() && self.split.kernel.rank > 1 && lanes > 1;
+        let shortest = Some(estimate.shortest_vector()).filter(|&shortest| may_have_short_rows && shortest > 1);
+        let short_rows = shortest.map(|shortest| (shortest, self.version(region, 1, false)));
+        let wants_tall_boxes = estimate.has_far_lanes;
+        Versions { fast, careful: self.version(region, lanes, false), short_rows, wants_tall_boxes, trial }
     }
 }

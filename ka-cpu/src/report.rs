@@ -73,7 +73,7 @@ impl Report<'_> {
         match self.version.shapes.value(address.index) {
             Shape::Uniform => false,
             Shape::Linear(-1..=4) => is_private,
-            _ => true,
+            _ => is_private || !self.version.shapes.is_often_consecutive(address.index),
         }
     }
 }

@@ -11,6 +11,9 @@ const BOXES_PER_THREAD: u64 = 512;
 /// Enough items that finding a box costs little beside running it.
 const MAX_BOX_ITEMS: u64 = 8192;
 
+/// The items in a row of a tall box.
+const TALL_BOX_ROW: u64 = 32;
+
 /// The dimension along which a vector's items lie: the last, unless groups are too thin there.
 pub fn axis(kernel: &Kernel) -> u8 {
     let last = kernel.rank - 1;
@@ -26,6 +29,8 @@ pub struct Tiling {
     pub lanes: u64,
     /// The rows that the kernel runs at once.
     pub rows: u64,
+    /// Whether rows should be short, so that the next row finds in the cache what this one brought in.
+    pub is_tall: bool,
 }
 
 impl Tiling {
@@ -47,7 +52,8 @@ impl Tiling {
                 2 => self.rows,
                 _ => 1,
             };
-            let extent = room.next_multiple_of(multiple);
+            let is_cut_short = self.is_tall && self.group.is_none() && d + 1 == shape.len() && units[d] < total;
+            let extent = if is_cut_short { room.min(TALL_BOX_ROW) } else { room }.next_multiple_of(multiple);
             grid.extras[d] = extent.min(units[d]);
             grid.groups[0] *= units[d].div_ceil(grid.extras[d]);
             room = (room / grid.extras[d]).max(1);
@@ -61,7 +67,7 @@ mod tests {
     use super::*;
 
     fn boxes(group: Option<Vec<u32>>, shape: &[u64]) -> (u64, Vec<u64>) {
-        let grid = Tiling { group, threads: 2, lanes: 16, rows: 1 }.grid(shape);
+        let grid = Tiling { group, threads: 2, lanes: 16, rows: 1, is_tall: false }.grid(shape);
         (grid.groups[0], grid.extras[..shape.len()].to_vec())
     }
 

@@ -7,6 +7,7 @@
 #define EACH(k, n) _Pragma("unroll") for (int k = 0; k < (n); k++)
 #define EACH_BIT(k, bits) \
     _Pragma("nounroll") for (ulong rest = (bits), k; rest && (k = FIRST(rest), true); rest &= rest - 1)
+#define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 // The compiler would take what an array holds at first to be undefined, and drop the checks on it.
 #define UNSPECIFIED(array) __asm__ volatile("" : : "r"(array) : "memory")
 // Lanes are cheaper to load from memory than to take out of a register.

@@ -66,21 +66,25 @@ impl Writer<'_> {
 
     /// Declares the vector `name`, and loads its lanes that are on.
     pub fn load_vector(&mut self, name: &str, ty: Type, from: Address) {
-        let (place, lanes) = (self.place(from, ty), self.lanes);
         put!(self, "{} {name} = 0;", self.vector_type(ty));
+        self.access(from, ty, |this, place| this.load_from(name, place));
+    }
+
+    fn load_from(&mut self, name: &str, place: &Place) {
+        let (ty, lanes) = (place.ty, self.lanes);
         let each = format!("{name}[k] = {};", place.element());
         let each_on = |this: &mut Self| format!("{} {each}", this.each_lane_on());
         match place.pattern {
-            Pattern::Every(1) if place.is_own => put!(self, "{name} = {};", self.vector_at(&place, 0)),
+            Pattern::Every(1) if place.is_own => put!(self, "{name} = {};", self.vector_at(place, 0)),
             Pattern::Every(1) => {
-                self.prefetch_for_next_group(&place);
-                let whole = format!("{name} = {};", self.vector_at(&place, 0));
+                self.prefetch_for_next_group(place);
+                let whole = format!("{name} = {};", self.vector_at(place, 0));
                 self.by_mask(&whole, |this| {
                     format!("{name} = {}((size_t){}, on);", this.library.masked_load(ty, lanes), place.base)
                 });
             }
             Pattern::Every(-1) => {
-                let backwards = self.vector_at(&place, 1 - i64::from(lanes));
+                let backwards = self.vector_at(place, 1 - i64::from(lanes));
                 self.by_mask(&format!("{name} = {backwards}; {name} = {};", self.reversed(name)), each_on);
             }
             Pattern::Scattered(_) => put!(self, "EACH(k, {lanes}) {each}"),
@@ -89,11 +93,14 @@ impl Writer<'_> {
     }
 
     pub fn store(&mut self, to: Address, value: Value) {
-        let (place, lanes) = (self.place(to, self.kernel.ty(value)), self.lanes);
+        self.access(to, self.kernel.ty(value), |this, place| this.store_to(place, value));
+    }
+
+    fn store_to(&mut self, place: &Place, value: Value) {
+        let lanes = self.lanes;
         if let Pattern::Same = place.pattern {
             // Items that store to one place race, so any one of them may win.
-            let is_any = self.all_on || self.shapes.value(value) == Shape::Uniform;
-            let lane = if is_any { "0".into() } else { format!("FIRST({})", self.bits("on")) };
+            let lane = self.lane_on();
             return put!(self, "{} = {};", place.element(), self.lane(value, &lane));
         }
         let (name, mut vector) = (format!("stored{}", self.fresh()), self.vector(value));
@@ -105,7 +112,7 @@ impl Writer<'_> {
         let each_on = |this: &mut Self| format!("{} {each}", this.each_lane_on());
         match place.pattern {
             Pattern::Every(1) => {
-                let memory = self.vector_at(&place, 0);
+                let memory = self.vector_at(place, 0);
                 if place.is_own && !self.all_on {
                     return put!(self, "{memory} = {};", self.select(place.ty, "on", &name, &memory));
                 }
@@ -114,7 +121,7 @@ impl Writer<'_> {
                 });
             }
             Pattern::Every(-1) => {
-                let memory = self.vector_at(&place, 1 - i64::from(lanes));
+                let memory = self.vector_at(place, 1 - i64::from(lanes));
                 self.by_mask(&format!("{memory} = {};", self.reversed(&name)), each_on);
             }
             _ => self.lane_by_lane(&each),

@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::code::put;
-use super::value::scalar_type;
+use super::value::{literal, scalar_type};
 use crate::lanes::Shape;
 use ka_ir::{Address, BinaryOp, Memory, Op, Space, Type, Value, c};
 
@@ -39,7 +39,7 @@ impl Place {
         let base = &self.base;
         match &self.pattern {
             Pattern::Same => format!("{base}[0]"),
-            Pattern::Every(stride) => format!("{base}[k * {}]", super::value::literal(Type::U64, *stride)),
+            Pattern::Every(stride) => format!("{base}[k * {}]", literal(Type::U64, *stride)),
             Pattern::Strided(stride) => format!("{base}[k * {stride}]"),
             Pattern::Scattered(offsets) => format!("{base}[{offsets}[k]]"),
         }
@@ -56,10 +56,47 @@ impl Writer<'_> {
         }
     }
 
+    /// The pointer to a memory's first scalar.
+    fn start(&self, memory: Memory, ty: Type) -> String {
+        format!("({}{} *){}", self.qualifier(memory), scalar_type(ty), c::memory_name(self.kernel, memory))
+    }
+
+    /// An index that is inside its memory fits 32 bits, unless that is a huge buffer.
+    fn offset_type(&self, memory: Memory, index: Value) -> Type {
+        let is_buffer = matches!(self.kernel.memories[memory].space, Space::Buffer { .. });
+        if is_buffer && !self.kernel.narrow { self.kernel.ty(index) } else { Type::U32 }
+    }
+
+    /// Writes an access, and a second form of it if its lanes often turn out to be consecutive.
+    pub fn access(&mut self, at: Address, ty: Type, mut write: impl FnMut(&mut Self, &Place)) {
+        let space = &self.kernel.memories[at.memory].space;
+        let has_two_forms = self.shapes.is_often_consecutive(at.index) && !matches!(space, Space::Private { .. });
+        if has_two_forms {
+            let (n, offset) = (self.fresh(), self.offset_type(at.memory, at.index));
+            let (offsets, iota) = (self.truncated_vector(at.index, offset), self.library.iota(offset, self.lanes));
+            let (offsets, lane) = (self.name(offset, &offsets), self.lane_on());
+            put!(self, "const ulong start{n} = (ulong){offsets}[{lane}] - {lane};");
+            let is_in_line = format!("({offsets} == ({})start{n} + {iota})", scalar_type(offset));
+            let is_in_line = format!("~on | {}", self.convert(offset.signed(), Type::I32, &is_in_line));
+            let limit = literal(offset, offset.mask() - u64::from(self.lanes));
+            put!(self, "if ({} && {offsets}[{lane}] <= {limit}) {{", self.all(&is_in_line));
+            let (ty, qualifier, is_own) =
+                (c::stored_type(ty), self.qualifier(at.memory), matches!(space, Space::Shared { .. }));
+            let base = format!("({} + start{n})", self.start(at.memory, ty));
+            write(self, &Place { ty, qualifier, base, pattern: Pattern::Every(1), is_own });
+            put!(self, "}} else {{");
+        }
+        let place = self.place(at, ty);
+        write(self, &place);
+        if has_two_forms {
+            put!(self, "}}");
+        }
+    }
+
     /// Finds the lanes' addresses. It may write statements that they need.
     pub fn place(&mut self, Address { memory, index }: Address, ty: Type) -> Place {
         let (ty, qualifier) = (c::stored_type(ty), self.qualifier(memory));
-        let start = format!("({qualifier}{} *){}", scalar_type(ty), c::memory_name(self.kernel, memory));
+        let start = self.start(memory, ty);
         let (first, shape, index_type) = (self.summands(index), self.shapes.value(index), self.kernel.ty(index));
         let space = &self.kernel.memories[memory].space;
         let (base, pattern) = match (space, shape) {
@@ -73,9 +110,7 @@ impl Writer<'_> {
                 (format!("({start} + {first})"), Pattern::Strided(self.stride(index)))
             }
             _ => {
-                // An index that is inside its memory fits 32 bits, unless that is a huge buffer.
-                let is_short = self.kernel.narrow || !matches!(space, Space::Buffer { .. });
-                let ty = if is_short { Type::U32 } else { index_type };
+                let ty = self.offset_type(memory, index);
                 let offsets = self.truncated_vector(index, ty);
                 (format!("({start})"), self.scattered(ty, &offsets, self.comes_from_data(index, MAX_SEARCH_DEPTH)))
             }
@@ -131,7 +166,7 @@ impl Writer<'_> {
         let (name, mut offsets) = (format!("offsets{}", self.fresh()), self.name(ty, offsets));
         if !self.all_on {
             // The lanes that are off take the address of one that is on, so that a load needs no branch.
-            let safe = format!("({})({offsets}[FIRST({})])", self.vector_type(ty), self.bits("on"));
+            let safe = format!("({})({offsets}[{}])", self.vector_type(ty), self.lane_on());
             offsets = self.select(ty, "on", &offsets, &safe);
         }
         put!(self, "{} {name}[{}];", scalar_type(ty), self.lanes);

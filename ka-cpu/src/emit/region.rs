@@ -34,16 +34,32 @@ impl<'a> Writer<'a> {
 
     /// Runs a region for each item of the group or box.
     pub fn region(&mut self, label: Label, body: &'a [Stmt]) {
-        let mut outer = self.outer_dimensions();
-        let in_bands = self.plan.rows_at_once.as_ref().and_then(|version| Some((version, outer.pop()?)));
-        for d in &outer {
+        let (axis, mut outer) = (self.plan.axis, self.outer_dimensions());
+        let short_rows = self.plan.regions[&label].short_rows.as_ref();
+        if let Some((shortest, scalars)) = short_rows {
+            put!(self, "if (count{axis} < {shortest}) {{");
+            self.nested_loops(&outer, |this| {
+                put!(this, "SCALAR_LOOP for (ulong local{axis} = 0; local{axis} < count{axis}; local{axis}++) {{");
+                this.version(scalars, label, body);
+                put!(this, "}}");
+            });
+            put!(self, "}} else {{");
+        }
+        match self.plan.rows_at_once.as_ref().and_then(|version| Some((version, outer.pop()?))) {
+            Some((version, d)) => self.nested_loops(&outer, |this| this.bands(version, d, label, body)),
+            None => self.nested_loops(&outer, |this| this.row("0", label, body)),
+        }
+        if short_rows.is_some() {
+            put!(self, "}}");
+        }
+    }
+
+    fn nested_loops(&mut self, dimensions: &[u8], body: impl FnOnce(&mut Self)) {
+        for d in dimensions {
             put!(self, "for (ulong local{d} = 0; local{d} < count{d}; local{d}++) {{");
         }
-        match in_bands {
-            Some((version, d)) => self.bands(version, d, label, body),
-            None => self.row("0", label, body),
-        }
-        outer.iter().for_each(|_| put!(self, "}}"));
+        body(self);
+        dimensions.iter().for_each(|_| put!(self, "}}"));
     }
 
     /// Runs the rows along `d` several at once as far as that goes, and the rest of each by itself.

@@ -189,6 +189,11 @@ impl Writer<'_> {
         put!(self, "{} {name}[k] = {lane};", self.each_lane_on());
     }
 
+    /// The number of some lane that is on.
+    pub fn lane_on(&mut self) -> String {
+        if self.all_on { "0".into() } else { format!("FIRST({})", self.bits("on")) }
+    }
+
     /// The head of a loop in which `k` is each lane that is on.
     pub fn each_lane_on(&mut self) -> String {
         if self.all_on { format!("EACH(k, {})", self.lanes) } else { format!("EACH_BIT(k, {})", self.bits("on")) }

@@ -10,10 +10,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// After this many rounds every variable is taken to vary, which keeps the time near-linear.
 const MAX_HOPEFUL_ROUNDS: usize = 12;
 
-pub fn analyse(context: &Context<'_>, body: &[Stmt]) -> Shapes {
+/// Where shapes are guessed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guessing {
+    Never,
+    /// Wherever the vector could still start again.
+    WhileHarmless,
+    /// Everywhere, which tells only what is likely.
+    Always,
+}
+
+pub fn analyse(context: &Context<'_>, body: &[Stmt], guessing: Guessing) -> Shapes {
     let kernel = &context.split.kernel;
     let mut flow = Flow {
         context,
+        guessing,
         kernel,
         lifetimes: Lifetimes::of(kernel, body),
         uses: Uses::of(kernel, body),
@@ -35,7 +46,7 @@ pub fn analyse(context: &Context<'_>, body: &[Stmt]) -> Shapes {
         }
         flow.shapes.guessed.clear();
         flow.shapes.restarts.clear();
-        (flow.is_spoilt, flow.has_spoilt_waiters) = (!context.may_guess, false);
+        (flow.is_spoilt, flow.has_spoilt_waiters) = (guessing == Guessing::Never, false);
         flow.block(body, 0);
     }
     flow.shapes
@@ -91,6 +102,7 @@ enum Trips {
 
 struct Flow<'a> {
     context: &'a Context<'a>,
+    guessing: Guessing,
     kernel: &'a Kernel,
     lifetimes: Lifetimes,
     uses: Uses,
@@ -180,7 +192,7 @@ impl Flow<'_> {
 
         let mut shape = self.rules().proved(value);
         if shape == Shape::Varying
-            && !self.is_spoilt
+            && self.may_guess()
             && self.is_worth_a_guess(value)
             && let Some(guess) = self.rules().guessed(value)
         {
@@ -189,6 +201,10 @@ impl Flow<'_> {
         }
         self.shapes.values.insert(value, shape);
         self.is_spoilt |= op.has_effect();
+    }
+
+    fn may_guess(&self) -> bool {
+        !self.is_spoilt || self.guessing == Guessing::Always
     }
 
     fn trips(&self, value: Value) -> Trips {
@@ -234,7 +250,7 @@ impl Flow<'_> {
         let [first, last] = bounds.map(|bound| self.shapes.value(bound));
         self.shapes.values.insert(index, if first == Shape::Strided { Shape::Varying } else { first });
         self.trips.insert(index, Trips::Counted);
-        if first == last && !self.is_spoilt && self.rules().is_near(bounds[0]) {
+        if first == last && self.may_guess() && self.rules().is_near(bounds[0]) {
             self.shapes.guessed.insert(index);
         } else if [first, last] != [Shape::Uniform; 2] {
             self.lanes_wait(label, false, position);

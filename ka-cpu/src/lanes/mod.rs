@@ -8,6 +8,7 @@ pub use lifetime::Lifetimes;
 
 use crate::ir::StmtId;
 use crate::split::Split;
+use flow::Guessing;
 use ka_ir::{Label, Stmt, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -48,6 +49,8 @@ pub struct Shapes {
     guessed: FxHashSet<Value>,
     blends: FxHashSet<StmtId>,
     restarts: FxHashSet<StmtId>,
+    /// The varying values that a guess would have made `Linear(1)`, had one been allowed.
+    often_consecutive: FxHashSet<Value>,
 }
 
 /// The jumps that only some lanes take, for one label. They turn lanes off, where others are a `goto`.
@@ -67,7 +70,17 @@ impl Jumps {
 
 impl Shapes {
     pub fn of(context: &Context<'_>, body: &[Stmt]) -> Self {
-        if context.lanes == 1 { Self::default() } else { flow::analyse(context, body) }
+        if context.lanes == 1 {
+            return Self::default();
+        }
+        let mut shapes =
+            flow::analyse(context, body, if context.may_guess { Guessing::WhileHarmless } else { Guessing::Never });
+        let hopes = flow::analyse(context, body, Guessing::Always).values;
+        let hoped = hopes
+            .into_iter()
+            .filter(|&(value, hope)| hope == Shape::Linear(1) && shapes.value(value) == Shape::Varying);
+        shapes.often_consecutive = hoped.map(|(value, _)| value).collect();
+        shapes
     }
 
     pub fn value(&self, value: Value) -> Shape {
@@ -85,6 +98,11 @@ impl Shapes {
     /// Whether the value's shape is a guess, which the running kernel must test.
     pub fn is_guessed(&self, value: Value) -> bool {
         self.guessed.contains(&value)
+    }
+
+    /// Whether a varying index is likely to name neighbouring elements, so that an access should test for that.
+    pub fn is_often_consecutive(&self, index: Value) -> bool {
+        self.often_consecutive.contains(&index)
     }
 
     pub fn has_guesses(&self) -> bool {

@@ -26,7 +26,7 @@ pub fn generate(seed: u64) -> Case {
             group.iter().map(&mut extent).collect()
         }
         None if rng.bool() => vec![rng.u64(1..600)],
-        None => vec![rng.u64(1..5), rng.u64(1..200)],
+        None => vec![rng.u64(1..10), if rng.u8(..4) == 0 { rng.u64(1..6) } else { rng.u64(1..150) }],
     };
     let items: u64 = shape.iter().product();
     let mut kernel =

@@ -1,7 +1,8 @@
 //! Compares the compiler with the interpreter, at each vector width.
 
+mod cases;
 mod index_programs;
-mod limits;
+
 mod math;
 
 use ka_core::backend::{Backend, Driver};

@@ -1,8 +1,8 @@
-//! Cases that random programs do not reach: huge arrays, waiting loops and native calls.
+//! Cases that random programs seldom reach: huge arrays, waiting loops, native calls, fields and rows at once.
 
 use crate::{DRIVERS, assert_same};
 use ka_core::ErrorKind;
-use ka_core::backend::Cause;
+use ka_core::backend::{Cause, CompileJob, Listing};
 use ka_fuzz::Case;
 use ka_ir::*;
 
@@ -122,4 +122,50 @@ fn the_fields_of_elements_of_each_size_are_loaded_and_stored() {
         turning.buffers[0] = (0..75 * fields as u32).flat_map(u32::to_le_bytes).collect();
         assert_same(&turning, &*DRIVERS[fields as usize % 3], &format!("{fields} fields"));
     }
+}
+
+/// Item `[r, c]` of 11 × 75 adds `x[7r + k] * x[75k + c]` over 7 values of `k`, unless it is in row 6.
+fn products(len: u64) -> Case {
+    let mut products = case(11 * 75, None, |b, out, row| {
+        let x = memory(b, Space::Buffer { slot: 1, access: Access::Read, element_size: 4 });
+        let site = b.kernel.sites.push(FaultSite { message: vec![Piece::Display(Type::U64)], at: b.at });
+        let param = b.kernel.params.push(ParamDef { ty: Type::U64, role: ParamRole::Extent, name: "".into() });
+        let (column, depth) = (b.builtin(Builtin::GlobalIndex(1)), b.value(Type::U64, Op::Param(param)));
+        let ([zero, skipped, columns, len], nothing) =
+            ([0, 6, 75, len].map(|it: u64| b.constant(it)), b.constant(0u32));
+        let index = |b: &mut Builder<'_>, outer, pitch, inner| {
+            let start = b.binary(BinaryOp::Mul, outer, pitch);
+            b.binary(BinaryOp::Add, start, inner)
+        };
+        let (is_skipped, sum) = (b.compare(CompareOp::Eq, row, skipped), b.var("", nothing));
+        b.when(is_skipped, |b| b.push(StmtKind::Return));
+        b.count(zero, depth, |b, _, k| {
+            let (left, right) = (index(b, row, depth, k), index(b, k, columns, column));
+            let holds = b.compare(CompareOp::Lt, left, len);
+            b.push(StmtKind::Check { holds, site, values: vec![left] });
+            let ([left, right], before) = ([left, right].map(|at| b.load(Type::U32, x, at)), b.get(sum));
+            let after = index(b, left, right, before);
+            b.set(sum, after);
+        });
+        let at = index(b, row, columns, column);
+        let (old, sum) = (b.load(Type::U32, out, at), b.get(sum));
+        let new = b.binary(BinaryOp::Add, old, sum);
+        b.store(out, at, new);
+    });
+    (products.kernel.rank, products.shape, products.scalars) = (2, vec![11, 75], vec![7]);
+    products.buffers.push((0..7 * 75u32).flat_map(u32::to_le_bytes).collect());
+    products
+}
+
+#[test]
+fn rows_that_run_at_once_keep_their_own_branches_and_faults() {
+    let (sound, faulty) = (products(77), products(76));
+    let mut listing = Listing::default();
+    DRIVERS[1].compile(&CompileJob::new(&sound.kernel, &sound.kernel), &mut listing).unwrap();
+    assert!(listing.source.unwrap().contains("by_row"), "the case no longer runs rows at once");
+    assert_same(&sound, &*DRIVERS[1], "products");
+
+    // SAFETY: the check keeps one index inside the buffer, and the other never leaves it.
+    let fault = unsafe { faulty.run(&*DRIVERS[1]) }.unwrap().fault.unwrap();
+    assert_eq!((fault.item / 75, fault.cause), (10, Cause::Check { site: Site::new(0), values: [76, 0, 0, 0] }));
 }
