@@ -13,7 +13,7 @@ fn fail(which: u32, n: i32, row: &[i32]) -> i32 {
         5 => row[index..].len() as i32,
         6 => row[3..index - 3].len() as i32,
         7 => row.get(index).copied().unwrap(),
-        8 => u8::try_from(-n).ok().expect("a \"byte\" /* 100% */").into(),
+        8 => u8::try_from(-n).ok().filter(|byte| *byte > 0).expect("a \"byte\" /* 100% */").into(),
         9 => panic!("{n} and {:?} and {{{}}}", n as f32, n > 0),
         10 => unreachable!(),
         11 => {

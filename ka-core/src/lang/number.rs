@@ -115,6 +115,7 @@ macro_rules! forward {
 
 /// These are supertraits that no program can import. That seals the three above, and it keeps the
 /// methods from clashing with `Ord`'s, or another crate's, on a concrete type.
+#[allow(clippy::wrong_self_convention)]
 mod methods {
     use super::*;
 
