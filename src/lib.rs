@@ -6,15 +6,16 @@ pub use ka_core::{
     Atomic, AtomicValue, Buffer, Device, DeviceInfo, DeviceKind, DeviceSlice, Element, Error, ErrorKind, Extents,
     Feature, Float, Int, Kernel, NdRange, Number, Result, Slice, SliceMut, Stats, Value, View, ViewMut,
 };
+pub use ka_core::{AtomicView, Closure, NdBuffer, Shared, fence, group, random};
 pub use ka_core::{
     barrier, global_id, global_index, global_shape, global_size, group_count, group_id, group_index, group_shape,
     group_size, local_id, local_index, native, shared,
 };
+pub use ka_core::{closure, device, device_function, device_override, kernel};
 pub use ka_core::{
     code_typed, device_code, device_code_llvm, device_code_lowered, device_code_native, device_code_source,
     device_code_typed, device_code_warntype, reflect,
 };
-pub use ka_core::{device, device_function, device_override, kernel};
 #[cfg(feature = "cpu")]
 pub use ka_cpu as cpu;
 pub use ka_interpreter as interpreter;
@@ -39,6 +40,8 @@ pub mod prelude {
 mod manual {
     #[doc = include_str!("../docs/language.md")]
     mod language {}
+    #[doc = include_str!("../docs/library.md")]
+    mod library {}
     #[doc = include_str!("../docs/overrides.md")]
     mod overrides {}
     #[doc = include_str!("../docs/launching.md")]

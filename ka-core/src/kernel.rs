@@ -2,11 +2,20 @@
 
 use crate::Result;
 use crate::host::Arguments;
+use crate::twin::ClosureCode;
 use std::any::TypeId;
 
 /// A kernel with its arguments, ready for `Device::launch`. Calling a `#[ka::kernel]` function gives one.
 #[must_use = "a kernel does nothing until it is given to `Device::launch`"]
 pub trait Kernel {
+    /// Gives the kernel the seed that [`random`](crate::random::random) draws from. Use a new one for each launch.
+    fn seed(self, seed: u64) -> impl Kernel
+    where
+        Self: Sized,
+    {
+        Seeded(self, seed)
+    }
+
     #[doc(hidden)]
     fn source(&self) -> KernelSource;
 
@@ -16,6 +25,23 @@ pub trait Kernel {
     /// Other crates can't name this result, so they can't pair arguments with the wrong code.
     #[doc(hidden)]
     fn sealed(&self) -> Sealed;
+}
+
+struct Seeded<K>(K, u64);
+
+impl<K: Kernel> Kernel for Seeded<K> {
+    fn source(&self) -> KernelSource {
+        self.0.source()
+    }
+
+    fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        self.0.bind(arguments);
+        arguments.seed = Some(self.1);
+    }
+
+    fn sealed(&self) -> Sealed {
+        Sealed(())
+    }
 }
 
 /// See [`Kernel::sealed`].
@@ -32,7 +58,31 @@ pub struct KernelSource {
     /// Gives the group shape that the kernel's attribute fixes.
     pub(crate) group: fn() -> Option<GroupShape>,
     /// Gives IR in which `group` is not set, `narrow` is false, and `Builtin::GroupShape` may stand.
-    pub(crate) lower: fn(&Target) -> Result<ka_ir::Kernel>,
+    /// It takes the code of the closures among the arguments, which `key` covers but can't lead to.
+    pub(crate) lower: fn(&Target, &[ClosureCode]) -> Result<(ka_ir::Kernel, LaunchNeeds)>,
+}
+
+/// What a lowered kernel leaves for its launch to settle.
+#[derive(Default)]
+pub(crate) struct LaunchNeeds {
+    /// Whether its last parameter is the seed.
+    pub has_seed: bool,
+    /// The parameter that is the length of each `Shared` argument.
+    pub shared_lens: Vec<ka_ir::Param>,
+    /// Shared memories whose `len` is that of one element, and what says how many there are.
+    pub sized_memories: Vec<(ka_ir::Memory, Count)>,
+}
+
+/// The most `Shared` arguments that a kernel takes.
+pub(crate) const MAX_SHARED_ARGUMENTS: usize = 4;
+
+/// The number of elements in shared memory that is sized at the launch.
+#[derive(Clone, Copy)]
+pub(crate) enum Count {
+    /// One for each item of a group.
+    GroupSize,
+    /// As many as the `Shared` argument at this position of [`LaunchNeeds::shared_lens`] has.
+    Argument(usize),
 }
 
 /// The extent of a group in each dimension.
@@ -47,7 +97,7 @@ pub(crate) struct Target {
     pub is_gpu: bool,
     /// The dimensions of the launch, or `None` to take them from the kernel's own use of its indices.
     pub rank: Option<u8>,
-    /// Whether the range starts anywhere but at 0. If so, the kernel's last `rank` parameters are its
-    /// start, and the launch adds them after the kernel's own arguments.
+    /// Whether the range starts anywhere but at 0. If so, the kernel has `rank` more parameters for its
+    /// start, which the launch adds after the kernel's own arguments.
     pub has_offset: bool,
 }

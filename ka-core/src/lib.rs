@@ -17,11 +17,12 @@ mod value;
 
 pub use backend::{DeviceInfo, DeviceKind, Feature};
 pub use error::{Error, ErrorKind, Result};
-pub use host::{Buffer, Device, DeviceSlice, Extents, NdRange, Slice, SliceMut, Stats};
-pub use ka_macros::{Value, device, device_function, device_override, kernel};
+pub use host::{Buffer, Device, DeviceSlice, Extents, NdBuffer, NdRange, Slice, SliceMut, Stats};
+pub use ka_macros::{Value, closure, device, device_function, device_override, kernel};
 pub use kernel::Kernel;
 pub use lang::*;
 pub use reflect::code_typed;
+pub use twin::Closure;
 pub use value::{Element, Value};
 
 /// What the macros' output uses. It may change in any release.

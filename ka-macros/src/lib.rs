@@ -5,6 +5,7 @@
 
 mod adt;
 mod body;
+mod closure;
 mod derived;
 mod function;
 mod item;
@@ -60,6 +61,17 @@ pub fn device_override(options: TokenStream, item: TokenStream) -> TokenStream {
 pub fn derive_value(item: TokenStream) -> TokenStream {
     syn::parse(item)
         .and_then(|item| adt::expand(&item, adt::Fields::MustBeValues))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// Makes a `Closure`: an operator to pass to a kernel or, with no parameters, a kernel itself.
+///
+/// It captures by move, and only `Value`s. Inside it, `f(x)` calls a device function, and `(f)(x)` a captured closure.
+#[proc_macro]
+pub fn closure(tokens: TokenStream) -> TokenStream {
+    syn::parse(tokens)
+        .and_then(|closure| closure::expand(&closure))
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }

@@ -81,10 +81,15 @@ pub fn last(path: &syn::Path) -> &syn::PathSegment {
     path.segments.last().expect("a path has a segment")
 }
 
-/// Attributes for generated items. Whatever a lint has to say, it says of the user's own code.
+/// Attributes for generated items.
 pub fn quiet() -> TokenStream {
+    let lints = allow_lints();
+    quote!(#[doc(hidden)] #lints)
+}
+
+/// Whatever a lint has to say, it says of the user's own code.
+pub fn allow_lints() -> TokenStream {
     quote! {
-        #[doc(hidden)]
         #[allow(warnings, unused, nonstandard_style, missing_docs, missing_debug_implementations, unreachable_pub)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     }

@@ -10,6 +10,7 @@ mod hazards;
 mod items;
 mod iterators;
 mod language;
+mod library;
 mod numbers;
 mod references;
 mod routines;

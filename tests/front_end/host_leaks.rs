@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 #[test]
 fn each_device_only_function_panics_on_the_host_and_says_why() {
-    let calls: [(&str, fn()); 14] = [
+    let calls: [(&str, fn()); 23] = [
         ("global_id", || _ = global_id()),
         ("global_index", || _ = global_index::<1>()),
         ("global_size", || _ = global_size()),
@@ -19,6 +19,15 @@ fn each_device_only_function_panics_on_the_host_and_says_why() {
         ("group_count", || _ = group_count()),
         ("shared", || _ = shared::<[Atomic<u32>; 1]>()),
         ("barrier", barrier),
+        ("fence", ka::fence),
+        ("random", || _ = ka::random::random::<u32>()),
+        ("normal", || _ = ka::random::normal::<f32>()),
+        ("reduce", || _ = ka::group::reduce(1, u32::max)),
+        ("inclusive_scan", || _ = ka::group::inclusive_scan(1, u32::max)),
+        ("exclusive_scan", || _ = ka::group::exclusive_scan(1, 0, u32::max)),
+        ("broadcast", || _ = ka::group::broadcast(1, 0)),
+        ("any", || _ = ka::group::any(true)),
+        ("all", || _ = ka::group::all(true)),
         // SAFETY: on the host it only panics.
         ("native", || _ = unsafe { ka::native::<_, u32>("clock", ()) }),
     ];

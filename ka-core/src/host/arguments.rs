@@ -1,6 +1,7 @@
 //! The flat form of a kernel's arguments.
 
 use super::Region;
+use crate::twin::ClosureCode;
 use ka_ir::Access;
 use smallvec::SmallVec;
 
@@ -12,7 +13,9 @@ pub(super) const INLINE_BUFFERS: usize = 64;
 pub struct Arguments<'a> {
     pub(crate) scalars: SmallVec<[u64; 512]>,
     pub(super) buffers: SmallVec<[(&'a Region, Access); INLINE_BUFFERS]>,
-    pub(super) refusal: Option<&'static str>,
+    pub(crate) closures: SmallVec<[ClosureCode; 8]>,
+    pub(crate) seed: Option<u64>,
+    refusal: Option<&'static str>,
 }
 
 impl<'a> Arguments<'a> {
@@ -26,6 +29,12 @@ impl<'a> Arguments<'a> {
     #[inline]
     pub(crate) fn buffer(&mut self, region: &'a Region, access: Access) {
         self.buffers.push((region, access));
+    }
+
+    /// Fails if an argument of this kernel was refused.
+    #[inline]
+    pub(super) fn require_accepted(&self, kernel: &str) -> crate::Result<()> {
+        self.refusal.map_or(Ok(()), |reason| Err(super::invalid(format!("can't launch kernel `{kernel}`: {reason}"))))
     }
 
     /// Makes the launch fail with `InvalidInput`, for this reason.

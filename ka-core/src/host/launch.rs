@@ -25,16 +25,19 @@ pub(super) fn launch(
 ) -> Result<()> {
     let context = device.context();
     context.check_alive()?;
-    if let Some(reason) = arguments.refusal {
-        return Err(invalid(format!("can't launch kernel `{}`: {reason}", source.name)));
-    }
+    arguments.require_accepted(source.name)?;
     arguments.buffers.iter().try_for_each(|(region, _)| region.require_on(device))?;
     let target = context.target(range.count.len(), range.has_offset());
     if target.has_offset {
         arguments.scalars.extend(range.start.iter().map(|&start| start as u64));
     }
 
-    let lowered = lower(context, source, target)?;
+    let lowered = lower(context, source, target, arguments)?;
+    if lowered.needs.has_seed {
+        // A default would repeat the same numbers at every step.
+        let unseeded = || invalid(format!("kernel `{0}` draws random numbers: launch `{0}(..).seed(n)`", source.name));
+        arguments.scalars.push(arguments.seed.ok_or_else(unseeded)?);
+    }
     lowered.check(arguments, range.count.len())?;
     let grid = Grid::new(range, &lowered, context.info())?;
     if grid.is_empty() {
@@ -77,8 +80,14 @@ fn enqueue(device: &Device, build: &Arc<Build>, range: &NdRange, grid: &Grid, ar
     Ok(())
 }
 
-fn lower(context: &Arc<Context>, source: &KernelSource, target: Target) -> Result<Arc<Lowered>> {
-    let lowered = context.lowered.get_or_make(&(source.key, target), || Lowered::new(source, &target).map(Arc::new));
+fn lower(
+    context: &Arc<Context>,
+    source: &KernelSource,
+    target: Target,
+    arguments: &Arguments<'_>,
+) -> Result<Arc<Lowered>> {
+    let make = || Lowered::new(source, &target, arguments).map(Arc::new);
+    let lowered = context.lowered.get_or_make(&(source.key, target), make);
     lowered.inspect_err(|error| announce(context, &Arc::new(Build::unlowered(*source, target, error.clone())), false))
 }
 

@@ -5,7 +5,7 @@ use super::groups::Grid;
 use super::variant::{Lowered, Variant};
 use super::{Arguments, Extents, NdRange, refusals};
 use crate::backend::{CompileJob, DeviceInfo, DeviceKind};
-use crate::kernel::{KernelSource, Target};
+use crate::kernel::Target;
 use crate::{Kernel, Result};
 use ka_ir::analysis::Usage;
 
@@ -27,9 +27,7 @@ impl Prepared {
 /// It gives the variant that a launch of one group would run with the kernel's arguments.
 pub fn prepare(kernel: &impl Kernel, backend: &'static str, info: &DeviceInfo) -> Result<Prepared> {
     let target = Target { backend: Some(backend), is_gpu: info.kind == DeviceKind::Gpu, rank: None, has_offset: false };
-    let general = Lowered::new(&kernel.source(), &target)?;
-    let mut arguments = Arguments::default();
-    kernel.bind(&mut arguments);
+    let (general, arguments) = lower(kernel, &target)?;
     let grid = Grid::new(&NdRange::groups(Extents::from_fn(general.ir.rank.into(), |_| 1)), &general, info)?;
     let lowered = general.specialise(&general.variant(&grid, &arguments));
     let optimised = optimise(&lowered)?;
@@ -38,9 +36,20 @@ pub fn prepare(kernel: &impl Kernel, backend: &'static str, info: &DeviceInfo) -
 }
 
 /// The optimised IR that holds for every device and every argument.
-pub(crate) fn portable_ir(source: &KernelSource) -> Result<ka_ir::Kernel> {
-    let general = Lowered::new(source, &Target { backend: None, is_gpu: false, rank: None, has_offset: false })?;
+pub(crate) fn portable_ir(kernel: &impl Kernel) -> Result<ka_ir::Kernel> {
+    let (general, arguments) = lower(kernel, &Target { backend: None, is_gpu: false, rank: None, has_offset: false })?;
     let fixed = general.group.as_ref().filter(|group| general.observes_groups && group.len() == general.ir.rank.into());
     let group = fixed.map(|group| Extents::from_fn(group.len(), |dimension| group[dimension]));
-    optimise(&general.specialise(&Variant { group, ..Variant::default() }))
+    optimise(&general.specialise(&Variant {
+        group,
+        shared: general.shared_capacities(&arguments),
+        ..Variant::default()
+    }))
+}
+
+fn lower<'a>(kernel: &'a impl Kernel, target: &Target) -> Result<(Lowered, Arguments<'a>)> {
+    let (source, mut arguments) = (kernel.source(), Arguments::default());
+    kernel.bind(&mut arguments);
+    arguments.require_accepted(source.name)?;
+    Ok((Lowered::new(&source, target, &arguments)?, arguments))
 }

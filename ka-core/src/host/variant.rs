@@ -2,7 +2,7 @@
 
 use super::groups::Grid;
 use super::{Arguments, Extents};
-use crate::kernel::{GroupShape, KernelSource, Target};
+use crate::kernel::{Count, GroupShape, KernelSource, LaunchNeeds, MAX_SHARED_ARGUMENTS, Target};
 use crate::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::{Access, Builtin, Op, ParamRole, Space};
@@ -14,6 +14,7 @@ const NARROW_BYTES: u64 = 1 << 32;
 /// A valid kernel as it came from Rust, and what a launch must know to pick a variant.
 pub(crate) struct Lowered {
     pub ir: ka_ir::Kernel,
+    pub needs: LaunchNeeds,
     /// The group that the kernel's attribute fixes.
     pub group: Option<GroupShape>,
     pub observes_groups: bool,
@@ -33,11 +34,13 @@ pub(crate) struct Variant {
     pub unit_stride: bool,
     /// See [`ka_ir::Kernel::narrow`].
     pub narrow: bool,
+    /// The elements that each `Shared` argument has room for.
+    pub shared: [u32; MAX_SHARED_ARGUMENTS],
 }
 
 impl Lowered {
-    pub fn new(source: &KernelSource, target: &Target) -> Result<Self> {
-        let ir = (source.lower)(target)?;
+    pub fn new(source: &KernelSource, target: &Target, arguments: &Arguments<'_>) -> Result<Self> {
+        let (ir, needs) = (source.lower)(target, &arguments.closures)?;
         validate(&ir, "lowering")?;
         let (mut slots, mut written_slots) = (0, Vec::new());
         for (_, memory) in ir.memories.iter() {
@@ -48,7 +51,7 @@ impl Lowered {
         }
         let usage = Usage::of(&ir);
         let (observes_groups, cooperates) = (usage.observes_groups, usage.needs_whole_groups());
-        Ok(Self { ir, group: (source.group)(), observes_groups, cooperates, written_slots, slots })
+        Ok(Self { ir, needs, group: (source.group)(), observes_groups, cooperates, written_slots, slots })
     }
 
     /// The driver trusts a launch to fit its kernel, so a disagreement must end here.
@@ -74,7 +77,18 @@ impl Lowered {
             narrow &= param.role == ParamRole::Plain || bits < NARROW_COUNT;
             unit_stride &= param.role != ParamRole::InnerStride || bits == 1;
         }
-        Variant { group: grid.group.filter(|_| self.observes_groups), unit_stride, narrow }
+        let (group, shared) = (grid.group.filter(|_| self.observes_groups), self.shared_capacities(arguments));
+        Variant { group, unit_stride, narrow, shared }
+    }
+
+    /// Each length, rounded up to three significant bits, so that many lengths share a variant.
+    pub(super) fn shared_capacities(&self, arguments: &Arguments<'_>) -> [u32; MAX_SHARED_ARGUMENTS] {
+        let mut capacities = [0; MAX_SHARED_ARGUMENTS];
+        for (capacity, param) in capacities.iter_mut().zip(&self.needs.shared_lens) {
+            let len = arguments.scalars[param.index()].clamp(1, u32::MAX.into());
+            *capacity = len.next_multiple_of(1 << len.ilog2().saturating_sub(2)).try_into().unwrap_or(u32::MAX);
+        }
+        capacities
     }
 
     /// The kernel with the variant's facts written into it.
@@ -82,6 +96,16 @@ impl Lowered {
         let mut kernel = self.ir.clone();
         kernel.narrow = variant.narrow;
         kernel.group = variant.group.map(|group| group.iter().map(|&extent| extent as u32).collect());
+        for &(memory, count) in &self.needs.sized_memories {
+            let count = match count {
+                Count::GroupSize => kernel.group.iter().flatten().product(),
+                Count::Argument(position) => variant.shared[position],
+            };
+            // A length that saturates is past every device's limit.
+            if let Space::Shared { len, .. } = &mut kernel.memories[memory].space {
+                *len = len.saturating_mul(count);
+            }
+        }
         for value in kernel.values.handles() {
             let known = match (kernel.op(value), &variant.group) {
                 (&Op::Builtin(Builtin::GroupShape(dimension)), Some(group)) => group.get(dimension as usize).copied(),

@@ -107,3 +107,12 @@ pub fn barrier() {
         Ok(Val::unit())
     })
 }
+
+/// Orders this item's accesses to memory, as other items see them through atomics.
+#[device_function]
+pub fn fence() {
+    builtin!(|cx, []| {
+        cx.push(StmtKind::Fence);
+        Ok(Val::unit())
+    })
+}

@@ -1,15 +1,21 @@
 //! What kernels can call that is `ka`'s own.
 
 mod atomic;
+mod atomic_view;
 mod escape;
+pub mod group;
 mod item;
 mod number;
+pub mod random;
+mod shared_slice;
 mod view;
 
 pub use atomic::{Atomic, AtomicValue};
+pub use atomic_view::AtomicView;
 pub use escape::native;
 pub use item::*;
 pub use number::{Float, Int, Number};
+pub use shared_slice::Shared;
 pub use view::{View, ViewMut};
 
 /// The body of a function whose twin builds IR. The macros take the closure; the host is left with this.
@@ -19,6 +25,23 @@ macro_rules! builtin {
     };
 }
 use builtin;
+
+/// As `#[device_function]`, for a body that calls functions which have only twins.
+macro_rules! for_devices {
+    ($($(#[$doc:meta])* pub fn $name:ident[$($generic:tt)*]($($param:ident: $ty:ty),*) -> $result:ty $body:block)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        #[allow(unused_variables)]
+        pub fn $name<$($generic)*>($($param: $ty),*) -> $result {
+            crate::twin::on_device(stringify!($name));
+            unreachable!()
+        }
+
+        #[ka_macros::twins]
+        pub fn $name<$($generic)*>($($param: $ty),*) -> $result $body
+    )*};
+}
+use for_devices;
 
 /// Only an atomic's methods could get here, and safe host code has no atomic to call them on.
 fn device_only<T>() -> T {

@@ -105,15 +105,15 @@ impl<const N: usize> Frame<N> {
 }
 
 /// A view in a kernel, taken apart.
-struct Lowered {
+pub(super) struct Lowered {
     data: Val,
     offset: Val,
-    shape: Vec<Val>,
+    pub shape: Vec<Val>,
     strides: Vec<Val>,
 }
 
 impl Lowered {
-    fn of(cx: &mut Lowering, view: Val) -> Flow<Self> {
+    pub fn of(cx: &mut Lowering, view: Val) -> Flow<Self> {
         if let Val::Record(_, parts) = cx.load_through(view)?
             && let [data, offset, Val::Record(_, shape), Val::Record(_, strides)] = &*parts
         {
@@ -128,7 +128,7 @@ impl Lowered {
     }
 
     /// A reference to the element at `index`, which is an array or, in one dimension, a number.
-    fn element(cx: &mut Lowering, view: Val, index: Val, is_checked: bool) -> Flow<Val> {
+    pub fn element(cx: &mut Lowering, view: Val, index: Val, is_checked: bool) -> Flow<Val> {
         let Self { data, offset, shape, strides } = Self::of(cx, view)?;
         let index = cx.fixed(if let Val::Scalar(_) = index { Val::array([index]) } else { index });
         let mut position = cx.scalar(offset)?;

@@ -228,6 +228,10 @@ impl Lowering {
         let callee = self.deref_all(callee)?;
         match self.holds(&callee) {
             Holds::Record(Kind::Function(function), _) => self.call(function, args),
+            Holds::Record(Kind::HostClosure(function), _) => {
+                let captures = self.field(&callee, 0).and_then(|captures| self.load(&captures))?;
+                self.call(function, [vec![captures], args].concat())
+            }
             Holds::Record(Kind::Constructor(definition, variant), _) => {
                 let fields = definition.variants[variant].fields.clone().zip(args);
                 self.construct(&definition, variant, fields.collect())

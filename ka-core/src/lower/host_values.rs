@@ -4,15 +4,19 @@ use super::storage::{Edge, Home, NodeId, Shape};
 use super::val::{Kind, Pointer};
 use super::{Flow, Lowering, Place, Val};
 use crate::ErrorKind;
+use crate::kernel::{Count, MAX_SHARED_ARGUMENTS};
+use crate::twin::ClosureCode;
 use crate::value::{Constant, Layout, Parts, RecordType};
 use ka_ir::{Access, MemoryDef, Op, ParamDef, ParamRole, Space, Type, Value};
 use std::any::TypeId;
 use std::rc::Rc;
 
+type Closures<'a> = std::slice::Iter<'a, ClosureCode>;
+
 /// Where the scalars of a value come from.
 enum Scalars<'a> {
-    /// New parameters, which are parts of the argument of this name.
-    Params(&'a str),
+    /// New parameters, which are parts of the argument of this name, and the closures still to come.
+    Params(&'a str, Closures<'a>),
     Words(std::slice::Iter<'a, u64>),
 }
 
@@ -25,8 +29,13 @@ fn kind(ty: &RecordType) -> Kind {
 }
 
 impl Lowering {
-    pub(super) fn parameter(&mut self, layout: &Layout, name: &str) -> Flow<Val> {
-        self.host_value(layout, &mut Scalars::Params(name))
+    pub(super) fn parameter<'a>(&mut self, layout: &Layout, name: &'a str, closures: &mut Closures<'a>) -> Flow<Val> {
+        let mut scalars = Scalars::Params(name, closures.clone());
+        let val = self.host_value(layout, &mut scalars);
+        if let Scalars::Params(_, rest) = scalars {
+            *closures = rest;
+        }
+        val
     }
 
     pub(super) fn new_param(&mut self, ty: Type, role: ParamRole, name: &str) -> Value {
@@ -49,7 +58,7 @@ impl Lowering {
             Ok(Val::array((0..len).map(|_| cx.host_value(item, scalars)).collect::<Flow<Vec<_>>>()?))
         };
         Ok(match (&layout.parts, &mut *scalars) {
-            (&Parts::Scalar(ty, role), Scalars::Params(name)) => self.new_param(ty, role, name).into(),
+            (&Parts::Scalar(ty, role), Scalars::Params(name, _)) => self.new_param(ty, role, name).into(),
             (&Parts::Scalar(ty, _), Scalars::Words(words)) => {
                 self.constant(ka_ir::Constant::from_bits(ty, words.next().copied().unwrap_or(0))).into()
             }
@@ -59,13 +68,20 @@ impl Lowering {
                 Val::Record(kind(ty), fields.collect::<Flow<_>>()?)
             }
             (Parts::Reference(inner), _) => Val::Ref(Self::fixed_forever(self.host_value(inner, scalars)?)),
-            (Parts::Buffer(element, access), Scalars::Params(name)) => self.buffer(element, *access, name)?,
+            (Parts::Buffer(element, access), Scalars::Params(name, _)) => self.buffer(element, *access, name)?,
             (Parts::HostSlice(item), Scalars::Words(words)) => {
                 let len = words.next().copied().unwrap_or(0) as usize;
                 Val::Ref(Self::fixed_forever(items(self, scalars, item, len)?))
             }
-            (Parts::Buffer(..), Scalars::Words(_)) => return self.unsupported("a constant can't hold a view"),
-            (Parts::HostSlice(_), Scalars::Params(name)) => {
+            (Parts::Shared(element), Scalars::Params(name, _)) => self.shared_argument(element, name)?,
+            (Parts::Closure, Scalars::Params(_, closures)) => {
+                let Some(code) = closures.next() else { return self.internal("a closure has no code") };
+                Val::Record(Kind::HostClosure(code.callee), [self.host_value(&(code.captures)(), scalars)?].into())
+            }
+            (Parts::Buffer(..) | Parts::Shared(_) | Parts::Closure, Scalars::Words(_)) => {
+                return self.unsupported("a constant can't hold a view, a closure or shared memory");
+            }
+            (Parts::HostSlice(_), Scalars::Params(name, _)) => {
                 let reason = format!("`{name}` holds a slice of the host's memory: hold a `View` of a buffer instead");
                 return self.refuse(ErrorKind::InvalidInput, reason);
             }
@@ -93,6 +109,27 @@ impl Lowering {
         Ok(Val::Ref(Place::Stored(self.pointer_to(node))))
     }
 
+    fn shared_argument(&mut self, element: &Layout, name: &str) -> Flow<Val> {
+        let position = self.needs.shared_lens.len();
+        if position == MAX_SHARED_ARGUMENTS {
+            let reason = format!(
+                "a kernel takes at most {MAX_SHARED_ARGUMENTS} `Shared` arguments: split one with `split_at_mut`"
+            );
+            return self.refuse(ErrorKind::LimitExceeded, reason);
+        }
+        self.needs.shared_lens.push(ka_ir::Param::new(self.kernel.params.len()));
+        let len = self.new_param(Type::U64, ParamRole::Extent, &format!("{name}.len"));
+        self.shared_slice(element, name, Count::Argument(position), len)
+    }
+
+    /// A reference to new shared memory, whose size the launch settles.
+    pub(crate) fn shared_slice(&mut self, element: &Layout, name: &str, count: Count, len: Value) -> Flow<Val> {
+        let (node, first) = (self.storage.root(Home::Shared, name, 0), self.kernel.memories.len());
+        self.lay_out(node, element)?;
+        self.needs.sized_memories.extend(self.kernel.memories.handles().skip(first).map(|memory| (memory, count)));
+        Ok(Val::Ref(Place::Stored(Pointer { len: Some(len), ..self.pointer_to(node) })))
+    }
+
     /// Gives a node its whole shape at once. In a buffer, a node's index counts units of its alignment.
     fn lay_out(&mut self, node: NodeId, layout: &Layout) -> Flow<()> {
         let in_buffer = matches!(self.storage[node].home, Home::Buffer(..));
@@ -117,7 +154,7 @@ impl Lowering {
                 let edges = fields.iter().map(|(offset, field)| part(self, *offset, field, None));
                 Shape::Record(kind(ty), edges.collect::<Flow<_>>()?)
             }
-            Parts::Buffer(..) | Parts::Reference(_) | Parts::HostSlice(_) => {
+            Parts::Buffer(..) | Parts::Reference(_) | Parts::HostSlice(_) | Parts::Shared(_) | Parts::Closure => {
                 return self.unsupported("shared memory can't hold a reference or a view: hold an index instead");
             }
         };

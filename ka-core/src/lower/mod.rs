@@ -13,6 +13,7 @@ mod control;
 mod emit;
 mod expr;
 mod flow;
+mod hidden_state;
 mod host_values;
 mod load_store;
 mod panics;
@@ -26,8 +27,8 @@ mod wide;
 pub(crate) use load_store::MAX_UNROLLED;
 pub(crate) use val::{Place, Val};
 
-use crate::kernel::Target;
-use crate::twin::{Body, Callee, Function};
+use crate::kernel::{LaunchNeeds, Target};
+use crate::twin::{Body, Callee, ClosureCode, Function};
 use crate::value::Layout;
 use crate::{Error, ErrorKind, Result};
 use ka_ir::{Constant, Kernel, Location, Value};
@@ -56,6 +57,9 @@ pub(crate) type Flow<T> = Result<T, Stop>;
 pub(crate) struct Lowering {
     kernel: Kernel,
     target: Target,
+    needs: LaunchNeeds,
+    /// What [`once`](Self::once) has made.
+    hidden_state: FxHashMap<TypeId, Val>,
     /// The user's line that is being lowered.
     at: Location,
     blocks: emit::Blocks,
@@ -77,20 +81,23 @@ pub(crate) struct Lowering {
 /// Lowers the kernel `callee`, whose parameters `layouts` lists.
 pub(crate) fn kernel(
     callee: Callee,
-    layouts: fn(&mut Vec<Layout>),
+    layouts: Vec<Layout>,
+    closures: &[ClosureCode],
     fast_math: bool,
     target: &Target,
-) -> Result<Kernel> {
-    let target = *target;
+) -> Result<(Kernel, LaunchNeeds)> {
+    let (target, closures) = (*target, closures.to_vec());
     let lower = move || {
         let mut lowering = Lowering::new(target, target.rank.unwrap_or(1));
-        let mut outcome = lowering.entry(callee, layouts);
+        let mut outcome = lowering.entry(callee, &layouts, &closures);
         if let (None, Some(rank)) = (target.rank, lowering.position.wanted_rank) {
             lowering = Lowering::new(target, rank);
-            outcome = lowering.entry(callee, layouts);
+            outcome = lowering.entry(callee, &layouts, &closures);
         }
         match outcome {
-            Ok(()) | Err(Stop::Diverged) => Ok(Kernel { body: lowering.blocks.finish(), fast_math, ..lowering.kernel }),
+            Ok(()) | Err(Stop::Diverged) => {
+                Ok((Kernel { body: lowering.blocks.finish(), fast_math, ..lowering.kernel }, lowering.needs))
+            }
             Err(Stop::Failed(error)) => Err(error),
         }
     };
@@ -106,6 +113,8 @@ impl Lowering {
         Self {
             kernel: Kernel { rank, ..Kernel::default() },
             target,
+            needs: LaunchNeeds::default(),
+            hidden_state: FxHashMap::default(),
             at: Location::default(),
             blocks: emit::Blocks::new(),
             constants: FxHashMap::default(),
@@ -122,18 +131,16 @@ impl Lowering {
         }
     }
 
-    fn entry(&mut self, callee: Callee, list_layouts: fn(&mut Vec<Layout>)) -> Flow<()> {
+    fn entry(&mut self, callee: Callee, layouts: &[Layout], closures: &[ClosureCode]) -> Flow<()> {
         let function = self.resolve(callee)?;
         let Body::Source(source) = &function.body else { return self.internal("a kernel has no source") };
         let syntax = source.syntax;
         self.at = location(syntax, syntax.at);
         (self.kernel.name, self.kernel.at) = (syntax.name.clone(), self.at);
-        let mut layouts = Vec::new();
-        list_layouts(&mut layouts);
-        let mut args = Vec::new();
+        let (mut args, mut closures) = (Vec::new(), closures.iter());
         for (layout, pattern) in layouts.iter().zip(&syntax.params) {
             let name = pattern.bindings.first().map_or("", |&(local, _)| &syntax.locals[local as usize]);
-            args.push(self.parameter(layout, name)?);
+            args.push(self.parameter(layout, name, &mut closures)?);
         }
         self.declare_offsets();
         self.call(callee, args).map(drop)

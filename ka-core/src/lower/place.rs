@@ -195,6 +195,8 @@ impl Lowering {
     pub(crate) fn referent(&self, val: Val) -> Flow<Place> {
         match val {
             Val::Ref(place) => Ok(place),
+            // A `Closure` derefs to the function that it is.
+            Val::Record(Kind::HostClosure(_), _) => Ok(self.fixed(val)),
             _ => self.unsupported("a kernel can't go through `Deref`: name the field or the method instead"),
         }
     }

@@ -59,6 +59,8 @@ pub(crate) enum Kind {
     Constructor(Rc<AdtDef>, usize),
     /// The fields are its captures.
     Closure(Rc<Closure>),
+    /// What `closure!` made. Its one field is the first argument of its function.
+    HostClosure(Callee),
     /// The body of a `for`, which runs in the frame that has the loop, and may jump out of it.
     LoopBody(&'static ka_syntax::For, usize),
 }
@@ -69,7 +71,7 @@ impl Kind {
         match (self, other) {
             (Self::Tuple, Self::Tuple) | (Self::Text, Self::Text) | (Self::Wide { .. }, Self::Wide { .. }) => true,
             (Self::Adt(a), Self::Adt(b)) => a.path == b.path,
-            (Self::Function(a), Self::Function(b)) => a.key == b.key,
+            (Self::Function(a), Self::Function(b)) | (Self::HostClosure(a), Self::HostClosure(b)) => a.key == b.key,
             (Self::Constructor(a, m), Self::Constructor(b, n)) => a.path == b.path && m == n,
             (Self::Closure(a), Self::Closure(b)) => std::ptr::eq(a.syntax, b.syntax) && Rc::ptr_eq(&a.owner, &b.owner),
             (Self::LoopBody(a, m), Self::LoopBody(b, n)) => std::ptr::eq(*a, *b) && m == n,

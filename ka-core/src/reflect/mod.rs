@@ -23,5 +23,5 @@ use crate::{Kernel, Result};
 /// for no device.
 pub fn code_typed(kernel: &impl Kernel) -> Result<String> {
     let source = kernel.source();
-    Ok(format!("; kernel {}{}\n{}", source.name, (source.generics)(), crate::host::portable_ir(&source)?))
+    Ok(format!("; kernel {}{}\n{}", source.name, (source.generics)(), crate::host::portable_ir(kernel)?))
 }

@@ -14,7 +14,7 @@ pub(crate) mod iter;
 mod number;
 mod ops;
 mod option;
-mod primitives;
+pub(crate) mod primitives;
 mod range;
 mod slice;
 mod wrappers;

@@ -62,3 +62,9 @@ pub trait HeldAs: Sized {
         builtin!(|_, [this]| Ok(this))
     }
 }
+
+/// Part of the item's hidden state: what `make`, which captures nothing, returned as the item started.
+#[twins]
+pub fn hidden_state<R, F: FnOnce() -> R>(make: F) -> R {
+    builtin!(|cx, [make]| cx.once(typeid::of::<F>(), make))
+}

@@ -45,9 +45,10 @@ impl<A: ArgumentList, D: Fn(Sig<A::InKernel, ()>) -> Function + Copy, const FAST
     #[inline]
     fn source(&self) -> KernelSource {
         let Attributes { name, generics, group } = self.attributes;
-        let lower = |target: &_| {
-            let callee = Callee::of::<(Sig<A::InKernel, ()>, D)>();
-            crate::lower::kernel(callee, A::layouts, FAST_MATH, target)
+        let lower = |target: &_, closures: &[_]| {
+            let (callee, mut layouts) = (Callee::of::<(Sig<A::InKernel, ()>, D)>(), Vec::new());
+            A::layouts(&mut layouts);
+            crate::lower::kernel(callee, layouts, closures, FAST_MATH, target)
         };
         KernelSource { key: typeid::of::<D>(), name, generics, group, lower }
     }

@@ -180,6 +180,21 @@ macro_rules! through_references {
 through_references!(Indexable: Index::index_marked_ka_device, &B, &mut B);
 through_references!(IndexableMut: IndexMut::index_mut_marked_ka_device, &mut B);
 
+macro_rules! through_shared {
+    ($($name:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T, I> $name<I, ((),)> for crate::Shared<T>
+        where
+            [T]: $name<I, ()>,
+        {
+            fn callee() -> Callee {
+                <[T] as $name<I, ()>>::callee()
+            }
+        }
+    )*};
+}
+through_shared!(Indexable IndexableMut);
+
 /// The method that `[]` calls to read.
 pub fn index<B: Indexable<I, Depth> + ?Sized, I, Depth>(_: Slot<B>, _: Slot<I>) -> Fact {
     Fact::Callee(B::callee())

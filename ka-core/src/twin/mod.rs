@@ -9,6 +9,7 @@
 //! that closure, made from its type alone, gives the [`Function`] that lowering reads.
 
 mod bound;
+mod closure;
 mod description;
 pub mod facts;
 mod overrides;
@@ -16,11 +17,13 @@ mod slot;
 pub mod unmarked;
 
 pub use bound::{Attributes, Bound, ByValue, Math, Reads, Updates, Writes, generic_arguments, group_shape};
+pub(crate) use closure::ClosureCode;
+pub use closure::{Closure, any_closure, new_closure};
 pub(crate) use description::{Body, Source};
 pub use description::{Call, Callee, Describe, Function, Sig, sig};
 pub use facts::Fact;
 pub use overrides::{Override, same_signature};
-pub use slot::{Receiver, Slot, receiver, slot};
+pub use slot::{Receiver, Slot, receiver, slot, slot_of};
 
 /// The only value of a closure that captures nothing, or of a tuple of slots.
 fn conjure<T: Copy>() -> T {

@@ -20,6 +20,11 @@ pub fn slot<T: ?Sized>() -> Slot<T> {
     Slot(PhantomData)
 }
 
+/// A slot that has the type of this place.
+pub fn slot_of<T>(_: &T) -> Slot<T> {
+    slot()
+}
+
 impl<T: ?Sized> Slot<T> {
     /// Takes the type of a place.
     pub fn peek(self, place: &T) -> &T {

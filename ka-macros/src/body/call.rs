@@ -153,7 +153,12 @@ impl Body<'_> {
                 let ty = self.observe(expr, "adt_or_constructor", name.span());
                 ExprKind::Construct { ty, variant: name.unraw().to_string(), fields: Vec::new(), base: None }
             }
-            (None, Spelling::Lower) => ExprKind::Function(self.function_value(expr, 1)),
+            (None, Spelling::Lower) => {
+                if path.path.get_ident().is_some() && path.qself.is_none() && !self.free_variables.contains(&name) {
+                    self.free_variables.push(name.clone());
+                }
+                ExprKind::Function(self.function_value(expr, 1))
+            }
         };
         Ok(self.node(name.span(), kind))
     }

@@ -18,7 +18,7 @@ pub use std_macros::STD_MACROS;
 
 use crate::function::{list, patterns};
 use crate::names::{Private, hidden, is_library};
-use ka_syntax::{Expr, ExprKind, Line};
+use ka_syntax::{Expr, ExprKind, Line, Pattern};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 use scopes::Scopes;
@@ -33,6 +33,7 @@ struct Body<'a> {
     temporaries: usize,
     /// Whether a cast is round this expression, and so may decide the type of a literal in it.
     in_cast: bool,
+    free_variables: Vec<Ident>,
 }
 
 /// What `self` is called in the twin, where it is the parameter of a closure.
@@ -40,19 +41,17 @@ pub fn self_variable(span: Span) -> Ident {
     Ident::new("__ka_self", span)
 }
 
+/// The lower-case names that a body uses as values and does not declare.
+pub fn free_variables(signature: &syn::Signature, block: &syn::Block, private: &Private) -> syn::Result<Vec<Ident>> {
+    let mut body = Body::new(private);
+    body.function(&mut patterns(signature), &mut block.clone())?;
+    Ok(body.free_variables)
+}
+
 /// A closure that takes the function's `Sig` and returns its description.
 pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Private) -> syn::Result<TokenStream> {
-    let mut body = Body {
-        private,
-        slots: Slots::new(private),
-        scopes: Scopes::default(),
-        files: Vec::new(),
-        temporaries: 0,
-        in_cast: false,
-    };
-    let (mut patterns, mut block) = (patterns(signature), block.clone());
-    let params = patterns.iter_mut().map(|pattern| body.irrefutable(pattern)).collect::<syn::Result<_>>()?;
-    let (tree, at) = (body.block(&mut block, None)?, body.line(signature.ident.span()));
+    let (mut body, mut patterns, mut block) = (Body::new(private), patterns(signature), block.clone());
+    let ((params, tree), at) = (body.function(&mut patterns, &mut block)?, body.line(signature.ident.span()));
     let (locals, hygiene) = body.scopes.finish();
     let name = signature.ident.unraw().to_string();
     let function =
@@ -69,7 +68,17 @@ pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Privat
     }))
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
+    fn new(private: &'a Private) -> Self {
+        let (slots, scopes) = (Slots::new(private), Scopes::default());
+        Self { private, slots, scopes, files: Vec::new(), temporaries: 0, in_cast: false, free_variables: Vec::new() }
+    }
+
+    fn function(&mut self, params: &mut [syn::Pat], block: &mut syn::Block) -> syn::Result<(Vec<Pattern>, Expr)> {
+        let params = params.iter_mut().map(|pattern| self.irrefutable(pattern)).collect::<syn::Result<_>>()?;
+        Ok((params, self.block(block, None)?))
+    }
+
     fn line(&mut self, span: Span) -> Line {
         let span = span.unwrap();
         let name = span.file();

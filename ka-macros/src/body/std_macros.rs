@@ -165,6 +165,10 @@ impl Body<'_> {
                 let message = format!("a kernel has no heap, so it can't use `{name}!`: use an array");
                 return Err(Error::new_spanned(&call.path, message));
             }
+            name if !STD_MACROS.contains(&name) => {
+                let message = format!("`closure!` can't expand `{name}!`: use it in a `#[ka::device]` function");
+                return Err(Error::new_spanned(&call.path, message));
+            }
             _ => {
                 let message =
                     format!("a kernel can't use `{name}!`: write values to a buffer, and show them on the host");

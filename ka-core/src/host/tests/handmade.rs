@@ -32,7 +32,8 @@ pub trait Body: 'static {
 impl<B: Body> Kernel for Handmade<'_, B> {
     fn source(&self) -> KernelSource {
         let group = || B::GROUP.map(|size| GroupShape::from_slice(&[size]));
-        KernelSource { key: TypeId::of::<B>(), name: B::NAME, generics: || "<u32>".into(), group, lower: lower::<B> }
+        let lower = |target: &_, _: &[_]| Ok((lower::<B>(target)?, Default::default()));
+        KernelSource { key: TypeId::of::<B>(), name: B::NAME, generics: || "<u32>".into(), group, lower }
     }
 
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
