@@ -7,6 +7,7 @@ mod exchange;
 mod polling;
 mod rewrite;
 mod spine;
+mod trips;
 
 use crate::Kernel;
 use crate::analysis::Usage;

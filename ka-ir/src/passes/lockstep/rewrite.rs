@@ -2,7 +2,7 @@
 
 use super::exchange::{Group, new_var};
 use super::spine::{Position, Role, Spine};
-use super::{LAUNCH_FAULTED, REPORT_FAULT};
+use super::{LAUNCH_FAULTED, REPORT_FAULT, trips};
 use crate::{
     BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Label, Op, Stmt, StmtKind, Type, UnaryOp, Value, walk,
     walk_mut,
@@ -13,9 +13,11 @@ use rustc_hash::FxHashMap;
 const FEW_TRIPS: u64 = 4096;
 
 pub(super) fn guard_all_but_spine(kernel: &mut Kernel, spine: &Spine) {
+    let short_loops = trips::of_short_loops(kernel);
     let body = std::mem::take(&mut kernel.body);
     let group = Group::new(kernel);
-    let mut rewriter = Rewriter { spine, group, position: 0, some_may_be_dead: false, renamed: FxHashMap::default() };
+    let mut rewriter =
+        Rewriter { spine, short_loops, group, position: 0, some_may_be_dead: false, renamed: FxHashMap::default() };
     let mut b = Builder::new(kernel);
     let body = b.nested(|b| rewriter.block(b, body, Scope { spare_trips: FEW_TRIPS, count_at: None, is_kernel: true }));
     b.at = b.kernel.at;
@@ -36,6 +38,7 @@ struct Scope {
 
 struct Rewriter<'a> {
     spine: &'a Spine,
+    short_loops: FxHashMap<Label, u64>,
     group: Group,
     /// Of the next statement.
     position: Position,
@@ -142,7 +145,9 @@ impl Rewriter<'_> {
                 return;
             }
             StmtKind::Let(value) if self.some_may_be_dead => make_division_safe(b, value),
-            StmtKind::Loop { label, ref mut body } => self.spine_loop(b, here, label, body, None, scope),
+            StmtKind::Loop { label, ref mut body } => {
+                self.spine_loop(b, here, label, body, self.short_loops.get(&label).copied(), scope);
+            }
             StmtKind::For { label, start, end, ref mut body, .. } => {
                 let bounds = b.kernel.constant(start).zip(b.kernel.constant(end));
                 let trips = bounds.map(|(start, end)| (end.as_int() - start.as_int()).max(1) as u64);
