@@ -11,6 +11,8 @@ mod items;
 mod iterators;
 mod language;
 mod library;
+#[cfg(all(feature = "vulkan", not(target_vendor = "apple")))]
+mod metal_stand_in;
 mod numbers;
 mod references;
 mod routines;

@@ -30,7 +30,10 @@ impl Raw {
         let used = if entry_point == "reduce" { 2 } else { 3 };
         let mut entries = Vec::new();
         for (binding, buffer) in (0..used).zip(buffers) {
-            entries.push(wgpu::BindGroupEntry { binding, resource: ka_metal::as_wgpu_buffer(buffer)?.0.as_entire_binding() });
+            entries.push(wgpu::BindGroupEntry {
+                binding,
+                resource: ka_metal::as_wgpu_buffer(buffer)?.0.as_entire_binding(),
+            });
         }
         let layout = &pipeline.get_bind_group_layout(0);
         let buffers = device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });

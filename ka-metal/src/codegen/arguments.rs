@@ -21,8 +21,8 @@ pub enum Source {
         size: u32,
     },
     MailboxSlot,
-    /// The number 2, in a form that no compiler can see through.
-    Two,
+    /// [`PROBE_TRIPS`](super::faults::PROBE_TRIPS), in a form that no compiler can see through.
+    ProbeTrips,
 }
 
 /// The bits of a source from `shift` on.
@@ -59,7 +59,7 @@ impl Arguments {
                 Source::Tile => "tile".into(),
                 Source::Offset { slot, .. } => format!("offset{slot}"),
                 Source::MailboxSlot => "mailbox_slot".into(),
-                Source::Two => "two".into(),
+                Source::ProbeTrips => "probe_trips".into(),
             };
             name += if word.shift == 0 { "" } else { "_high" };
             let param = b.kernel.params.push(ParamDef { ty: Type::U32, role: ParamRole::Plain, name: name.into() });
@@ -68,7 +68,7 @@ impl Arguments {
         })
     }
 
-    /// Whether the value is one of these words.
+    /// Whether the parameter is one of these words.
     pub fn has(&self, param: Param) -> bool {
         self.words.first().is_some_and(|&(_, first)| param.index() >= first.index())
     }

@@ -1,8 +1,8 @@
 //! Small tools that the passes share.
 
 use ka_ir::{
-    BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Location, Op, Stmt, StmtKind, Type, Value, Var, VarDef,
-    walk, walk_mut,
+    BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Location, Op, ParamRole, Stmt, StmtKind, Type, Value, Var,
+    VarDef, walk, walk_mut,
 };
 use rustc_hash::FxHashMap;
 
@@ -106,11 +106,14 @@ impl Shorthands for Builder<'_> {
     }
 
     fn split(&mut self, value: Value) -> [Value; 2] {
-        let value = match *self.kernel.op(value) {
-            Op::Cast(short) if self.kernel.ty(value) == Type::U64 && self.kernel.ty(short) == Type::U32 => short,
-            _ => value,
+        let is_short = match *self.kernel.op(value) {
+            _ if self.kernel.ty(value).size() <= 4 => true,
+            Op::Cast(from) => self.kernel.ty(value) == Type::U64 && self.kernel.ty(from) == Type::U32,
+            Op::Builtin(_) => self.kernel.narrow,
+            Op::Param(param) => self.kernel.narrow && self.kernel.params[param].role != ParamRole::Plain,
+            _ => false,
         };
-        if self.kernel.ty(value).size() <= 4 {
+        if is_short {
             return [self.bits(value, Type::U32), self.constant(0u32)];
         }
         let bits = self.bits(value, Type::U64);

@@ -4,7 +4,7 @@
 //! fails a check only notes that in variables. One piece of code, at the kernel's end, writes the report.
 //!
 //! Lavapipe gives all of a shader's loops 65,535 trips between them, and runs each loop once after that.
-//! So there a kernel ends with a loop of two trips, and claims the slot if it makes only one. The report
+//! So there a kernel ends with a short loop, and claims the slot if that makes too few trips. The report
 //! is written by a loop too, so a claim with no report means that the trips ran out.
 
 use super::Target;
@@ -24,6 +24,9 @@ pub const REPORT_WORDS: usize = 2 + 2 * MAX_FAULT_VALUES + 1;
 
 /// A claim is this bit, with the low bits of an item that faulted.
 pub const CLAIMED: u32 = 1 << 31;
+
+/// The trips of that last loop. Two would be too few: Mesa counts a trip ahead.
+pub const PROBE_TRIPS: u64 = 4;
 
 /// Leaves no `Check`, no `Return` and none of `keep_in_step`'s natives. Gives the mailbox, if it is needed.
 pub fn report_to_mailbox(kernel: &mut Kernel, arguments: &mut Arguments, target: &Target) -> Option<Memory> {
@@ -70,16 +73,16 @@ fn may_loop(kernel: &Kernel) -> bool {
 }
 
 fn trips_ran_out(b: &mut Builder<'_>, arguments: &mut Arguments) -> Value {
-    let (trips, two) = (b.zeroed_var("trips", Type::U32), arguments.get(b, Source::Two, Type::U32));
+    let (trips, wanted) = (b.zeroed_var("trips", Type::U32), arguments.get(b, Source::ProbeTrips, Type::U32));
     b.repeat(|b, probe| {
         let before = b.get(trips);
         let after = b.with(Add, before, 1);
         b.set(trips, after);
-        let is_done = b.compare(Le, two, after);
+        let is_done = b.compare(Le, wanted, after);
         b.when(is_done, |b| b.push(StmtKind::Break(probe)));
     });
     let trips = b.get(trips);
-    b.compare(Ne, trips, two)
+    b.compare(Ne, trips, wanted)
 }
 
 struct Reporter {

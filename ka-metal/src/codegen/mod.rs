@@ -33,6 +33,22 @@ pub struct Shader {
 
 /// Generates and validates the shader of an optimised kernel, and lists its source.
 pub fn generate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Result<Shader> {
+    with_deep_stack(|| translate(optimised, target, listing))
+}
+
+/// Runs work of naga's, which in a debug build takes tens of KiB of stack for each level of nesting.
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().name("ka-compiler".into()).stack_size(64 << 20).spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| Error::new(ErrorKind::Driver, format!("can't start a thread: {error}")))?;
+        let panicked =
+            || Error::new(ErrorKind::Internal, "building a shader panicked; this is a bug in ka, so please report it");
+        thread.join().unwrap_or_else(|_| Err(panicked()))
+    })
+}
+
+fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Result<Shader> {
     let usage = Usage::of(optimised);
     limits::check_operations(optimised, target)?;
     let kernel = listing.typed.insert(optimised.clone());

@@ -3,7 +3,7 @@
 use super::adapters;
 use super::bindings::Owned;
 use super::gpu::Gpu;
-use super::pipeline::WgpuProgram;
+use super::program::WgpuProgram;
 use super::queue::WgpuQueue;
 use ka_core::backend::{Allocation, CompileJob, Driver, Listing, Program, Queue};
 use ka_core::{DeviceInfo, Result};

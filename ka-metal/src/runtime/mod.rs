@@ -11,6 +11,8 @@ mod gpu;
 mod interop;
 mod mailbox;
 mod pipeline;
+mod preconditions;
+mod program;
 mod queue;
 mod submitter;
 mod transfer;

@@ -1,16 +1,16 @@
-//! Compiled kernels.
+//! A shader, and its pipelines.
 
 use super::bindings::Storage;
 use super::gpu::Gpu;
 use crate::codegen::{self, Shader};
 use ka_core::Result;
-use ka_core::backend::{Listing, Program, VendorLevel};
+use ka_core::backend::Listing;
 use ka_ir::{Kernel, Location, StmtKind, walk};
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 use wgpu::BufferBindingType;
 
-pub struct WgpuProgram {
+pub struct Compiled {
     pub name: String,
     pub shader: Shader,
     pub tables: Option<Arc<Storage>>,
@@ -32,7 +32,7 @@ pub struct Pipeline {
     pub immediate_words: usize,
 }
 
-impl WgpuProgram {
+impl Compiled {
     pub fn new(gpu: &Gpu, kernel: &Kernel, listing: &mut Listing) -> Result<Self> {
         let shader = codegen::generate(kernel, &gpu.target, listing)?;
         let (mut first_loop, mut has_open_loops) = (None, false);
@@ -63,15 +63,12 @@ impl WgpuProgram {
     }
 }
 
-/// wgpu shows nothing of what a driver makes of a shader.
-impl Program for WgpuProgram {
-    fn show(&self, _level: VendorLevel, _raw: bool) -> Result<Option<String>> {
-        Ok(None)
-    }
-}
-
 impl Pipeline {
     fn new(gpu: &Gpu, shader: &Shader, has_open_loops: bool, all_writable: bool) -> Result<Arc<Self>> {
+        codegen::with_deep_stack(|| Self::create(gpu, shader, has_open_loops, all_writable))
+    }
+
+    fn create(gpu: &Gpu, shader: &Shader, has_open_loops: bool, all_writable: bool) -> Result<Arc<Self>> {
         let mut module = shader.module.clone();
         for (_, global) in module.global_variables.iter_mut().filter(|_| all_writable) {
             if let naga::AddressSpace::Storage { access } = &mut global.space {

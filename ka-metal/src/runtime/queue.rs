@@ -3,11 +3,12 @@
 use super::bindings::Part;
 use super::gpu::Gpu;
 use super::mailbox::{Mailbox, SLOTS};
-use super::pipeline::WgpuProgram;
+use super::pipeline::Compiled;
+use super::program::WgpuProgram;
 use super::submitter::Submitter;
 use super::transfer::Transfers;
 use crate::codegen::arguments::Source;
-use crate::codegen::faults::REPORT_WORDS;
+use crate::codegen::faults::{PROBE_TRIPS, REPORT_WORDS};
 use crate::codegen::memory::{Binding, Bound};
 use ka_core::backend::{Bytes, Fault, Launch, MAILBOX_SLOTS, Program, Queue};
 use ka_core::{Error, ErrorKind, Result};
@@ -37,7 +38,7 @@ impl WgpuQueue {
     }
 
     /// Notes as many dispatches as the range takes.
-    pub(super) fn dispatch<'a>(&'a self, program: &'a WgpuProgram, work: &Work<'a>) -> Result<()> {
+    pub(super) fn dispatch<'a>(&'a self, program: &'a Compiled, work: &Work<'a>) -> Result<()> {
         let (words, bindings) = (&program.shader.arguments.words, &program.shader.resources.bindings);
         let alignment = self.gpu.limits.min_storage_buffer_offset_alignment.into();
         let part = |binding: &Binding| match binding.to {
@@ -67,7 +68,7 @@ impl WgpuQueue {
                 Source::Tile => tile.into(),
                 Source::Offset { slot, size } => (work.buffer)(slot).offset % alignment / u64::from(size),
                 Source::MailboxSlot => work.mailbox_slot.into(),
-                Source::Two => 2,
+                Source::ProbeTrips => PROBE_TRIPS,
             };
             self.submitter.batch(words.len(), bindings.len())?.push(
                 pipeline,
@@ -79,7 +80,7 @@ impl WgpuQueue {
         Ok(())
     }
 
-    fn check_size(&self, program: &WgpuProgram, binding: &Binding, bytes: u64) -> Result<()> {
+    fn check_size(&self, program: &Compiled, binding: &Binding, bytes: u64) -> Result<()> {
         let most = self.gpu.max_binding_size();
         if bytes <= most {
             return Ok(());
@@ -112,6 +113,7 @@ impl Queue for WgpuQueue {
 
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
         let program: &WgpuProgram = (program as &dyn Any).downcast_ref().expect("a driver is given its own programs");
+        let program = program.for_launch(&self.gpu, launch)?;
         let Launch { shape, scalars, buffers, mailbox_slot, .. } = *launch;
         self.mailbox.note_launch(mailbox_slot, program.first_loop);
         self.dispatch(program, &Work { shape, scalars, buffer: &|slot| Part::of(buffers[slot as usize]), mailbox_slot })

@@ -4,7 +4,7 @@
 
 use super::bindings::Part;
 use super::gpu::lost;
-use super::pipeline::WgpuProgram;
+use super::pipeline::Compiled;
 use super::queue::{WgpuQueue, Work};
 use ka_core::Result;
 use ka_core::backend::Listing;
@@ -26,8 +26,8 @@ const SMALL_READ: u64 = 64 << 10;
 
 #[derive(Default)]
 pub struct Transfers {
-    repeat_bytes: OnceLock<Result<WgpuProgram>>,
-    repeat_words: OnceLock<Result<WgpuProgram>>,
+    repeat_bytes: OnceLock<Result<Compiled>>,
+    repeat_words: OnceLock<Result<Compiled>>,
     spare_staging: Mutex<Option<wgpu::Buffer>>,
     /// The bytes that have been staged for writes since one last waited.
     staged: AtomicU64,
@@ -99,7 +99,8 @@ impl WgpuQueue {
 
     pub(super) fn copy_part(&self, to: Part<'_>, from: Part<'_>) -> Result<()> {
         let source = |part: Part<'_>| from.part(part.offset - to.offset, part.len);
-        let by_kernel = |part| pieces(part, PIECE).try_for_each(|piece| self.repeat(piece, source(piece)));
+        let by_kernel =
+            |part| pieces(part, self.kernel_piece()).try_for_each(|piece| self.repeat(piece, source(piece)));
         let (to_buffer, from_buffer) = (&to.storage.buffer, &from.storage.buffer);
         let [head, body, tail] = split(to, WORD);
         if to_buffer == from_buffer || source(body).offset % WORD != 0 {
@@ -133,7 +134,12 @@ impl WgpuQueue {
         }
         let (storage, period) = (self.gpu.storage_of(pattern)?, pattern.len() as u64);
         let pattern = Part::whole(&storage).part(0, period);
-        pieces(to, PIECE.next_multiple_of(period)).try_for_each(|piece| self.repeat(piece, pattern))
+        pieces(to, self.kernel_piece().next_multiple_of(period)).try_for_each(|piece| self.repeat(piece, pattern))
+    }
+
+    /// A size that one binding holds, with room to spare for its alignment.
+    fn kernel_piece(&self) -> u64 {
+        PIECE.min(self.gpu.max_binding_size() / 2)
     }
 
     /// Fills `to` with copies of `from`.
@@ -142,7 +148,7 @@ impl WgpuQueue {
             true => (&self.transfers.repeat_words, Type::U32),
             false => (&self.transfers.repeat_bytes, Type::U8),
         };
-        let program = program.get_or_init(|| WgpuProgram::new(&self.gpu, &repeat_kernel(ty), &mut Listing::default()));
+        let program = program.get_or_init(|| Compiled::new(&self.gpu, &repeat_kernel(ty), &mut Listing::default()));
         let [items, period] = [to, from].map(|part| part.len / u64::from(ty.size()));
         let buffer = &|slot| [to, from][slot as usize];
         let work = Work { shape: &[items], scalars: &[period], buffer, mailbox_slot: 0 };

@@ -1,5 +1,7 @@
 // The functions on which the other transcendentals are built. A GPU has them for f32, and never for f64.
 
+enable wgpu_f64;
+
 const PI = 3.14159265358979323846;
 const LN_2 = 0.69314718055994530942;
 const LOG2_E = 1.44269504088896340736;
@@ -61,7 +63,7 @@ fn logarithm_f64(x: f64, of_2: f64, of_e: f64) -> f64 {
     let is_high = significand > SQRT_2;
     let exponent = i32(bits >> 52u) - select(1023, 1023 + 54, is_tiny) + i32(is_high);
     var result = f64(exponent) * of_2 + ln_near_1_f64(select(significand, significand * 0.5, is_high) - 1.0) * of_e;
-    result = select(result, x, magnitude_f64(x) >= INFINITY_f64);
+    result = select(result, x, is_infinite_f64(x) | is_nan_f64(x));
     result = select(result, nan_f64(), is_negative_f64(x));
     return select(result, -infinity_f64(), bits == 0lu);
 }

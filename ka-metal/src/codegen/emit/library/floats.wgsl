@@ -6,31 +6,31 @@ fn from_bits_FLOAT(bits: BITS) -> FLOAT {
 }
 
 fn infinity_FLOAT() -> FLOAT {
-    return from_bits_FLOAT(INFINITY_FLOAT);
+    return from_bits_FLOAT(EXPONENT_MASK);
 }
 
 fn nan_FLOAT() -> FLOAT {
-    return from_bits_FLOAT(INFINITY_FLOAT | (BITS(1) << (FRACTION_FLOAT - 1u)));
+    return from_bits_FLOAT(EXPONENT_MASK | (BITS(1) << (FRACTION_WIDTH - 1u)));
 }
 
 fn magnitude_FLOAT(x: FLOAT) -> BITS {
-    return bitcast<BITS>(x) & ~SIGN_FLOAT;
+    return bitcast<BITS>(x) & ~SIGN_MASK;
 }
 
 fn is_nan_FLOAT(x: FLOAT) -> bool {
-    return magnitude_FLOAT(x) > INFINITY_FLOAT;
+    return magnitude_FLOAT(x) > EXPONENT_MASK;
 }
 
 fn is_infinite_FLOAT(x: FLOAT) -> bool {
-    return magnitude_FLOAT(x) == INFINITY_FLOAT;
+    return magnitude_FLOAT(x) == EXPONENT_MASK;
 }
 
 fn is_negative_FLOAT(x: FLOAT) -> bool {
-    return bitcast<BITS>(x) >= SIGN_FLOAT;
+    return bitcast<BITS>(x) >= SIGN_MASK;
 }
 
 fn copysign_FLOAT(x: FLOAT, signed: FLOAT) -> FLOAT {
-    return bitcast<FLOAT>(magnitude_FLOAT(x) | (bitcast<BITS>(signed) & SIGN_FLOAT));
+    return bitcast<FLOAT>(magnitude_FLOAT(x) | (bitcast<BITS>(signed) & SIGN_MASK));
 }
 
 fn min_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT {
@@ -50,26 +50,26 @@ fn round_FLOAT(x: FLOAT) -> FLOAT {
 fn rem_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT {
     let x = u64(magnitude_FLOAT(a));
     let y = u64(magnitude_FLOAT(b));
-    if (x >= u64(INFINITY_FLOAT)) | (y > u64(INFINITY_FLOAT)) | (y == 0lu) {
+    if (magnitude_FLOAT(a) >= EXPONENT_MASK) | is_nan_FLOAT(b) | (y == 0lu) {
         return nan_FLOAT();
     }
     if x < y {
         return a;
     }
     // Each magnitude is its significand, times 2 to its scale, in units of the least subnormal.
-    var scale = max(u32(x >> FRACTION_FLOAT), 1u) - 1u;
-    let y_scale = max(u32(y >> FRACTION_FLOAT), 1u) - 1u;
-    let divisor = max(y - (u64(y_scale) << FRACTION_FLOAT), 1lu);
-    var rest = x - (u64(scale) << FRACTION_FLOAT);
+    var scale = max(u32(x >> FRACTION_WIDTH), 1u) - 1u;
+    let y_scale = max(u32(y >> FRACTION_WIDTH), 1u) - 1u;
+    let divisor = max(y - (u64(y_scale) << FRACTION_WIDTH), 1lu);
+    var rest = x - (u64(scale) << FRACTION_WIDTH);
     loop {
-        let bits = min(scale - y_scale, 63u - FRACTION_FLOAT);
+        let bits = min(scale - y_scale, 63u - FRACTION_WIDTH);
         rest = (rest << bits) % divisor;
         scale -= bits;
         if scale == y_scale {
             break;
         }
     }
-    let shift = min(leading_zeros_u64(rest) - (63u - FRACTION_FLOAT), scale);
-    let bits = (rest << shift) + (u64(scale - shift) << FRACTION_FLOAT);
+    let shift = min(leading_zeros_u64(rest) - (63u - FRACTION_WIDTH), scale);
+    let bits = (rest << shift) + (u64(scale - shift) << FRACTION_WIDTH);
     return copysign_FLOAT(bitcast<FLOAT>(BITS(select(bits, 0lu, rest == 0lu))), a);
 }

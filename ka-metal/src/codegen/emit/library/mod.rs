@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
     let source =
-        [include_str!("integers.wgsl"), include_str!("exponentials.wgsl"), &floats(Type::F32), &floats(Type::F64)];
-    let source = "enable wgpu_f64;\n".to_owned() + &source.concat();
+        [include_str!("exponentials.wgsl"), include_str!("integers.wgsl"), &floats(Type::F32), &floats(Type::F64)];
+    let source = source.concat();
     naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)))
 });
 
@@ -55,11 +55,7 @@ fn floats(ty: Type) -> String {
     let sign = 1u64 << (ty.bits() - 1);
     let infinity = sign - (1 << fraction_bits);
     let suffix = if ty == Type::F32 { "u" } else { "lu" };
-    let mut source = format!(
-        "const FRACTION_FLOAT = {fraction_bits}u;
-         const SIGN_FLOAT = {sign}{suffix};
-         const INFINITY_FLOAT = {infinity}{suffix};\n"
-    );
+    let mut source = String::new();
     let factorial = |n: i32| (1..=n).map(f64::from).product::<f64>();
     let alternate = |n: i32| f64::from(1 - n % 2 * 2);
     // Each has the largest argument that it is given, and the coefficient of each power.
@@ -79,5 +75,13 @@ fn floats(ty: Type) -> String {
             &format!("fn {name}_series_FLOAT(x: FLOAT) -> FLOAT {{ var sum: FLOAT = {last:e}; {steps}return sum; }}\n");
     }
     source += concat!(include_str!("floats.wgsl"), include_str!("transcendentals.wgsl"));
-    source.replace("FLOAT", &ty.to_string()).replace("BITS", &ty.unsigned().to_string())
+    // WGSL's own constants would stay in every shader.
+    let words = [
+        ("FRACTION_WIDTH", format!("{fraction_bits}u")),
+        ("SIGN_MASK", format!("{sign}{suffix}")),
+        ("EXPONENT_MASK", format!("{infinity}{suffix}")),
+        ("FLOAT", ty.to_string()),
+        ("BITS", ty.unsigned().to_string()),
+    ];
+    words.iter().fold(source, |source, (word, meaning)| source.replace(word, meaning))
 }

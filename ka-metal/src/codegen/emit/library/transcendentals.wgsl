@@ -32,7 +32,7 @@ fn powf_FLOAT(x: FLOAT, y: FLOAT) -> FLOAT {
 fn cbrt_FLOAT(x: FLOAT) -> FLOAT {
     let guess = exp2_FLOAT(log2_FLOAT(abs(x)) / 3.0);
     let root = guess + (abs(x) / guess / guess - guess) / 3.0;
-    return select(copysign_FLOAT(root, x), x, (x == 0.0) | (magnitude_FLOAT(x) >= INFINITY_FLOAT));
+    return select(copysign_FLOAT(root, x), x, (x == 0.0) | (magnitude_FLOAT(x) >= EXPONENT_MASK));
 }
 
 fn hypot_FLOAT(x: FLOAT, y: FLOAT) -> FLOAT {

@@ -1,0 +1,94 @@
+//! The functions on floats that the backend brings itself.
+
+use crate::device;
+use ka::prelude::*;
+use ka::{Feature, Result};
+
+macro_rules! tests {
+    ($module:ident, $float:ident, $tolerance:expr, $is_there:expr) => {
+        mod $module {
+            use super::*;
+
+            #[ka::device]
+            #[rustfmt::skip]
+            fn transcendentals(x: $float, y: $float) -> [$float; 23] {
+                [
+                    x.exp(), x.exp2(), x.exp_m1(), x.ln(), x.log2(), x.log10(), x.ln_1p(), x.cbrt(), x.asin(), x.acos(),
+                    x.atan(), x.sinh(), x.cosh(), x.tanh(), x.asinh(), x.acosh(), x.atanh(), x.powf(y), x.atan2(y),
+                    x.hypot(y), x.sin(), x.cos(), x.tan(),
+                ]
+            }
+
+            #[ka::device]
+            fn exact(x: $float, y: $float) -> ([$float; 5], [i64; 9]) {
+                let floats = [x % y, x.min(y), x.max(y), x.round(), x.copysign(y)];
+                let narrow = [x as u8 as i64, x as i8 as i64, x as i16 as i64, x as u32 as i64, x as i32 as i64];
+                let [a, b, c, d, e] = narrow;
+                (floats, [a, b, c, d, e, x as i64, x as u64 as i64, x.is_nan() as i64, (x != y) as i64])
+            }
+
+            #[ka::kernel]
+            fn apply_transcendentals(out: &mut [[$float; 23]], pairs: &[[$float; 2]]) {
+                let [x, y] = pairs[global_id()];
+                out[global_id()] = transcendentals(x, y);
+            }
+
+            #[ka::kernel]
+            fn apply_exact(floats: &mut [[$float; 5]], integers: &mut [[i64; 9]], pairs: &[[$float; 2]]) {
+                let [x, y] = pairs[global_id()];
+                (floats[global_id()], integers[global_id()]) = exact(x, y);
+            }
+
+            /// Each pair of these numbers, their negations, and NaN.
+            fn pairs(magnitudes: &[$float]) -> Vec<[$float; 2]> {
+                let all = Vec::from_iter(magnitudes.iter().flat_map(|&x| [x, -x]).chain([$float::NAN]));
+                all.iter().flat_map(|&x| all.iter().map(move |&y| [x, y])).collect()
+            }
+
+            #[test]
+            fn transcendentals_are_near_and_keep_special_values() -> Result<()> {
+                let Some(device) = $is_there(device()?) else { return Ok(()) };
+                let pairs = pairs(&[0.0, 1e-7, 0.01, 0.3, 0.5, 0.75, 0.999, 1.0, 1.3, 2.0, 3.0, 7.7, 21.0, $float::INFINITY]);
+                let mut out = device.zeros(pairs.len())?;
+                device.launch(pairs.len(), apply_transcendentals(&mut out, &device.upload(&pairs)?))?;
+                for (&[x, y], found) in pairs.iter().zip(out.to_vec()?) {
+                    for (index, (found, expected)) in found.into_iter().zip(transcendentals(x, y)).enumerate() {
+                        let error = $tolerance * expected.abs() + $float::MIN_POSITIVE;
+                        let is_near = expected.is_finite() && (found - expected).abs() <= error;
+                        let is_right = is_near || found == expected || (found.is_nan() && expected.is_nan());
+                        assert!(is_right, "function {index} of {x} and {y} is {expected:e}, and not {found:e}");
+                    }
+                }
+                Ok(())
+            }
+
+            #[test]
+            fn casts_and_remainders_are_exact() -> Result<()> {
+                let Some(device) = $is_there(device()?) else { return Ok(()) };
+                let below_half = $float::from_bits((0.5 as $float).to_bits() - 1);
+                let edges = [2147483648.0, 4294967296.0, 9.3e18, 1.9e19, $float::MAX, $float::MIN_POSITIVE, $float::INFINITY];
+                let pairs = pairs(&[&[0.0, 0.1, below_half, 2.5, 3.0, 127.5, 256.0, 4e4, 1e30][..], &edges].concat());
+                let (mut floats, mut integers) = (device.zeros(pairs.len())?, device.zeros(pairs.len())?);
+                device.launch(pairs.len(), apply_exact(&mut floats, &mut integers, &device.upload(&pairs)?))?;
+                for (&[x, y], found) in pairs.iter().zip(floats.to_vec()?.into_iter().zip(integers.to_vec()?)) {
+                    let expected = exact(x, y);
+                    let is_same = |(a, b): (&$float, $float)| *a == b || (a.is_nan() && b.is_nan());
+                    let is_right = found.0.iter().zip(expected.0).all(is_same) && found.1 == expected.1;
+                    assert!(is_right, "for {x:e} and {y:e}\n  device: {found:?}\n    host: {expected:?}");
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+fn with_f64(device: Device) -> Option<Device> {
+    if !device.info().has(Feature::F64) {
+        eprintln!("skipped: a test of f64 ({device} lacks the feature F64)");
+        return None;
+    }
+    Some(device)
+}
+
+tests!(single, f32, 2e-5, Some);
+tests!(double, f64, 1e-13, with_f64);
