@@ -3,6 +3,7 @@
 //! A workgroup is one row of items. Groups of the last dimension go along axis 0, those of the one before it
 //! along axis 1, and all the others along axis 2. An axis with too many groups takes several dispatches.
 
+use super::Target;
 use super::arguments::{Arguments, Source};
 use super::edit::{Shorthands, rename};
 use ka_ir::BinaryOp::{Add, And, Div, Mul, Or, Rem, Shl, Shr, Sub};
@@ -18,6 +19,9 @@ pub const LOCAL_ID: &str = "local_id";
 /// A group that the kernel leaves open has 2 to this power items.
 const OPEN_GROUP_BITS: u32 = 8;
 pub const OPEN_GROUP_SIZE: u32 = 1 << OPEN_GROUP_BITS;
+
+/// The most items that lavapipe runs as one vector.
+const LAVAPIPE_LANES: u32 = 16;
 
 /// The bits that [`Source::Tile`] has for each dimension.
 const TILE_FIELD: u32 = 4;
@@ -51,7 +55,13 @@ impl Grid {
     }
 
     /// Computes the builtins and the launch's scalars at the kernel's start, where padding then returns.
-    pub fn define_ambients(&self, kernel: &mut Kernel, arguments: &mut Arguments, may_be_ragged: bool) {
+    pub fn define_ambients(
+        &self,
+        kernel: &mut Kernel,
+        arguments: &mut Arguments,
+        may_be_ragged: bool,
+        target: &Target,
+    ) {
         let mut used = Vec::new();
         walk(&kernel.body, &mut |stmt| match stmt.kind {
             StmtKind::Let(value) => kernel.op(value).for_each_operand(|operand| used.push(operand)),
@@ -59,6 +69,13 @@ impl Grid {
         });
         let body = std::mem::take(&mut kernel.body);
         let mut b = Builder::new(kernel);
+        // Lavapipe's loops wait for the spare lanes of a group's last vector, which load only zeros.
+        if target.is_lavapipe && self.group_size() % LAVAPIPE_LANES != 0 {
+            let local = b.value(Type::U32, Op::Native(LOCAL_ID, Vec::new()));
+            let size = b.constant(self.group_size());
+            let is_spare = b.compare(CompareOp::Le, size, local);
+            b.when(is_spare, |b| b.push(StmtKind::Return));
+        }
         let positions = self.positions(&mut b, arguments);
         if may_be_ragged {
             let past = Vec::from_iter(positions.iter().map(|at| b.compare(CompareOp::Le, at.shape, at.global)));

@@ -10,6 +10,7 @@ pub mod faults;
 pub mod grid;
 mod limits;
 pub mod memory;
+mod scratch;
 pub mod target;
 
 pub use target::Target;
@@ -20,8 +21,9 @@ use ka_core::backend::Listing;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::{Kernel, passes};
-use memory::Resources;
+use memory::{Bound, Resources};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
+use scratch::Scratch;
 
 /// A kernel as wgpu takes it, and how to launch it.
 pub struct Shader {
@@ -29,6 +31,7 @@ pub struct Shader {
     pub arguments: Arguments,
     pub grid: Grid,
     pub resources: Resources,
+    pub scratch: Option<Scratch>,
 }
 
 /// Generates and validates the shader of an optimised kernel, and lists its source.
@@ -58,9 +61,12 @@ fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Resu
     let mut kernel = kernel.clone();
     let mut arguments = Arguments::default();
     let mailbox = faults::report_to_mailbox(&mut kernel, &mut arguments, target);
-    let resources = memory::access_by_cells(&mut kernel, &mut arguments, mailbox, target);
     let grid = Grid::new(&kernel);
-    grid.define_ambients(&mut kernel, &mut arguments, !usage.needs_whole_groups());
+    let scratch = target.is_lavapipe.then(|| scratch::move_large_arrays(&mut kernel, grid.group_size())).flatten();
+    let own_buffers = [mailbox.zip(Some(Bound::Mailbox)), scratch.map(|scratch| (scratch.memory, Bound::Scratch))];
+    let own_buffers = own_buffers.into_iter().flatten().collect();
+    let resources = memory::access_by_cells(&mut kernel, &mut arguments, &own_buffers, target);
+    grid.define_ambients(&mut kernel, &mut arguments, !usage.needs_whole_groups(), target);
     limits::flatten_branches(&mut kernel, target)?;
     limits::check_resources(&kernel, &resources, &arguments, target)?;
 
@@ -70,7 +76,7 @@ fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Resu
         .map_err(|error| bug(&kernel, format!("{:?}", error.as_inner())))?;
     let source = if target.is_metal { msl(&module, &info) } else { wgsl(&module, &info) };
     listing.source = Some(source.map_err(|error| bug(&kernel, error))?);
-    Ok(Shader { module, arguments, grid, resources })
+    Ok(Shader { module, arguments, grid, resources, scratch })
 }
 
 /// MSL that stands by itself: each resource has the buffer index of its turn.

@@ -14,6 +14,7 @@ pub struct Compiled {
     pub name: String,
     pub shader: Shader,
     pub tables: Option<Arc<Storage>>,
+    pub scratch: Option<Arc<Storage>>,
     /// The line that is blamed if the driver cuts a loop short.
     pub first_loop: Location,
     /// Whether it has a loop that may never end.
@@ -46,6 +47,7 @@ impl Compiled {
         Ok(Self {
             name: kernel.name.clone(),
             tables: (!tables.is_empty()).then(|| gpu.storage_of(tables)).transpose()?,
+            scratch: shader.scratch.map(|scratch| gpu.storage(scratch.bytes as usize)).transpose()?,
             first_loop: first_loop.unwrap_or(kernel.at),
             has_open_loops,
             usual: Pipeline::new(gpu, &shader, has_open_loops, false)?,

@@ -44,6 +44,7 @@ impl WgpuQueue {
         let part = |binding: &Binding| match binding.to {
             Bound::Slot(slot) => (work.buffer)(slot),
             Bound::Mailbox => Part::whole(&self.mailbox.storage),
+            Bound::Scratch => Part::whole(program.scratch.as_ref().expect("a kernel that binds scratch has it")),
             Bound::Tables => Part::whole(program.tables.as_ref().expect("a kernel that binds tables has them")),
         };
         let mut is_aliased = false;
@@ -57,10 +58,10 @@ impl WgpuQueue {
 
         let (groups, tile) = program.shader.grid.groups(work.shape);
         let most = u64::from(self.gpu.limits.max_compute_workgroups_per_dimension);
-        let pieces = groups.map(|groups| groups.div_ceil(most));
-        for piece in 0..pieces.iter().product() {
-            let first =
-                [piece % pieces[0], piece / pieces[0] % pieces[1], piece / pieces[0] / pieces[1]].map(|n| n * most);
+        let most = program.shader.scratch.map_or([most; 3], |scratch| [scratch.groups.min(most), 1, 1]);
+        let [columns, rows, layers] = std::array::from_fn(|axis| groups[axis].div_ceil(most[axis]));
+        for piece in 0..columns * rows * layers {
+            let first = [piece % columns * most[0], piece / columns % rows * most[1], piece / columns / rows * most[2]];
             let number = |source| match source {
                 Source::Scalar(param) => work.scalars[param.index()],
                 Source::Shape(dimension) => work.shape[usize::from(dimension)],
@@ -72,7 +73,7 @@ impl WgpuQueue {
             };
             self.submitter.batch(words.len(), bindings.len())?.push(
                 pipeline,
-                std::array::from_fn(|axis| (groups[axis] - first[axis]).min(most) as u32),
+                std::array::from_fn(|axis| (groups[axis] - first[axis]).min(most[axis]) as u32),
                 words.iter().map(|(word, _)| (number(word.source) >> word.shift) as u32),
                 bindings.iter().map(|binding| part(binding).binding(alignment)),
             );

@@ -86,3 +86,46 @@ fn a_check_that_the_host_makes_still_faults_as_rust_would() -> Result<()> {
     assert_eq!(x.to_vec()?, [1, 2, 3, 4, 5, 6]);
     Ok(())
 }
+
+#[ka::kernel]
+fn count_to_a_nonzero(x: &mut [u32], marks: &[u32]) {
+    while marks[x[local_id()] as usize % marks.len()] == 0 {
+        x[local_id()] += 1;
+    }
+}
+
+#[test]
+fn a_loop_ends_in_a_group_that_fills_no_whole_vector() -> Result<()> {
+    let device = device()?;
+    let mut x = device.upload(&[0, 1, 3])?;
+    device.launch(NdRange::groups(1).group(3), count_to_a_nonzero(&mut x, &device.upload(&[0, 0, 1, 0])?))?;
+    assert_eq!(x.to_vec()?, [2, 2, 6]);
+    Ok(())
+}
+
+#[ka::device]
+fn through_arrays(id: usize) -> i64 {
+    let (mut wide, mut narrow, mut flags) = ([0i64; 1000], [0i8; 99], [false; 70]);
+    for k in 0..7 {
+        wide[(id + k * 300) % 1000] -= (id as i64) << 31;
+        narrow[(id * k) % 99] -= 3;
+        flags[(id + k) % 70] = true;
+    }
+    wide[(id + 300) % 1000] + i64::from(narrow[id % 99]) + i64::from(flags[id * 3 % 70])
+}
+
+#[ka::kernel]
+fn with_large_arrays(out: &mut [i64]) {
+    out[global_id()] = through_arrays(global_id());
+}
+
+#[test]
+fn each_item_has_its_own_large_arrays() -> Result<()> {
+    let device = device()?;
+    for shape in [[1, 4500], [70, 40]] {
+        let mut out = device.zeros(shape[0] * shape[1])?;
+        device.launch(shape, with_large_arrays(&mut out))?;
+        assert!(out.to_vec()?.into_iter().eq((0..out.len()).map(through_arrays)));
+    }
+    Ok(())
+}

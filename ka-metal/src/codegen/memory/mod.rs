@@ -31,6 +31,7 @@ pub enum Bound {
     Slot(u32),
     Mailbox,
     Tables,
+    Scratch,
 }
 
 /// A storage buffer of the shader.
@@ -66,14 +67,15 @@ struct Uses {
 }
 
 /// Makes each access one of whole cells, with a `U32` index from the start of its binding.
+/// `own_buffers` are those that earlier passes added.
 pub fn access_by_cells(
     kernel: &mut Kernel,
     arguments: &mut Arguments,
-    mailbox: Option<Memory>,
+    own_buffers: &FxHashMap<Memory, Bound>,
     target: &Target,
 ) -> Resources {
     let uses = survey(kernel, &kernel.body);
-    let (mut resources, tables) = plan(kernel, &uses, mailbox, target);
+    let (mut resources, tables) = plan(kernel, &uses, own_buffers, target);
     let early_uses = survey(kernel, &kernel.body[..barriers_end(&kernel.body)]);
     let is_written_early = |binding: &Binding| early_uses.get(&binding.memory.index()).is_some_and(Uses::writes);
     resources.writes_before_barriers = resources.bindings.iter().any(is_written_early);
@@ -81,7 +83,7 @@ pub fn access_by_cells(
     let mut place = |b: &mut Builder<'_>, Address { mut memory, index }, ty: Type| {
         let mut index = b.convert(index, Type::U32);
         match b.kernel.memories[memory].space {
-            Space::Buffer { slot, .. } if Some(memory) != mailbox => {
+            Space::Buffer { slot, .. } if !own_buffers.contains_key(&memory) => {
                 let offset = arguments.get(b, Source::Offset { slot, size: ty.size() }, Type::U32);
                 index = b.binary(BinaryOp::Add, index, offset);
             }
@@ -142,7 +144,7 @@ fn survey(kernel: &Kernel, block: &[Stmt]) -> BTreeMap<usize, Uses> {
 fn plan(
     kernel: &mut Kernel,
     all_uses: &BTreeMap<usize, Uses>,
-    mailbox: Option<Memory>,
+    own_buffers: &FxHashMap<Memory, Bound>,
     target: &Target,
 ) -> (Resources, FxHashMap<Memory, (Memory, usize)>) {
     let (mut resources, mut tables) = (Resources::default(), FxHashMap::default());
@@ -160,7 +162,7 @@ fn plan(
         let binding = |memory, to, is_written| Binding { memory, to, is_written, first_use: uses.first };
         let cell = match kernel.memories[memory].space.clone() {
             Space::Buffer { slot, .. } => {
-                let to = if Some(memory) == mailbox { Bound::Mailbox } else { Bound::Slot(slot) };
+                let to = own_buffers.get(&memory).copied().unwrap_or(Bound::Slot(slot));
                 resources.bindings.push(binding(memory, to, uses.writes()));
                 // Only atomic accesses are sure to show through a fence.
                 uses.packed_cell(has_fences && uses.writes(), has_float_atomics)
