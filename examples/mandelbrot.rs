@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-const SHAPE: [usize; 2] = [900, 1200];
 const MAX_STEPS: u32 = 256;
 
 /// The steps after which the point leaves the circle of radius 2, if it does.
@@ -29,8 +28,8 @@ fn render(mut pixels: ViewMut<[u8; 3], 2>) {
         [heat * heat, heat * heat * heat, heat.min(1.2 - heat / 2.0)].map(|level| (level * 255.0) as u8);
 }
 
-fn save(path: &Path, pixels: &[[u8; 3]]) -> Result<(), Box<dyn Error>> {
-    let mut encoder = png::Encoder::new(std::fs::File::create(path)?, SHAPE[1] as u32, SHAPE[0] as u32);
+fn save(path: &Path, shape: [usize; 2], pixels: &[[u8; 3]]) -> Result<(), Box<dyn Error>> {
+    let mut encoder = png::Encoder::new(std::fs::File::create(path)?, shape[1] as u32, shape[0] as u32);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(pixels.as_flattened())?;
@@ -44,20 +43,22 @@ fn run() -> Result<(), Box<dyn Error>> {
         println!("  {:<12} {}", device.backend(), device.name());
     }
     let device = Device::best()?;
-    let mut pixels = device.zeros(SHAPE[0] * SHAPE[1])?;
+    // The interpreter is made for checking, not for speed.
+    let shape = if device.info().kind == ka::DeviceKind::Simulator { [150, 200] } else { [900, 1200] };
+    let mut pixels = device.zeros(shape[0] * shape[1])?;
     let mut timed_launch = || -> ka::Result<_> {
         let start = Instant::now();
-        device.launch(SHAPE, render(pixels.view_mut(SHAPE)?))?;
+        device.launch(shape, render(pixels.view_mut(shape)?))?;
         device.synchronize().map(|()| start.elapsed())
     };
     let (first, second) = (timed_launch()?, timed_launch()?);
     println!(
         "Rendered {} x {} on {} in {second:.1?} ({first:.1?} the first time, with compiling).",
-        SHAPE[1],
-        SHAPE[0],
+        shape[1],
+        shape[0],
         device.backend()
     );
-    save(&path, &pixels.to_vec()?).map_err(|error| format!("could not write {}: {error}", path.display()))?;
+    save(&path, shape, &pixels.to_vec()?).map_err(|error| format!("could not write {}: {error}", path.display()))?;
     println!("Wrote {}.", path.display());
     Ok(())
 }
