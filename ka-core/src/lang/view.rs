@@ -89,12 +89,14 @@ impl<const N: usize> Frame<N> {
     /// A kernel holds a view as `(data, offset, (shape..), (strides..))`.
     fn layout<T: Element>(access: Access) -> Layout {
         let scalar = |role| Layout::of::<usize>(Parts::Scalar(Type::U64, role));
-        let tuple = |parts: Vec<Layout>| {
-            Layout::of::<Self>(Parts::Record(RecordType::Tuple, parts.into_iter().map(|part| (0, part)).collect()))
+        let tuple = |ty, parts: Vec<Layout>| {
+            Layout::of::<Self>(Parts::Record(ty, parts.into_iter().map(|part| (0, part)).collect()))
         };
         let stride = |axis| scalar(if axis + 1 == N { ParamRole::InnerStride } else { ParamRole::Extent });
         let (shape, strides) = (vec![scalar(ParamRole::Extent); N], (0..N).map(stride).collect());
-        tuple(vec![Layout::buffer::<T>(access), scalar(ParamRole::Extent), tuple(shape), tuple(strides)])
+        let [shape, strides] = [shape, strides].map(|extents| tuple(RecordType::Tuple, extents));
+        let parts = vec![Layout::buffer::<T>(access), scalar(ParamRole::Extent), shape, strides];
+        tuple(RecordType::Named(&["", ".offset", ".shape", ".strides"]), parts)
     }
 
     #[inline]

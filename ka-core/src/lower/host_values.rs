@@ -9,28 +9,29 @@ use crate::twin::ClosureCode;
 use crate::value::{Constant, Layout, Parts, RecordType};
 use ka_ir::{Access, MemoryDef, Op, ParamDef, ParamRole, Space, Type, Value};
 use std::any::TypeId;
+use std::fmt::Display;
 use std::rc::Rc;
 
 type Closures<'a> = std::slice::Iter<'a, ClosureCode>;
 
 /// Where the scalars of a value come from.
 enum Scalars<'a> {
-    /// New parameters, which are parts of the argument of this name, and the closures still to come.
-    Params(&'a str, Closures<'a>),
+    /// New parameters, with the name of the part of an argument that they are, and the closures still to come.
+    Params(String, Closures<'a>),
     Words(std::slice::Iter<'a, u64>),
 }
 
 fn kind(ty: &RecordType) -> Kind {
     match *ty {
-        RecordType::Tuple => Kind::Tuple,
+        RecordType::Tuple | RecordType::Named(_) => Kind::Tuple,
         RecordType::Wide { signed } => Kind::Wide { signed },
         RecordType::Adt(definition) => Kind::Adt(Rc::new(definition())),
     }
 }
 
 impl Lowering {
-    pub(super) fn parameter<'a>(&mut self, layout: &Layout, name: &'a str, closures: &mut Closures<'a>) -> Flow<Val> {
-        let mut scalars = Scalars::Params(name, closures.clone());
+    pub(super) fn parameter(&mut self, layout: &Layout, name: &str, closures: &mut Closures<'_>) -> Flow<Val> {
+        let mut scalars = Scalars::Params(name.into(), closures.clone());
         let val = self.host_value(layout, &mut scalars);
         if let Scalars::Params(_, rest) = scalars {
             *closures = rest;
@@ -53,9 +54,24 @@ impl Lowering {
         Ok(place)
     }
 
+    /// A part of a value, whose parameters have `suffix` in their names.
+    fn host_part(&mut self, layout: &Layout, scalars: &mut Scalars<'_>, suffix: impl Display) -> Flow<Val> {
+        let Scalars::Params(name, _) = scalars else { return self.host_value(layout, scalars) };
+        let whole = std::mem::replace(name, format!("{name}{suffix}"));
+        let val = self.host_value(layout, scalars);
+        if let Scalars::Params(name, _) = scalars {
+            *name = whole;
+        }
+        val
+    }
+
     fn host_value(&mut self, layout: &Layout, scalars: &mut Scalars<'_>) -> Flow<Val> {
         let items = |cx: &mut Self, scalars: &mut Scalars<'_>, item, len| {
-            Ok(Val::array((0..len).map(|_| cx.host_value(item, scalars)).collect::<Flow<Vec<_>>>()?))
+            Ok(Val::array(
+                (0..len)
+                    .map(|index| cx.host_part(item, scalars, format_args!("[{index}]")))
+                    .collect::<Flow<Vec<_>>>()?,
+            ))
         };
         Ok(match (&layout.parts, &mut *scalars) {
             (&Parts::Scalar(ty, role), Scalars::Params(name, _)) => self.new_param(ty, role, name).into(),
@@ -64,8 +80,16 @@ impl Lowering {
             }
             (Parts::Array(item, len), _) => items(self, scalars, item, *len)?,
             (Parts::Record(ty, fields), _) => {
-                let fields = fields.iter().map(|(_, field)| self.host_value(field, scalars));
-                Val::Record(kind(ty), fields.collect::<Flow<_>>()?)
+                let kind = kind(ty);
+                let fields = fields.iter().enumerate().map(|(position, (_, field))| match (ty, &kind) {
+                    (RecordType::Named(suffixes), _) => self.host_part(field, scalars, suffixes[position]),
+                    (_, Kind::Adt(adt)) => {
+                        self.host_part(field, scalars, format_args!(".{}", adt.fields[position].name))
+                    }
+                    _ => self.host_part(field, scalars, format_args!(".{position}")),
+                });
+                let fields = fields.collect::<Flow<_>>()?;
+                Val::Record(kind, fields)
             }
             (Parts::Reference(inner), _) => Val::Ref(Self::fixed_forever(self.host_value(inner, scalars)?)),
             (Parts::Buffer(element, access), Scalars::Params(name, _)) => self.buffer(element, *access, name)?,

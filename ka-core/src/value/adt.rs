@@ -43,7 +43,7 @@ type VariantSpec<'a> = (&'static str, i128, &'a [(&'static str, &'static str)]);
 impl AdtDef {
     /// The definition of `T`. A struct has one variant.
     pub fn new<T>(is_enum: bool, specs: &[VariantSpec<'_>]) -> Self {
-        let mut fields = Vec::from_iter(is_enum.then_some(Field { name: "", type_name: "u32" }));
+        let mut fields = Vec::from_iter(is_enum.then_some(Field { name: "variant", type_name: "u32" }));
         let variant = |&(name, discriminant, own): &VariantSpec<'_>| {
             fields.extend(own.iter().map(|&(name, type_name)| Field { name, type_name }));
             Variant { name, discriminant, fields: fields.len() - own.len()..fields.len() }

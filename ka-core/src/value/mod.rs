@@ -92,7 +92,11 @@ pub(crate) enum Parts {
 #[derive(Clone)]
 pub(crate) enum RecordType {
     Tuple,
-    Wide { signed: bool },
+    /// Held as a tuple. Readers of the IR see each part with one of these after its name.
+    Named(&'static [&'static str]),
+    Wide {
+        signed: bool,
+    },
     Adt(fn() -> AdtDef),
 }
 
