@@ -18,6 +18,8 @@ pub use ka_core::{
 };
 #[cfg(feature = "cpu")]
 pub use ka_cpu as cpu;
+#[cfg(feature = "cuda")]
+pub use ka_cuda as cuda;
 pub use ka_interpreter as interpreter;
 #[cfg(any(feature = "metal", all(feature = "metal-on-apple", target_vendor = "apple")))]
 pub use ka_metal as metal;
@@ -25,6 +27,8 @@ pub use ka_metal as metal;
 pub use ka_metal as vulkan;
 #[cfg(feature = "opencl")]
 pub use ka_opencl as opencl;
+#[cfg(feature = "rocm")]
+pub use ka_rocm as rocm;
 
 /// What nearly every program needs. No name will be added, so a glob import of it stays safe.
 pub mod prelude {

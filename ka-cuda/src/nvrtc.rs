@@ -1,0 +1,153 @@
+//! NVRTC, and the choice among its versions.
+
+use crate::sass;
+use ka_core::backend::VendorLevel;
+use ka_core::{Error, ErrorKind, Result};
+use ka_simt::library::{Library, text};
+use ka_simt::rtc::{self, Output};
+use ka_simt::{Compiler, Source};
+use std::ffi::c_int;
+use std::sync::{Arc, LazyLock};
+
+pub(crate) const SYMBOLS: rtc::Symbols = rtc::Symbols {
+    create: "nvrtcCreateProgram",
+    compile: "nvrtcCompileProgram",
+    destroy: "nvrtcDestroyProgram",
+    log_size: "nvrtcGetProgramLogSize",
+    log: "nvrtcGetProgramLog",
+    binary_size: "nvrtcGetCUBINSize",
+    binary: "nvrtcGetCUBIN",
+    intermediate_size: "nvrtcGetPTXSize",
+    intermediate: "nvrtcGetPTX",
+};
+
+ka_simt::functions! {
+    /// The calls that list architectures.
+    pub(crate) struct ListCalls, named by ListSymbols {
+        count(*mut c_int);
+        list(*mut c_int);
+    }
+}
+
+pub(crate) const LIST_SYMBOLS: ListSymbols =
+    ListSymbols { count: "nvrtcGetNumSupportedArchs", list: "nvrtcGetSupportedArchs" };
+
+/// The first compute capability with atomic adds of `f64`.
+const OLDEST_CAPABILITY: c_int = 60;
+
+/// Each major version of CUDA, newest first. A library is large, so it is opened only when it is wanted.
+static VERSIONS: [(c_int, LazyLock<Result<Nvrtc>>); 2] = [
+    (13, LazyLock::new(|| Nvrtc::open(if cfg!(windows) { "nvrtc64_130_0.dll" } else { "libnvrtc.so.13" }))),
+    (12, LazyLock::new(|| Nvrtc::open(if cfg!(windows) { "nvrtc64_120_0.dll" } else { "libnvrtc.so.12" }))),
+];
+
+struct Nvrtc {
+    calls: rtc::Calls,
+    /// The compute capabilities that it compiles for, such as 90.
+    capabilities: Vec<c_int>,
+}
+
+impl Nvrtc {
+    fn open(name: &'static str) -> Result<Self> {
+        let library = Library::open(&[name])?;
+        // SAFETY: a test compares these types with `nvrtc.h`, and the list has the length that is asked for.
+        unsafe {
+            let lists = LIST_SYMBOLS.load(library)?;
+            let mut count = 0;
+            (lists.count)(&mut count);
+            let mut capabilities = vec![0; count as usize];
+            (lists.list)(capabilities.as_mut_ptr());
+            capabilities.retain(|&capability| capability >= OLDEST_CAPABILITY);
+            Ok(Self { calls: SYMBOLS.load(library)?, capabilities })
+        }
+    }
+
+    fn architectures(&self) -> Vec<String> {
+        self.capabilities.iter().map(|capability| format!("sm_{capability}")).collect()
+    }
+}
+
+/// NVRTC, set to make cubins for an architecture such as `"sm_90"`.
+pub fn compiler(architecture: &str) -> Result<Arc<dyn Compiler>> {
+    let (mut known, mut reasons) = (Vec::new(), Vec::new());
+    for (_, nvrtc) in &VERSIONS {
+        match &**nvrtc {
+            Ok(nvrtc) if nvrtc.architectures().iter().any(|name| name == architecture) => {
+                return Ok(Arc::new(Target { nvrtc, architecture: architecture.into(), output: Output::Binary }));
+            }
+            Ok(nvrtc) => known = nvrtc.architectures(),
+            Err(error) => reasons.push(error.to_string()),
+        }
+    }
+    if known.is_empty() {
+        let message = format!(
+            "compiling for CUDA needs NVRTC on the library path; install the CUDA Toolkit, or `cuda-nvrtc` from \
+             conda-forge ({})",
+            reasons.join("; ")
+        );
+        return Err(Error::new(ErrorKind::Unavailable, message));
+    }
+    let message = format!("NVRTC has no architecture {architecture:?}; it has {}", known.join(", "));
+    Err(Error::new(ErrorKind::InvalidInput, message))
+}
+
+/// The newest NVRTC whose output a driver of the major version `driver` runs on a device of `capability`.
+pub(crate) fn compiler_for_device(capability: c_int, driver: c_int) -> Result<Arc<dyn Compiler>> {
+    let mut reasons = vec![format!("the driver is for CUDA {driver}, and NVRTC may be no newer")];
+    for (major, nvrtc) in VERSIONS.iter().filter(|(major, _)| *major <= driver) {
+        let nvrtc = match &**nvrtc {
+            Ok(nvrtc) => nvrtc,
+            Err(error) => {
+                reasons.push(error.to_string());
+                continue;
+            }
+        };
+        let (architecture, output) = match nvrtc.capabilities.iter().filter(|&&known| known <= capability).max() {
+            Some(&known) if known == capability => (format!("sm_{known}"), Output::Binary),
+            // The driver compiles PTX for a GPU that came after this NVRTC.
+            Some(older) => (format!("compute_{older}"), Output::Intermediate),
+            None => {
+                reasons.push(format!("sm_{capability} is too old for NVRTC {major}"));
+                continue;
+            }
+        };
+        return Ok(Arc::new(Target { nvrtc, architecture, output }));
+    }
+    Err(Error::new(ErrorKind::Unavailable, reasons.join("; ")))
+}
+
+struct Target {
+    nvrtc: &'static Nvrtc,
+    architecture: String,
+    /// What the driver is given.
+    output: Output,
+}
+
+impl Target {
+    fn run(&self, source: &Source, output: Output) -> Result<Vec<u8>> {
+        let floats = if source.fast_math { "--use_fast_math" } else { "--fmad=false" };
+        let options = [&format!("--gpu-architecture={}", self.architecture), floats, "--disable-warnings"];
+        self.nvrtc.calls.run(&source.text, &options, output)
+    }
+}
+
+impl Compiler for Target {
+    fn compile(&self, source: &Source) -> Result<Vec<u8>> {
+        self.run(source, self.output)
+    }
+
+    fn show(&self, source: &Source, image: &[u8], level: VendorLevel, raw: bool) -> Result<String> {
+        match (level, self.output) {
+            (VendorLevel::Llvm, _) => {
+                let ptx = text(&self.run(source, Output::Intermediate)?);
+                let start = ptx.find(".visible .entry").filter(|_| !raw).unwrap_or(0);
+                Ok(ptx[start..].to_owned())
+            }
+            (VendorLevel::Native, Output::Binary) => sass::disassemble(image, raw),
+            (VendorLevel::Native, Output::Intermediate) => Err(Error::new(
+                ErrorKind::Unsupported,
+                "NVRTC is older than this GPU, so the driver makes its SASS; install a newer NVRTC to see it",
+            )),
+        }
+    }
+}

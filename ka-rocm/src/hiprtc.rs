@@ -1,0 +1,107 @@
+//! hiprtc, AMD's run-time compiler.
+
+use crate::comgr;
+use ka_core::backend::VendorLevel;
+use ka_core::{Error, ErrorKind, Result};
+use ka_simt::library::{Library, text};
+use ka_simt::rtc::{self, Output};
+use ka_simt::{Compiler, Source};
+use std::sync::{Arc, LazyLock};
+
+const LIBRARIES: [&str; 4] =
+    ["libhiprtc.so.7", "libhiprtc.so.6", "/opt/rocm/lib/libhiprtc.so.7", "/opt/rocm/lib/libhiprtc.so.6"];
+
+pub(crate) const SYMBOLS: rtc::Symbols = rtc::Symbols {
+    create: "hiprtcCreateProgram",
+    compile: "hiprtcCompileProgram",
+    destroy: "hiprtcDestroyProgram",
+    log_size: "hiprtcGetProgramLogSize",
+    log: "hiprtcGetProgramLog",
+    binary_size: "hiprtcGetCodeSize",
+    binary: "hiprtcGetCode",
+    intermediate_size: "hiprtcGetBitcodeSize",
+    intermediate: "hiprtcGetBitcode",
+};
+
+const STRICT_FLOATS: &[&str] = &["-ffp-contract=off", "-fhip-fp32-correctly-rounded-divide-sqrt"];
+
+/// None lets the compiler assume that floats are finite, since a NaN could then get past a bounds check.
+const FAST_FLOATS: &[&str] =
+    &["-ffp-contract=fast", "-funsafe-math-optimizations", "-fno-hip-fp32-correctly-rounded-divide-sqrt"];
+
+/// These make the intermediate output LLVM IR as text.
+const AS_LLVM_IR: &[&str] = &["-fgpu-rdc", "-S"];
+
+struct Hiprtc {
+    calls: rtc::Calls,
+    architectures: Vec<String>,
+}
+
+/// hiprtc, if it knows `architecture`. It crashes on one that it doesn't.
+fn hiprtc(architecture: &str) -> Result<&'static Hiprtc> {
+    static HIPRTC: LazyLock<Result<Hiprtc>> = LazyLock::new(|| {
+        // SAFETY: a test compares these types with `hiprtc.h`.
+        let calls = unsafe { SYMBOLS.load(Library::open(&LIBRARIES)?) }?;
+        Ok(Hiprtc { calls, architectures: comgr::architectures()? })
+    });
+    let hiprtc = HIPRTC.as_ref().map_err(|error| {
+        let message = format!(
+            "compiling for ROCm needs hiprtc on the library path; install AMD's `rocm-hip-runtime`, or \
+             `hip-runtime-amd` from conda-forge ({error})"
+        );
+        Error::new(ErrorKind::Unavailable, message)
+    })?;
+    if hiprtc.architectures.iter().any(|known| known == architecture) {
+        return Ok(hiprtc);
+    }
+    let message = format!("hiprtc has no architecture {architecture:?}; it has {}", hiprtc.architectures.join(", "));
+    Err(Error::new(ErrorKind::InvalidInput, message))
+}
+
+/// hiprtc, set to make code objects for an architecture such as `"gfx90a"`.
+pub fn compiler(architecture: &str) -> Result<Arc<dyn Compiler>> {
+    Ok(Arc::new(Target { hiprtc: hiprtc(architecture)?, id: architecture.into() }))
+}
+
+/// As [`compiler`], for an architecture with its modes, as HIP names a device's.
+pub(crate) fn compiler_for_device(id: &str) -> Result<Arc<dyn Compiler>> {
+    let architecture = id.split_once(':').map_or(id, |(architecture, _)| architecture);
+    Ok(Arc::new(Target { hiprtc: hiprtc(architecture)?, id: id.into() }))
+}
+
+struct Target {
+    hiprtc: &'static Hiprtc,
+    id: String,
+}
+
+impl Target {
+    fn run(&self, source: &Source, output: Output) -> Result<Vec<u8>> {
+        let floats = if source.fast_math { FAST_FLOATS } else { STRICT_FLOATS };
+        let form = if output == Output::Intermediate { AS_LLVM_IR } else { &[] };
+        let architecture = format!("--offload-arch={}", self.id);
+        let options = [&[&architecture, "-O3", "-w"], floats, form].concat();
+        self.hiprtc.calls.run(&source.text, &options, output)
+    }
+}
+
+impl Compiler for Target {
+    fn compile(&self, source: &Source) -> Result<Vec<u8>> {
+        self.run(source, Output::Binary)
+    }
+
+    fn show(&self, source: &Source, image: &[u8], level: VendorLevel, raw: bool) -> Result<String> {
+        match level {
+            VendorLevel::Llvm => {
+                let module = text(&self.run(source, Output::Intermediate)?);
+                Ok(kernel_in(&module).filter(|_| !raw).unwrap_or(&module).to_owned())
+            }
+            VendorLevel::Native => comgr::disassemble(image, &self.id),
+        }
+    }
+}
+
+/// The definition of the kernel in a module of LLVM IR.
+fn kernel_in(module: &str) -> Option<&str> {
+    let start = module[..module.find(" amdgpu_kernel ")?].rfind("define ")?;
+    module[start..].split_inclusive("\n}\n").next()
+}

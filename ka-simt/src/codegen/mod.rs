@@ -1,0 +1,61 @@
+//! Writes a kernel in the C++ that both NVRTC and hiprtc take, with one thread for each item.
+
+mod dialect;
+mod layout;
+mod signature;
+
+pub(crate) use layout::{Grid, Layout, MAX_FREE_BLOCK};
+pub(crate) use signature::{Argument, MAX_ARGUMENT_BYTES, alignment};
+
+use crate::Source;
+use dialect::Cpp;
+use ka_core::Result;
+use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Feature, Listing};
+use ka_ir::analysis::Usage;
+use ka_ir::{c, passes};
+use signature::Signature;
+
+/// A kernel's code, and how to launch it.
+pub(crate) struct Generated {
+    pub source: Source,
+    pub layout: Layout,
+    pub arguments: Vec<Argument>,
+}
+
+/// What generated code can do on any of these GPUs, given the shared memory of a block.
+pub(crate) fn device_info(name: &str, shared_bytes: usize) -> DeviceInfo {
+    let mut info = DeviceInfo::new(name, DeviceKind::Gpu);
+    info.max_group_size = 1024;
+    info.recommended_group_size = MAX_FREE_BLOCK as usize;
+    info.max_shared_memory = shared_bytes.saturating_sub(passes::IN_STEP_SHARED_BYTES);
+    // A driver sets this much aside for every thread that the GPU can hold.
+    info.max_private_memory = 64 << 10;
+    info.features = vec![Feature::F64, Feature::Atomics64, Feature::StrictFloats];
+    info
+}
+
+pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Generated> {
+    let usage = Usage::of(job.optimised);
+    let kernel = listing.typed.insert(job.optimised.clone());
+    passes::narrow_indices(kernel);
+    passes::keep_in_step(kernel);
+    debug_assert_eq!(ka_ir::validate(kernel), Ok(()));
+
+    let layout = Layout::new(kernel);
+    let signature = Signature::new(job.optimised, &usage, &layout)?;
+    let text = [
+        include_str!("types.cu"),
+        if usage.has_checks { include_str!("faults.cu") } else { "" },
+        if usage.has_atomics { include_str!("atomics.cu") } else { "" },
+        &c::tables(&Cpp, kernel),
+        &format!("\n{}\n", c::comment(&format!("{}, from {}", kernel.name, kernel.at))),
+        &format!("extern \"C\" __global__ void __launch_bounds__({}) {}", layout.max_block(), c::kernel_name(kernel)),
+        &signature.opening(),
+        &layout.builtins(!usage.needs_whole_groups()),
+        &c::body(&Cpp, kernel),
+        "}\n",
+    ]
+    .concat();
+    listing.source = Some(text.clone());
+    Ok(Generated { source: Source { text, fast_math: kernel.fast_math }, layout, arguments: signature.arguments() })
+}

@@ -1,0 +1,143 @@
+//! A kernel's parameters in C++, and where a launch finds the argument for each.
+
+use super::dialect::Cpp;
+use super::layout::Layout;
+use ka_core::{Error, ErrorKind, Result};
+use ka_ir::analysis::Usage;
+use ka_ir::c::{self, Dialect};
+use ka_ir::{Access, Builtin, Kernel, Op, ParamRole, Space, StmtKind, Type};
+
+/// The most bytes of arguments that every GPU takes.
+pub(crate) const MAX_ARGUMENT_BYTES: usize = 4096;
+
+/// What one parameter is given. Numbers are indices into the launch's scalars, buffers or dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Argument {
+    Scalar(usize),
+    Buffer(usize),
+    Shape(usize),
+    /// The first group of this piece of the grid.
+    Origin(usize),
+    /// The number of groups in this piece.
+    Count(usize),
+    /// What stands in for a division by that.
+    Reciprocal(usize),
+    /// The address of the word that a faulting item claims.
+    Claim,
+    /// The address of the record that it fills.
+    Record,
+}
+
+struct Parameter {
+    declaration: String,
+    size: u32,
+    argument: Argument,
+}
+
+#[derive(Default)]
+pub(super) struct Signature {
+    /// Largest first, so that none needs padding.
+    parameters: Vec<Parameter>,
+    /// Statements that give parameters the names and types that the body expects.
+    locals: String,
+}
+
+impl Signature {
+    pub fn new(kernel: &Kernel, usage: &Usage, layout: &Layout) -> Result<Self> {
+        let mut signature = Self::default();
+        let extent = if kernel.narrow { Type::U32 } else { Type::U64 };
+        // Other items' writes may show through any of these.
+        let writes_are_private = !(usage.has_barriers || usage.has_fences || usage.has_natives || usage.has_atomics);
+        let narrowest = narrowest_accesses(kernel);
+        for (memory, def) in kernel.memories.iter().filter(|&(memory, _)| usage.uses_memory(memory)) {
+            if let Space::Buffer { slot, access, element_size } = def.space {
+                let restrict = access == Access::Read || writes_are_private;
+                // It starts a whole number of elements into its allocation, so an element's fields may be one wide
+                // access. That is said only where it can help, since NVRTC then gives up the read-only cache.
+                let alignment = Some(alignment(element_size as usize)).filter(|&bytes| bytes > narrowest[memory.index()]);
+                signature.buffer(&c::memory_name(kernel, memory), slot as usize, access, restrict, alignment);
+            }
+        }
+        for (param, def) in kernel.params.iter().filter(|&(param, _)| usage.uses_param(param)) {
+            let passed = if def.role == ParamRole::Plain { c::stored_type(def.ty) } else { extent };
+            signature.scalar(&c::param_name(kernel, param), def.ty, passed, Argument::Scalar(param.index()));
+        }
+        for d in 0..kernel.rank {
+            signature.scalar(&c::builtin_name(Builtin::GlobalShape(d)), Type::U64, extent, Argument::Shape(d.into()));
+        }
+        for (name, ty, argument) in layout.parameters() {
+            signature.scalar(&name, ty, ty, argument);
+        }
+        if usage.has_checks {
+            signature.add("u32 *ka_claim".into(), 8, Argument::Claim);
+            signature.add("u64 *__restrict__ ka_record".into(), 8, Argument::Record);
+        }
+        signature.parameters.sort_by_key(|parameter| std::cmp::Reverse(parameter.size));
+
+        let bytes: usize = signature.parameters.iter().map(|parameter| parameter.size as usize).sum();
+        if bytes > MAX_ARGUMENT_BYTES {
+            let message = format!(
+                "the arguments of `{}` ({}) take {bytes} bytes, and this device takes {MAX_ARGUMENT_BYTES}: pass \
+                 large values in a buffer",
+                kernel.name, kernel.at
+            );
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        }
+        Ok(signature)
+    }
+
+    fn add(&mut self, declaration: String, size: u32, argument: Argument) {
+        self.parameters.push(Parameter { declaration, size, argument });
+    }
+
+    fn scalar(&mut self, name: &str, ty: Type, passed: Type, argument: Argument) {
+        let [seen, declared] = [ty, passed].map(|ty| Cpp.type_name(ty));
+        if ty == passed {
+            return self.add(format!("const {declared} {name}"), passed.size(), argument);
+        }
+        self.add(format!("const {declared} ka_in_{name}"), passed.size(), argument);
+        self.locals += &format!("    const {seen} {name} = ka_in_{name};\n");
+    }
+
+    fn buffer(&mut self, name: &str, slot: usize, access: Access, restrict: bool, alignment: Option<usize>) {
+        let pointer = if access == Access::Read { "const u8 *" } else { "u8 *" };
+        let restrict = if restrict { "__restrict__ " } else { "" };
+        self.add(format!("{pointer}{restrict}{name}"), 8, Argument::Buffer(slot));
+        if let Some(bytes) = alignment {
+            self.locals += &format!("    {name} = ({pointer})__builtin_assume_aligned({name}, {bytes});\n");
+        }
+    }
+
+    /// What follows the kernel's name, up to its own statements.
+    pub fn opening(&self) -> String {
+        let declarations = Vec::from_iter(self.parameters.iter().map(|parameter| parameter.declaration.as_str()));
+        format!("(\n    {}\n) {{\n{}", declarations.join(",\n    "), self.locals)
+    }
+
+    pub fn arguments(&self) -> Vec<Argument> {
+        self.parameters.iter().map(|parameter| parameter.argument).collect()
+    }
+}
+
+/// What kernels take a buffer of such elements to be aligned to.
+pub(crate) fn alignment(element_size: usize) -> usize {
+    1 << element_size.trailing_zeros().min(4)
+}
+
+/// For each memory, the fewest bytes that a load or store of it moves.
+fn narrowest_accesses(kernel: &Kernel) -> Vec<usize> {
+    let mut narrowest = vec![usize::MAX; kernel.memories.len()];
+    ka_ir::walk(&kernel.body, &mut |stmt| {
+        let (address, value) = match stmt.kind {
+            StmtKind::Store(address, value) => (address, value),
+            StmtKind::Let(value) => match *kernel.op(value) {
+                Op::Load(address) => (address, value),
+                _ => return,
+            },
+            _ => return,
+        };
+        let bytes = &mut narrowest[address.memory.index()];
+        *bytes = (kernel.ty(value).size() as usize).min(*bytes);
+    });
+    narrowest
+}

@@ -1,0 +1,131 @@
+//! A device's memory, from a stream-ordered pool.
+//!
+//! A block that is dropped may be handed out again at once: its new owner's work is queued behind its
+//! old owner's. The pool is our own because HIP's has lost data and has crashed when memory was short.
+
+use super::stream::Stream;
+use crate::api::Address;
+use ka_core::backend::{Allocation, Bytes};
+use ka_core::{ErrorKind, Result};
+use parking_lot::Mutex;
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// The pool keeps at most this share of the device's memory from other users.
+const SPARE_SHARE: u64 = 4;
+
+/// The steps in which blocks grow, from the least to the greatest.
+const MIN_STEP: usize = 512;
+const MAX_STEP: usize = 2 << 20;
+
+/// Where an open device's memory comes from.
+pub(super) struct Heap {
+    pub stream: Arc<Stream>,
+    spare: Mutex<Spare>,
+    max_spare_bytes: usize,
+}
+
+/// Blocks that nothing owns.
+#[derive(Default)]
+struct Spare {
+    by_size: HashMap<usize, Vec<Address>>,
+    bytes: usize,
+}
+
+impl Heap {
+    pub fn new(stream: Arc<Stream>, device_bytes: u64) -> Self {
+        Self { stream, spare: Mutex::default(), max_spare_bytes: (device_bytes / SPARE_SHARE) as usize }
+    }
+
+    pub fn allocate(self: &Arc<Self>, bytes: usize) -> Result<Memory> {
+        // Near sizes share blocks, for at most an eighth more memory.
+        let size = bytes.next_multiple_of((bytes.next_power_of_two() / 16).clamp(MIN_STEP, MAX_STEP));
+        let from_driver = || {
+            let action = format_args!("allocate {bytes} bytes");
+            // SAFETY: the call writes one address.
+            self.stream.get(action, |calls, address| unsafe { (calls.allocate)(address, size) })
+        };
+        let address = match self.take_spare(size).map_or_else(from_driver, Ok) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                self.free_spare();
+                from_driver()
+            }
+            outcome => outcome,
+        }?;
+        Ok(Memory { address, origin: Origin::Pool { size }, heap: self.clone() })
+    }
+
+    /// A user's memory, which `owner` keeps alive.
+    pub fn adopt(self: &Arc<Self>, address: Address, owner: Box<dyn Send + Sync>) -> Memory {
+        Memory { address, origin: Origin::User(Some(owner)), heap: self.clone() }
+    }
+
+    fn take_spare(&self, size: usize) -> Option<Address> {
+        let mut spare = self.spare.lock();
+        let address = spare.by_size.get_mut(&size)?.pop()?;
+        spare.bytes -= size;
+        Some(address)
+    }
+
+    fn give_back(&self, address: Address, size: usize) {
+        let mut spare = self.spare.lock();
+        spare.by_size.entry(size).or_default().push(address);
+        spare.bytes += size;
+        if spare.bytes > self.max_spare_bytes {
+            drop(spare);
+            self.free_spare();
+        }
+    }
+
+    fn free_spare(&self) {
+        let spare = std::mem::take(&mut *self.spare.lock());
+        _ = self.stream.wait();
+        for address in spare.by_size.into_values().flatten() {
+            // SAFETY: the block is ours, and the work that used it has finished.
+            self.stream.release(|calls| unsafe { (calls.free)(address) });
+        }
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.free_spare();
+    }
+}
+
+/// Memory that work in the heap's stream may use.
+pub(super) struct Memory {
+    pub address: Address,
+    origin: Origin,
+    heap: Arc<Heap>,
+}
+
+enum Origin {
+    Pool { size: usize },
+    /// With what keeps it alive, until that is dropped.
+    User(Option<Box<dyn Send + Sync>>),
+}
+
+impl Allocation for Memory {}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        match &mut self.origin {
+            Origin::Pool { size } => self.heap.give_back(self.address, *size),
+            // Its owner calls the driver, so it is dropped with the context current.
+            Origin::User(owner) => self.heap.stream.release_after_work(|_| {
+                *owner = None;
+                0
+            }),
+        }
+    }
+}
+
+/// Where `bytes` start.
+#[inline]
+pub(super) fn address_of(bytes: Bytes<'_>) -> Address {
+    let allocation: &dyn Any = bytes.allocation;
+    let memory: &Memory = allocation.downcast_ref().expect("ka-core passes only this driver's allocations");
+    memory.address + bytes.offset as Address
+}

@@ -1,0 +1,123 @@
+//! Copies, fills and launches.
+
+use super::mailbox::Mailbox;
+use super::memory::{Heap, address_of};
+use super::program::Module;
+use super::stream::Stream;
+use crate::api::Handle;
+use crate::codegen::{Argument, MAX_ARGUMENT_BYTES};
+use ka_core::Result;
+use ka_core::backend::{Bytes, Fault, Launch, Program, Queue};
+use parking_lot::Mutex;
+use std::any::Any;
+use std::ops::Range;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+pub(super) struct GpuQueue {
+    mailbox: Mailbox,
+    arguments: Mutex<Arguments>,
+    stream: Arc<Stream>,
+}
+
+/// Room for any launch's arguments. The driver reads the low bytes of each value, through its pointer.
+struct Arguments {
+    values: Vec<u64>,
+    pointers: Vec<Handle>,
+}
+
+impl GpuQueue {
+    pub fn new(heap: &Arc<Heap>) -> Result<Self> {
+        let arguments =
+            Arguments { values: Vec::with_capacity(MAX_ARGUMENT_BYTES), pointers: Vec::with_capacity(MAX_ARGUMENT_BYTES) };
+        Ok(Self { mailbox: Mailbox::new(heap)?, arguments: Mutex::new(arguments), stream: heap.stream.clone() })
+    }
+
+    /// Fills with a pattern that the driver doesn't take, by doubling what is already written.
+    fn fill_by_copies(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
+        let mut done = pattern.len();
+        self.write(Bytes { len: done, ..to }, pattern)?;
+        while done < to.len {
+            let len = done.min(to.len - done);
+            self.copy(Bytes { offset: to.offset + done, len, ..to }, Bytes { len, ..to })?;
+            done += len;
+        }
+        Ok(())
+    }
+}
+
+impl Queue for GpuQueue {
+    fn write(&self, to: Bytes<'_>, from: &[u8]) -> Result<()> {
+        // SAFETY: the driver reads exactly `from`. If that is pinned it may do so later, hence the wait.
+        self.stream.call("write a buffer", |calls| unsafe {
+            (calls.write)(address_of(to), from.as_ptr().cast(), from.len(), self.stream.handle)
+        })?;
+        self.wait()
+    }
+
+    fn read(&self, from: Bytes<'_>, to: &mut [u8]) -> Result<()> {
+        // SAFETY: the driver fills exactly `to`, by the end of the wait.
+        self.stream.call("read a buffer", |calls| unsafe {
+            (calls.read)(to.as_mut_ptr().cast(), address_of(from), to.len(), self.stream.handle)
+        })?;
+        self.wait()
+    }
+
+    fn copy(&self, to: Bytes<'_>, from: Bytes<'_>) -> Result<()> {
+        // SAFETY: both ranges lie in live allocations.
+        self.stream.call("copy a buffer", |calls| unsafe {
+            (calls.copy)(address_of(to), address_of(from), to.len, self.stream.handle)
+        })
+    }
+
+    fn fill(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
+        let repeats = |&len: &usize| pattern.chunks(len).all(|chunk| Some(chunk) == pattern.get(..len));
+        let Some(len) = [1, 2, 4].into_iter().find(repeats) else { return self.fill_by_copies(to, pattern) };
+        let word = u32::from_le_bytes(std::array::from_fn(|byte| pattern[byte % len]));
+        let (address, count, stream) = (address_of(to), to.len / len, self.stream.handle);
+        // SAFETY: the range lies in a live allocation, and starts at a multiple of `len`.
+        self.stream.call("fill a buffer", |calls| unsafe {
+            match len {
+                1 => (calls.fill8)(address, word as u8, count, stream),
+                2 => (calls.fill16)(address, word as u16, count, stream),
+                _ => (calls.fill32)(address, word, count, stream),
+            }
+        })
+    }
+
+    unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
+        let program: &dyn Any = program;
+        let module: &Module = program.downcast_ref().expect("ka-core passes only this driver's programs");
+        let Arguments { values, pointers } = &mut *self.arguments.lock();
+        let grid = module.grid(launch);
+        grid.pieces().try_for_each(|piece| {
+            values.clear();
+            values.extend(module.arguments.iter().map(|&argument| match argument {
+                Argument::Scalar(index) => launch.scalars[index],
+                Argument::Buffer(slot) => address_of(launch.buffers[slot]),
+                Argument::Shape(d) => launch.shape[d],
+                Argument::Origin(d) => piece.origin[d],
+                Argument::Count(d) => piece.count[d],
+                Argument::Reciprocal(d) => piece.reciprocal(d),
+                Argument::Claim => self.mailbox.claim(launch.mailbox_slot),
+                Argument::Record => self.mailbox.record(launch.mailbox_slot),
+            }));
+            pointers.clear();
+            pointers.extend(values.iter_mut().map(|value| Handle(std::ptr::from_mut(value).cast())));
+            let ([x, y, z], [width, height, depth]) = (piece.blocks, grid.block);
+            let (stream, pointers) = (self.stream.handle, pointers.as_mut_ptr().cast());
+            // SAFETY: the caller vouches for the arguments, and the driver copies them before it returns.
+            self.stream.call("launch a kernel", |calls| unsafe {
+                (calls.launch)(module.function, x, y, z, width, height, depth, 0, stream, pointers, null_mut())
+            })
+        })
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.stream.wait()
+    }
+
+    fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
+        self.mailbox.take(slots, faults)
+    }
+}

@@ -1,0 +1,55 @@
+//! What each backend supplies.
+
+use crate::api::Api;
+use ka_core::Result;
+use ka_core::backend::VendorLevel;
+use std::ffi::c_int;
+use std::sync::Arc;
+
+/// A maker of GPUs. A `device` is its driver's number for one.
+pub trait Vendor: Send + Sync {
+    /// The backend's name.
+    fn name(&self) -> &'static str;
+
+    /// What a machine needs for the backend to run, to follow the words "it needs".
+    fn requirements(&self) -> &'static str;
+
+    /// The driver, loaded and started.
+    fn api(&self) -> Result<&'static Api>;
+
+    /// A compiler whose output the device runs.
+    fn compiler(&self, device: c_int) -> Result<Arc<dyn Compiler>>;
+
+    /// Whether the device has [`Feature::FastF64`](ka_core::Feature::FastF64).
+    fn has_fast_f64(&self, device: c_int) -> Result<bool>;
+
+    /// The context that the vendor's own libraries use on the device.
+    fn context(&self, device: c_int) -> Result<Box<dyn Context>>;
+}
+
+/// What must be current on a thread that calls the driver.
+pub trait Context: Send + Sync {
+    /// Makes it current, and gives what [`leave`](Self::leave) needs to undo that.
+    fn enter(&self) -> Result<usize>;
+
+    /// Makes current what was before, so that other users of the driver notice nothing.
+    fn leave(&self, entered: usize);
+}
+
+/// A kernel in CUDA C++ or HIP C++.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The whole program.
+    pub text: String,
+    /// Whether float operations may be fused and approximated.
+    pub fast_math: bool,
+}
+
+/// The vendor's compiler, set for one architecture.
+pub trait Compiler: Send + Sync {
+    /// Gives an image that the driver loads.
+    fn compile(&self, source: &Source) -> Result<Vec<u8>>;
+
+    /// A level of the code in `image`, which came from `source`. Unless `raw`, only the instructions are kept.
+    fn show(&self, source: &Source, image: &[u8], level: VendorLevel, raw: bool) -> Result<String>;
+}

@@ -1,0 +1,196 @@
+//! The state of the stand-in's devices.
+
+use crate::contexts::current_device;
+use crate::kernel::{Kernel, Launch};
+use crate::{broken, require};
+use parking_lot::{Mutex, MutexGuard};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub const DEVICES: usize = 2;
+pub const MEMORY_BYTES: usize = 8 << 30;
+
+pub const OUT_OF_MEMORY: i32 = 2;
+const ILLEGAL_ADDRESS: i32 = 700;
+
+/// Allocations are aligned to this, and have this many guard bytes on each side.
+const GUARD_BYTES: usize = 256;
+const GUARD: u8 = 0xA5;
+
+/// The start of new memory holds this, so that nothing can rely on zeros.
+const JUNK: u8 = 0xCD;
+const JUNK_BYTES: usize = 1 << 20;
+
+pub static GPUS: [Mutex<Gpu>; DEVICES] = [const { Mutex::new(Gpu::new()) }; DEVICES];
+
+/// What a test has asked to fail.
+pub static FAILURE: Mutex<Option<Failure>> = Mutex::new(None);
+
+/// After `after` calls of `call` have succeeded, `times` more fail with `status`.
+pub struct Failure {
+    pub call: String,
+    pub after: u32,
+    pub times: u32,
+    pub status: i32,
+}
+
+/// Fails if a test has asked for `call` to.
+pub fn injected(call: &str) -> Result<(), i32> {
+    match &mut *FAILURE.lock() {
+        Some(failure) if failure.call == call && failure.after > 0 => failure.after -= 1,
+        Some(failure) if failure.call == call && failure.times > 0 => {
+            failure.times -= 1;
+            return Err(failure.status);
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The device of the calling thread, for a `call` that needs a context.
+pub fn enter(call: &str) -> Result<MutexGuard<'static, Gpu>, i32> {
+    let device = current_device().unwrap_or_else(|| broken(format_args!("`{call}` with no current context")));
+    let mut gpu = GPUS[device].lock();
+    let outcome = if gpu.is_lost { Err(ILLEGAL_ADDRESS) } else { injected(call) };
+    gpu.is_lost = outcome == Err(ILLEGAL_ADDRESS);
+    outcome.map(|()| gpu)
+}
+
+pub struct Gpu {
+    /// How many times its primary context is retained.
+    pub retains: u32,
+    pub is_lost: bool,
+    blocks: BTreeMap<usize, Block>,
+    streams: BTreeMap<usize, Vec<Work>>,
+    modules: BTreeMap<usize, Arc<Kernel>>,
+}
+
+struct Block {
+    bytes: Vec<u8>,
+    len: usize,
+    place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    Device,
+    Host,
+}
+
+/// What a stream has yet to do.
+pub enum Work {
+    Copy { to: usize, from: usize, len: usize },
+    Fill { to: usize, pattern: Vec<u8>, count: usize },
+    Launch(Launch),
+}
+
+impl Work {
+    fn addresses(&self) -> Vec<usize> {
+        match *self {
+            Self::Copy { to, from, .. } => vec![to, from],
+            Self::Fill { to, .. } => vec![to],
+            Self::Launch(ref launch) => launch.pointers().collect(),
+        }
+    }
+}
+
+/// No two objects have one handle, even on different devices.
+fn new_handle() -> usize {
+    static NEXT: Mutex<usize> = Mutex::new(0x1000);
+    let mut next = NEXT.lock();
+    *next += 1;
+    *next
+}
+
+impl Gpu {
+    const fn new() -> Self {
+        Self { retains: 0, is_lost: false, blocks: BTreeMap::new(), streams: BTreeMap::new(), modules: BTreeMap::new() }
+    }
+
+    /// The allocations, streams and modules that are alive.
+    pub fn objects(&self) -> usize {
+        self.blocks.len() + self.streams.len() + self.modules.len()
+    }
+
+    pub fn allocate(&mut self, len: usize, place: Place) -> Result<usize, i32> {
+        require!(len > 0, "an allocation of 0 bytes");
+        if len > MEMORY_BYTES - self.blocks.values().map(|block| block.len).sum::<usize>() {
+            return Err(OUT_OF_MEMORY);
+        }
+        let mut bytes = vec![0; len + 3 * GUARD_BYTES];
+        let start = GUARD_BYTES + bytes.as_ptr().align_offset(GUARD_BYTES);
+        bytes[..start].fill(GUARD);
+        bytes[start..][..len.min(JUNK_BYTES)].fill(JUNK);
+        bytes[start + len..].fill(GUARD);
+        let address = bytes.as_mut_ptr().expose_provenance() + start;
+        self.blocks.insert(address, Block { bytes, len, place });
+        Ok(address)
+    }
+
+    pub fn free(&mut self, address: usize, place: Place) {
+        let block = self.blocks.remove(&address).filter(|block| block.place == place);
+        let Block { bytes, len, .. } = block.unwrap_or_else(|| broken("a free of memory that is not this context's"));
+        let mut in_use = self.streams.values().flatten().flat_map(Work::addresses);
+        require!(!in_use.any(|used| (address..address + len).contains(&used)), "a free of memory that queued work uses");
+        let start = address - bytes.as_ptr().addr();
+        let mut guards = bytes[..start].iter().chain(&bytes[start + len..]);
+        require!(guards.all(|&byte| byte == GUARD), "a kernel wrote outside an allocation");
+    }
+
+    /// The range must lie in one allocation. It gives that allocation's place.
+    pub fn require_memory(&self, address: usize, len: usize) -> Place {
+        let holds = |&(start, block): &(&usize, &Block)| address + len <= start + block.len;
+        let found = self.blocks.range(..=address).next_back().filter(holds);
+        found.unwrap_or_else(|| broken(format_args!("{len} bytes at {address:#x} are not this context's"))).1.place
+    }
+
+    pub fn create_stream(&mut self) -> usize {
+        let handle = new_handle();
+        self.streams.insert(handle, Vec::new());
+        handle
+    }
+
+    pub fn destroy_stream(&mut self, stream: usize) {
+        self.finish(stream);
+        self.streams.remove(&stream);
+    }
+
+    pub fn stream(&mut self, stream: usize) -> &mut Vec<Work> {
+        self.streams.get_mut(&stream).unwrap_or_else(|| broken("a stream that is not this context's"))
+    }
+
+    /// Does a stream's work.
+    pub fn finish(&mut self, stream: usize) {
+        for work in std::mem::take(self.stream(stream)) {
+            let bytes = std::ptr::with_exposed_provenance_mut::<u8>;
+            // SAFETY: the ranges were checked when the work was queued, and `free` has refused them since.
+            // The host's memory is lent until the stream is waited for.
+            unsafe {
+                match work {
+                    Work::Copy { to, from, len } => bytes(to).copy_from_nonoverlapping(bytes(from), len),
+                    Work::Fill { to, pattern, count } if pattern.len() == 1 => bytes(to).write_bytes(pattern[0], count),
+                    Work::Fill { to, pattern, count } => std::slice::from_raw_parts_mut(bytes(to), pattern.len() * count)
+                        .chunks_mut(pattern.len())
+                        .for_each(|chunk| chunk.copy_from_slice(&pattern)),
+                    Work::Launch(launch) => launch.run(),
+                }
+            }
+        }
+    }
+
+    pub fn load(&mut self, kernel: Kernel) -> usize {
+        let handle = new_handle();
+        self.modules.insert(handle, Arc::new(kernel));
+        handle
+    }
+
+    /// A module has one function, whose handle is the module's.
+    pub fn module(&self, module: usize) -> &Arc<Kernel> {
+        self.modules.get(&module).unwrap_or_else(|| broken("a module or function that is not this context's"))
+    }
+
+    pub fn unload(&mut self, module: usize) {
+        require!(Arc::strong_count(self.module(module)) == 1, "a module was unloaded with a launch of it queued");
+        self.modules.remove(&module);
+    }
+}

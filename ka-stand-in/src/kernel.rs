@@ -1,0 +1,181 @@
+//! Builds a kernel's source for the host, and runs it.
+
+use crate::contexts::is_hip;
+use crate::{broken, require};
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use std::cell::Cell;
+use std::process::Command;
+use std::sync::Arc;
+
+/// Room for the largest arrays that an item may have.
+const STACK_BYTES: usize = 512 << 10;
+
+/// Whatever C++ leaves undefined, a GPU's compiler may exploit, so here it traps.
+const OPTIONS: [&str; 8] = [
+    "-shared",
+    "-fPIC",
+    "-w",
+    "-ffp-contract=off",
+    "-fno-strict-aliasing",
+    "-fsanitize=shift,signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,bounds,alignment",
+    "-fsanitize-undefined-trap-on-error",
+    "-lm",
+];
+
+/// As in `builtins.h`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Parameter {
+    size: u32,
+    is_pointer: bool,
+}
+
+/// As in `builtins.h`.
+#[repr(C)]
+struct Place {
+    thread: [u32; 3],
+    block: [u32; 3],
+    block_shape: [u32; 3],
+    suspend: extern "C" fn(i32),
+}
+
+pub struct Kernel {
+    pub name: String,
+    max_block: u32,
+    may_suspend: bool,
+    parameters: Vec<Parameter>,
+    run: unsafe extern "C" fn(&Place, *const u64),
+    _library: libloading::Library,
+    /// While its file is there, no other library can be taken for it.
+    _folder: tempfile::TempDir,
+}
+
+impl Kernel {
+    pub fn build(source: &str) -> Self {
+        Self::try_build(source).unwrap_or_else(|error| broken(format_args!("an image that can't be loaded: {error}")))
+    }
+
+    fn try_build(source: &str) -> Result<Self, Box<dyn std::error::Error>> {
+        let (_, entry) = source.split_once("\nextern \"C\" __global__ void ").ok_or("it has no kernel")?;
+        let bounds = entry.strip_prefix("__launch_bounds__(").and_then(|bounded| bounded.split_once(") "));
+        let (max_block, entry) = bounds.unwrap_or(("1024", entry));
+        let (name, _) = entry.split_once('(').ok_or("its kernel has no parameters")?;
+
+        let folder = tempfile::tempdir()?;
+        let (input, output) = (folder.path().join("kernel.cc"), folder.path().join("kernel.so"));
+        std::fs::write(&input, format!("{}\n{source}\nSTAND_IN_EXPORT({name})\n", include_str!("builtins.h")))?;
+        let built = Command::new("g++").arg(&input).arg("-nostdlib").args(OPTIONS).arg("-o").arg(&output).output()?;
+        if !built.status.success() {
+            return Err(String::from_utf8_lossy(&built.stderr).into());
+        }
+        // SAFETY: `builtins.h` gives the two functions these types, and ends the list with a size of 0.
+        let (parameters, run, library) = unsafe {
+            let library = libloading::Library::new(output)?;
+            let list = library.get::<unsafe extern "C" fn() -> *const Parameter>(b"stand_in_parameters")?();
+            let parameters = (0..).map(|index| *list.add(index)).take_while(|parameter| parameter.size > 0);
+            (Vec::from_iter(parameters), *library.get(b"stand_in_run")?, library)
+        };
+        let bytes = parameters.iter().fold(0u32, |end, parameter| end.next_multiple_of(parameter.size) + parameter.size);
+        require!(bytes <= 4096, "{bytes} bytes of parameters");
+        let may_suspend = source.contains("__syncthreads") || source.contains("asm volatile");
+        let (name, max_block) = (name.into(), max_block.parse()?);
+        Ok(Self { name, max_block, may_suspend, parameters, run, _library: library, _folder: folder })
+    }
+}
+
+pub struct Launch {
+    kernel: Arc<Kernel>,
+    grid: [u32; 3],
+    block: [u32; 3],
+    arguments: Vec<u64>,
+}
+
+/// What a thread suspends with: the line of its barrier, or 0 if it only lets others run.
+type Suspension = i32;
+
+thread_local! {
+    /// That of the coroutine which is running.
+    static YIELDER: Cell<*const Yielder<(), Suspension>> = const { Cell::new(std::ptr::null()) };
+}
+
+extern "C" fn suspend(barrier: Suspension) {
+    let own = YIELDER.get();
+    // SAFETY: only a coroutine calls this, and it has set its yielder.
+    unsafe { (*own).suspend(barrier) };
+    YIELDER.set(own);
+}
+
+impl Launch {
+    /// # Safety
+    ///
+    /// `arguments` leads to a pointer to each of the kernel's arguments.
+    pub unsafe fn new(kernel: Arc<Kernel>, grid: [u32; 3], block: [u32; 3], arguments: *const *const u8) -> Self {
+        let within = |shape: [u32; 3], max: [u32; 3]| (0..3).all(|axis| (1..=max[axis]).contains(&shape[axis]));
+        require!(within(grid, [i32::MAX as u32, 65_535, 65_535]), "the grid {grid:?}");
+        require!(within(block, [1024, 1024, 64]), "the block {block:?}");
+        require!(block.iter().product::<u32>() <= kernel.max_block.min(1024), "the block {block:?} is past its bounds");
+        require!(!is_hip() || grid[0].checked_mul(block[0]).is_some(), "2^32 threads or more on one axis");
+        let copy = |(index, parameter): (usize, &Parameter)| {
+            let mut bytes = [0; 8];
+            // SAFETY: the caller's promise.
+            unsafe { bytes.as_mut_ptr().copy_from(*arguments.add(index), parameter.size as usize) };
+            u64::from_le_bytes(bytes)
+        };
+        Self { arguments: kernel.parameters.iter().enumerate().map(copy).collect(), kernel, grid, block }
+    }
+
+    pub fn pointers(&self) -> impl Iterator<Item = usize> {
+        let arguments = self.kernel.parameters.iter().zip(&self.arguments);
+        arguments.filter(|(parameter, _)| parameter.is_pointer).map(|(_, &address)| address as usize)
+    }
+
+    /// # Safety
+    ///
+    /// The kernel stays inside the memory that it is given.
+    pub unsafe fn run(&self) {
+        let (run, arguments) = (self.kernel.run, self.arguments.as_ptr());
+        let mut stacks = Vec::new();
+        for block in positions(self.grid) {
+            let places = positions(self.block).map(|thread| Place { thread, block, block_shape: self.block, suspend });
+            // SAFETY: the caller's promise.
+            let run = move |place: Place| unsafe { run(&place, arguments) };
+            if !self.kernel.may_suspend {
+                places.for_each(run);
+                continue;
+            }
+            let threads = places.map(|place| {
+                let stack = stacks.pop().unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("room for a stack"));
+                Coroutine::with_stack(stack, move |yielder, ()| {
+                    YIELDER.set(yielder);
+                    run(place);
+                })
+            });
+            let mut threads = Vec::from_iter(threads);
+            run_block(&mut threads);
+            stacks.extend(threads.into_iter().map(Coroutine::into_stack));
+        }
+    }
+}
+
+/// Runs a block's threads from each barrier to the next. All must reach the same one, or all must end.
+fn run_block(threads: &mut [Coroutine<(), Suspension, ()>]) {
+    loop {
+        let mut stops = vec![CoroutineResult::Yield(0); threads.len()];
+        while stops.contains(&CoroutineResult::Yield(0)) {
+            for (thread, stop) in threads.iter_mut().zip(&mut stops) {
+                if *stop == CoroutineResult::Yield(0) {
+                    *stop = thread.resume(());
+                }
+            }
+        }
+        require!(stops.iter().all(|stop| *stop == stops[0]), "only some threads of a block reached a barrier");
+        if stops[0] == CoroutineResult::Return(()) {
+            return;
+        }
+    }
+}
+
+fn positions([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+    (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
+}

@@ -1,0 +1,8 @@
+//! The CUDA and ROCm backends on the stand-in, and their offline compiles on the real compilers.
+
+#![cfg(target_os = "linux")]
+
+mod failures;
+mod offline;
+mod running;
+mod support;

@@ -1,0 +1,69 @@
+//! `compile`, on the vendors' real compilers.
+
+use ka_core::{Buffer, Device, ErrorKind, Result, global_id, kernel};
+use ka_interpreter as _;
+
+#[kernel]
+fn saxpy(y: &mut [f32], a: f32, x: &[f32]) {
+    y[global_id()] += a * x[global_id()];
+}
+
+#[kernel(fast_math)]
+fn fast_saxpy(y: &mut [f32], a: f32, x: &[f32]) {
+    y[global_id()] += a * x[global_id()];
+}
+
+/// It ends only if `x[0]` is 0, which lets a C++ compiler delete its loop.
+#[kernel]
+fn spin(y: &mut [f32], x: &[f32]) {
+    let mut left = x[0];
+    while left != 0.0 {
+        left = -left;
+    }
+    y[0] = 1.0;
+}
+
+fn buffers() -> Result<(Buffer<f32>, Buffer<f32>)> {
+    let device = Device::open("interpreter")?;
+    Ok((device.zeros(1)?, device.zeros(1)?))
+}
+
+#[test]
+#[ignore = "needs NVRTC and nvdisasm: scripts/checks/50-cuda installs them and runs it"]
+fn cuda_compiles_with_no_gpu() -> Result<()> {
+    let (mut y, x) = buffers()?;
+    for architecture in ["sm_75", "sm_90"] {
+        let strict = ka_cuda::compile(&saxpy(&mut y, 2.0, &x), architecture)?;
+        let (ptx, sass) = (strict.intermediate()?, strict.assembly()?);
+        assert!(strict.binary().starts_with(b"\x7fELF") && strict.source().contains("__launch_bounds__"));
+        assert!(ptx.starts_with(".visible .entry k_saxpy") && ptx.contains("ld.global.nc.f32"), "{ptx}");
+        assert!(sass.contains(architecture) && sass.contains("FMUL") && !sass.contains("FFMA"), "{sass}");
+        assert!(ka_cuda::compile(&fast_saxpy(&mut y, 2.0, &x), architecture)?.assembly()?.contains("FFMA"));
+    }
+    assert!(ka_cuda::compile(&spin(&mut y, &x), "sm_90")?.assembly()?.contains("FSETP"));
+    for unknown in ["sm_12", "gfx90a", "", "sm_90\0"] {
+        let error = ka_cuda::compile(&saxpy(&mut y, 2.0, &x), unknown).unwrap_err();
+        assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains("sm_80"), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs hiprtc: scripts/checks/60-rocm installs it and runs it"]
+fn rocm_compiles_with_no_gpu() -> Result<()> {
+    let (mut y, x) = buffers()?;
+    for architecture in ["gfx90a", "gfx1100"] {
+        let strict = ka_rocm::compile(&saxpy(&mut y, 2.0, &x), architecture)?;
+        let (llvm, gcn) = (strict.intermediate()?, strict.assembly()?);
+        assert!(strict.binary().starts_with(b"\x7fELF"));
+        assert!(llvm.starts_with("define ") && llvm.contains("@k_saxpy") && llvm.ends_with("}\n"), "{llvm}");
+        assert!(gcn.starts_with("k_saxpy:") && gcn.contains("v_mul_f32") && !gcn.contains("v_fma"), "{gcn}");
+        assert!(ka_rocm::compile(&fast_saxpy(&mut y, 2.0, &x), architecture)?.assembly()?.contains("v_fma"));
+    }
+    assert!(ka_rocm::compile(&spin(&mut y, &x), "gfx90a")?.intermediate()?.contains("fcmp"));
+    for unknown in ["gfx999", "sm_90", "", "gfx90a:fast+", "gfx700"] {
+        let error = ka_rocm::compile(&saxpy(&mut y, 2.0, &x), unknown).unwrap_err();
+        assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains("gfx942"), "{error}");
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! What the conformance suite leaves out: these backends' own paths, and random programs.
+
+use crate::support::{mark, on_each_backend};
+use ka_core::backend::Backend;
+use ka_core::{Atomic, Device, ErrorKind, Feature, NdRange, global_id, group_id, kernel, local_id};
+
+#[test]
+fn random_programs_agree_with_the_interpreter() {
+    on_each_backend(|gpu| {
+        let driver = if gpu.backend == "cuda" { &ka_cuda::BACKEND } else { &ka_rocm::BACKEND }.open(0)?;
+        ka_fuzz::seeds(40).try_for_each(|seed| ka_fuzz::compare(&*driver, seed, ka_fuzz::Options::default()))
+    });
+}
+
+#[test]
+fn a_thread_uses_two_devices_and_keeps_its_own_context() {
+    on_each_backend(|gpu| {
+        let current = || {
+            let (symbol, mut device) = (if gpu.backend == "cuda" { "cuCtxGetDevice" } else { "hipGetDevice" }, -1);
+            // SAFETY: this is its type.
+            unsafe { gpu.library.get::<extern "C" fn(&mut i32) -> i32>(symbol.as_bytes()).unwrap()(&mut device) };
+            device
+        };
+        let devices = [gpu.open()?, Device::open(&format!("{}:1", gpu.backend))?];
+        assert_eq!(devices.each_ref().map(|device| device.info().has(Feature::FastF64)), [true, false]);
+        for device in &devices {
+            let mut out = device.zeros(300)?;
+            device.launch(300, mark(&mut out))?;
+            assert_eq!((out.to_vec()?, current()), (vec![1; 300], if gpu.backend == "cuda" { -1 } else { 0 }));
+        }
+        Ok(())
+    });
+}
+
+#[kernel]
+fn mark_group(out: &mut [u32]) {
+    out[global_id()] += (group_id() * 1000 + local_id()) as u32;
+}
+
+#[test]
+fn any_range_and_group_runs_as_on_the_interpreter() {
+    on_each_backend(|gpu| {
+        let ranges = [
+            (NdRange::new([70_001, 1, 2]).group([1, 1, 2]), 140_002),
+            (NdRange::new([3, 7, 4000, 1, 2]).group([1, 1, 1, 1, 2]), 168_000),
+            (NdRange::new([2, 3, 5, 4, 3, 7]).group([2, 2, 1, 3, 1, 4]), 2520),
+            (NdRange::new([130, 3, 2]).group([128, 2, 1]), 780),
+        ];
+        for (range, items) in ranges {
+            let run = |device: Device| {
+                let mut out = device.zeros::<u32>(items)?;
+                device.launch(range, mark(&mut out))?;
+                device.launch(range, mark_group(&mut out))?;
+                out.to_vec()
+            };
+            assert!(run(gpu.open()?)? == run(Device::open("interpreter")?)?, "{range:?}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn memory_is_used_again_and_given_up_when_it_is_short() {
+    on_each_backend(|gpu| {
+        let device = gpu.open()?;
+        device.launch(1000, mark(&mut device.zeros(1000)?))?;
+        let objects = gpu.objects();
+        for len in 990..1000 {
+            assert_eq!(device.zeros::<u32>(len)?.to_vec()?, vec![0; len]);
+        }
+        assert_eq!(gpu.objects(), objects);
+
+        let eighth = device.info().memory as usize / 8;
+        drop(device.alloc::<u8>(eighth)?);
+        let _most = device.alloc::<u8>(7 * eighth)?;
+        assert_eq!(device.alloc::<u8>(2 * eighth).unwrap_err().kind(), ErrorKind::OutOfMemory);
+        Ok(())
+    });
+}
+
+#[test]
+fn fills_take_any_element() {
+    fn check<const N: usize>(device: &Device, element: [u8; N]) -> ka_core::Result<()> {
+        let mut buffer = device.zeros::<[u8; N]>(12)?;
+        buffer.slice_mut(1..)?.fill(element)?;
+        assert_eq!(buffer.to_vec()?, [&[[0; N]][..], &[element; 11]].concat());
+        Ok(())
+    }
+    on_each_backend(|gpu| {
+        let device = gpu.open()?;
+        check(&device, [7; 3])?;
+        check(&device, [1, 2, 1, 2, 1, 2])?;
+        check(&device, [1, 2, 3, 4])?;
+        check(&device, [1, 2, 3, 4, 5])
+    });
+}
+
+#[kernel]
+fn add(sum: &[Atomic<f32>], terms: &[f32]) {
+    sum[0].fetch_add(terms[global_id()]);
+}
+
+#[test]
+fn atomic_adds_keep_subnormals() {
+    on_each_backend(|gpu| {
+        let (device, least) = (gpu.open()?, f32::from_bits(1));
+        for terms in [[least, least, 0.0], [1.5 * f32::MIN_POSITIVE, -f32::MIN_POSITIVE, least], [least, 1.0, 2.0]] {
+            let mut sum = device.zeros::<f32>(1)?;
+            device.launch(3, add(&mut sum, &device.upload(&terms)?))?;
+            assert_eq!(sum.read_at(0)?, terms.iter().sum());
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn spills_are_warned_of() {
+    on_each_backend(|gpu| {
+        let (device, mut text) = (gpu.open()?, String::new());
+        gpu.fail(c"spills", 0, 1, 48);
+        ka_core::device_code_warntype!(to = &mut text, device.launch(1, mark(&mut device.zeros(1)?)))?;
+        assert!(text.contains("48 bytes in memory"), "{text}");
+        Ok(())
+    });
+}

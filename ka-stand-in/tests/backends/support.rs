@@ -1,0 +1,75 @@
+//! Runs a test where the loader finds the stand-in.
+
+use ka_core::{Device, Result, global_id, kernel};
+use std::ffi::{CStr, c_char};
+use std::process::Command;
+
+/// Tells the child process which backend it tests.
+const BACKEND: &str = "KA_STAND_IN_BACKEND";
+
+/// Each backend's libraries, with the driver first.
+const LIBRARIES: [(&str, &[&str]); 2] = [
+    ("cuda", &["libcuda.so.1", "libnvrtc.so.13"]),
+    ("rocm", &["libamdhip64.so.7", "libhiprtc.so.7", "libamd_comgr.so.3"]),
+];
+
+#[kernel]
+pub fn mark(out: &mut [u32]) {
+    out[global_id()] += 1;
+}
+
+pub struct StandIn {
+    pub backend: &'static str,
+    pub library: libloading::Library,
+}
+
+impl StandIn {
+    pub fn open(&self) -> Result<Device> {
+        Device::open(self.backend)
+    }
+
+    /// After `after` more calls named `call`, `times` fail with `status`.
+    pub fn fail(&self, call: &CStr, after: u32, times: u32, status: i32) {
+        // SAFETY: this is its type.
+        unsafe {
+            let fail = self.library.get::<extern "C" fn(*const c_char, u32, u32, i32) -> i32>(b"stand_in_fail");
+            fail.unwrap()(call.as_ptr(), after, times, status);
+        }
+    }
+
+    /// The driver's objects that are alive.
+    pub fn objects(&self) -> usize {
+        let mut count = 0;
+        // SAFETY: this is its type.
+        unsafe { self.library.get::<extern "C" fn(&mut usize) -> i32>(b"stand_in_objects").unwrap()(&mut count) };
+        count
+    }
+}
+
+/// Runs the calling test again for each backend, in a process of its own, since the loader reads its path
+/// only at the start. There it runs `test`.
+pub fn on_each_backend(test: impl Fn(&StandIn) -> Result<()>) {
+    for (backend, libraries) in LIBRARIES {
+        match std::env::var(BACKEND) {
+            Ok(wanted) if wanted == backend => {
+                // SAFETY: it is the stand-in.
+                let library = unsafe { libloading::Library::new(libraries[0]) }.unwrap();
+                test(&StandIn { backend, library }).unwrap();
+            }
+            Ok(_) => {}
+            Err(_) => run_child(backend, libraries),
+        }
+    }
+}
+
+fn run_child(backend: &str, libraries: &[&str]) {
+    let (program, folder) = (std::env::current_exe().unwrap(), tempfile::tempdir().unwrap());
+    for name in libraries {
+        std::os::unix::fs::symlink(program.with_file_name("libka_stand_in.so"), folder.path().join(name)).unwrap();
+    }
+    let mut child = Command::new(program);
+    child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]);
+    let output = child.env(BACKEND, backend).env("LD_LIBRARY_PATH", folder.path()).output().unwrap();
+    let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success() && out.contains("1 passed"), "{backend}: {}\n{out}{errors}", output.status);
+}
