@@ -11,6 +11,7 @@ mod hoist;
 mod jumps;
 mod lockstep;
 mod narrow;
+mod proof;
 mod select;
 mod simplify;
 mod thread;
@@ -18,6 +19,7 @@ mod unroll;
 
 pub use lockstep::{IN_STEP_SHARED_BYTES, LAUNCH_FAULTED, REPORT_FAULT, keep_in_step};
 pub use narrow::narrow_indices;
+pub use proof::{Proof, ProofScratch, prove_checks_at_launch};
 
 use crate::Kernel;
 use crate::analysis::Ranges;
