@@ -124,19 +124,20 @@ impl Vendor for Cuda {
     fn context(&self, device: c_int) -> Result<Box<dyn Context>> {
         let driver = driver()?;
         // SAFETY: the call writes one handle.
-        let handle = driver.api.get("make a context", |context| unsafe { (driver.contexts.retain)(context, device) })?;
-        Ok(Box::new(CudaContext { driver, handle, primary_of: Some(device) }))
+        let handle =
+            driver.api.get("make a context", |context| unsafe { (driver.contexts.retain)(context, device) })?;
+        Ok(Box::new(PrimaryContext { driver, handle, device }))
     }
 }
 
-struct CudaContext {
+/// The context that CUDA's runtime uses too.
+struct PrimaryContext {
     driver: &'static Driver,
     handle: Handle,
-    /// The device whose primary context this is, if we retained it.
-    primary_of: Option<c_int>,
+    device: c_int,
 }
 
-impl Context for CudaContext {
+impl Context for PrimaryContext {
     fn enter(&self) -> Result<usize> {
         // SAFETY: the context is live.
         let status = unsafe { (self.driver.contexts.push)(self.handle) };
@@ -149,11 +150,9 @@ impl Context for CudaContext {
     }
 }
 
-impl Drop for CudaContext {
+impl Drop for PrimaryContext {
     fn drop(&mut self) {
-        if let Some(device) = self.primary_of {
-            // SAFETY: we retained it, and all that we made in it is gone.
-            unsafe { (self.driver.contexts.release)(device) };
-        }
+        // SAFETY: we retained it, and all that we made in it is gone.
+        unsafe { (self.driver.contexts.release)(self.device) };
     }
 }

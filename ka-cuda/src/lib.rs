@@ -5,6 +5,8 @@
 mod driver;
 #[cfg(all(test, target_os = "linux"))]
 mod headers;
+#[cfg(feature = "cust")]
+pub mod interop;
 mod nvrtc;
 mod sass;
 

@@ -34,6 +34,5 @@ fn a_proof_that_holds_changes_no_result() {
             panic!("{}\n{}\nseed {seed}: {problem}", checked.kernel, lighter.kernel);
         }
     }
-    println!("{proved} {refuted}"); // DUMP
     assert!(proved > 0 && refuted > 0, "{proved} proofs held, and {refuted} lengths had a least value");
 }

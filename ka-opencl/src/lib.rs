@@ -5,6 +5,9 @@
 mod codegen;
 pub mod runtime;
 
+#[cfg(feature = "ocl")]
+pub use runtime::interop;
+
 use ka_core::backend::{Backend, Registration};
 
 /// The backend `"opencl"`.

@@ -93,15 +93,17 @@ impl Compiler for Target {
         match level {
             VendorLevel::Llvm => {
                 let module = text(&self.run(source, Output::Intermediate)?);
-                Ok(kernel_in(&module).filter(|_| !raw).unwrap_or(&module).to_owned())
+                Ok(if raw { module } else { kernels_in(&module) })
             }
             VendorLevel::Native => comgr::disassemble(image, &self.id),
         }
     }
 }
 
-/// The definition of the kernel in a module of LLVM IR.
-fn kernel_in(module: &str) -> Option<&str> {
-    let start = module[..module.find(" amdgpu_kernel ")?].rfind("define ")?;
-    module[start..].split_inclusive("\n}\n").next()
+/// The definitions of the kernels in a module of LLVM IR.
+fn kernels_in(module: &str) -> String {
+    let definitions = module
+        .split("\ndefine ")
+        .filter(|rest| rest.lines().next().is_some_and(|head| head.contains("amdgpu_kernel ")));
+    definitions.flat_map(|rest| ["define ", rest.split_inclusive("\n}\n").next().unwrap_or(rest)]).collect()
 }

@@ -7,6 +7,8 @@ mod driver;
 #[cfg(all(test, target_os = "linux"))]
 mod headers;
 mod hiprtc;
+#[cfg(feature = "hip-sys")]
+pub mod interop;
 
 #[doc(hidden)]
 pub use hiprtc::compiler;

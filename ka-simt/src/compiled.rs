@@ -10,7 +10,6 @@ use std::sync::Arc;
 /// A kernel that is compiled for one GPU architecture.
 pub struct Compiled {
     compiler: Arc<dyn Compiler>,
-    entry: String,
     source: Source,
     binary: Vec<u8>,
 }
@@ -32,14 +31,10 @@ impl Compiled {
     }
 
     pub(crate) fn new(kernel: &ka_ir::Kernel, source: Source, compiler: Arc<dyn Compiler>) -> Result<Self> {
-        let name = |error: Error| Error::new(error.kind(), format!("kernel `{}` ({}): {error}", kernel.name, kernel.at));
+        let name =
+            |error: Error| Error::new(error.kind(), format!("kernel `{}` ({}): {error}", kernel.name, kernel.at));
         let binary = compiler.compile(&source).map_err(name)?;
-        Ok(Self { compiler, entry: ka_ir::c::kernel_name(kernel), source, binary })
-    }
-
-    /// The name of its entry point.
-    pub fn entry(&self) -> &str {
-        &self.entry
+        Ok(Self { compiler, source, binary })
     }
 
     /// The CUDA C++ or HIP C++ that was compiled.
@@ -69,6 +64,6 @@ impl Compiled {
 
 impl fmt::Debug for Compiled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Compiled").field("entry", &self.entry).field("bytes", &self.binary.len()).finish()
+        f.debug_struct("Compiled").field("bytes", &self.binary.len()).finish_non_exhaustive()
     }
 }

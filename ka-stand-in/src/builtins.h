@@ -98,10 +98,10 @@ template <class... T> static void stand_in_call(void (*kernel)(T...), const unsi
     stand_in_call(kernel, arguments, Indices<__integer_pack((int)sizeof...(T))...>());
 }
 
-// What follows the source.
+// What follows the source, for each kernel.
 #define STAND_IN_EXPORT(kernel) \
-    extern "C" const Parameter *stand_in_parameters() { return stand_in_describe(kernel); } \
-    extern "C" void stand_in_run(Place *place, const unsigned long *arguments) { \
+    extern "C" const Parameter *parameters_of_##kernel() { return stand_in_describe(kernel); } \
+    extern "C" void run_##kernel(Place *place, const unsigned long *arguments) { \
         stand_in_place = place; \
         stand_in_call(kernel, arguments); \
     }

@@ -1,7 +1,7 @@
 //! The calls on memory, streams and modules, which the two drivers have in common, and those for tests.
 
 use crate::gpu::{FAILURE, Failure, GPUS, OUT_OF_MEMORY, Place, Work, enter};
-use crate::kernel::{Kernel, Launch};
+use crate::kernel::{self, Launch};
 use crate::{export, require};
 use std::ffi::{CStr, c_char};
 
@@ -35,7 +35,7 @@ export! {
         Ok(())
     }
 
-    ["cuStreamCreate", "hipStreamCreateWithFlags"](stream: &mut usize, flags: u32) {
+    ["cuStreamCreate", "cuStreamCreateWithPriority", "hipStreamCreateWithFlags"](stream: &mut usize, flags: u32) {
         require!(flags <= 1, "unknown flags for a stream");
         *stream = enter("stream_create")?.create_stream();
         Ok(())
@@ -103,14 +103,14 @@ export! {
     }
 
     ["cuModuleLoadData", "hipModuleLoadData"](module: &mut usize, image: *const c_char) {
-        let kernel = Kernel::build(&CStr::from_ptr(image).to_string_lossy());
-        *module = enter("module_load")?.load(kernel);
+        let kernels = kernel::build(&CStr::from_ptr(image).to_string_lossy());
+        *module = enter("module_load")?.load(kernels);
         Ok(())
     }
 
     ["cuModuleGetFunction", "hipModuleGetFunction"](function: &mut usize, module: usize, name: *const c_char) {
-        let is_there = enter("module_function")?.module(module).name == CStr::from_ptr(name).to_string_lossy();
-        *function = is_there.then_some(module).ok_or(NOT_FOUND)?;
+        let (gpu, name) = (enter("module_function")?, CStr::from_ptr(name).to_string_lossy());
+        *function = gpu.module(module).iter().find(|(_, kernel)| kernel.name == name).ok_or(NOT_FOUND)?.0;
         Ok(())
     }
 
@@ -122,14 +122,14 @@ export! {
     // An injected "status" stands for the bytes that are spilled.
     ["cuFuncGetAttribute", "hipFuncGetAttribute"](value: &mut i32, attribute: i32, function: usize) {
         require!(attribute == 3, "the unknown attribute {attribute}");
-        enter("function_attribute")?.module(function);
+        enter("function_attribute")?.function(function);
         *value = crate::gpu::injected("spills").err().unwrap_or(0);
         Ok(())
     }
 
     ["cuOccupancyMaxActiveBlocksPerMultiprocessor", "hipModuleOccupancyMaxActiveBlocksPerMultiprocessor"]
     (blocks: &mut i32, function: usize, block_size: i32, _shared_bytes: usize) {
-        enter("resident_blocks")?.module(function);
+        enter("resident_blocks")?.function(function);
         *blocks = (2048 / block_size).min(32);
         Ok(())
     }
@@ -145,7 +145,7 @@ export! {
     ) {
         let mut gpu = enter("launch")?;
         require!(shared_bytes == 0 && extra == 0, "dynamic shared memory and packed arguments are not played");
-        let launch = Launch::new(gpu.module(function).clone(), [x, y, z], [width, height, depth], arguments);
+        let launch = Launch::new(gpu.function(function).clone(), [x, y, z], [width, height, depth], arguments);
         launch.pointers().for_each(|address| _ = gpu.require_memory(address, 0));
         gpu.stream(stream).push(Work::Launch(launch));
         Ok(())

@@ -31,7 +31,8 @@ pub fn is_hip() -> bool {
 
 /// In HIP, a thread starts on the first device.
 pub fn current_device() -> Option<usize> {
-    CURRENT.with_borrow(|stack| if is_hip() { Some(stack.devices[0]) } else { stack.devices[..stack.len].last().copied() })
+    CURRENT
+        .with_borrow(|stack| if is_hip() { Some(stack.devices[0]) } else { stack.devices[..stack.len].last().copied() })
 }
 
 fn device(number: i32) -> usize {
@@ -140,6 +141,15 @@ export! {
             require!(stack.len < stack.devices.len(), "contexts are pushed and never popped");
             stack.devices[stack.len] = device;
             stack.len += 1;
+        });
+        Ok(())
+    }
+
+    ["cuCtxSetCurrent"](context: usize) {
+        let device = device(context.wrapping_sub(FIRST_CONTEXT) as i32);
+        CURRENT.with_borrow_mut(|stack| {
+            stack.len = stack.len.max(1);
+            stack.devices[stack.len - 1] = device;
         });
         Ok(())
     }

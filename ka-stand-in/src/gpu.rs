@@ -62,7 +62,8 @@ pub struct Gpu {
     pub is_lost: bool,
     blocks: BTreeMap<usize, Block>,
     streams: BTreeMap<usize, Vec<Work>>,
-    modules: BTreeMap<usize, Arc<Kernel>>,
+    /// Each with its functions, by handle.
+    modules: BTreeMap<usize, Vec<(usize, Arc<Kernel>)>>,
 }
 
 struct Block {
@@ -131,7 +132,10 @@ impl Gpu {
         let block = self.blocks.remove(&address).filter(|block| block.place == place);
         let Block { bytes, len, .. } = block.unwrap_or_else(|| broken("a free of memory that is not this context's"));
         let mut in_use = self.streams.values().flatten().flat_map(Work::addresses);
-        require!(!in_use.any(|used| (address..address + len).contains(&used)), "a free of memory that queued work uses");
+        require!(
+            !in_use.any(|used| (address..address + len).contains(&used)),
+            "a free of memory that queued work uses"
+        );
         let start = address - bytes.as_ptr().addr();
         let mut guards = bytes[..start].iter().chain(&bytes[start + len..]);
         require!(guards.all(|&byte| byte == GUARD), "a kernel wrote outside an allocation");
@@ -169,28 +173,35 @@ impl Gpu {
                 match work {
                     Work::Copy { to, from, len } => bytes(to).copy_from_nonoverlapping(bytes(from), len),
                     Work::Fill { to, pattern, count } if pattern.len() == 1 => bytes(to).write_bytes(pattern[0], count),
-                    Work::Fill { to, pattern, count } => std::slice::from_raw_parts_mut(bytes(to), pattern.len() * count)
-                        .chunks_mut(pattern.len())
-                        .for_each(|chunk| chunk.copy_from_slice(&pattern)),
+                    Work::Fill { to, pattern, count } => {
+                        std::slice::from_raw_parts_mut(bytes(to), pattern.len() * count)
+                            .chunks_mut(pattern.len())
+                            .for_each(|chunk| chunk.copy_from_slice(&pattern))
+                    }
                     Work::Launch(launch) => launch.run(),
                 }
             }
         }
     }
 
-    pub fn load(&mut self, kernel: Kernel) -> usize {
+    pub fn load(&mut self, kernels: Vec<Kernel>) -> usize {
         let handle = new_handle();
-        self.modules.insert(handle, Arc::new(kernel));
+        self.modules.insert(handle, kernels.into_iter().map(|kernel| (new_handle(), Arc::new(kernel))).collect());
         handle
     }
 
-    /// A module has one function, whose handle is the module's.
-    pub fn module(&self, module: usize) -> &Arc<Kernel> {
-        self.modules.get(&module).unwrap_or_else(|| broken("a module or function that is not this context's"))
+    pub fn module(&self, module: usize) -> &[(usize, Arc<Kernel>)] {
+        self.modules.get(&module).unwrap_or_else(|| broken("a module that is not this context's"))
+    }
+
+    pub fn function(&self, function: usize) -> &Arc<Kernel> {
+        let found = self.modules.values().flatten().find(|(handle, _)| *handle == function);
+        &found.unwrap_or_else(|| broken("a function that is not this context's")).1
     }
 
     pub fn unload(&mut self, module: usize) {
-        require!(Arc::strong_count(self.module(module)) == 1, "a module was unloaded with a launch of it queued");
+        let is_idle = self.module(module).iter().all(|(_, kernel)| Arc::strong_count(kernel) == 1);
+        require!(is_idle, "a module was unloaded with a launch of it queued");
         self.modules.remove(&module);
     }
 }

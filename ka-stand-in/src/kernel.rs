@@ -5,6 +5,7 @@ use crate::{broken, require};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use std::cell::Cell;
+use std::error::Error;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -46,42 +47,50 @@ pub struct Kernel {
     may_suspend: bool,
     parameters: Vec<Parameter>,
     run: unsafe extern "C" fn(&Place, *const u64),
-    _library: libloading::Library,
     /// While its file is there, no other library can be taken for it.
-    _folder: tempfile::TempDir,
+    _library: Arc<(libloading::Library, tempfile::TempDir)>,
 }
 
-impl Kernel {
-    pub fn build(source: &str) -> Self {
-        Self::try_build(source).unwrap_or_else(|error| broken(format_args!("an image that can't be loaded: {error}")))
+/// The kernels of a source.
+pub fn build(source: &str) -> Vec<Kernel> {
+    try_build(source).unwrap_or_else(|error| broken(format_args!("an image that can't be loaded: {error}")))
+}
+
+fn try_build(source: &str) -> Result<Vec<Kernel>, Box<dyn Error>> {
+    let mut program = format!("{}\n{source}\n", include_str!("builtins.h"));
+    let mut entries = Vec::new();
+    for text in source.split("\nextern \"C\" __global__ void ").skip(1) {
+        let bounds = text.strip_prefix("__launch_bounds__(").and_then(|bounded| bounded.split_once(") "));
+        let (max_block, text) = bounds.unwrap_or(("1024", text));
+        let (name, rest) = text.split_once('(').ok_or("a kernel has no parameters")?;
+        program += &format!("STAND_IN_EXPORT({name})\n");
+        entries.push((name, max_block.parse()?, rest.contains("__syncthreads") || rest.contains("KA_KEEP_LOOP")));
     }
 
-    fn try_build(source: &str) -> Result<Self, Box<dyn std::error::Error>> {
-        let (_, entry) = source.split_once("\nextern \"C\" __global__ void ").ok_or("it has no kernel")?;
-        let bounds = entry.strip_prefix("__launch_bounds__(").and_then(|bounded| bounded.split_once(") "));
-        let (max_block, entry) = bounds.unwrap_or(("1024", entry));
-        let (name, _) = entry.split_once('(').ok_or("its kernel has no parameters")?;
+    let folder = tempfile::tempdir()?;
+    let (input, output) = (folder.path().join("kernel.cc"), folder.path().join("kernel.so"));
+    std::fs::write(&input, program)?;
+    let built = Command::new("g++").arg(&input).arg("-nostdlib").args(OPTIONS).arg("-o").arg(&output).output()?;
+    if !built.status.success() {
+        return Err(String::from_utf8_lossy(&built.stderr).into());
+    }
+    // SAFETY: it has no initialisers.
+    let library = Arc::new((unsafe { libloading::Library::new(output) }?, folder));
 
-        let folder = tempfile::tempdir()?;
-        let (input, output) = (folder.path().join("kernel.cc"), folder.path().join("kernel.so"));
-        std::fs::write(&input, format!("{}\n{source}\nSTAND_IN_EXPORT({name})\n", include_str!("builtins.h")))?;
-        let built = Command::new("g++").arg(&input).arg("-nostdlib").args(OPTIONS).arg("-o").arg(&output).output()?;
-        if !built.status.success() {
-            return Err(String::from_utf8_lossy(&built.stderr).into());
-        }
+    let kernel = |(name, max_block, may_suspend): (&str, u32, bool)| {
         // SAFETY: `builtins.h` gives the two functions these types, and ends the list with a size of 0.
-        let (parameters, run, library) = unsafe {
-            let library = libloading::Library::new(output)?;
-            let list = library.get::<unsafe extern "C" fn() -> *const Parameter>(b"stand_in_parameters")?();
+        let (parameters, run) = unsafe {
+            let list =
+                library.0.get::<extern "C" fn() -> *const Parameter>(format!("parameters_of_{name}").as_bytes())?();
             let parameters = (0..).map(|index| *list.add(index)).take_while(|parameter| parameter.size > 0);
-            (Vec::from_iter(parameters), *library.get(b"stand_in_run")?, library)
+            (Vec::from_iter(parameters), *library.0.get(format!("run_{name}").as_bytes())?)
         };
-        let bytes = parameters.iter().fold(0u32, |end, parameter| end.next_multiple_of(parameter.size) + parameter.size);
+        let bytes =
+            parameters.iter().fold(0u32, |end, parameter| end.next_multiple_of(parameter.size) + parameter.size);
         require!(bytes <= 4096, "{bytes} bytes of parameters");
-        let may_suspend = source.contains("__syncthreads") || source.contains("asm volatile");
-        let (name, max_block) = (name.into(), max_block.parse()?);
-        Ok(Self { name, max_block, may_suspend, parameters, run, _library: library, _folder: folder })
-    }
+        Ok(Kernel { name: name.into(), max_block, may_suspend, parameters, run, _library: library.clone() })
+    };
+    entries.into_iter().map(kernel).collect()
 }
 
 pub struct Launch {

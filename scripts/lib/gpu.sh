@@ -68,3 +68,8 @@ ignored_tests() {
   output=$(cargo test --workspace --lib --test backends -- --ignored "$1") || { echo "$output" && return 1; }
   grep '^test .* ok$' <<<"$output"
 }
+
+# interop_test CRATE FEATURE [WRAPPER...]: builds and runs a backend's test of its interop feature.
+interop_test() {
+  "${@:3}" cargo test -q --workspace --features "$1/$2" --test "with_${2/-/_}"
+}

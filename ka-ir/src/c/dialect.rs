@@ -38,6 +38,11 @@ pub trait Dialect {
 
     /// A statement that does nothing, but stops the compiler from assuming that its loop ends.
     fn keep_loop(&self) -> &'static str;
+
+    /// The line that stands before a counted loop which would be huge if it were unrolled whole.
+    fn limit_unrolling(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// An integer operation that C has no operator for.

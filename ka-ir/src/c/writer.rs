@@ -16,6 +16,10 @@ use std::fmt::{Display, Write};
 /// Deeper blocks are not indented further, so that the text grows no faster than the kernel.
 const MAX_INDENT: usize = 24;
 
+/// A loop that is past both of these, in trips and in statements once unrolled, is huge.
+const MAX_UNROLLED_TRIPS: i128 = 32;
+const MAX_UNROLLED_SIZE: i128 = 1024;
+
 /// The name of a builtin, which the backend declares as a 64-bit unsigned integer.
 pub fn builtin_name(builtin: Builtin) -> String {
     match builtin {
@@ -152,6 +156,9 @@ impl Writer<'_> {
             }
             StmtKind::Loop { label, ref body } => self.repeat("for (;;)", self.dialect.keep_loop(), label, body),
             StmtKind::For { label, index, start, end, ref body } => {
+                if let Some(pragma) = self.dialect.limit_unrolling().filter(|_| self.is_huge(start, end, body)) {
+                    self.line(pragma);
+                }
                 let ty = self.dialect.type_name(self.kernel.ty(index));
                 let [index, start, end] = [index, start, end].map(|value| self.operand(value));
                 self.repeat(&format!("for ({ty} {index} = {start}; {index} < {end}; {index}++)"), "", label, body);
@@ -174,6 +181,16 @@ impl Writer<'_> {
             StmtKind::Barrier => self.line(self.dialect.barrier()),
             StmtKind::Fence => self.line(self.dialect.fence()),
         }
+    }
+
+    /// Whether a loop has a known number of trips, and too many to be worth unrolling whole.
+    fn is_huge(&self, start: Value, end: Value, body: &[Stmt]) -> bool {
+        let bounds = self.kernel.constant(start).zip(self.kernel.constant(end));
+        bounds.map(|(start, end)| end.as_int() - start.as_int()).is_some_and(|trips| {
+            let mut unrolled = 0;
+            walk(body, &mut |_| unrolled += trips);
+            trips > MAX_UNROLLED_TRIPS && unrolled > MAX_UNROLLED_SIZE
+        })
     }
 
     fn define(&mut self, value: Value) {

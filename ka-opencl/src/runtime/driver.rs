@@ -15,9 +15,12 @@ use ka_core::Result;
 use ka_core::backend::{Allocation, Bytes, CompileJob, DeviceInfo, Driver, Listing, Program, Queue};
 use std::any::Any;
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 pub(super) struct OpenClDriver {
-    context: &'static Context,
+    pub context: &'static Context,
+    /// The command queue to use, if it is the user's.
+    pub lent_queue: Option<Arc<Handle>>,
     info: DeviceInfo,
     generator: &'static dyn Generator,
     /// For a device with memory of its own: a queue with no other work, which places new buffers there.
@@ -27,7 +30,7 @@ pub(super) struct OpenClDriver {
 impl OpenClDriver {
     pub fn new(context: &'static Context, info: DeviceInfo, generator: &'static dyn Generator) -> Result<Self> {
         let placer = (!context.device.facts.is_cpu).then(|| context.command_queue()).transpose()?;
-        Ok(Self { context, info, generator, placer })
+        Ok(Self { context, lent_queue: None, info, generator, placer })
     }
 }
 
@@ -58,12 +61,13 @@ impl Driver for OpenClDriver {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(OpenClQueue::new(self.context)?))
+        let handle = self.lent_queue.clone().map_or_else(|| self.context.command_queue().map(Arc::new), Ok)?;
+        Ok(Box::new(OpenClQueue::new(self.context, handle)?))
     }
 }
 
 /// Device memory.
-pub(super) struct Buffer(Handle);
+pub(super) struct Buffer(pub Handle);
 
 impl Allocation for Buffer {}
 

@@ -12,6 +12,8 @@ mod exit;
 mod facts;
 mod grid;
 mod handle;
+#[cfg(feature = "ocl")]
+pub mod interop;
 mod mailbox;
 mod platform;
 mod pocl;

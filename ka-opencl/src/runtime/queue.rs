@@ -33,8 +33,7 @@ pub(super) struct OpenClQueue {
 }
 
 impl OpenClQueue {
-    pub fn new(context: &'static Context) -> Result<Self> {
-        let handle = Arc::new(context.command_queue()?);
+    pub fn new(context: &'static Context, handle: Arc<Handle>) -> Result<Self> {
         exit::finish_at_exit(&handle);
         Ok(Self { context, handle, mailbox: Mailbox::new(context)?, scratch: Mutex::new(None) })
     }

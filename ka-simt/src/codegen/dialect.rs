@@ -98,6 +98,11 @@ impl Dialect for Cpp {
     }
 
     fn keep_loop(&self) -> &'static str {
-        r#"asm volatile("");"#
+        "KA_KEEP_LOOP;"
+    }
+
+    /// NVRTC can take a minute to unroll a few such loops whole.
+    fn limit_unrolling(&self) -> Option<&'static str> {
+        Some("#pragma unroll 4")
     }
 }

@@ -71,7 +71,8 @@ impl Layout {
     /// What [`builtins`](Self::builtins) must be told of each piece.
     pub(super) fn parameters(&self) -> Vec<(String, Type, Argument)> {
         let origins = (0..self.rank).filter(|&d| self.has_origin(d));
-        let mut all = Vec::from_iter(origins.map(|d| (format!("ka_origin{d}"), self.index_type(), Argument::Origin(d))));
+        let mut all =
+            Vec::from_iter(origins.map(|d| (format!("ka_origin{d}"), self.index_type(), Argument::Origin(d))));
         for d in self.folded() {
             all.push((format!("ka_count{d}"), Type::U32, Argument::Count(d)));
             all.push((format!("ka_reciprocal{d}"), Type::U64, Argument::Reciprocal(d)));

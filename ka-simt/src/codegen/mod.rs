@@ -12,13 +12,23 @@ use dialect::Cpp;
 use ka_core::Result;
 use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Feature, Listing};
 use ka_ir::analysis::Usage;
-use ka_ir::{c, passes};
+use ka_ir::passes::{self, Proof};
+use ka_ir::{Kernel, c};
 use signature::Signature;
 
 /// A kernel's code, and how to launch it.
 pub(crate) struct Generated {
     pub source: Source,
     pub layout: Layout,
+    /// The function with every check.
+    pub checked: Entry,
+    /// One with fewer, for the launches that can prove the others.
+    pub proved: Option<(Proof, Entry)>,
+}
+
+/// A `__global__` function.
+pub(crate) struct Entry {
+    pub name: String,
     pub arguments: Vec<Argument>,
 }
 
@@ -35,27 +45,41 @@ pub(crate) fn device_info(name: &str, shared_bytes: usize) -> DeviceInfo {
 }
 
 pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Generated> {
-    let usage = Usage::of(job.optimised);
-    let kernel = listing.typed.insert(job.optimised.clone());
-    passes::narrow_indices(kernel);
-    passes::keep_in_step(kernel);
-    debug_assert_eq!(ka_ir::validate(kernel), Ok(()));
-
-    let layout = Layout::new(kernel);
-    let signature = Signature::new(job.optimised, &usage, &layout)?;
-    let text = [
-        include_str!("types.cu"),
+    let kernel = job.optimised;
+    let (usage, layout, name) = (Usage::of(kernel), Layout::new(kernel), c::kernel_name(kernel));
+    let mut text = [
+        include_str!("prelude.cu"),
         if usage.has_checks { include_str!("faults.cu") } else { "" },
         if usage.has_atomics { include_str!("atomics.cu") } else { "" },
         &c::tables(&Cpp, kernel),
-        &format!("\n{}\n", c::comment(&format!("{}, from {}", kernel.name, kernel.at))),
-        &format!("extern \"C\" __global__ void __launch_bounds__({}) {}", layout.max_block(), c::kernel_name(kernel)),
-        &signature.opening(),
-        &layout.builtins(!usage.needs_whole_groups()),
-        &c::body(&Cpp, kernel),
-        "}\n",
     ]
     .concat();
+
+    let mut function = |mut kernel: Kernel, name: String, note: &str| {
+        let usage = Usage::of(&kernel);
+        let signature = Signature::new(&kernel, &usage, &layout)?;
+        passes::narrow_indices(&mut kernel);
+        passes::keep_in_step(&mut kernel);
+        debug_assert_eq!(ka_ir::validate(&kernel), Ok(()));
+        text.extend([
+            format!("\n{}\n", c::comment(&format!("{}, from {}{note}", kernel.name, kernel.at))),
+            format!("extern \"C\" __global__ void __launch_bounds__({}) {name}", layout.max_block()),
+            signature.opening(),
+            layout.builtins(!usage.needs_whole_groups()),
+            c::body(&Cpp, &kernel),
+            "}\n".into(),
+        ]);
+        listing.typed.get_or_insert(kernel);
+        Result::Ok(Entry { name, arguments: signature.arguments() })
+    };
+    let mut lighter = kernel.clone();
+    let proved = match passes::prove_checks_at_launch(&mut lighter) {
+        Some(proof) => {
+            Some((proof, function(lighter, format!("{name}_proved"), ", without the checks that the host has proved")?))
+        }
+        None => None,
+    };
+    let checked = function(kernel.clone(), name, "")?;
     listing.source = Some(text.clone());
-    Ok(Generated { source: Source { text, fast_math: kernel.fast_math }, layout, arguments: signature.arguments() })
+    Ok(Generated { source: Source { text, fast_math: kernel.fast_math }, layout, checked, proved })
 }

@@ -54,7 +54,8 @@ impl Signature {
                 let restrict = access == Access::Read || writes_are_private;
                 // It starts a whole number of elements into its allocation, so an element's fields may be one wide
                 // access. That is said only where it can help, since NVRTC then gives up the read-only cache.
-                let alignment = Some(alignment(element_size as usize)).filter(|&bytes| bytes > narrowest[memory.index()]);
+                let alignment =
+                    Some(alignment(element_size as usize)).filter(|&bytes| bytes > narrowest[memory.index()]);
                 signature.buffer(&c::memory_name(kernel, memory), slot as usize, access, restrict, alignment);
             }
         }

@@ -5,7 +5,7 @@ use super::memory::Heap;
 use super::program::Module;
 use super::queue::GpuQueue;
 use super::stream::Stream;
-use crate::{Compiled, codegen};
+use crate::codegen;
 use ka_core::Result;
 use ka_core::backend::{Allocation, CompileJob, DeviceInfo, Driver, Listing, Program, Queue};
 use std::sync::Arc;
@@ -31,10 +31,8 @@ impl Driver for Gpu {
     }
 
     fn compile(&self, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Box<dyn Program>> {
-        let codegen::Generated { source, layout, arguments } = codegen::generate(job, listing)?;
-        let compiled = Compiled::new(job.optimised, source, self.found.compiler.clone())?;
-        let stream = self.heap.stream.clone();
-        Ok(Box::new(Module::load(stream, compiled, layout, arguments, job.optimised.at, self.found.warp_size)?))
+        let generated = codegen::generate(job, listing)?;
+        Ok(Box::new(Module::load(self.heap.stream.clone(), &self.found, job.optimised, generated)?))
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {

@@ -5,7 +5,7 @@ use super::driver::Gpu;
 use super::memory::address_of;
 use super::stream::Stream;
 use crate::api::{Address, Handle};
-use crate::{Context, codegen};
+use crate::codegen;
 use bytemuck::Pod;
 use ka_core::backend::interop;
 use ka_core::{Buffer, Device, DeviceSlice, Error, ErrorKind, Result};
@@ -16,10 +16,16 @@ impl Runtime {
     ///
     /// # Safety
     ///
-    /// The stream is in `context`, which is on `device`, and both live until the context is dropped.
-    pub unsafe fn adopt_stream(&self, device: c_int, context: Box<dyn Context>, stream: Handle) -> Result<Device> {
-        let gpu = Gpu::new(self.describe(device)?, Stream::lent(self.0.api()?, context, stream));
-        interop::device(self.0.name(), Box::new(gpu))
+    /// The stream is in the device's [context](crate::Vendor::context), and lives until `owner` is dropped.
+    pub unsafe fn adopt_stream(
+        &self,
+        device: c_int,
+        stream: Handle,
+        owner: impl Send + Sync + 'static,
+    ) -> Result<Device> {
+        let found = self.describe(device)?;
+        let stream = Stream::lent(self.0.api()?, self.0.context(device)?, stream, Box::new(owner));
+        interop::device(self.0.name(), Box::new(Gpu::new(found, stream)))
     }
 
     /// A buffer in a user's memory. When it is dropped it waits for the stream, and then drops `owner`.

@@ -102,7 +102,9 @@ pub(super) struct Memory {
 }
 
 enum Origin {
-    Pool { size: usize },
+    Pool {
+        size: usize,
+    },
     /// With what keeps it alive, until that is dropped.
     User(Option<Box<dyn Send + Sync>>),
 }

@@ -48,7 +48,8 @@ impl Runtime {
     fn describe(&self, device: c_int) -> Result<Found> {
         let api = self.0.api()?;
         let attribute = |code| api.attribute(device, code).map(c_int::unsigned_abs);
-        let mut info = codegen::device_info(&api.device_name(device)?, attribute(api.codes.max_shared_memory)? as usize);
+        let mut info =
+            codegen::device_info(&api.device_name(device)?, attribute(api.codes.max_shared_memory)? as usize);
         // SAFETY: the call writes one size.
         let memory = api.get("describe a device", |bytes| unsafe { (api.calls.device_memory)(bytes, device) })?;
         (info.memory, info.max_buffer_size) = (memory as u64, memory as u64);

@@ -1,83 +1,63 @@
 //! A kernel that is loaded on a device.
 
+use super::Found;
 use super::stream::Stream;
 use crate::Compiled;
 use crate::api::{FUNCTION_LOCAL_BYTES, Handle};
-use crate::codegen::{Argument, Grid, Layout, MAX_FREE_BLOCK};
+use crate::codegen::{Argument, Entry, Generated, Grid, Layout, MAX_FREE_BLOCK};
 use ka_core::Result;
 use ka_core::backend::{Launch, Program, VendorLevel, Warning};
-use ka_ir::Location;
+use ka_ir::passes::{Proof, ProofScratch};
+use ka_ir::{Kernel, Location};
 use std::ffi::{CString, c_int};
 use std::sync::Arc;
 
 pub(super) struct Module {
-    pub function: Handle,
-    pub arguments: Vec<Argument>,
-    handle: Handle,
+    checked: Function,
+    proved: Option<(Proof, Function)>,
     layout: Layout,
-    /// The threads in a block, if the kernel leaves that open.
-    free_block: u32,
     warp_size: u32,
     at: Location,
-    /// HIP may read the image for as long as the module is loaded.
-    compiled: Compiled,
-    stream: Arc<Stream>,
+    image: Image,
+}
+
+pub(super) struct Function {
+    pub handle: Handle,
+    pub arguments: Vec<Argument>,
+    /// The threads in a block, if the kernel leaves that open.
+    free_block: u32,
 }
 
 impl Module {
-    pub fn load(
-        stream: Arc<Stream>,
-        compiled: Compiled,
-        layout: Layout,
-        arguments: Vec<Argument>,
-        at: Location,
-        warp_size: u32,
-    ) -> Result<Self> {
-        let entry = CString::new(compiled.entry()).expect("it is an identifier");
-        // SAFETY: the image is the compiler's, and the call writes one handle.
-        let handle = stream.get("load a kernel", |calls, module| unsafe {
-            (calls.module_load)(module, compiled.binary().as_ptr().cast())
-        })?;
-        let (function, free_block) = (Handle::default(), MAX_FREE_BLOCK);
-        let mut module = Self { function, arguments, handle, layout, free_block, warp_size, at, compiled, stream };
-        // SAFETY: the module is live, and the call writes one handle.
-        module.function = module.stream.get("find a kernel in its module", |calls, function| unsafe {
-            (calls.module_function)(function, handle, entry.as_ptr())
-        })?;
-        if module.layout.is_free() {
-            module.free_block = module.fullest_block()?;
-        }
-        Ok(module)
+    pub fn load(stream: Arc<Stream>, device: &Found, kernel: &Kernel, generated: Generated) -> Result<Self> {
+        let Generated { source, layout, checked, proved } = generated;
+        let image = Image::load(stream, Compiled::new(kernel, source, device.compiler.clone())?)?;
+        let checked = image.function(checked, &layout)?;
+        let proved = proved.map(|(proof, entry)| Result::Ok((proof, image.function(entry, &layout)?))).transpose()?;
+        Ok(Self { checked, proved, layout, warp_size: device.warp_size, at: kernel.at, image })
     }
 
-    /// The largest block of those with which a multiprocessor holds the most threads.
-    fn fullest_block(&self) -> Result<u32> {
-        let mut best = (0, 0);
-        for size in [MAX_FREE_BLOCK, MAX_FREE_BLOCK / 2, MAX_FREE_BLOCK / 4] {
-            // SAFETY: the function is live, and the call writes one integer.
-            let blocks: c_int = self.stream.get("work out a kernel's occupancy", |calls, blocks| unsafe {
-                (calls.resident_blocks)(blocks, self.function, size as c_int, 0)
-            })?;
-            best = best.max((blocks.unsigned_abs() * size, size));
-        }
-        Ok(best.1)
-    }
-
+    /// What to run for a launch.
     #[inline]
-    pub fn grid(&self, launch: &Launch<'_>) -> Grid {
-        self.layout.grid(launch.shape, launch.group_hint, self.free_block, self.warp_size)
+    pub fn plan(&self, launch: &Launch<'_>, scratch: &mut ProofScratch) -> (&Function, Grid) {
+        let function = match &self.proved {
+            Some((proof, function)) if proof.holds(launch.shape, launch.scalars, scratch) => function,
+            _ => &self.checked,
+        };
+        (function, self.layout.grid(launch.shape, launch.group_hint, function.free_block, self.warp_size))
     }
 }
 
 impl Program for Module {
     fn show(&self, level: VendorLevel, raw: bool) -> Result<Option<String>> {
-        self.compiled.show(level, raw).map(Some)
+        self.image.compiled.show(level, raw).map(Some)
     }
 
     fn warnings(&self) -> Result<Vec<Warning>> {
+        let usual = self.proved.as_ref().map_or(&self.checked, |(_, function)| function);
         // SAFETY: the function is live, and the call writes one integer.
-        let bytes: c_int = self.stream.get("describe a kernel", |calls, bytes| unsafe {
-            (calls.function_attribute)(bytes, FUNCTION_LOCAL_BYTES, self.function)
+        let bytes: c_int = self.image.stream.get("describe a kernel", |calls, bytes| unsafe {
+            (calls.function_attribute)(bytes, FUNCTION_LOCAL_BYTES, usual.handle)
         })?;
         let message = format!(
             "each item keeps {bytes} bytes in memory and not in registers; use smaller arrays, index them with \
@@ -87,7 +67,48 @@ impl Program for Module {
     }
 }
 
-impl Drop for Module {
+/// The driver's module.
+struct Image {
+    handle: Handle,
+    /// HIP may read it for as long as the module is loaded.
+    compiled: Compiled,
+    stream: Arc<Stream>,
+}
+
+impl Image {
+    fn load(stream: Arc<Stream>, compiled: Compiled) -> Result<Self> {
+        // SAFETY: the image is the compiler's, and the call writes one handle.
+        let handle = stream.get("load a kernel", |calls, module| unsafe {
+            (calls.module_load)(module, compiled.binary().as_ptr().cast())
+        })?;
+        Ok(Self { handle, compiled, stream })
+    }
+
+    fn function(&self, Entry { name, arguments }: Entry, layout: &Layout) -> Result<Function> {
+        let name = CString::new(name).expect("it is an identifier");
+        // SAFETY: the module is live, and the call writes one handle.
+        let handle = self.stream.get("find a kernel in its module", |calls, function| unsafe {
+            (calls.module_function)(function, self.handle, name.as_ptr())
+        })?;
+        let free_block = if layout.is_free() { self.fullest_block(handle)? } else { MAX_FREE_BLOCK };
+        Ok(Function { handle, arguments, free_block })
+    }
+
+    /// The largest block of those with which a multiprocessor holds the most threads.
+    fn fullest_block(&self, function: Handle) -> Result<u32> {
+        let mut best = (0, 0);
+        for size in [MAX_FREE_BLOCK, MAX_FREE_BLOCK / 2, MAX_FREE_BLOCK / 4] {
+            // SAFETY: the function is live, and the call writes one integer.
+            let blocks: c_int = self.stream.get("work out a kernel's occupancy", |calls, blocks| unsafe {
+                (calls.resident_blocks)(blocks, function, size as c_int, 0)
+            })?;
+            best = best.max((blocks.unsigned_abs() * size, size));
+        }
+        Ok(best.1)
+    }
+}
+
+impl Drop for Image {
     fn drop(&mut self) {
         // SAFETY: the module is live, and is not used again.
         self.stream.release_after_work(|calls| unsafe { (calls.module_unload)(self.handle) });

@@ -8,6 +8,7 @@ use crate::api::Handle;
 use crate::codegen::{Argument, MAX_ARGUMENT_BYTES};
 use ka_core::Result;
 use ka_core::backend::{Bytes, Fault, Launch, Program, Queue};
+use ka_ir::passes::ProofScratch;
 use parking_lot::Mutex;
 use std::any::Any;
 use std::ops::Range;
@@ -16,21 +17,23 @@ use std::sync::Arc;
 
 pub(super) struct GpuQueue {
     mailbox: Mailbox,
-    arguments: Mutex<Arguments>,
+    scratch: Mutex<Scratch>,
     stream: Arc<Stream>,
 }
 
-/// Room for any launch's arguments. The driver reads the low bytes of each value, through its pointer.
-struct Arguments {
+/// Room for any launch, so that none allocates.
+struct Scratch {
+    /// The arguments. The driver reads the low bytes of each, through its pointer.
     values: Vec<u64>,
     pointers: Vec<Handle>,
+    proof: ProofScratch,
 }
 
 impl GpuQueue {
     pub fn new(heap: &Arc<Heap>) -> Result<Self> {
-        let arguments =
-            Arguments { values: Vec::with_capacity(MAX_ARGUMENT_BYTES), pointers: Vec::with_capacity(MAX_ARGUMENT_BYTES) };
-        Ok(Self { mailbox: Mailbox::new(heap)?, arguments: Mutex::new(arguments), stream: heap.stream.clone() })
+        let (values, pointers) = (Vec::with_capacity(MAX_ARGUMENT_BYTES), Vec::with_capacity(MAX_ARGUMENT_BYTES));
+        let scratch = Mutex::new(Scratch { values, pointers, proof: ProofScratch::default() });
+        Ok(Self { mailbox: Mailbox::new(heap)?, scratch, stream: heap.stream.clone() })
     }
 
     /// Fills with a pattern that the driver doesn't take, by doubling what is already written.
@@ -88,11 +91,11 @@ impl Queue for GpuQueue {
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
         let program: &dyn Any = program;
         let module: &Module = program.downcast_ref().expect("ka-core passes only this driver's programs");
-        let Arguments { values, pointers } = &mut *self.arguments.lock();
-        let grid = module.grid(launch);
+        let Scratch { values, pointers, proof } = &mut *self.scratch.lock();
+        let (function, grid) = module.plan(launch, proof);
         grid.pieces().try_for_each(|piece| {
             values.clear();
-            values.extend(module.arguments.iter().map(|&argument| match argument {
+            values.extend(function.arguments.iter().map(|&argument| match argument {
                 Argument::Scalar(index) => launch.scalars[index],
                 Argument::Buffer(slot) => address_of(launch.buffers[slot]),
                 Argument::Shape(d) => launch.shape[d],
@@ -108,7 +111,7 @@ impl Queue for GpuQueue {
             let (stream, pointers) = (self.stream.handle, pointers.as_mut_ptr().cast());
             // SAFETY: the caller vouches for the arguments, and the driver copies them before it returns.
             self.stream.call("launch a kernel", |calls| unsafe {
-                (calls.launch)(module.function, x, y, z, width, height, depth, 0, stream, pointers, null_mut())
+                (calls.launch)(function.handle, x, y, z, width, height, depth, 0, stream, pointers, null_mut())
             })
         })
     }

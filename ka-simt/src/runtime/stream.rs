@@ -11,7 +11,8 @@ use std::fmt::Display;
 pub(super) struct Stream {
     pub api: &'static Api,
     pub handle: Handle,
-    is_ours: bool,
+    /// What keeps it alive, if it is a user's.
+    owner: Option<Box<dyn Send + Sync>>,
     context: Box<dyn Context>,
 }
 
@@ -21,12 +22,12 @@ impl Stream {
         // SAFETY: the call writes one handle.
         let made = api.get("make a stream", |stream| unsafe { (api.calls.stream_create)(stream, STREAM_NON_BLOCKING) });
         context.leave(entered);
-        Ok(Self { api, handle: made?, is_ours: true, context })
+        Ok(Self { api, handle: made?, owner: None, context })
     }
 
     /// A user's stream, which is left as it is.
-    pub fn lent(api: &'static Api, context: Box<dyn Context>, handle: Handle) -> Self {
-        Self { api, handle, is_ours: false, context }
+    pub fn lent(api: &'static Api, context: Box<dyn Context>, handle: Handle, owner: Box<dyn Send + Sync>) -> Self {
+        Self { api, handle, owner: Some(owner), context }
     }
 
     /// Calls the driver with the context current, so that any thread may.
@@ -65,9 +66,8 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.is_ours {
-            // SAFETY: the stream is live, and is not used again.
-            self.release_after_work(|calls| unsafe { (calls.stream_destroy)(self.handle) });
-        }
+        let owner = self.owner.take();
+        // SAFETY: a stream with no owner is ours, and is not used again.
+        self.release_after_work(|calls| owner.map_or_else(|| unsafe { (calls.stream_destroy)(self.handle) }, |_| 0));
     }
 }

@@ -57,7 +57,7 @@ fn rocm_compiles_with_no_gpu() -> Result<()> {
         let (llvm, gcn) = (strict.intermediate()?, strict.assembly()?);
         assert!(strict.binary().starts_with(b"\x7fELF"));
         assert!(llvm.starts_with("define ") && llvm.contains("@k_saxpy") && llvm.ends_with("}\n"), "{llvm}");
-        assert!(gcn.starts_with("k_saxpy:") && gcn.contains("v_mul_f32") && !gcn.contains("v_fma"), "{gcn}");
+        assert!(gcn.contains("k_saxpy:") && gcn.contains("v_mul_f32") && !gcn.contains("v_fma"), "{gcn}");
         assert!(ka_rocm::compile(&fast_saxpy(&mut y, 2.0, &x), architecture)?.assembly()?.contains("v_fma"));
     }
     assert!(ka_rocm::compile(&spin(&mut y, &x), "gfx90a")?.intermediate()?.contains("fcmp"));

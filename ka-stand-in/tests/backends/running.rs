@@ -123,3 +123,41 @@ fn spills_are_warned_of() {
         Ok(())
     });
 }
+
+/// Each index is in bounds only because of a guard or a loop's range.
+#[kernel]
+fn neighbours(out: &mut [u32], x: &[u32], last: usize, reach: usize, shift: i32) {
+    let i = global_id();
+    if i == 0 || i == last {
+        return;
+    }
+    out[i] = x[i - 1] + x[i + 1] + x[(i as i32 + shift) as usize];
+    for k in 0..reach {
+        out[i] += x[i / 2 + k];
+    }
+}
+
+#[test]
+fn checks_that_the_host_proves_still_fail_one_step_further() {
+    on_each_backend(|gpu| {
+        let devices = [gpu.open()?, Device::open("interpreter")?];
+        let fits = (8, 8, 7, 5, -1);
+        let faults =
+            [(6, 8, 7, 5, -1), (8, 7, 7, 1, 0), (8, 8, 6, 5, 0), (8, 8, 7, 6, 0), (8, 8, 7, 5, -2), (8, 8, 7, 5, 2)];
+        for case @ (out_len, x_len, last, reach, shift) in faults.into_iter().chain([fits]) {
+            let [ours, expected] = devices.each_ref().map(|device| {
+                let (mut out, x) = (device.zeros(out_len)?, device.upload(&Vec::from_iter(0..x_len))?);
+                device.launch(8, neighbours(&mut out, &x, last, reach, shift))?;
+                out.to_vec()
+            });
+            assert_eq!((ours.is_ok(), expected.is_ok()), (case == fits, case == fits), "{case:?}");
+            assert_eq!(ours.map_err(|error| error.kind()), expected.map_err(|error| error.kind()));
+        }
+        let (device, mut source) = (&devices[0], String::new());
+        let (mut out, x) = (device.zeros(8)?, device.zeros(8)?);
+        ka_core::device_code_source!(to = &mut source, device.launch(8, neighbours(&mut out, &x, 7, 5, -1)))?;
+        let reports = Vec::from_iter(source.split("__global__").skip(1).map(|function| function.contains("KA_FAULT")));
+        assert_eq!(reports, [false, true], "{source}");
+        Ok(())
+    });
+}
