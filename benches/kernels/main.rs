@@ -3,6 +3,7 @@
 //! `cargo bench --bench kernels -- matmul scan` runs only the kernels whose names contain those words.
 //! `docs/performance.md` has the method and the results.
 
+#[allow(clippy::needless_range_loop, reason = "the kernels index, as their OpenCL twins do")]
 mod kernels;
 mod measure;
 mod more_kernels;

@@ -4,7 +4,6 @@ use super::Writer;
 use super::code::put;
 use super::place::{Pattern, Place};
 use super::value::scalar_type;
-use crate::lanes::Shape;
 use crate::storage::CACHE_LINE;
 use ka_ir::{Address, Type, Value};
 

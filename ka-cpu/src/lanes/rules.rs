@@ -77,8 +77,8 @@ impl Rules<'_> {
         let (kernel, shape, lanes) = (self.kernel(), self.shapes.value(linear), u64::from(self.context.lanes));
         let constant = kernel.constant(other).map(Constant::bits);
         // Whether most vectors lie between two multiples of the period.
-        let is_long = |period: u64| period % lanes == 0 || period >= 4 * lanes;
-        let has_no_low_bits = constant.is_none_or(|bits| bits % lanes == 0);
+        let is_long = |period: u64| period.is_multiple_of(lanes) || period >= 4 * lanes;
+        let has_no_low_bits = constant.is_none_or(|bits| bits.is_multiple_of(lanes));
         match op {
             BinaryOp::Min | BinaryOp::Max => Some(shape),
             _ if shape != Linear(1) => None,

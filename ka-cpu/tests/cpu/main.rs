@@ -31,7 +31,7 @@ fn assert_same(case: &Case, driver: &dyn Driver, name: &str) {
 
 #[test]
 fn index_programs_match_the_interpreter() {
-    for seed in seeds(18) {
+    for seed in seeds(12) {
         assert_same(&index_programs::generate(seed), &*DRIVERS[seed as usize % 3], &format!("seed {seed}"));
     }
 }

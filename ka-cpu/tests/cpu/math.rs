@@ -6,8 +6,10 @@ use ka_ir::*;
 
 const SAMPLES: usize = 40_001;
 
+type HostFn = fn(f64, f64) -> f64;
+
 /// Each function, and the host's version of it.
-const FUNCTIONS: [(MathFn, fn(f64, f64) -> f64); 6] = [
+const FUNCTIONS: [(MathFn, HostFn); 6] = [
     (MathFn::Exp, |x, _| x.exp()),
     (MathFn::Ln, |x, _| x.ln()),
     (MathFn::Sin, |x, _| x.sin()),
