@@ -13,24 +13,14 @@
 
 mod case;
 mod generate;
+mod seeds;
 
 pub use case::{Case, Outcome};
 pub use generate::{Options, generate};
+pub use seeds::seeds;
 
 use ka_core::backend::{Cause, Driver};
 use ka_core::{Error, ErrorKind, Result};
-use std::ops::Range;
-
-/// The seeds of a quick run, `0..count`, unless `KA_FUZZ_SEEDS` asks for others, as in `500..10000`.
-///
-/// # Panics
-///
-/// If that variable is not such a range.
-pub fn seeds(count: u64) -> Range<u64> {
-    let Ok(text) = std::env::var("KA_FUZZ_SEEDS") else { return 0..count };
-    let range = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
-    range.expect("KA_FUZZ_SEEDS should be a range such as 0..10000")
-}
 
 /// Runs the random program of `seed` on `driver` and on the interpreter. A difference is an error.
 pub fn compare(driver: &dyn Driver, seed: u64, options: Options) -> Result<()> {

@@ -1,0 +1,31 @@
+//! Compares random IR on devices with the interpreter.
+//!
+//! The arguments name the backends.
+//! `KA_FUZZ_SEEDS` picks the programs.
+
+use ka as _;
+use ka_core::backend::Registration;
+use ka_fuzz::Options;
+use std::error::Error;
+use std::process::ExitCode;
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let mut status = ExitCode::SUCCESS;
+    for name in std::env::args().skip(1) {
+        let registered = inventory::iter::<Registration>().find(|backend| backend.0.name() == name);
+        let driver = registered.ok_or_else(|| format!("there is no backend `{name}`"))?.0.open(0)?;
+        let (seeds, options) = (ka_fuzz::seeds(10), Options::for_device(driver.info()));
+        let mut same = 0;
+        for seed in seeds.clone() {
+            match ka_fuzz::compare(&*driver, seed, options) {
+                Ok(()) => same += 1,
+                Err(error) => {
+                    println!("on {name}, {error}");
+                    status = ExitCode::FAILURE;
+                }
+            }
+        }
+        println!("random IR on {name} ({}): {same} of {} match the interpreter", driver.info().name, seeds.count());
+    }
+    Ok(status)
+}
