@@ -31,7 +31,7 @@ use crate::kernel::{LaunchNeeds, Target};
 use crate::twin::{Body, Callee, ClosureCode, Function};
 use crate::value::Layout;
 use crate::{Error, ErrorKind, Result};
-use ka_ir::{Constant, Kernel, Location, Value};
+use ka_ir::{Constant, Kernel, Location, Stmt, Value};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
 use std::fmt::Display;
@@ -41,7 +41,9 @@ use std::rc::Rc;
 const MAX_EXPRESSIONS: u32 = 1 << 20;
 /// How deep they may nest, counting through calls.
 const MAX_DEPTH: u32 = 2000;
-/// Room for that depth, even in a debug build. Only the part that is used is ever mapped in.
+/// How deep the IR's branches and loops may nest. Passes recurse on them, and clang allows 256 brackets.
+const MAX_NESTING: u32 = 200;
+/// Room for `MAX_DEPTH`, even in a debug build. Only the part that is used is ever mapped in.
 const STACK_BYTES: usize = 64 << 20;
 
 /// Why lowering does not go on to the next statement.
@@ -94,12 +96,17 @@ pub(crate) fn kernel(
             lowering = Lowering::new(target, rank);
             outcome = lowering.entry(callee, &layouts, &closures);
         }
-        match outcome {
-            Ok(()) | Err(Stop::Diverged) => {
-                Ok((Kernel { body: lowering.blocks.finish(), fast_math, ..lowering.kernel }, lowering.needs))
-            }
-            Err(Stop::Failed(error)) => Err(error),
+        if let Err(Stop::Failed(error)) = outcome {
+            return Err(error);
         }
+        let body = lowering.blocks.finish();
+        if let Some(at) = first_deeper_than(MAX_NESTING, &body) {
+            lowering.at = at;
+            let reason =
+                format!("branches and loops nest over {MAX_NESTING} deep: write a long `else if` as a `match`");
+            return Err(lowering.error(ErrorKind::LimitExceeded, reason));
+        }
+        Ok((Kernel { body, fast_math, ..lowering.kernel }, lowering.needs))
     };
     let thread = std::thread::Builder::new().name("ka lowering".into()).stack_size(STACK_BYTES).spawn(lower);
     let no_thread =
@@ -148,7 +155,11 @@ impl Lowering {
 
     /// Refuses the kernel, at the line that is being lowered.
     pub(crate) fn refuse<T>(&self, kind: ErrorKind, reason: impl Display) -> Flow<T> {
-        Err(Stop::Failed(Error::new(kind, format!("kernel `{}`, at {}: {reason}", self.kernel.name, self.at))))
+        Err(Stop::Failed(self.error(kind, reason)))
+    }
+
+    fn error(&self, kind: ErrorKind, reason: impl Display) -> Error {
+        Error::new(kind, format!("kernel `{}`, at {}: {reason}", self.kernel.name, self.at))
     }
 
     pub(crate) fn unsupported<T>(&self, reason: impl Display) -> Flow<T> {
@@ -159,6 +170,14 @@ impl Lowering {
     pub(crate) fn internal<T>(&self, what: &str) -> Flow<T> {
         self.refuse(ErrorKind::Internal, format_args!("{what}, which is a bug in ka"))
     }
+}
+
+fn first_deeper_than(levels: u32, block: &[Stmt]) -> Option<Location> {
+    block.iter().find_map(|stmt| {
+        stmt.kind
+            .blocks()
+            .find_map(|inner| if levels == 0 { Some(stmt.at) } else { first_deeper_than(levels - 1, inner) })
+    })
 }
 
 fn location(function: &'static ka_syntax::Function, line: ka_syntax::Line) -> Location {
