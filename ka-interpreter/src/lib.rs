@@ -4,7 +4,7 @@
 //! It runs a kernel as it was lowered, before any optimisation. Besides the kernel's own checks, it
 //! reports as faults:
 //!
-//! - an unchecked access that is out of bounds, or an unchecked division by zero;
+//! - an unchecked access that is past its slice or its view's axis, or an unchecked division by zero;
 //! - a race between plain accesses to a buffer or shared memory. Stores of the same value do not race
 //!   with each other. Kernels with a fence, which may order items through atomics, and launches of 2^32
 //!   items or more are not checked for races;
@@ -28,5 +28,10 @@ mod memory;
 pub use driver::Interpreter;
 
 inventory::submit!(ka_core::backend::Registration(&Interpreter));
+
+#[ka_core::device_override(ka_core::backend::checks_unsafe_code, backend = "interpreter")]
+fn checks_unsafe_code() -> bool {
+    true
+}
 
 ka_core::backend_prelude!("interpreter");

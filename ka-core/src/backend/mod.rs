@@ -204,3 +204,9 @@ pub trait Queue: Any + Send + Sync {
     /// `faults`. It follows every wait, so it should cost next to nothing when there are none.
     fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()>;
 }
+
+/// Whether `get_unchecked` checks its index all the same. A backend that is made for checking overrides this.
+#[ka_macros::device]
+pub fn checks_unsafe_code() -> bool {
+    false
+}

@@ -1,5 +1,6 @@
 //! Views: buffers and host slices, seen with a shape and strides.
 
+use crate::backend::checks_unsafe_code;
 use crate::host::Arguments;
 use crate::lower::{Flow, Lowering, Val};
 use crate::stdlib::mirror;
@@ -150,6 +151,11 @@ impl Lowered {
     }
 }
 
+#[twins]
+fn unchecked_element<'a, T, V, const N: usize>(view: &V, index: [usize; N]) -> &'a mut T {
+    builtin!(|cx, [view, index]| Lowered::element(cx, view, index, false))
+}
+
 impl<T> DeviceSlice<T> {
     /// All the elements, in row-major order, with a shape that has exactly as many.
     pub fn view<const N: usize>(&self, shape: [usize; N]) -> Result<View<'_, T, N>> {
@@ -233,7 +239,7 @@ macro_rules! views {
             }
 
             pub fn get_unchecked(&self, index: [usize; N]) -> &T {
-                builtin!(|cx, [view, index]| Lowered::element(cx, view, index, false))
+                if checks_unsafe_code() { &self[index] } else { &*unchecked_element::<T, Self, N>(self, index) }
             }
         }
 
@@ -348,7 +354,7 @@ impl<T, const N: usize> ViewMut<'_, T, N> {
     }
 
     pub fn get_unchecked_mut(&mut self, index: [usize; N]) -> &mut T {
-        builtin!(|cx, [view, index]| Lowered::element(cx, view, index, false))
+        if checks_unsafe_code() { &mut self[index] } else { unchecked_element(self, index) }
     }
 }
 

@@ -141,10 +141,11 @@ impl Lowering {
                 }
                 Stmt::Let { pattern, value: Some(value), otherwise } => {
                     let place = self.matched_place(value, [pattern])?;
-                    match otherwise {
-                        None => self.bind(pattern, &place, &[], None)?,
-                        Some(otherwise) => self.bind_or_else(pattern, &place, otherwise)?,
-                    }
+                    // Binding is what reads the place, so it belongs to the value's line.
+                    self.visit(value, |cx| match otherwise {
+                        None => cx.bind(pattern, &place, &[], None),
+                        Some(otherwise) => cx.bind_or_else(pattern, &place, otherwise),
+                    })?;
                 }
             }
         }

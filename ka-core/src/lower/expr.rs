@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 impl Lowering {
     /// Runs `lower` at the line of `expr`, within the limits on a kernel's size.
-    fn visit<T>(&mut self, expr: &'static Expr, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+    pub(super) fn visit<T>(&mut self, expr: &'static Expr, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.expressions += 1;
         if self.expressions > MAX_EXPRESSIONS {
             let reason = format!(

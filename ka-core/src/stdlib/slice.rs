@@ -3,6 +3,7 @@
 use super::mirror;
 use super::primitives::{HeldAs, element, retype, subslice};
 use super::range::inclusive_parts;
+use crate::backend::checks_unsafe_code;
 use ka_macros::twins;
 use std::cmp::Ordering;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
@@ -137,11 +138,14 @@ impl<T> [T] {
     }
 
     fn get_unchecked<I: DeviceSliceIndex<T>>(&self, index: I) -> &I::Output {
+        if checks_unsafe_code() {
+            index.check(self.len());
+        }
         index.pick(self)
     }
 
     fn get_unchecked_mut<I: DeviceSliceIndex<T>>(&mut self, index: I) -> &mut I::Output {
-        index.pick(self)
+        retype(self.get_unchecked(index))
     }
 
     fn first(&self) -> Option<&T> {
