@@ -208,6 +208,8 @@ pub struct Closure {
     pub is_move: bool,
     /// Every variable that it uses. Those that are numbered below `first_local` are captures.
     pub uses: Vec<Name>,
+    /// The variables that it may write as a whole: certainly, or if this method takes them by `&mut`.
+    pub writes: Vec<(Name, Option<FactId>)>,
     pub first_local: Local,
     pub params: Vec<Pattern>,
     pub body: Expr,

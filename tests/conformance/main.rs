@@ -16,4 +16,5 @@ mod metal_stand_in;
 mod numbers;
 mod references;
 mod routines;
+mod subtleties;
 mod tour;

@@ -3,7 +3,7 @@
 use super::control::LoopExits;
 use super::flow::Exit;
 use super::place::Holds;
-use super::val::{Closure, Kind};
+use super::val::{Capture, Closure, Kind};
 use super::{Flow, Lowering, Place, Stop, Val};
 use crate::twin::{Body, Callee, Fact, Function, Override, Source};
 use crate::value::AdtDef;
@@ -216,16 +216,45 @@ impl Lowering {
         let (mut captures, mut fields) = (Vec::new(), Vec::new());
         for local in locals {
             let place = self.variable_place(local)?;
-            captures.push((local, matches!(&place, Place::Stored(pointer) if !self.is_read_only(pointer))));
-            fields.push(if syntax.is_move { self.load(&place)? } else { Val::Ref(place) });
+            let capture = self.capture(syntax, local, &place)?;
+            captures.push((local, capture));
+            fields.push(if let Capture::Reference = capture { Val::Ref(place) } else { self.load(&place)? });
         }
         let closure = Closure { syntax, owner: self.frame().function.clone(), captures };
         Ok(Val::Record(Kind::Closure(Rc::new(closure)), fields.into()))
     }
 
+    /// rustc captures what a reference points to, and not the variable that holds it, which may then
+    /// change or end while the closure lives. So a reference is copied, unless the closure writes it.
+    fn capture(&mut self, closure: &ka_syntax::Closure, local: Local, place: &Place) -> Flow<Capture> {
+        let is_mutable = matches!(place, Place::Stored(pointer) if !self.is_read_only(pointer));
+        if closure.is_move {
+            return Ok(Capture::Value { is_mutable });
+        }
+        let depth = self.reference_depth(place);
+        if depth == 0 {
+            return Ok(Capture::Reference);
+        }
+        for &(name, method) in &closure.writes {
+            if !is_mutable || self.local(name) != local {
+                continue;
+            }
+            let Some(method) = method else { return Ok(Capture::Reference) };
+            let receiver = References::of(self.resolve(self.callee(method)?)?.params[0]);
+            if receiver.is_mutable && receiver.depth > depth {
+                return Ok(Capture::Reference);
+            }
+        }
+        Ok(Capture::Value { is_mutable: false })
+    }
+
     /// Calls the closure or function at a place.
     pub(crate) fn call_value(&mut self, callee: Place, args: Vec<Val>) -> Flow<Val> {
         let callee = self.deref_all(callee)?;
+        if matches!(&callee, Place::Stored(pointer) if pointer.targets.len() > 1) {
+            // This refuses a choice among different functions.
+            self.load(&callee)?;
+        }
         match self.holds(&callee) {
             Holds::Record(Kind::Function(function), _) => self.call(function, args),
             Holds::Record(Kind::HostClosure(function), _) => {
@@ -239,13 +268,13 @@ impl Lowering {
             Holds::Record(Kind::LoopBody(syntax, frame), _) => self.in_frame(frame, |cx| cx.loop_body(syntax, args)),
             Holds::Record(Kind::Closure(closure), _) => {
                 let mut captures = FxHashMap::default();
-                for (position, &(local, is_mutable)) in closure.captures.iter().enumerate() {
+                for (position, &(local, capture)) in closure.captures.iter().enumerate() {
                     let field = self.field(&callee, position)?;
-                    let place = match (closure.syntax.is_move, is_mutable) {
-                        (false, _) => self.deref(&field)?,
+                    let place = match capture {
+                        Capture::Reference => self.deref(&field)?,
                         // A closure that is called only once may write its captures without being `mut`.
-                        (true, true) => self.writable(field)?,
-                        (true, false) => field,
+                        Capture::Value { is_mutable: true } => self.writable(field)?,
+                        Capture::Value { is_mutable: false } => field,
                     };
                     captures.insert(local, place);
                 }

@@ -118,7 +118,7 @@ impl Lowering {
                 return Ok(block);
             }
         }
-        self.unsupported("this loop keeps a reference to something that is made inside it: make that before the loop")
+        self.unsupported("this loop keeps a reference to something that is made inside it: make that before the loop, or add `move` to the closure that uses it")
     }
 
     /// A loop that is left only by a jump.

@@ -12,6 +12,14 @@ use std::rc::Rc;
 /// A longer `[constant; N]` is filled in by the item, and is not made a table.
 const MAX_REPEAT_IN_TABLE: u64 = 4096;
 
+fn repeated_items(val: &Val) -> u64 {
+    match val {
+        Val::Array(Array::Repeat(item, len)) => len.saturating_mul(repeated_items(item)),
+        Val::Array(array) => array.len(),
+        _ => 1,
+    }
+}
+
 /// The outermost layer of what a place holds.
 pub(super) enum Holds {
     Nothing,
@@ -135,7 +143,7 @@ impl Lowering {
                 &**fields
             }
             Val::Array(Array::Items(items)) => items,
-            Val::Array(Array::Repeat(item, len)) if *len <= MAX_REPEAT_IN_TABLE && !matches!(**item, Val::Array(_)) => {
+            Val::Array(Array::Repeat(item, len)) if repeated_items(val) <= MAX_REPEAT_IN_TABLE => {
                 write!(text, "{len}*").ok()?;
                 std::slice::from_ref(&**item)
             }

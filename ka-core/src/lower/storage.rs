@@ -46,6 +46,8 @@ pub(super) struct Node {
     instances: Option<u64>,
     /// As the element of a slice, how far the index moves from one element to the next.
     pub step: u64,
+    /// Whether it is in a closure, which may refer to a variable that rustc lets end before it does.
+    is_captured: bool,
     born: Time,
     last_read: Time,
 }
@@ -111,7 +113,16 @@ impl Storage {
     }
 
     pub fn root(&mut self, home: Home, name: &str, born: Time) -> NodeId {
-        self.add(Node { shape: Shape::Unset, home, name: name.into(), instances: None, step: 1, born, last_read: 0 })
+        self.add(Node {
+            shape: Shape::Unset,
+            home,
+            name: name.into(),
+            instances: None,
+            step: 1,
+            is_captured: false,
+            born,
+            last_read: 0,
+        })
     }
 
     /// A part of `parent`: a field, or the element of an array of `len`.
@@ -140,7 +151,7 @@ impl Storage {
     /// As [`grow`](Self::grow), where the change is only a reference to `target`. What is made inside a
     /// loop is gone when the next trip starts, so no earlier read in that loop could have met it.
     pub fn grow_by(&mut self, node: NodeId, shape: Shape, target: Option<NodeId>) {
-        let target_born = target.map_or(0, |target| self[target].born);
+        let target_born = target.filter(|_| !self[node].is_captured).map_or(0, |target| self[target].born);
         let node = &mut self.nodes[node.0 as usize];
         node.shape = shape;
         for pass in &mut self.passes {
@@ -194,6 +205,7 @@ impl Lowering {
 
     /// Makes a node a record, with a tree of its own for each field.
     pub(super) fn grow_record(&mut self, node: NodeId, kind: Kind, fields: usize) -> Rc<[Edge]> {
+        self.storage.nodes[node.0 as usize].is_captured |= matches!(kind, Kind::Closure(_));
         let edges: Rc<[_]> =
             (0..fields).map(|_| Edge { node: self.storage.part(node, None), scale: 1, offset: 0 }).collect();
         self.storage.grow(node, Shape::Record(kind, edges.clone()));

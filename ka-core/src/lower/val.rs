@@ -84,8 +84,14 @@ pub(crate) struct Closure {
     pub syntax: &'static ka_syntax::Closure,
     /// The function that it is written in, whose facts it uses.
     pub owner: Rc<Function>,
-    /// The variables that it captures, and whether each could be written.
-    pub captures: Vec<(ka_syntax::Local, bool)>,
+    pub captures: Vec<(ka_syntax::Local, Capture)>,
+}
+
+/// How a closure holds a variable.
+#[derive(Clone, Copy)]
+pub(crate) enum Capture {
+    Reference,
+    Value { is_mutable: bool },
 }
 
 #[derive(Clone)]

@@ -65,12 +65,27 @@ pub trait DeviceOrd: DevicePartialOrd {
         if other.lt(&self) { self } else { other }
     }
 
+    /// A step of an iterator's `min`, which goes by `cmp` where `Ord::min` goes by `<`.
+    fn ka_first_least(self, later: Self) -> Self
+    where
+        Self: Sized,
+    {
+        if DeviceOrd::cmp(&self, &later).is_gt() { later } else { self }
+    }
+
+    fn ka_last_greatest(self, later: Self) -> Self
+    where
+        Self: Sized,
+    {
+        if DeviceOrd::cmp(&self, &later).is_gt() { self } else { later }
+    }
+
     fn clamp(self, least: Self, most: Self) -> Self
     where
         Self: Sized,
     {
         assert!(least.le(&most), "min > max. min = {least:?}, max = {most:?}");
-        DeviceOrd::min(DeviceOrd::max(self, least), most)
+        DeviceOrd::max(least, DeviceOrd::min(self, most))
     }
 }
 
@@ -149,6 +164,14 @@ macro_rules! integers {
 
             fn max(self, other: Self) -> Self {
                 builtin!(|cx, [a, b]| cx.operator(BinaryOp::Max, a, b))
+            }
+
+            fn ka_first_least(self, later: Self) -> Self {
+                DeviceOrd::min(self, later)
+            }
+
+            fn ka_last_greatest(self, later: Self) -> Self {
+                DeviceOrd::max(self, later)
             }
         }
     )*};

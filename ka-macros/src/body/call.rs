@@ -189,6 +189,7 @@ impl Body<'_> {
                 }
                 call.method = twin_of(&call.method);
                 let callee = self.finish_call(expr, span);
+                self.scopes.note_write(&receiver, Some(callee));
                 return Ok(self.node(span, ExprKind::MethodCall { callee, receiver, args }));
             }
             _ => unreachable!("the caller matched it"),

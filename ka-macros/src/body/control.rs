@@ -23,6 +23,13 @@ fn has_let(expr: &syn::Expr) -> bool {
 
 impl Body<'_> {
     pub(super) fn block(&mut self, block: &mut syn::Block, label: Option<&syn::Label>) -> syn::Result<Expr> {
+        for stmt in &block.stmts {
+            if let syn::Stmt::Item(syn::Item::Fn(function)) = stmt
+                && self.scopes.has_variable(&function.sig.ident)
+            {
+                return Err(Error::new_spanned(&function.sig.ident, "this function hides a variable: rename one"));
+            }
+        }
         let kind = self.scoped(|this| {
             let label = label.map(|label| this.scopes.declare_label(Some(label)));
             let (mut stmts, mut tail, mut chunk_starts) = (Vec::new(), None, Vec::new());
@@ -63,7 +70,7 @@ impl Body<'_> {
     fn local(&mut self, local: &mut syn::Local) -> syn::Result<Stmt> {
         let (mut value, mut otherwise) = (None, None);
         if let Some(init) = &mut local.init {
-            let mut expr = self.place(&mut init.expr, super::pattern::use_of(&local.pat))?;
+            let mut expr = self.whole(&mut init.expr, super::pattern::use_of(&local.pat))?;
             if let syn::Pat::Type(typed) = &local.pat
                 && let syn::Type::Reference(reference) = &*typed.ty
             {
@@ -86,7 +93,7 @@ impl Body<'_> {
         let is_chain = has_let(expr);
         match expr {
             syn::Expr::Let(test) => {
-                let value = self.place(&mut test.expr, super::pattern::use_of(&test.pat))?;
+                let value = self.whole(&mut test.expr, super::pattern::use_of(&test.pat))?;
                 let (pattern, tests) = self.pattern(&mut test.pat)?;
                 super::pattern::evaluate_first(tests, &mut test.expr);
                 into.push(Condition::Let(pattern, value));
@@ -187,7 +194,7 @@ impl Body<'_> {
 
     fn choice(&mut self, choice: &mut syn::ExprMatch) -> syn::Result<ExprKind> {
         let may_write = choice.arms.iter().any(|arm| super::pattern::use_of(&arm.pat) == Use::MayWrite);
-        let value = Box::new(self.place(&mut choice.expr, if may_write { Use::MayWrite } else { Use::Read })?);
+        let value = Box::new(self.whole(&mut choice.expr, if may_write { Use::MayWrite } else { Use::Read })?);
         let (mut arms, mut constants) = (Vec::new(), TokenStream::new());
         for arm in &mut choice.arms {
             arm.comma.get_or_insert_default();
@@ -207,7 +214,9 @@ impl Body<'_> {
         if let syn::ReturnType::Type(_, result) = &closure.output {
             check_type(result)?;
         }
+        self.spell_out_coercions(closure);
         let (first_local, first_use) = (self.scopes.next_local(), self.scopes.uses.len());
+        let first_write = self.scopes.writes.len();
         let (params, body) = self.scoped(|this| {
             let params = closure.inputs.iter_mut().map(|param| this.irrefutable(param)).collect::<syn::Result<_>>()?;
             Ok((params, this.expr(&mut closure.body)?))
@@ -217,7 +226,14 @@ impl Body<'_> {
         let stmts = vec![verbatim(quote!(loop {};)), syn::Stmt::Expr((**written).clone(), None)];
         let block = syn::Block { brace_token: syn::token::Brace(closure.or1_token.span), stmts };
         *closure.body = syn::ExprBlock { attrs: Vec::new(), label: None, block }.into();
-        let uses = self.scopes.uses[first_use..].to_vec();
-        Ok(ExprKind::Closure(Box::new(Closure { is_move: closure.capture.is_some(), uses, first_local, params, body })))
+        let (uses, writes) = (self.scopes.uses[first_use..].to_vec(), self.scopes.writes[first_write..].to_vec());
+        Ok(ExprKind::Closure(Box::new(Closure {
+            is_move: closure.capture.is_some(),
+            uses,
+            writes,
+            first_local,
+            params,
+            body,
+        })))
     }
 }

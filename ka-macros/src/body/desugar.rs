@@ -35,6 +35,24 @@ impl Body<'_> {
         })
     }
 
+    /// Binds each parameter that is declared as a reference by a `let`, where lowering sees it coerced.
+    pub(super) fn spell_out_coercions(&mut self, closure: &mut syn::ExprClosure) {
+        let mut lets = Vec::new();
+        for param in &mut closure.inputs {
+            if let syn::Pat::Type(typed) = param
+                && let syn::Type::Reference(_) = *typed.ty
+            {
+                let given = self.temporary(typed.colon_token.span);
+                lets.push(quote!(let #typed = #given;));
+                *typed.pat = syn::parse_quote!(#given);
+            }
+        }
+        if !lets.is_empty() {
+            let body = &closure.body;
+            *closure.body = parse_quote_spanned!(closure.or1_token.span=> { #(#lets)* (#body) });
+        }
+    }
+
     /// The left of a destructuring assignment, as a pattern whose variables are then assigned in order.
     fn assignee(&mut self, left: &Expr, assignments: &mut TokenStream) -> TokenStream {
         let mut list =

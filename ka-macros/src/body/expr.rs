@@ -74,6 +74,15 @@ impl Body<'_> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
+    /// A place that is used as it stands, and not to reach a part of it or what it refers to.
+    pub(super) fn whole(&mut self, expr: &mut syn::Expr, usage: Use) -> syn::Result<Expr> {
+        let place = self.place(expr, usage)?;
+        if usage == Use::MayWrite {
+            self.scopes.note_write(&place, None);
+        }
+        Ok(place)
+    }
+
     pub(super) fn place(&mut self, expr: &mut syn::Expr, usage: Use) -> syn::Result<Expr> {
         use syn::Expr as E;
         attributes(expr).map(|attrs| refuse_cfg(attrs)).transpose()?;
@@ -107,7 +116,7 @@ impl Body<'_> {
             E::Index(index) => (index.bracket_token.span.open(), self.index(index, usage)?),
             E::Reference(reference) => {
                 let mutable = reference.mutability.is_some();
-                let place = self.place(&mut reference.expr, if mutable { Use::MayWrite } else { Use::Read })?;
+                let place = self.whole(&mut reference.expr, if mutable { Use::MayWrite } else { Use::Read })?;
                 (reference.and_token.span, ExprKind::Borrow { place: Box::new(place), mutable })
             }
             E::Cast(cast) => {
@@ -118,7 +127,7 @@ impl Body<'_> {
                 (span, ExprKind::Cast { value, to: self.observe(expr, "number_type", span) })
             }
             E::Assign(assign) => {
-                let place = Box::new(self.place(&mut assign.left, Use::MayWrite)?);
+                let place = Box::new(self.whole(&mut assign.left, Use::MayWrite)?);
                 (assign.eq_token.span, ExprKind::Assign { place, value: self.boxed(&mut assign.right)? })
             }
             _ => return self.control(expr),
@@ -199,7 +208,7 @@ impl Body<'_> {
             return Ok(ExprKind::If { conditions: vec![Condition::Bool(left)], then, otherwise: Some(otherwise) });
         };
         let (assigns, compares) = (reader.ends_with("_assign"), reader.len() == 2);
-        let left = self.place(&mut binary.left, if assigns { Use::MayWrite } else { Use::Read })?;
+        let left = self.whole(&mut binary.left, if assigns { Use::MayWrite } else { Use::Read })?;
         let right = self.expr(&mut binary.right)?;
         let left_slot = if assigns || compares { Self::peek } else { Self::see }(self, &mut binary.left, span);
         let right_slot = if compares { Self::peek } else { Self::see }(self, &mut binary.right, span);

@@ -4,7 +4,7 @@
 //! it. So where spelling leaves a doubt, rustc decides: it evaluates a constant that has the body's
 //! scopes, in which each declaration is a `let` of its own number, with the user's span.
 
-use ka_syntax::{Local, Name};
+use ka_syntax::{Expr, ExprKind, FactId, Local, Name};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use std::collections::{HashMap, HashSet};
@@ -29,6 +29,8 @@ pub struct Scopes {
     pub loops: Vec<Local>,
     /// Every use of a variable so far.
     pub uses: Vec<Name>,
+    /// See [`ka_syntax::Closure::writes`].
+    pub writes: Vec<(Name, Option<FactId>)>,
 }
 
 /// Variables and labels are separate namespaces, and neither may meet a constant of the user's.
@@ -83,6 +85,16 @@ impl Scopes {
         let found = self.find(spelled("variable", name), is_called)?;
         self.uses.push(found);
         Some(found)
+    }
+
+    pub fn has_variable(&self, name: &Ident) -> bool {
+        self.visible.get(&spelled("variable", name).to_string()).is_some_and(|locals| !locals.is_empty())
+    }
+
+    pub fn note_write(&mut self, place: &Expr, method: Option<FactId>) {
+        if let ExprKind::Local(name) = place.kind {
+            self.writes.push((name, method));
+        }
     }
 
     pub fn label(&mut self, label: Option<&syn::Lifetime>) -> Option<Name> {

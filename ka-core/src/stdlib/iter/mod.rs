@@ -11,6 +11,7 @@ pub use adaptors::PeekableTwins;
 pub use sources::ChunksExactTwins;
 
 use super::Try;
+use super::cmp::DeviceOrd;
 use super::primitives::{HeldAs, refuse};
 use crate::lang::Number;
 use ka_macros::twins;
@@ -317,14 +318,14 @@ pub trait DeviceIterator: real::Iterator + Sized {
     where
         Self::Item: Ord,
     {
-        self.reduce(|best, item| Ord::min(best, item))
+        self.reduce(|best, item| DeviceOrd::ka_first_least(best, item))
     }
 
     fn max(self) -> Option<Self::Item>
     where
         Self::Item: Ord,
     {
-        self.reduce(|best, item| Ord::max(best, item))
+        self.reduce(|best, item| DeviceOrd::ka_last_greatest(best, item))
     }
 }
 
