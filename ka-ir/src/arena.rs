@@ -16,6 +16,7 @@ impl<T> Handle<T> {
     }
 
     /// The position, for side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
