@@ -64,6 +64,8 @@ fn matmul_tiled(mut c: ViewMut<f32, 2>, a: View<f32, 2>, b: View<f32, 2>) {
     c[[i, j]] = sum;
 }
 
+type Floats = DeviceSlice<f32>;
+
 /// One row of the table.
 struct Workload<'a> {
     name: &'a str,
@@ -73,14 +75,14 @@ struct Workload<'a> {
     n: usize,
     groups: [usize; 2],
     launches: usize,
-    launch: &'a dyn Fn(&mut DeviceSlice<f32>, &DeviceSlice<f32>, &DeviceSlice<f32>) -> Result<()>,
+    launch: &'a dyn Fn(&mut Floats, &Floats, &Floats) -> Result<()>,
 }
 
 fn main() -> Result<()> {
     let device = &Device::open(ka_metal::BACKEND.name())?;
     let (long, short, side) = (1 << 22, 256, 256);
     let square = [side, side];
-    let of_triad = &|a: &mut DeviceSlice<f32>, b: &_, c: &_| device.launch(a.len(), triad(a, b, c, 3.0));
+    let of_triad = &|a: &mut Floats, b: &_, c: &_| device.launch(a.len(), triad(a, b, c, 3.0));
     let vector = |name, entry_point, len: usize, launches, launch| Workload {
         name,
         entry_point,

@@ -70,7 +70,7 @@ impl Grid {
         let body = std::mem::take(&mut kernel.body);
         let mut b = Builder::new(kernel);
         // Lavapipe's loops wait for the spare lanes of a group's last vector, which load only zeros.
-        if target.is_lavapipe && self.group_size() % LAVAPIPE_LANES != 0 {
+        if target.is_lavapipe && !self.group_size().is_multiple_of(LAVAPIPE_LANES) {
             let local = b.value(Type::U32, Op::Native(LOCAL_ID, Vec::new()));
             let size = b.constant(self.group_size());
             let is_spare = b.compare(CompareOp::Le, size, local);

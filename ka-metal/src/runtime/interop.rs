@@ -32,7 +32,7 @@ pub fn from_wgpu_buffer<T: Pod>(device: &Device, buffer: &wgpu::Buffer) -> Resul
     if !buffer.usage().contains(USAGES) {
         return Err(refuse(format!("its usage lacks {:?}", USAGES - buffer.usage())));
     }
-    if buffer.size() == 0 || buffer.size() % wgpu::COPY_BUFFER_ALIGNMENT != 0 {
+    if buffer.size() == 0 || !buffer.size().is_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT) {
         return Err(refuse(format!("its size, {}, is not a positive multiple of 4", buffer.size())));
     }
     // Encoding a command is enough to find out a buffer of another device.

@@ -117,7 +117,7 @@ impl WgpuQueue {
     pub(super) fn fill_part(&self, to: Part<'_>, pattern: &[u8]) -> Result<()> {
         let is_zero = pattern.iter().all(|&byte| byte == 0);
         let pattern = if is_zero { &[0] } else { pattern };
-        let words = pattern.repeat(if pattern.len() as u64 % WORD == 0 { 1 } else { WORD as usize });
+        let words = pattern.repeat(if pattern.len().is_multiple_of(WORD as usize) { 1 } else { WORD as usize });
         let [head, body, tail] = split(to, words.len() as u64);
         if is_zero && body.len > 0 {
             self.submitter.submit(|encoder| encoder.clear_buffer(&to.storage.buffer, body.offset, Some(body.len)))?;

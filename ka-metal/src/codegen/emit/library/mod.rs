@@ -49,6 +49,9 @@ pub fn name(function: MathFn) -> &'static str {
     }
 }
 
+/// A power series: its name, the largest argument that it is given, and the coefficient of each power.
+type Series<'a> = (&'a str, f64, &'a dyn Fn(i32) -> f64);
+
 /// The generic functions for one type of float, with the constants and the series that they use.
 fn floats(ty: Type) -> String {
     let fraction_bits = if ty == Type::F32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
@@ -58,8 +61,7 @@ fn floats(ty: Type) -> String {
     let mut source = String::new();
     let factorial = |n: i32| (1..=n).map(f64::from).product::<f64>();
     let alternate = |n: i32| f64::from(1 - n % 2 * 2);
-    // Each has the largest argument that it is given, and the coefficient of each power.
-    let all_series: [(&str, f64, &dyn Fn(i32) -> f64); 5] = [
+    let all_series: [Series<'_>; 5] = [
         ("exp_m1", 0.7, &|n| 1.0 / factorial(n + 1)),
         ("atanh", 0.03, &|n| 1.0 / f64::from(2 * n + 1)),
         ("atan", 0.172, &|n| alternate(n) / f64::from(2 * n + 1)),
