@@ -11,7 +11,6 @@ mod gpu;
 mod interop;
 mod mailbox;
 mod pipeline;
-mod preconditions;
 mod program;
 mod queue;
 mod submitter;

@@ -2,17 +2,17 @@
 
 use super::gpu::Gpu;
 use super::pipeline::Compiled;
-use super::preconditions::{self, Precondition};
 use ka_core::Result;
 use ka_core::backend::{Launch, Listing, Program, VendorLevel};
 use ka_ir::Kernel;
+use ka_ir::passes::{self, Proof, ProofScratch};
 use std::sync::OnceLock;
 
 pub struct WgpuProgram {
-    preconditions: Vec<Precondition>,
-    /// For launches that meet the preconditions.
+    proof: Option<Proof>,
+    /// For launches of which the proof holds. It lacks the checks that this settles.
     usual: Compiled,
-    /// For the others, which are going to fault, it has all of `kernel`'s checks.
+    /// For the others, which are rare: it has all of `kernel`'s checks.
     fully_checked: OnceLock<Result<Compiled>>,
     kernel: Kernel,
 }
@@ -20,13 +20,13 @@ pub struct WgpuProgram {
 impl WgpuProgram {
     pub fn new(gpu: &Gpu, kernel: &Kernel, listing: &mut Listing) -> Result<Self> {
         let mut usual = kernel.clone();
-        let preconditions = preconditions::take(&mut usual);
+        let proof = passes::prove_checks_at_launch(&mut usual);
         let usual = Compiled::new(gpu, &usual, listing)?;
-        Ok(Self { preconditions, usual, fully_checked: OnceLock::new(), kernel: kernel.clone() })
+        Ok(Self { proof, usual, fully_checked: OnceLock::new(), kernel: kernel.clone() })
     }
 
-    pub fn for_launch(&self, gpu: &Gpu, launch: &Launch<'_>) -> Result<&Compiled> {
-        if self.preconditions.iter().all(|precondition| precondition.holds(launch.shape, launch.scalars)) {
+    pub fn for_launch(&self, gpu: &Gpu, launch: &Launch<'_>, scratch: &mut ProofScratch) -> Result<&Compiled> {
+        if self.proof.as_ref().is_none_or(|proof| proof.holds(launch.shape, launch.scalars, scratch)) {
             return Ok(&self.usual);
         }
         let compiled = self.fully_checked.get_or_init(|| Compiled::new(gpu, &self.kernel, &mut Listing::default()));

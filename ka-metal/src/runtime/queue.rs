@@ -12,6 +12,8 @@ use crate::codegen::faults::{PROBE_TRIPS, REPORT_WORDS};
 use crate::codegen::memory::{Binding, Bound};
 use ka_core::backend::{Bytes, Fault, Launch, MAILBOX_SLOTS, Program, Queue};
 use ka_core::{Error, ErrorKind, Result};
+use ka_ir::passes::ProofScratch;
+use parking_lot::Mutex;
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,6 +23,7 @@ pub struct WgpuQueue {
     pub(super) submitter: Submitter,
     pub(super) transfers: Transfers,
     mailbox: Mailbox,
+    proof_scratch: Mutex<ProofScratch>,
 }
 
 /// A [`Launch`], with buffers that need not be users'.
@@ -34,7 +37,7 @@ pub(super) struct Work<'a> {
 impl WgpuQueue {
     pub fn new(gpu: Arc<Gpu>) -> Result<Self> {
         let (mailbox, submitter) = (Mailbox::new(&gpu)?, Submitter::new(gpu.clone())?);
-        Ok(Self { gpu, submitter, transfers: Transfers::default(), mailbox })
+        Ok(Self { gpu, submitter, transfers: Transfers::default(), mailbox, proof_scratch: Mutex::default() })
     }
 
     /// Notes as many dispatches as the range takes.
@@ -114,7 +117,7 @@ impl Queue for WgpuQueue {
 
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
         let program: &WgpuProgram = (program as &dyn Any).downcast_ref().expect("a driver is given its own programs");
-        let program = program.for_launch(&self.gpu, launch)?;
+        let program = program.for_launch(&self.gpu, launch, &mut self.proof_scratch.lock())?;
         let Launch { shape, scalars, buffers, mailbox_slot, .. } = *launch;
         self.mailbox.note_launch(mailbox_slot, program.first_loop);
         self.dispatch(program, &Work { shape, scalars, buffer: &|slot| Part::of(buffers[slot as usize]), mailbox_slot })
