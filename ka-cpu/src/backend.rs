@@ -24,7 +24,8 @@ impl Compiler {
     pub const EACH_WIDTH: [Self; 3] = [Self { lanes: Some(4) }, Self { lanes: Some(8) }, Self { lanes: Some(16) }];
 }
 
-impl Generator for Compiler {
+// SAFETY: the source keeps the kernel's checks, and a lane that is off touches no buffer.
+unsafe impl Generator for Compiler {
     fn name(&self) -> &'static str {
         "cpu"
     }

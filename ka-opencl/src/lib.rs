@@ -1,8 +1,10 @@
-//! The OpenCL backend of `ka`, and the [`runtime`] that it shares with `ka-cpu`.
+//! The OpenCL backend of `ka`, and the runtime that it shares with `ka-cpu`.
 //!
 //! The device `"opencl"` is any device of OpenCL 1.2 or later. It runs one work-item for each item.
 
 mod codegen;
+// For `ka-cpu`. It may change in any release.
+#[doc(hidden)]
 pub mod runtime;
 
 #[cfg(feature = "ocl")]

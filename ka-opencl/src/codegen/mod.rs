@@ -17,7 +17,8 @@ const POCL_MAX_GROUP_SIZE: usize = 1024;
 
 pub(crate) struct OpenCl;
 
-impl Generator for OpenCl {
+// SAFETY: the source is the kernel with all its checks, and the padding of a group returns at once.
+unsafe impl Generator for OpenCl {
     fn name(&self) -> &'static str {
         "opencl"
     }

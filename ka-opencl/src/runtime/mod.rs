@@ -32,7 +32,12 @@ use platform::Device;
 pub const POCL_STACK_BYTES: usize = 512 << 10;
 
 /// What a backend on OpenCL supplies.
-pub trait Generator: Send + Sync {
+///
+/// # Safety
+///
+/// The generated code may run in this process. On its [`Grid`], it must touch only the memory that the
+/// job's kernel would, and its own scratch.
+pub unsafe trait Generator: Send + Sync {
     /// As [`Backend::name`].
     fn name(&self) -> &'static str;
 

@@ -70,7 +70,8 @@ fn threads_open_use_and_drop_devices_at_once() {
 /// Whatever the kernel, it passes each work-item's number through the end of a large scratch memory.
 struct ThroughScratch;
 
-impl Generator for ThroughScratch {
+// SAFETY: its test gives it a buffer with an element for each work-item.
+unsafe impl Generator for ThroughScratch {
     fn name(&self) -> &'static str {
         "through-scratch"
     }
