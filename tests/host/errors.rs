@@ -23,6 +23,18 @@ fn a_bad_range() -> ka::Result<()> {
 }
 
 #[test]
+fn a_length_that_wrapped_ends_at_its_first_fault() -> ka::Result<()> {
+    for device in Device::all().iter().filter(|device| ["cpu", "opencl", "interpreter"].contains(&device.backend())) {
+        let (mut x, mut other) = (device.zeros::<u32>(3)?, device.upload(&[1u32, 2, 3])?);
+        device.launch(x.len().wrapping_sub(4), shift(&mut x, 1))?;
+        let error = device.synchronize().unwrap_err();
+        assert!(error.kind() == ErrorKind::Fault && error.to_string().contains("the len is 3"), "{device}: {error}");
+        assert_still_good(&mut other)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn a_buffer_of_another_device() -> ka::Result<()> {
     for (device, other) in Device::all().into_iter().zip(Device::all().into_iter().rev()) {
         let (mut own, mut foreign) = (device.upload(&[1u32, 2, 3])?, other.upload(&[1u32, 2, 3])?);

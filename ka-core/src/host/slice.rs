@@ -15,7 +15,8 @@ use std::{fmt, ptr, slice};
 /// writes a buffer which it also takes as another argument is a borrow error.
 ///
 /// A method that reads waits for the device. It returns the fault of any launch that this thread made or
-/// that the buffer depends on, if nobody has heard of it yet. A method that writes only queues its work.
+/// that the buffer depends on, if nobody has heard of it yet. A method that writes returns no fault,
+/// though it may wait too.
 #[repr(transparent)]
 pub struct DeviceSlice<T> {
     elements: PhantomData<T>,

@@ -74,6 +74,12 @@ impl Mailbox {
         self.shared.as_ref().map_or(0, |pages| pages.as_ptr().expose_provenance() as u64)
     }
 
+    /// Whether the finished work of the launch with this slot has reported a fault.
+    pub fn has_fault(&self, queue: &Handle, slot: u32) -> Result<bool> {
+        let mut claim = [0];
+        self.read(queue, slot as usize, &mut claim).map(|()| claim != [0])
+    }
+
     /// Empties `slots` into `faults`. `queue` is the one whose launches use the mailbox.
     pub fn take(&self, queue: &Handle, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
         let mut take = |slot, claim| {

@@ -60,18 +60,18 @@ impl OpenClProgram {
         (self.generated.geometry)(launch)
     }
 
-    /// Queues `pieces` of `grid`.
+    /// Queues one `piece` of `grid`.
     ///
     /// # Safety
     ///
-    /// As [`Queue::launch`](ka_core::backend::Queue::launch). The scratch buffer is large enough for each piece.
+    /// As [`Queue::launch`](ka_core::backend::Queue::launch). The scratch buffer is large enough for the piece.
     pub unsafe fn enqueue(
         &self,
         queue: &Handle,
         launch: &Launch<'_>,
         grid: &Grid,
-        pieces: impl Iterator<Item = Piece>,
-        lent: Lent<'_>,
+        piece: &Piece,
+        lent: &Lent<'_>,
     ) -> Result<()> {
         let convention = self.convention();
         let KernelState { handle, scalars, specialisations } = &mut *self.kernel.lock();
@@ -90,21 +90,19 @@ impl OpenClProgram {
         unsafe { set_kernel_arg(kernel, index, scalars.len(), scalars.as_ptr().cast()) }.doing("pass the scalars")?;
 
         let loader = cl3::load_library().as_ref().expect("the loader made this kernel");
-        for piece in pieces {
-            let is_new = self.context.device.facts.is_pocl && specialisations.launching(grid.local, &piece);
-            let (offset, size, local) = (piece.offset.as_ptr(), piece.size.as_ptr(), grid.local.as_ptr());
-            // An event adds to the cost of a launch, and `cl3`'s own wrapper always asks for one.
-            // Each array has three entries, every argument is set, and the caller vouches for them.
-            let mut event = null_mut();
-            let wanted = if is_new { &raw mut event } else { null_mut() };
-            match loader.clEnqueueNDRangeKernel(queue.raw(), kernel, 3, offset, size, local, 0, null(), wanted) {
-                Some(CL_SUCCESS) => {}
-                failure => return Err(failure.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)).doing("launch the kernel"),
-            }
-            if is_new {
-                // SAFETY: the launch has just made the event.
-                pocl::wait_for_machine_code(&unsafe { Handle::event(event) });
-            }
+        let is_new = self.context.device.facts.is_pocl && specialisations.launching(grid.local, piece);
+        let (offset, size, local) = (piece.offset.as_ptr(), piece.size.as_ptr(), grid.local.as_ptr());
+        // An event adds to the cost of a launch, and `cl3`'s own wrapper always asks for one.
+        // Each array has three entries, every argument is set, and the caller vouches for them.
+        let mut event = null_mut();
+        let wanted = if is_new { &raw mut event } else { null_mut() };
+        match loader.clEnqueueNDRangeKernel(queue.raw(), kernel, 3, offset, size, local, 0, null(), wanted) {
+            Some(CL_SUCCESS) => {}
+            failure => return Err(failure.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)).doing("launch the kernel"),
+        }
+        if is_new {
+            // SAFETY: the launch has just made the event.
+            pocl::wait_for_machine_code(&unsafe { Handle::event(event) });
         }
         Ok(())
     }

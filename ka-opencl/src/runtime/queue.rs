@@ -24,6 +24,13 @@ const MAX_PATTERN: usize = 128;
 /// The scratch memory that a launch may take for each compute unit. Past it, the launch runs in pieces.
 const SCRATCH_PER_UNIT: usize = 8 << 20;
 
+/// A launch of more items than this may well be a length that wrapped. Its pieces could fill the memory
+/// if all were queued, so they run one at a time, and only up to a fault.
+const HUGE_LAUNCH: u64 = 1 << 36;
+
+/// The work-items in each piece of such a launch on a CPU, which even after a fault must start every one.
+const HUGE_LAUNCH_CPU_PIECE: u64 = 1 << 22;
+
 pub(super) struct OpenClQueue {
     context: &'static Context,
     handle: Arc<Handle>,
@@ -116,15 +123,24 @@ impl Queue for OpenClQueue {
         let program: &OpenClProgram = program.downcast_ref().expect("ka-core passes only this driver's programs");
         let grid = program.grid(launch);
         let mut lent = Lent { mailbox: &self.mailbox, scratch: None };
-        let mut max_items = u64::MAX;
+        let (facts, is_huge) = (&self.context.device.facts, launch.shape.iter().product::<u64>() > HUGE_LAUNCH);
+        let mut max_items = if is_huge && facts.is_cpu { HUGE_LAUNCH_CPU_PIECE } else { u64::MAX };
         let item_bytes = program.convention().scratch_bytes();
         if let Some(items_per_unit) = SCRATCH_PER_UNIT.checked_div(item_bytes) {
-            max_items = items_per_unit.max(1) as u64 * u64::from(self.context.device.facts.compute_units);
+            max_items = max_items.min(items_per_unit.max(1) as u64 * u64::from(facts.compute_units));
             let largest = grid.pieces(max_items).next().map_or(1, |piece| piece.size.iter().product());
             lent.scratch = Some(self.scratch(largest * item_bytes)?);
         }
-        // SAFETY: the caller vouches for the launch, and the scratch buffer suits the largest piece.
-        unsafe { program.enqueue(&self.handle, launch, &grid, grid.pieces(max_items), lent) }?;
+        for piece in grid.pieces(max_items) {
+            // SAFETY: the caller vouches for the launch, and the scratch buffer suits the largest piece.
+            unsafe { program.enqueue(&self.handle, launch, &grid, &piece, &lent) }?;
+            if is_huge {
+                self.wait()?;
+                if self.mailbox.has_fault(&self.handle, launch.mailbox_slot)? {
+                    break;
+                }
+            }
+        }
         flush(self.handle.raw()).doing("start a launch")
     }
 
