@@ -59,8 +59,10 @@ pub struct KernelSource {
     pub(crate) group: fn() -> Option<GroupShape>,
     /// Gives IR in which `group` is not set, `narrow` is false, and `Builtin::GroupShape` may stand.
     /// It takes the code of the closures among the arguments, which `key` covers but can't lead to.
-    pub(crate) lower: fn(&Target, &[ClosureCode]) -> Result<(ka_ir::Kernel, LaunchNeeds)>,
+    pub(crate) lower: Lower,
 }
+
+type Lower = fn(&Target, &[ClosureCode]) -> Result<(ka_ir::Kernel, LaunchNeeds)>;
 
 /// What a lowered kernel leaves for its launch to settle.
 #[derive(Default)]
