@@ -29,7 +29,7 @@ const METAL_3: Target = Target {
 /// let mut x = ka::Device::open("interpreter")?.zeros(4)?;
 /// # use ka_metal as metal;
 /// assert!(metal::compile(&double(&mut x))?.contains("kernel void ka_double"));
-/// # ka::Result::Ok(())
+/// # Ok::<(), ka::Error>(())
 /// ```
 pub fn compile(kernel: &impl Kernel) -> Result<String> {
     let mut info = DeviceInfo::new("Metal", DeviceKind::Gpu);
