@@ -2,6 +2,7 @@
 //!
 //! Each planted line ends with a comment that names it, so that a report can be held against the source.
 
+#[allow(clippy::needless_range_loop)]
 #[path = "../benches/kernels/kernels.rs"]
 mod kernels;
 #[path = "../benches/kernels/more_kernels.rs"]

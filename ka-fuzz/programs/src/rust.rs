@@ -16,10 +16,12 @@ const ITEMS: usize = 37;
 const PANICS: usize = 4;
 const DATA: [u32; 7] = [3, 0, u32::MAX, 41, 1 << 31, 3, 8];
 
+type Launcher = fn(&Device, &mut Buffer<u64>, &Buffer<Input>, &Buffer<u32>) -> ka::Result<()>;
+
 struct Program {
     name: &'static str,
     on_host: fn(Input, &[u32]) -> u64,
-    launch: fn(&Device, &mut Buffer<u64>, &Buffer<Input>, &Buffer<u32>) -> ka::Result<()>,
+    launch: Launcher,
 }
 
 #[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
