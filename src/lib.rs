@@ -50,6 +50,9 @@ mod manual {
     mod overrides {}
     #[doc = include_str!("../docs/launching.md")]
     mod launching {}
+    #[cfg(all(feature = "cuda", feature = "rocm"))]
+    #[doc = include_str!("../docs/cuda-and-rocm.md")]
+    mod cuda_and_rocm {}
     #[doc = include_str!("../docs/reflection.md")]
     mod reflection {}
 }

@@ -18,10 +18,7 @@ use_cuda_tools() {
 # Installs HIP and hiprtc, and puts them on the library path.
 use_rocm_tools() {
   ROCM_PATH=$(conda_env rocm hip-runtime-amd=6.3.3) || return
-  # The prefix has its own copies of libraries that cargo uses, so only the vendor's go on the path.
-  mkdir -p "$ROCM_PATH/vendor"
-  ln -sf "$ROCM_PATH"/lib/lib{amdhip64,hiprtc,amd_comgr}.so.* "$ROCM_PATH/vendor"
-  export ROCM_PATH LD_LIBRARY_PATH=$ROCM_PATH/vendor${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export ROCM_PATH LD_LIBRARY_PATH=$ROCM_PATH/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
 # Adds HIP's headers to $ROCM_PATH. That package lacks them and Debian's are from ROCm 5, so they are
@@ -30,7 +27,8 @@ add_hip_headers() {
   [[ ! -d $ROCM_PATH/include/hip ]] || return 0
   local folder status=0
   folder=$(mktemp -d)
-  python3 -m pip install -q --no-deps --no-compile --only-binary :all: --python-version 3.11 --target "$folder" triton==3.3.1 &&
+  env -u LD_LIBRARY_PATH python3 -m pip install -q --no-deps --no-compile --only-binary :all: --python-version 3.11 \
+    --target "$folder" triton==3.3.1 &&
     mv "$folder/triton/backends/amd/include/hip" "$ROCM_PATH/include" || status=1
   rm -r "$folder"
   return $status

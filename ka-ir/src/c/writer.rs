@@ -154,7 +154,10 @@ impl Writer<'_> {
                 self.inside(body);
                 self.close(label);
             }
-            StmtKind::Loop { label, ref body } => self.repeat("for (;;)", self.dialect.keep_loop(), label, body),
+            StmtKind::Loop { label, ref body } => {
+                let effect = if always_meets_barrier(label, body) { "" } else { self.dialect.keep_loop() };
+                self.repeat("for (;;)", effect, label, body);
+            }
             StmtKind::For { label, index, start, end, ref body } => {
                 if let Some(pragma) = self.dialect.limit_unrolling().filter(|_| self.is_huge(start, end, body)) {
                     self.line(pragma);
@@ -284,4 +287,13 @@ impl Writer<'_> {
         let end = if self.ends.remove(&label) { format!(" end{}:;", label.index()) } else { String::new() };
         self.line(format_args!("}}{end}"));
     }
+}
+
+/// Whether a loop can't go round without passing a barrier, which no compiler may delete.
+fn always_meets_barrier(label: Label, body: &[Stmt]) -> bool {
+    body.iter().position(|stmt| stmt.kind == StmtKind::Barrier).is_some_and(|barrier| {
+        let mut may_skip = false;
+        walk(&body[..barrier], &mut |stmt| may_skip |= stmt.kind == StmtKind::Continue(label));
+        !may_skip
+    })
 }

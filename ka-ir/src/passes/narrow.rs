@@ -113,7 +113,9 @@ impl Narrower {
 
     fn narrow_address(&mut self, kernel: &mut Kernel, address: &mut Address) {
         let is_short = kernel.narrow || !matches!(kernel.memories[address.memory].space, Space::Buffer { .. });
-        if kernel.ty(address.index) == Type::U64 && (is_short || self.fits(kernel, address.index)) {
+        // One that is widened from a signed integer has 32 bits already.
+        let is_signed = matches!(*kernel.op(address.index), Op::Cast(from) if kernel.ty(from) == Type::I32);
+        if kernel.ty(address.index) == Type::U64 && !is_signed && (is_short || self.fits(kernel, address.index)) {
             address.index = self.twin(kernel, address.index);
         }
     }

@@ -3,6 +3,7 @@
 mod dialect;
 mod layout;
 mod signature;
+mod signed;
 
 pub(crate) use layout::{Grid, Layout, MAX_FREE_BLOCK};
 pub(crate) use signature::{Argument, MAX_ARGUMENT_BYTES, alignment};
@@ -58,6 +59,7 @@ pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Ge
     let mut function = |mut kernel: Kernel, name: String, note: &str| {
         let usage = Usage::of(&kernel);
         let signature = Signature::new(&kernel, &usage, &layout)?;
+        signed::sign_addresses(&mut kernel);
         passes::narrow_indices(&mut kernel);
         passes::keep_in_step(&mut kernel);
         debug_assert_eq!(ka_ir::validate(&kernel), Ok(()));

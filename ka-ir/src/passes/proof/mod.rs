@@ -11,14 +11,18 @@ use crate::{BinaryOp, CompareOp, Constant, Kernel, Type};
 /// A longer proof would add noticeably to the cost of a launch.
 const MAX_PROOF_STEPS: usize = 512;
 
-/// Removes the checks that a launch's shape and scalars usually settle, if there are any.
+/// In a kernel with more statements than this for each check that goes, the gain is not worth a second compile.
+const STATEMENTS_PER_CLAIM: usize = 1000;
+
+/// Removes the checks that a launch's shape and scalars usually settle, if that is worth it.
 ///
 /// What is left means the same as the original in each launch for which the proof [holds](Proof::holds).
 /// A backend keeps the original for the others. The kernel must have been [optimised](super::optimise).
 pub fn prove_checks_at_launch(kernel: &mut Kernel) -> Option<Proof> {
     let mut body = kernel.body.clone();
     let proof = search::remove_checks(kernel, &mut body).pruned();
-    if proof.claims.is_empty() || proof.steps.len() > MAX_PROOF_STEPS {
+    let pays = proof.claims.len() * STATEMENTS_PER_CLAIM > super::edit::size(&body);
+    if !pays || proof.steps.len() > MAX_PROOF_STEPS {
         return None;
     }
     kernel.body = body;
