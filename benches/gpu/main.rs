@@ -4,6 +4,7 @@
 //! - `cargo bench --bench gpu -- sass` compares their SASS for sm_90, and needs no GPU.
 
 mod baseline;
+#[allow(clippy::needless_range_loop)]
 #[path = "../kernels/kernels.rs"]
 mod kernels;
 mod sass;

@@ -126,12 +126,13 @@ impl Api {
                 text_at(pointer)
             }
         });
+        let known = if name.is_empty() { String::new() } else { format!(", {name} ({meaning})") };
         let (kind, advice) = match status {
             OUT_OF_MEMORY => (ErrorKind::OutOfMemory, "; drop some buffers, or make them smaller"),
             _ if self.codes.fatal.contains(&status) => (ErrorKind::DeviceLost, "; restart the program to use the GPU"),
             _ => (ErrorKind::Driver, ""),
         };
-        Error::new(kind, format!("the GPU's driver could not {action}: {meaning} ({name}, {status}){advice}"))
+        Error::new(kind, format!("the GPU's driver could not {action}: status {status}{known}{advice}"))
     }
 
     /// The driver's version, in the vendor's own encoding.

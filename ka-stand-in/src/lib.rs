@@ -44,7 +44,7 @@ macro_rules! export {
         const _: () = {
             #[unsafe(export_name = $symbol)]
             unsafe extern "C" fn call($($name: $ty),*) -> i32 {
-                #[allow(unused_unsafe)]
+                #[allow(unused_unsafe, clippy::too_many_arguments)]
                 fn body($($name: $ty),*) -> Result<(), i32> {
                     // SAFETY: the caller keeps to the vendor's header, which says what each pointer leads to.
                     unsafe { $body }
