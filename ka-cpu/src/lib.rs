@@ -25,6 +25,7 @@ mod storage;
 mod tiling;
 mod trim;
 
+#[doc(hidden)]
 pub use backend::Compiler;
 
 ka_core::backend_prelude!("cpu");

@@ -22,6 +22,7 @@ use ka_simt::Runtime;
 const SHARED_BYTES: usize = 48 << 10;
 
 /// The backend `"cuda"`.
+#[doc(hidden)]
 pub static BACKEND: Runtime = Runtime(&driver::Cuda);
 
 inventory::submit!(Registration(&BACKEND));

@@ -25,6 +25,7 @@ mod lanes;
 mod launch;
 mod memory;
 
+#[doc(hidden)]
 pub use driver::Interpreter;
 
 inventory::submit!(ka_core::backend::Registration(&Interpreter));

@@ -13,6 +13,7 @@ pub use runtime::interop;
 use ka_core::backend::{Backend, Registration};
 
 /// The backend `"opencl"`.
+#[doc(hidden)]
 pub static BACKEND: &dyn Backend = &runtime::Runtime(&codegen::OpenCl);
 
 inventory::submit!(Registration(BACKEND));

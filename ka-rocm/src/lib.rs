@@ -22,6 +22,7 @@ use ka_simt::Runtime;
 const SHARED_BYTES: usize = 64 << 10;
 
 /// The backend `"rocm"`.
+#[doc(hidden)]
 pub static BACKEND: Runtime = Runtime(&driver::Rocm);
 
 inventory::submit!(Registration(&BACKEND));
