@@ -1,7 +1,7 @@
 //! The Metal and Vulkan backend of `ka`. It builds a `naga::Module` from a kernel's IR, and runs it with wgpu.
 //!
 //! Its device is `"metal"` on Apple targets, and with the feature `vulkan` it is `"vulkan"` on others.
-//! [`compile`] needs no device. `docs/metal-and-vulkan.md` is the manual.
+//! `compile`, with the feature `msl`, needs no device. `docs/metal-and-vulkan.md` is the manual.
 
 #![cfg(any(feature = "msl", target_vendor = "apple"))]
 

@@ -17,7 +17,7 @@ impl<'a, T: AtomicValue, const N: usize> ViewMut<'a, T, N> {
     }
 }
 
-/// A [`View`] whose elements are [`Atomic`], from [`ViewMut::into_atomic`].
+/// A [`View`](crate::View) whose elements are [`Atomic`], from [`ViewMut::into_atomic`].
 #[derive(Debug)]
 pub struct AtomicView<'a, T, const N: usize>(ViewMut<'a, T, N>);
 
