@@ -52,7 +52,8 @@ impl Report<'_> {
         match stmt.kind {
             StmtKind::Store(to, _) if self.is_scattered(to) => Some(SCATTER),
             StmtKind::Loop { label, .. } | StmtKind::For { label, .. } => {
-                shapes.jumps(label).masked_break.then_some(DIVERGENT_LOOP)
+                let jumps = shapes.jumps(label);
+                (jumps.masked_break || jumps.leaks).then_some(DIVERGENT_LOOP)
             }
             StmtKind::Let(value) if shapes.value(value) == Shape::Varying => match *self.kernel.op(value) {
                 Op::Load(from) if self.is_scattered(from) => Some(GATHER),

@@ -95,6 +95,37 @@ fn warntype_finds_a_check_in_a_loop() -> ka::Result<()> {
 }
 
 #[ka::kernel]
+fn permute(out: &mut [f32], x: &[f32], order: &[u32]) {
+    let other = order[global_id()] as usize;
+    out[other] = x[other];
+}
+
+/// The loop is left for a label further out, as any `find` or early `return` leaves one.
+#[ka::kernel]
+fn escape(x: &mut [f32]) {
+    let mut value = x[global_id()];
+    let steps = (0..100).find(|_| {
+        value *= value;
+        value > 4.0
+    });
+    x[global_id()] = steps.map_or(0.0, |steps| steps as f32);
+}
+
+#[test]
+fn warntype_finds_what_is_slow_in_vectors() -> ka::Result<()> {
+    for device in Device::all().into_iter().filter(|device| device.backend() == "cpu") {
+        let (mut out, x, order) = (device.zeros(64)?, device.zeros(64)?, device.zeros(64)?);
+        let fast = shown!(device_code_warntype, device.launch(64, root(&mut out)));
+        let divergent = shown!(device_code_warntype, device.launch(64, escape(&mut out)));
+        assert_only_first_has(&(divergent, fast.clone()), &[file!(), "divergent loop"]);
+        let scattered = (shown!(device_code_warntype, device.launch(64, permute(&mut out, &x, &order))), fast);
+        assert_only_first_has(&scattered, &[file!(), "gather"]);
+        assert_only_first_has(&scattered, &[file!(), "scatter"]);
+    }
+    Ok(())
+}
+
+#[ka::kernel]
 fn root(x: &mut [f32]) {
     x[global_id()] = x[global_id()].sqrt();
 }
