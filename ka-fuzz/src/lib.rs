@@ -8,7 +8,7 @@
 //! for seed in ka_fuzz::seeds(3) {
 //!     ka_fuzz::compare(&*driver, seed, ka_fuzz::Options::for_device(driver.info()))?;
 //! }
-//! # ka_core::Result::Ok(())
+//! # Ok::<(), ka_core::Error>(())
 //! ```
 
 mod case;
