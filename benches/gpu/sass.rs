@@ -32,7 +32,7 @@ impl Study for Comparison {
         // These launches stay in bounds, so they run the function whose checks are proved.
         let module = ka::cuda::compile(&kernel, ARCHITECTURE)?.assembly()?;
         let proved = module
-            .split("\t.section")
+            .split("\t.section\t")
             .find(|section| section.lines().next().is_some_and(|head| head.contains("_proved")));
         self.ours.replace(proved.unwrap_or(&module).into());
         Ok(())
