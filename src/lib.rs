@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+#[doc(inline)]
+pub use ka_algorithms as algorithms;
 #[doc(hidden)]
 pub use ka_core::__private;
 pub use ka_core::{

@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod algorithms;
 mod arguments;
 mod control_flow;
 mod faults;

@@ -1,0 +1,82 @@
+//! How an array is cut into pieces that run side by side.
+//!
+//! No piece ever waits for another. What one needs of the others, an earlier launch has worked out.
+
+use crate::tile::{self, GROUP};
+use ka_core::{Device, DeviceKind, NdRange, device, group_id, group_size, local_id};
+use std::ops::Range;
+
+/// Larger elements fill whole lines of memory by themselves, and gain nothing from shared memory.
+const SMALL_ELEMENT: usize = 32;
+
+/// The elements of a long run. It does not depend on the number of cores, so neither do float results.
+pub const LONG_RUN: usize = 8192;
+
+/// The elements of a short run, and the items in a group of them.
+pub const SHORT_RUN: usize = 32;
+const SHORT_RUN_GROUP: usize = 32;
+
+/// Who takes a piece.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cut {
+    /// A group of a GPU, which brings the piece into shared memory with coalesced loads.
+    Tiles,
+    /// A core of a CPU.
+    LongRuns,
+    /// One item of any device. This has no limit on the size of an element.
+    ShortRuns,
+}
+
+impl Cut {
+    /// For elements of `T`, of which a tile needs `slots` for each item.
+    pub fn of<T>(device: &Device, slots: usize) -> Self {
+        let info = device.info();
+        // A software GPU is a CPU too, but its loops are limited.
+        if size_of::<T>() > SMALL_ELEMENT {
+            Self::ShortRuns
+        } else if info.kind == DeviceKind::Cpu && info.max_loop_trips.is_none() {
+            Self::LongRuns
+        } else if tile::fits::<T>(device, slots) {
+            Self::Tiles
+        } else {
+            Self::ShortRuns
+        }
+    }
+
+    /// For the kernels that keep one tile of `T`.
+    pub fn for_folds<T>(device: &Device) -> Self {
+        Self::of::<T>(device, tile::per_item::<T>())
+    }
+
+    /// The elements in a piece of those kernels.
+    pub fn piece_len<T>(self) -> usize {
+        match self {
+            Self::Tiles => tile::len::<T>(),
+            Self::LongRuns => LONG_RUN,
+            Self::ShortRuns => SHORT_RUN,
+        }
+    }
+
+    /// The launch for this many pieces. A kernel finds its tile with `group_id`, and its run with [`run_id`].
+    pub fn range(self, pieces: usize) -> NdRange {
+        match self {
+            Self::Tiles => NdRange::groups(pieces).group(GROUP),
+            Self::LongRuns => NdRange::new(pieces).group(1),
+            Self::ShortRuns => NdRange::new(pieces).group(SHORT_RUN_GROUP),
+        }
+    }
+}
+
+/// As `global_id()`, but it looks at the group. A CPU then gives a core to each group of one, and does not
+/// try to put neighbouring runs in the lanes of a vector.
+#[device]
+pub fn run_id() -> usize {
+    group_id() * group_size() + local_id()
+}
+
+/// The positions in piece number `index` of `len` elements. The last piece may be short, and later ones are empty.
+#[device]
+pub fn piece(index: usize, piece_len: usize, len: usize) -> Range<usize> {
+    let start = (index * piece_len).min(len);
+    start..(start + piece_len).min(len)
+}

@@ -1,0 +1,94 @@
+//! What a test on each element gives: the elements that pass, and whether any or all do.
+
+use crate::cut::{Cut, piece, run_id};
+use crate::reduce::{Pass, map_reduce};
+use crate::scan::Offsets;
+use crate::tile::{self, GROUP, MAX_PER_ITEM};
+use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result};
+use ka_core::{barrier, closure, group, group_id, kernel, shared};
+
+/// A new buffer of the elements for which `keep` is true, in their order. It waits for the device.
+///
+/// `keep` is called more than once for each element.
+pub fn filter<T: Element>(device: &Device, x: &DeviceSlice<T>, keep: Closure<impl Fn(T) -> bool>) -> Result<Buffer<T>> {
+    let (cut, view, keep) = (Cut::for_folds::<usize>(device), x.as_view(), &keep);
+    let piece_len = cut.piece_len::<usize>();
+    let pieces = x.len().div_ceil(piece_len);
+
+    // One more count than there are pieces becomes the length of the result.
+    let mut offsets = Offsets::new(device, pieces + 1)?;
+    offsets.counts.slice_mut(pieces..)?.fill(0)?;
+    let kept = closure!(|index: [usize; 1]| usize::from((keep)(view[index])));
+    let plus = closure!(|a: usize, b: usize| a + b);
+    Pass { cut, shape: [x.len()] }.launch(device, &mut offsets.counts, kept, None, &plus)?;
+    offsets.accumulate(device)?;
+
+    let (starts, range) = (&offsets.counts, cut.range(pieces));
+    let mut out = device.alloc(starts.read_at(pieces)?)?;
+    match cut {
+        Cut::Tiles => device.launch(range, filter_tiles(&mut out, x, starts, keep)),
+        Cut::LongRuns | Cut::ShortRuns => device.launch(range, filter_runs(&mut out, x, piece_len, starts, keep)),
+    }?;
+    Ok(out)
+}
+
+/// Whether `test` is true of some element. It waits for the device.
+pub fn any<T: Element>(device: &Device, x: &DeviceSlice<T>, test: Closure<impl Fn(T) -> bool>) -> Result<bool> {
+    ever_gives(device, x, test, true)
+}
+
+/// Whether `test` is true of every element. It waits for the device.
+pub fn all<T: Element>(device: &Device, x: &DeviceSlice<T>, test: Closure<impl Fn(T) -> bool>) -> Result<bool> {
+    ever_gives(device, x, test, false).map(|has_failure| !has_failure)
+}
+
+fn ever_gives<T: Element>(
+    device: &Device,
+    x: &DeviceSlice<T>,
+    test: Closure<impl Fn(T) -> bool>,
+    answer: bool,
+) -> Result<bool> {
+    let (mut found, view, test) = (device.alloc(1)?, x.as_view(), &test);
+    let gives = closure!(|at: usize| u32::from((test)(view[at]) == answer));
+    map_reduce(device, &mut found, x.len(), gives, 0, closure!(|a: u32, b: u32| a | b))?;
+    Ok(found.read_at(0)? != 0)
+}
+
+#[kernel]
+fn filter_runs<T: Element>(
+    out: &mut [T],
+    x: &[T],
+    run_len: usize,
+    starts: &[usize],
+    keep: &Closure<impl Fn(T) -> bool>,
+) {
+    let (out, run) = (&mut out[starts[run_id()]..starts[run_id() + 1]], &x[piece(run_id(), run_len, x.len())]);
+    let (mut read, mut written) = (0, 0);
+    // Every element is stored, and the next overwrites one that is not kept. So no branch depends on the data.
+    while written < out.len() {
+        out[written] = run[read];
+        written += usize::from(keep(run[read]));
+        read += 1;
+    }
+}
+
+#[kernel]
+fn filter_tiles<T: Element>(out: &mut [T], x: &[T], starts: &[usize], keep: &Closure<impl Fn(T) -> bool>) {
+    let (per_item, x) = (tile::per_item::<usize>(), &x[piece(group_id(), tile::len::<usize>(), x.len())]);
+    // First 1 for an element that is kept, and then its place among those, from 1 on. The others have 0.
+    let places = shared::<[u32; GROUP * MAX_PER_ITEM]>();
+    tile::load(places, per_item, x.len(), |at| u32::from(keep(x[at])));
+    let block = &mut places[tile::own_block(per_item, x.len())];
+    let mut kept = group::exclusive_scan(block.iter().sum(), 0u32, |a, b| a + b);
+    for place in block {
+        kept += *place;
+        *place *= kept;
+    }
+    barrier();
+    let out = &mut out[starts[group_id()]..];
+    tile::each_in_stripe(per_item, x.len(), |at| {
+        if places[at] > 0 {
+            out[places[at] as usize - 1] = x[at];
+        }
+    });
+}

@@ -1,0 +1,29 @@
+//! Maps, reductions, scans, sorts and searches over a device's buffers.
+//!
+//! They take any length, and your own closures and element types. Each queues its work and returns,
+//! but for [`filter`], [`any`] and [`all`], which wait since the host needs their answer.
+//!
+//! - An operator must be associative. It need not be commutative, and needs no identity.
+//! - On one device, the same floats always give the same bits.
+//! - Lengths that do not match are `ErrorKind::InvalidInput`.
+//! - If there is no memory for a temporary buffer, the error comes before anything is written.
+
+mod check;
+mod cut;
+mod filter;
+mod key;
+mod map;
+mod merge;
+mod radix;
+mod reduce;
+mod scan;
+mod search;
+mod tile;
+
+pub use filter::{all, any, filter};
+pub use map::map;
+pub use merge::sort_by;
+pub use radix::{argsort, sort, sort_pairs};
+pub use reduce::{map_reduce, reduce, reduce_axis};
+pub use scan::{exclusive_scan, inclusive_scan};
+pub use search::{lower_bounds, upper_bounds};

@@ -1,0 +1,94 @@
+//! The sort by a comparator: sort each piece, and then merge pairs of ever longer sorted runs.
+//!
+//! A merge is shared out by its output. A binary search finds the *split* of each piece: where its share of the
+//! pair's first run starts. With an inconsistent comparator two pieces' shares may overlap, which would repeat
+//! some elements and lose others. So the splits are checked first, and if any overlap, the pass only copies.
+
+mod pair;
+mod runs;
+mod tiles;
+
+use crate::cut::{Cut, piece};
+use crate::tile::GROUP;
+use ka_core::{Closure, Device, DeviceSlice, Element, Result, Shared, global_id, kernel};
+use pair::{Pair, Shares};
+use std::cmp::Ordering;
+use std::mem::swap;
+
+/// Sorts elements by `compare`. Those that it finds equal keep their order.
+///
+/// If `compare` is not a total order, the elements end in some order, and none is lost.
+/// For numbers in their usual order, [`sort`](crate::sort) is several times as fast.
+pub fn sort_by<T: Element>(
+    device: &Device,
+    x: &mut DeviceSlice<T>,
+    compare: Closure<impl Fn(T, T) -> Ordering>,
+) -> Result<()> {
+    let cut = Cut::of::<T>(device, 2 * tiles::per_item::<T>());
+    let piece_len = if cut == Cut::Tiles { GROUP * tiles::per_item::<T>() } else { cut.piece_len::<T>() };
+    let (pieces, compare) = (x.len().div_ceil(piece_len), &compare);
+    let (mut spare, mut splits, mut overlaps) = (device.alloc(x.len())?, device.alloc(pieces)?, device.zeros(1)?);
+    let (range, two_tiles) = (cut.range(pieces), || Shared::new(2 * piece_len));
+
+    if cut == Cut::Tiles {
+        device.launch(range, tiles::sort_each(x, compare, two_tiles()))?;
+    } else {
+        device.launch(range, runs::sort_each(x, &mut spare, piece_len, compare))?;
+    }
+    let (mut from, mut to) = (x, &mut *spare);
+    let passes = pieces.next_power_of_two().ilog2();
+    for span in (0..passes).map(|pass| 1 << pass) {
+        let level = Level { len: from.len(), piece_len, span };
+        device.launch(pieces, find_splits(&mut splits, from, level, compare))?;
+        device.launch(pieces, find_overlaps(&mut overlaps, &splits, level))?;
+        if cut == Cut::Tiles {
+            device.launch(range, tiles::merge_each(to, from, &splits, &overlaps, level, compare, two_tiles()))?;
+        } else {
+            device.launch(range, runs::merge_each(to, from, &splits, &overlaps, level, compare))?;
+        }
+        swap(&mut from, &mut to);
+    }
+    if passes % 2 == 1 { to.copy_from(from) } else { Ok(()) }
+}
+
+/// One pass, over `len` elements whose sorted runs each span a power of two of pieces.
+#[derive(Clone, Copy, ka_core::Value)]
+struct Level {
+    len: usize,
+    piece_len: usize,
+    span: usize,
+}
+
+#[ka_core::device]
+impl Level {
+    /// The pair of runs that piece number `index` is a part of.
+    fn pair(self, index: usize) -> Pair {
+        let (start, run_len) = ((index & !(2 * self.span - 1)) * self.piece_len, self.span * self.piece_len);
+        let [start, middle, end] = [start, start + run_len, start + 2 * run_len].map(|at| at.min(self.len));
+        Pair { start, middle, end }
+    }
+
+    /// What that piece merges, unless its split and the next cross.
+    fn shares(self, index: usize, splits: &[usize]) -> Option<Shares> {
+        self.pair(index).shares(piece(index, self.piece_len, self.len), splits[index], || splits[index + 1])
+    }
+
+    /// The same, but if any piece's splits have crossed, its own elements as they stand.
+    fn safe_shares(self, index: usize, splits: &[usize], overlaps: &[u32]) -> Shares {
+        let unmerged = Shares::unmerged(piece(index, self.piece_len, self.len));
+        self.shares(index, splits).filter(|_| overlaps[0] == 0).unwrap_or(unmerged)
+    }
+}
+
+#[kernel]
+fn find_splits<T: Element>(splits: &mut [usize], x: &[T], level: Level, compare: &Closure<impl Fn(T, T) -> Ordering>) {
+    let index = global_id();
+    splits[index] = level.pair(index).split(x, index * level.piece_len, compare);
+}
+
+#[kernel]
+fn find_overlaps(overlaps: &mut [u32], splits: &[usize], level: Level) {
+    if level.shares(global_id(), splits).is_none() {
+        overlaps[0] = 1;
+    }
+}

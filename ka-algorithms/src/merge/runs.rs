@@ -1,0 +1,77 @@
+//! The merge sort, where one item takes each piece.
+
+use super::Level;
+use super::pair::{Shares, merge, overtakes};
+use crate::cut::{piece, run_id};
+use ka_core::{Closure, Element, device, kernel};
+use std::cmp::Ordering;
+
+/// Sorts each piece of `x`, by way of the same piece of `spare`.
+#[kernel]
+pub fn sort_each<T: Element>(
+    x: &mut [T],
+    spare: &mut [T],
+    piece_len: usize,
+    compare: &Closure<impl Fn(T, T) -> Ordering>,
+) {
+    let own = piece(run_id(), piece_len, x.len());
+    let (x, spare) = (&mut x[own.clone()], &mut spare[own]);
+    let mut run_len = 1;
+    while run_len < x.len() {
+        merge_pairs(spare, x, run_len, compare);
+        merge_pairs(x, spare, 2 * run_len, compare);
+        run_len *= 4;
+    }
+}
+
+#[kernel]
+pub fn merge_each<T: Element>(
+    to: &mut [T],
+    from: &[T],
+    splits: &[usize],
+    overlaps: &[u32],
+    level: Level,
+    compare: &Closure<impl Fn(T, T) -> Ordering>,
+) {
+    let to = &mut to[piece(run_id(), level.piece_len, level.len)];
+    merge_from_both_ends(to, from, level.safe_shares(run_id(), splits, overlaps), compare);
+}
+
+#[device]
+fn merge_pairs<T: Element>(to: &mut [T], from: &[T], run_len: usize, compare: &Closure<impl Fn(T, T) -> Ordering>) {
+    for pair in 0..from.len().div_ceil(2 * run_len) {
+        let (first, second) = (piece(2 * pair, run_len, from.len()), piece(2 * pair + 1, run_len, from.len()));
+        merge_from_both_ends(&mut to[first.start..second.end], from, Shares { first, second }, compare);
+    }
+}
+
+/// As [`merge`]. Each step of a merge waits for the one before, so two at once take little longer than one.
+#[device]
+fn merge_from_both_ends<T: Element>(
+    to: &mut [T],
+    from: &[T],
+    shares: Shares,
+    compare: &Closure<impl Fn(T, T) -> Ordering>,
+) {
+    let (mut first, mut second) = (shares.first.clone(), shares.second.clone());
+    // Neither end can use up a run in this many steps.
+    let (mut steps, len) = (first.len().min(second.len()), to.len());
+    for step in 0..steps {
+        let (a, b) = (from[first.start], from[second.start]);
+        let takes_second = overtakes(b, a, compare);
+        to[step] = if takes_second { b } else { a };
+        first.start += usize::from(!takes_second);
+        second.start += usize::from(takes_second);
+
+        let (a, b) = (from[first.end - 1], from[second.end - 1]);
+        let takes_first = overtakes(b, a, compare);
+        to[len - 1 - step] = if takes_first { a } else { b };
+        first.end -= usize::from(takes_first);
+        second.end -= usize::from(!takes_first);
+    }
+    // Only an inconsistent comparator has both ends take one element. Then start again, from one end.
+    if first.start > first.end || second.start > second.end {
+        (first, second, steps) = (shares.first, shares.second, 0);
+    }
+    merge(&mut to[steps..len - steps], from, Shares { first, second }, compare);
+}

@@ -1,0 +1,99 @@
+//! A GPU's piece of an array, in shared memory.
+//!
+//! Items move a tile in *stripes*, neighbour beside neighbour, so that their accesses coalesce. They work on
+//! it in *blocks*, each item on consecutive elements, so that these combine in order.
+
+use crate::cut::piece;
+use ka_core::{Device, Element, barrier, device, local_id};
+use std::ops::Range;
+
+/// The items in the group of a tile.
+pub const GROUP: usize = 256;
+
+/// The most elements in a block.
+pub const MAX_PER_ITEM: usize = 15;
+
+/// The shared memory that a kernel's collectives and counters take, for each item, beside its elements.
+const OTHER_BYTES: usize = 24;
+
+/// How many elements of `T` a block of about `bytes` has. It is odd, so that blocks start in different banks.
+#[device]
+pub fn block_len<T>(bytes: usize) -> usize {
+    ((bytes / size_of::<T>().max(4)).clamp(1, MAX_PER_ITEM) - 1) | 1
+}
+
+/// The elements in a block, for a kernel that keeps one tile.
+#[device]
+pub fn per_item<T>() -> usize {
+    block_len::<T>(60)
+}
+
+/// The elements in such a tile.
+#[device]
+pub fn len<T>() -> usize {
+    GROUP * per_item::<T>()
+}
+
+/// Whether the device has room for a group that keeps `slots` elements of `T` for each item.
+pub fn fits<T>(device: &Device, slots: usize) -> bool {
+    let (size, align) = (size_of::<T>(), align_of::<T>());
+    // WebGPU gives each scalar a word at least, and all but the widest of `T`'s may be bytes.
+    let is_webgpu = matches!(device.backend(), "metal" | "vulkan");
+    let size = if is_webgpu { align.max(4) + 4 * size.saturating_sub(align) } else { size };
+    // `Shared` rounds its room up, and a collective exchanges elements too.
+    let bytes = GROUP * ((slots.next_multiple_of(2) + 2) * size + OTHER_BYTES);
+    device.info().max_group_size >= GROUP && bytes <= device.info().max_shared_memory
+}
+
+/// This item's block, in a tile of `count` elements.
+#[device]
+pub fn own_block(per_item: usize, count: usize) -> Range<usize> {
+    piece(local_id(), per_item, count)
+}
+
+/// Calls `visit` for each position of this item's stripe, in a tile of `count` elements.
+#[device]
+pub fn each_in_stripe(per_item: usize, count: usize, mut visit: impl FnMut(usize)) {
+    for row in 0..per_item {
+        let at = row * GROUP + local_id();
+        if at < count {
+            visit(at);
+        }
+    }
+}
+
+/// As [`each_in_stripe`], with each position's `element`. `count` is not 0.
+///
+/// It asks for all its elements before it uses any, so that their loads are in flight together.
+#[device]
+pub fn read_stripe<T: Element>(
+    per_item: usize,
+    count: usize,
+    element: impl Fn(usize) -> T,
+    mut visit: impl FnMut(usize, T),
+) {
+    let position = |row: usize| row * GROUP + local_id();
+    let mut held = [element(position(0).min(count - 1)); MAX_PER_ITEM];
+    for (row, slot) in held.iter_mut().enumerate().take(per_item).skip(1) {
+        *slot = element(position(row).min(count - 1));
+    }
+    for (row, &value) in held.iter().enumerate().take(per_item) {
+        if position(row) < count {
+            visit(position(row), value);
+        }
+    }
+}
+
+/// Fills the first `count` positions of `tile` with their `element`, and waits for the group.
+#[device]
+pub fn load<T: Element>(tile: &mut [T], per_item: usize, count: usize, element: impl Fn(usize) -> T) {
+    read_stripe(per_item, count, element, |at, value| tile[at] = value);
+    barrier();
+}
+
+/// Waits for the group, and fills `to` from the start of `tile`.
+#[device]
+pub fn store<T: Element>(to: &mut [T], tile: &[T], per_item: usize) {
+    barrier();
+    each_in_stripe(per_item, to.len(), |at| to[at] = tile[at]);
+}

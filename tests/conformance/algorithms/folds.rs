@@ -1,0 +1,107 @@
+//! Reductions, scans and filters, against std.
+
+use super::support::{Affine, LENGTHS, assert_same, devices, each_case, generate};
+use fastrand::Rng;
+use ka::prelude::*;
+use ka::{Closure, algorithms, closure};
+use std::fmt::Debug;
+
+fn compose() -> Closure<impl Fn(Affine, Affine) -> Affine> {
+    closure!(|a: Affine, b: Affine| a.then(b))
+}
+
+/// Reduces and scans random elements, from a start that is no identity.
+fn check_folds<T: Element + Debug, F: Fn(T, T) -> T>(
+    lengths: &[usize],
+    random: impl Fn(&mut Rng) -> T,
+    op: impl Fn() -> Closure<F>,
+) -> ka::Result<()> {
+    each_case(lengths, |device, len, rng| {
+        let (start, elements) = (random(rng), generate(len, || random(rng)));
+        let running = |first: T, rest: &[T]| {
+            let totals = rest.iter().scan(first, |total, &next| Some(*total = op()(*total, next)).map(|()| *total));
+            Vec::from_iter([first].into_iter().chain(totals))
+        };
+        let (mut x, mut total, from_start) = (device.upload(&elements)?, device.alloc(1)?, running(start, &elements));
+        algorithms::reduce(device, &mut total, &x, start, op())?;
+        assert_same(&total.to_vec()?, &from_start[len..]);
+        algorithms::exclusive_scan(device, &mut x, start, op())?;
+        assert_same(&x.to_vec()?, &from_start[..len]);
+        x.write(&elements)?;
+        algorithms::inclusive_scan(device, &mut x, op())?;
+        assert_same(&x.to_vec()?, &elements.split_first().map_or(vec![], |(&first, rest)| running(first, rest)));
+        Ok(())
+    })
+}
+
+#[test]
+fn folds_keep_the_order_of_an_operator_that_does_not_commute() -> ka::Result<()> {
+    check_folds(&LENGTHS, Affine::random, compose)
+}
+
+#[test]
+fn folds_take_large_elements() -> ka::Result<()> {
+    type Five = [Affine; 5];
+    let op = || closure!(|a: Five, b: Five| std::array::from_fn::<_, 5, _>(|at| a[at].then(b[at])));
+    check_folds(&[0, 1, 32, 33, 1025, 2100], |rng| [(); 5].map(|()| Affine::random(rng)), op)
+}
+
+#[test]
+fn a_sum_of_floats_is_accurate_and_the_same_each_time() -> ka::Result<()> {
+    each_case(&[50_000], |device, len, rng| {
+        let elements = generate(len, || rng.f32());
+        let (x, mut sums) = (device.upload(&elements)?, device.alloc(3)?);
+        for at in 0..3 {
+            super::dot(device, &mut sums.slice_mut(at..=at)?, x.as_view(), x.as_view())?;
+        }
+        let (sums, exact) = (sums.to_vec()?, elements.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>());
+        assert_same(&sums, &[sums[0]; 3]);
+        assert!((f64::from(sums[0]) / exact - 1.0).abs() < 1e-6, "{} is not {exact}", sums[0]);
+        Ok(())
+    })
+}
+
+#[test]
+fn any_axis_of_any_view_is_reduced() -> ka::Result<()> {
+    let shapes = [[2, 3, 4], [1100, 2, 3], [3, 70, 5], [2, 1, 9000], [2, 0, 3]];
+    for (device, shape) in devices()?.iter().flat_map(|device| shapes.map(|shape| (device, shape))) {
+        let mut rng = Rng::with_seed(1);
+        let (start, elements) =
+            (Affine::random(&mut rng), generate(shape.iter().product(), || Affine::random(&mut rng)));
+        let x = device.upload(&elements)?;
+        for (order, axis) in [([0, 1, 2], 0), ([0, 1, 2], 1), ([0, 1, 2], 2), ([2, 0, 1], 0)] {
+            let host = View::new(&elements, shape)?.permute(order)?;
+            let mut lines = host.shape();
+            let len = std::mem::replace(&mut lines[axis], 1);
+            let expected = Vec::from_iter((0..lines.iter().product()).map(|line: usize| {
+                let mut index = [line / lines[2] / lines[1], line / lines[2] % lines[1], line % lines[2]];
+                (0..len).fold(start, |total, at| {
+                    index[axis] = at;
+                    total.then(host[index])
+                })
+            }));
+            let mut out = device.alloc(expected.len())?;
+            algorithms::reduce_axis(device, &mut out, x.view(shape)?.permute(order)?, axis, start, compose())?;
+            assert_same(&out.to_vec()?, &expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn filter_any_and_all_agree_with_iterators() -> ka::Result<()> {
+    each_case(&LENGTHS, |device, len, rng| {
+        let elements = generate(len, || Affine::random(rng));
+        let (x, shifts) = (device.upload(&elements)?, elements.iter().map(|element| element.shift));
+        let (least, most) = (shifts.clone().min().unwrap_or(0), shifts.max().unwrap_or(0));
+        // None pass, one, about half, all but one, and all.
+        for bound in [least, least + 1, u32::MAX / 2, most, most + 1] {
+            let is_below = closure!(|element: Affine| element.shift < bound);
+            let expected = Vec::from_iter(elements.iter().copied().filter(|&element| is_below(element)));
+            assert_same(&algorithms::filter(device, &x, is_below)?.to_vec()?, &expected);
+            assert_eq!(algorithms::any(device, &x, is_below)?, !expected.is_empty());
+            assert_eq!(algorithms::all(device, &x, is_below)?, expected.len() == len);
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,120 @@
+//! Sorts and searches, against std.
+
+use super::support::{Affine, LENGTHS, assert_same, each_case, generate};
+use fastrand::Rng;
+use ka::prelude::*;
+use ka::{algorithms, closure};
+use std::cmp::Ordering;
+
+/// Keys with any bits at all: for floats that includes NaNs of both signs.
+fn any_keys<K: Number>(len: usize, rng: &mut Rng) -> Vec<K> {
+    let mut keys = vec![K::ZERO; len];
+    rng.fill(bytemuck::cast_slice_mut(&mut keys));
+    keys
+}
+
+/// Sorts the keys, and then looks for each of them and for as many others.
+fn check_keys<K: Number>(
+    device: &Device,
+    mut keys: Vec<K>,
+    rng: &mut Rng,
+    order: fn(&K, &K) -> Ordering,
+) -> ka::Result<()> {
+    let queries = [&keys[..keys.len().min(300)], &any_keys(300, rng)].concat();
+    let (mut x, mut places) = (device.upload(&keys)?, device.alloc::<u32>(queries.len())?);
+    algorithms::sort(device, &mut x)?;
+    keys.sort_by(order);
+    assert_same(&x.to_vec()?, &keys);
+
+    let expected = |counts: fn(Ordering) -> bool| {
+        Vec::from_iter(queries.iter().map(|query| keys.partition_point(|key| counts(order(key, query))) as u32))
+    };
+    algorithms::lower_bounds(device, &mut places, &x, &device.upload(&queries)?)?;
+    assert_same(&places.to_vec()?, &expected(Ordering::is_lt));
+    algorithms::upper_bounds(device, &mut places, &x, &device.upload(&queries)?)?;
+    assert_same(&places.to_vec()?, &expected(Ordering::is_le));
+    Ok(())
+}
+
+#[test]
+fn floats_sort_as_by_total_cmp() -> ka::Result<()> {
+    each_case(&LENGTHS, |device, len, rng| {
+        let mut keys = any_keys::<f32>(len, rng);
+        let special = [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-45, -1e-45];
+        keys.iter_mut().step_by(5).for_each(|key| *key = special[rng.usize(..special.len())]);
+        check_keys(device, keys, rng, f32::total_cmp)
+    })
+}
+
+/// The backends differ in none of this but the narrow and wide loads, so the others take only two types.
+#[test]
+fn every_type_of_key_sorts() -> ka::Result<()> {
+    each_case(&[4100], |device, len, rng| {
+        check_keys(device, any_keys(len, rng), rng, i8::cmp)?;
+        check_keys(device, any_keys(len, rng), rng, i64::cmp)?;
+        if device.backend() == "interpreter" {
+            check_keys(device, any_keys(len, rng), rng, u16::cmp)?;
+            check_keys(device, any_keys(len, rng), rng, i32::cmp)?;
+            check_keys(device, any_keys(len, rng), rng, usize::cmp)?;
+            check_keys(device, any_keys(len, rng), rng, f64::total_cmp)?;
+            check_keys(device, any_keys(300, rng), rng, i128::cmp)?;
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn equal_keys_keep_their_order_and_their_values() -> ka::Result<()> {
+    each_case(&[0, 1, 257, 3841, 12_345], |device, len, rng| {
+        for mask in [0, 0x0f, 0x8100_0300, u32::MAX] {
+            let (keys, values) = (generate(len, || rng.u32(..) & mask), generate(len, || [rng.u32(..); 12]));
+            let mut expected = Vec::from_iter(0..len as u32);
+            expected.sort_by_key(|&at| keys[at as usize]);
+
+            let (mut x, mut y, mut order) = (device.upload(&keys)?, device.upload(&values)?, device.alloc(len)?);
+            algorithms::argsort(device, &mut order, &x)?;
+            assert_same(&order.to_vec()?, &expected);
+            algorithms::sort_pairs(device, &mut x, &mut y)?;
+            assert_same(&x.to_vec()?, &Vec::from_iter(expected.iter().map(|&at| keys[at as usize])));
+            assert_same(&y.to_vec()?, &Vec::from_iter(expected.iter().map(|&at| values[at as usize])));
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_comparator_sorts_stably_and_an_inconsistent_one_loses_nothing() -> ka::Result<()> {
+    each_case(&LENGTHS, |device, len, rng| {
+        // With `noise`, that many sixteenths of the answers are reversed.
+        for (mask, noise) in [(u32::MAX, 0), (7, 0), (u32::MAX, 1), (7, 8), (7, 16)] {
+            let compare = closure!(|a: Affine, b: Affine| {
+                let is_less = ((a.shift & mask) < (b.shift & mask)) != (a.then(b).shift >> 28 < noise);
+                if is_less { Ordering::Less } else { Ordering::Equal }
+            });
+            let mut elements = generate(len, || Affine::random(rng));
+            let mut x = device.upload(&elements)?;
+            algorithms::sort_by(device, &mut x, compare)?;
+            let mut found = x.to_vec()?;
+            if noise == 0 {
+                elements.sort_by_key(|element| element.shift & mask);
+            } else {
+                found.sort_by_key(|element| (element.shift, element.scale));
+                elements.sort_by_key(|element| (element.shift, element.scale));
+            }
+            assert_same(&found, &elements);
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_comparator_sorts_large_elements() -> ka::Result<()> {
+    each_case(&[0, 31, 33, 700], |device, len, rng| {
+        let mut elements = generate(len, || [(); 10].map(|()| rng.u32(..50)));
+        let mut x = device.upload(&elements)?;
+        algorithms::sort_by(device, &mut x, closure!(|a: [u32; 10], b: [u32; 10]| b[9].cmp(&a[9])))?;
+        elements.sort_by(|a, b| b[9].cmp(&a[9]));
+        assert_same(&x.to_vec()?, &elements);
+        Ok(())
+    })
+}
