@@ -6,6 +6,7 @@ mod support;
 mod algorithms;
 mod arguments;
 mod control_flow;
+mod copies;
 mod faults;
 mod hazards;
 mod items;
@@ -15,7 +16,9 @@ mod library;
 #[cfg(all(feature = "vulkan", not(target_vendor = "apple")))]
 mod metal_stand_in;
 mod numbers;
+mod profiles;
 mod references;
 mod routines;
+mod streams;
 mod subtleties;
 mod tour;

@@ -8,6 +8,7 @@
 
 mod convention;
 mod driver;
+mod event;
 mod exit;
 mod facts;
 mod grid;
@@ -15,6 +16,7 @@ mod handle;
 #[cfg(feature = "ocl")]
 pub mod interop;
 mod mailbox;
+mod pinned;
 mod platform;
 mod pocl;
 mod program;
