@@ -8,15 +8,14 @@
 
 mod convention;
 mod driver;
-mod event;
 mod exit;
 mod facts;
 mod grid;
 mod handle;
+mod huge_pages;
 #[cfg(feature = "ocl")]
 pub mod interop;
 mod mailbox;
-mod pinned;
 mod platform;
 mod pocl;
 mod program;
