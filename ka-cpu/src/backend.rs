@@ -2,9 +2,9 @@
 
 use crate::plan::Plan;
 use crate::split::Split;
-use crate::tiling::{self, Tiling};
-use crate::{emit, report, rows};
-use ka_core::backend::{CompileJob, DeviceInfo, Listing, Registration};
+use crate::tiling::{self, Extra, Tiling};
+use crate::{emit, report, rows, streaming};
+use ka_core::backend::{CompileJob, DeviceInfo, Launch, Listing, Registration};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_opencl::runtime::{Convention, Facts, Generated, Generator, Needs, Runtime};
@@ -50,22 +50,24 @@ unsafe impl Generator for Compiler {
 
         let usage = Usage::of(kernel);
         let needs = Needs {
-            extras: kernel.rank.into(),
+            extras: usize::from(kernel.rank) + Extra::COUNT,
             scratch_bytes: plan.storage.scratch_bytes as usize,
             // One thread runs a whole group, so only a fence lets it see what another has written.
             restrict_writes: !usage.has_fences && !usage.has_atomics,
         };
         let convention = Convention::new(kernel, facts, needs)?;
-        let emit::Source { definitions, body } = emit::source(&plan);
-        let source = format!("{}\n{definitions}{}{body}}}\n", convention.prelude(), convention.entry());
+        let emit::Source { definitions, body, epilogue } = emit::source(&plan);
+        let source = format!("{}\n{definitions}{}", convention.prelude(), convention.outlined(&body, &epilogue));
         let tiling = Tiling {
             group: kernel.group.clone(),
             threads: facts.compute_units.max(1).into(),
             lanes: plan.max_lanes.into(),
             is_tall: plan.regions.values().any(|versions| versions.wants_tall_boxes),
-            rows: if plan.rows_at_once.is_some() { rows::ROWS as u64 } else { 1 },
+            rows: if plan.regions.values().any(|it| it.rows_at_once.is_some()) { rows::ROWS as u64 } else { 1 },
+            large: streaming::threshold(facts),
+            tallies: split.tallies.values().copied().collect(),
         };
-        let geometry = Box::new(move |launch: &ka_core::backend::Launch<'_>| tiling.grid(launch.shape));
+        let geometry = Box::new(move |launch: &Launch<'_>| tiling.grid(launch));
         Ok(Generated { convention, source, options: String::new(), geometry })
     }
 }

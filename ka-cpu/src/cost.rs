@@ -36,6 +36,7 @@ pub struct Estimate<'a> {
     /// Whether the lanes of some access to a buffer are each in a cache line of their own.
     pub has_far_lanes: bool,
     loop_depth: usize,
+    has_divergent_loop: bool,
     has_lock: bool,
     has_polling: bool,
 }
@@ -60,6 +61,7 @@ impl<'a> Estimate<'a> {
             loop_state: 0,
             has_far_lanes: false,
             loop_depth: 0,
+            has_divergent_loop: false,
             has_lock: false,
             has_polling: false,
         };
@@ -88,12 +90,18 @@ impl<'a> Estimate<'a> {
         self.statements <= if self.shapes.has_guesses() { 3 * LARGE } else { LARGE }
     }
 
+    /// Whether its code stays short even where it can't guess.
+    pub fn is_light(&self) -> bool {
+        self.statements < LARGE / 6
+    }
+
     /// How many registers one vector should span. More hide the latency of a chain of operations and
     /// share the cost of scalar tests, until they spill or slow the compiler down.
     pub fn registers_in_flight(&self, private_bytes: u64) -> u32 {
         let size = self.statements + 10 * self.heavy_statements;
         match self.loop_state {
             _ if size > LARGE || private_bytes > 1024 || self.has_far_lanes => 1,
+            1 if size < LARGE / 8 && self.heavy_statements == 0 && !self.has_divergent_loop => 8,
             0 | 1 if size < LARGE / 2 && self.heavy_statements < 3 => 4,
             0..=6 => 2,
             _ => 1,
@@ -115,6 +123,7 @@ impl<'a> Estimate<'a> {
             let inner = match stmt.kind {
                 StmtKind::Loop { label, ref body } | StmtKind::For { label, ref body, .. } => {
                     self.survey_loop(stmt, body);
+                    self.has_divergent_loop |= self.shapes.jumps(label).masked_break;
                     let idle = if self.shapes.jumps(label).masked_break { IDLE_LANES } else { 1.0 };
                     Weight { scalar: weight.scalar * TRIPS, vector: weight.vector * TRIPS * idle }
                 }

@@ -22,6 +22,8 @@ mod report;
 mod rows;
 mod split;
 mod storage;
+mod streaming;
+mod tally;
 mod tiling;
 mod trim;
 

@@ -5,14 +5,18 @@ use crate::ir;
 use crate::lanes::{Context, Shapes};
 use crate::split::Split;
 use crate::storage::Storage;
-use crate::tiling;
+use crate::trim::Trim;
+use crate::{streaming, tiling};
 use ka_core::Result;
 use ka_ir::analysis::Usage;
-use ka_ir::{Kernel, Label, Stmt, StmtKind, walk};
-use rustc_hash::FxHashMap;
+use ka_ir::{Kernel, Label, Memory, Stmt, StmtKind, walk};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The fewest lanes that a vector has.
 pub const MIN_LANES: u32 = 4;
+
+/// The most: a mask has a bit for each in a `ulong`.
+const MAX_LANES: u32 = 64;
 
 /// Everything that is decided before any code is written.
 pub struct Plan<'s> {
@@ -23,17 +27,19 @@ pub struct Plan<'s> {
     /// Whether a launch may end in a part of a group.
     pub is_ragged: bool,
     pub regions: FxHashMap<Label, Versions>,
-    /// The version of [`Split::rows_at_once`], which is tried before the region's own.
-    pub rows_at_once: Option<Version>,
     /// The lanes of the widest version of any region.
     pub max_lanes: u32,
     /// The lanes that one row of a group takes up in carried memory.
     pub row_slots: u32,
     pub storage: Storage,
+    /// The buffers that a large launch writes past the cache.
+    pub streamed: FxHashSet<Memory>,
 }
 
 /// The code for one region. It has a fixed few versions, so that its size stays linear.
 pub struct Versions {
+    /// Runs [`Split::rows_at_once`], and is tried first.
+    pub rows_at_once: Option<Version>,
     /// Runs whole vectors, often several registers wide, and may guess.
     pub fast: Option<Version>,
     /// Runs the items that the fast one leaves: those of a row's end and of wrong guesses.
@@ -70,16 +76,19 @@ impl<'s> Plan<'s> {
             if let StmtKind::Block { label, .. } = stmt.kind
                 && split.regions.contains(&label)
             {
-                regions.insert(label, chooser.versions(std::slice::from_ref(stmt)));
+                regions.insert(label, chooser.versions(label, std::slice::from_ref(stmt)));
             }
         });
-        let rows_at_once = split.rows_at_once.as_ref().and_then(|region| chooser.rows_at_once(region));
-        let versions = || regions.values().flat_map(|it: &Versions| it.fast.iter().chain([&it.careful]));
-        let max_lanes = versions().chain(&rows_at_once).map(|version| version.lanes).max().unwrap_or(1);
+        let versions =
+            regions.values().flat_map(|it: &Versions| it.fast.iter().chain(&it.rows_at_once).chain([&it.careful]));
+        let max_lanes = versions.map(|version| version.lanes).max().unwrap_or(1);
         let row_slots = row.unwrap_or(1).next_multiple_of(chooser.careful_lanes());
         let rows = kernel.group.iter().flatten().product::<u32>() / row.unwrap_or(1);
         let storage = Storage::of(split, max_lanes, u64::from(rows) * u64::from(row_slots))?;
-        Ok(Self { split, native_lanes, axis, is_ragged, regions, rows_at_once, max_lanes, row_slots, storage })
+        // A line that gets both kinds of store is very slow, and guesses fail at the edges of each row.
+        let has_edges = kernel.rank > 1 && regions.values().flat_map(|it| &it.fast).any(|it| it.shapes.has_guesses());
+        let streamed = if max_lanes > 1 && !has_edges { streaming::buffers(kernel) } else { FxHashSet::default() };
+        Ok(Self { split, native_lanes, axis, is_ragged, regions, max_lanes, row_slots, storage, streamed })
     }
 }
 
@@ -107,6 +116,10 @@ impl Chooser<'_> {
         Version { lanes, is_whole: may_guess || self.fills_rows(lanes), shapes: Shapes::of(&context, region) }
     }
 
+    fn within_row(&self, lanes: u32) -> u32 {
+        lanes.min(self.row.map_or(MAX_LANES, |row| 1 << row.ilog2())).min(MAX_LANES)
+    }
+
     fn fills_rows(&self, lanes: u32) -> bool {
         lanes == 1 || (!self.is_ragged && self.row.is_some_and(|row| row % lanes == 0))
     }
@@ -114,30 +127,42 @@ impl Chooser<'_> {
     fn rows_at_once(&self, region: &[Stmt]) -> Option<Version> {
         let trial = self.version(region, self.native_lanes, true);
         let registers = Estimate::of(self.split, region, &trial.shapes, self.native_lanes).registers_for_rows()?;
-        let version = self.version(region, registers * self.native_lanes, true);
+        let lanes = Some(self.within_row(registers * self.native_lanes)).filter(|&lanes| lanes >= self.native_lanes)?;
+        let version = self.version(region, lanes, true);
         let must_report =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { .. }) && !version.shapes.may_restart(stmt);
         (!ir::contains(region, &must_report)).then_some(version)
     }
 
-    fn versions(&self, region: &[Stmt]) -> Versions {
+    fn versions(&self, label: Label, region: &[Stmt]) -> Versions {
         let lanes = self.careful_lanes();
         let trial = self.version(region, lanes, true);
         let estimate = Estimate::of(self.split, region, &trial.shapes, lanes);
-        let widest = lanes * estimate.registers_in_flight(self.private_bytes);
-        let wide = widest.min(self.row.map_or(widest, |row| 1 << row.ilog2()));
+        let wide = self.within_row(lanes * estimate.registers_in_flight(self.private_bytes));
         let (fast, lanes) = if lanes == 1 || estimate.prefers_scalars() {
             (None, 1)
         } else if wide < lanes || !estimate.affords_two_versions() {
             (None, lanes)
         } else {
             let fast = self.version(region, wide, true);
-            if self.fills_rows(wide) && !fast.shapes.has_guesses() { (None, wide) } else { (Some(fast), lanes) }
+            // In a short row, wrong guesses are too common to leave them to narrow vectors.
+            let is_trimmed =
+                region[0].kind.blocks().any(|body| Trim::of(&self.split.kernel, self.axis, body).is_some());
+            let careful = if self.fills_rows(wide) && !is_trimmed && estimate.is_light() { wide } else { lanes };
+            if self.fills_rows(wide) && !fast.shapes.has_guesses() { (None, wide) } else { (Some(fast), careful) }
         };
         let may_have_short_rows = self.row.is_none() && self.split.kernel.rank > 1 && lanes > 1;
         let shortest = Some(estimate.shortest_vector()).filter(|&shortest| may_have_short_rows && shortest > 1);
         let short_rows = shortest.map(|shortest| (shortest, self.version(region, 1, false)));
         let wants_tall_boxes = estimate.has_far_lanes;
-        Versions { fast, careful: self.version(region, lanes, false), short_rows, wants_tall_boxes, trial }
+        let rows_at_once = self.split.rows_at_once.get(&label).and_then(|region| self.rows_at_once(region));
+        Versions {
+            rows_at_once,
+            fast,
+            careful: self.version(region, lanes, false),
+            short_rows,
+            wants_tall_boxes,
+            trial,
+        }
     }
 }

@@ -4,9 +4,12 @@
 //! region is rewritten to do the work of `ROWS` items, one below the other, with one copy of each
 //! statement that does not depend on the row. The rows must all take the same branches.
 
-use crate::bounds::Bounds;
 use crate::ir;
-use ka_ir::{BinaryOp, Block, Builder, Builtin, CompareOp, Kernel, Op, Site, Space, Stmt, StmtKind, Value, Var, walk};
+use crate::split::Split;
+use ka_ir::{
+    Address, BinaryOp, Block, Builder, Builtin, CompareOp, Kernel, Label, Memory, Op, Site, Space, Stmt, StmtKind,
+    Value, Var, walk,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The rows that run at once.
@@ -15,19 +18,23 @@ pub const ROWS: usize = 4;
 /// A larger region has enough work to hide its loads behind.
 const MAX_STATEMENTS: usize = 250;
 
-/// The kernel's only region, for `ROWS` rows at once, if that spares loads. It can't tell which row
-/// failed a check, and it has checks of its own, so it must be left at any that fails.
-pub fn combine(kernel: &mut Kernel, bounds: &mut Bounds) -> Option<Block> {
-    let (region, axis) = (kernel.body.last()?.clone(), kernel.rank.checked_sub(1)?);
-    let region = [region];
+/// A region for `ROWS` rows at once, if that spares loads. It can't tell which row failed a check, and it
+/// has checks of its own, so it must be left at any that fails.
+pub fn combine(split: &mut Split, axis: u8, label: Label, body: &Block) -> Option<Block> {
+    let Split { kernel, bounds, carried, rows_below, .. } = split;
     let mut statements = 0;
-    walk(&region, &mut |_| statements += 1);
-    if kernel.group.is_some() || statements > MAX_STATEMENTS {
+    walk(body, &mut |_| statements += 1);
+    let row = axis.checked_sub(1).filter(|_| axis + 1 == kernel.rank)?;
+    let is_tall = kernel.group.as_ref().is_none_or(|group| group[usize::from(row)] as usize >= ROWS);
+    if !is_tall || statements > MAX_STATEMENTS || !ir::contains(body, &ir::is_loop) {
         return None;
     }
-    let row = Builtin::GlobalIndex(axis.checked_sub(1)?);
-    let by_row = Dependents::of(kernel, &region, |op| *op == Op::Builtin(row));
-    let by_column = Dependents::of(kernel, &region, |op| *op == Op::Builtin(Builtin::GlobalIndex(axis)));
+    let region = [Stmt { kind: StmtKind::Block { label, body: body.clone() }, at: body[0].at }];
+    let is_index =
+        |op: &Op, d| matches!(*op, Op::Builtin(Builtin::GlobalIndex(it) | Builtin::LocalIndex(it)) if it == d);
+    let is_carried = |op: &Op| matches!(op, Op::Load(from) if carried.contains_key(&from.memory));
+    let by_row = Dependents::of(kernel, &region, |op| is_index(op, row) || is_carried(op));
+    let by_column = Dependents::of(kernel, &region, |op| is_index(op, axis));
     let by_data = Dependents::of(kernel, &region, |op| matches!(op, Op::Load(_) | Op::Get(_)));
 
     let is_shared_load = |stmt: &Stmt| matches!(ir::op_of(kernel, stmt), Some(Op::Load(at)) if by_column.has(at.index) && !by_row.has(at.index));
@@ -37,16 +44,18 @@ pub fn combine(kernel: &mut Kernel, bounds: &mut Bounds) -> Option<Block> {
         StmtKind::For { start, end, .. } => by_row.has(start) || by_row.has(end),
         StmtKind::Fence => true,
         _ => {
-            ir::op_of(kernel, stmt).is_some_and(Op::has_effect)
-                || ir::memory_of(kernel, stmt)
-                    .is_some_and(|it| matches!(kernel.memories[it].space, Space::Private { .. }))
+            let is_array = |memory| match kernel.memories[memory].space {
+                Space::Private { len, .. } => len > 1 || !carried.contains_key(&memory),
+                _ => false,
+            };
+            ir::op_of(kernel, stmt).is_some_and(Op::has_effect) || ir::memory_of(kernel, stmt).is_some_and(is_array)
         }
     };
     if !ir::contains(&region, &gains) || ir::contains(&region, &is_obstacle) {
         return None;
     }
     let mut b = Builder::new(kernel);
-    let mut combiner = Combiner { by_row, values: FxHashMap::default(), vars: FxHashMap::default() };
+    let mut combiner = Combiner { by_row, rows_below, values: FxHashMap::default(), vars: FxHashMap::default() };
     combiner.block(&mut b, &region);
     combiner.values.iter().for_each(|(&(original, _), &copy)| bounds.add_copy(copy, original));
     Some(b.finish())
@@ -62,7 +71,13 @@ struct Dependents {
 impl Dependents {
     fn of(kernel: &Kernel, region: &[Stmt], is_source: impl Fn(&Op) -> bool) -> Self {
         let mut this = Self::default();
-        this.values.extend(kernel.values.iter().filter(|(_, def)| is_source(&def.op)).map(|(value, _)| value));
+        walk(region, &mut |stmt| {
+            let mut note = |value| this.values.extend(is_source(kernel.op(value)).then_some(value));
+            ir::for_each_use(kernel, stmt, &mut note);
+            if let StmtKind::Let(value) = stmt.kind {
+                note(value);
+            }
+        });
         loop {
             let known_vars = this.vars.len();
             walk(region, &mut |stmt| match stmt.kind {
@@ -91,14 +106,15 @@ impl Dependents {
     }
 }
 
-struct Combiner {
+struct Combiner<'s> {
     by_row: Dependents,
+    rows_below: &'s mut FxHashMap<Value, u32>,
     /// The copies for the rows after the first.
     values: FxHashMap<(Value, usize), Value>,
     vars: FxHashMap<(Var, usize), Var>,
 }
 
-impl Combiner {
+impl Combiner<'_> {
     /// Each row does a whole stretch of simple statements before the next row does, which needs the
     /// fewest registers. A store ends a stretch, so that every row's checks come before it.
     fn block(&mut self, b: &mut Builder<'_>, block: &[Stmt]) {
@@ -111,7 +127,9 @@ impl Combiner {
             }
             b.extend(stretch.iter().cloned());
             for (row, stmt) in (1..ROWS).flat_map(|row| stretch.iter().map(move |stmt| (row, stmt))) {
-                if self.by_row.affects(b.kernel, stmt) {
+                if self.by_row.affects(b.kernel, stmt)
+                    || ir::memory_of(b.kernel, stmt).is_some_and(|it| is_private(b, it))
+                {
                     b.at = stmt.at;
                     self.repeat(b, &stmt.kind, row);
                 }
@@ -145,16 +163,27 @@ impl Combiner {
             StmtKind::Let(value) => {
                 let mut op = b.kernel.op(*value).clone();
                 op.for_each_operand_mut(|operand| *operand = self.value(b, *operand, row));
-                if let Op::Get(var) = &mut op {
-                    *var = self.var(b, *var, row);
+                match &mut op {
+                    Op::Get(var) => *var = self.var(b, *var, row),
+                    Op::Load(from) => self.move_down(b, from, row),
+                    _ => {}
                 }
                 let copy = b.kernel.add_value(b.kernel.ty(*value), op);
                 self.values.insert((std::mem::replace(value, copy), row), copy);
             }
             StmtKind::Set(var, _) => *var = self.var(b, *var, row),
+            StmtKind::Store(to, _) => self.move_down(b, to, row),
             _ => {}
         }
         b.push(kind);
+    }
+
+    /// Makes an access to a carried scalar into one to that of the item `row` rows below.
+    fn move_down(&mut self, b: &mut Builder<'_>, at: &mut Address, row: usize) {
+        if is_private(b, at.memory) {
+            at.index = b.kernel.add_constant(0u64);
+            self.rows_below.insert(at.index, row as u32);
+        }
     }
 
     fn value(&mut self, b: &mut Builder<'_>, value: Value, row: usize) -> Value {
@@ -168,4 +197,8 @@ impl Combiner {
     fn var(&mut self, b: &mut Builder<'_>, var: Var, row: usize) -> Var {
         *self.vars.entry((var, row)).or_insert_with(|| b.kernel.vars.push(b.kernel.vars[var].clone()))
     }
+}
+
+fn is_private(b: &Builder<'_>, memory: Memory) -> bool {
+    matches!(b.kernel.memories[memory].space, Space::Private { .. })
 }

@@ -39,7 +39,7 @@ impl Storage {
     /// The layout for vectors of up to `lanes`, where a group's items take up `slots` lanes in all.
     pub fn of(split: &Split, lanes: u32, slots: u64) -> Result<Self> {
         let kernel = &split.kernel;
-        let mut used = BTreeSet::new();
+        let mut used = BTreeSet::from_iter(split.tallies.values().map(|tally| tally.array));
         walk(&kernel.body, &mut |stmt| used.extend(ir::memory_of(kernel, stmt)));
         let mut arrays = Vec::new();
         for memory in used {

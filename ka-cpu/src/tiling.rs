@@ -2,11 +2,14 @@
 //!
 //! Each work-item runs one *box*: of whole groups if the kernel can observe groups, and else of items.
 
+use crate::streaming;
+use crate::tally::{self, Tally};
+use ka_core::backend::Launch;
 use ka_ir::{Kernel, MAX_RANK};
 use ka_opencl::runtime::Grid;
 
 /// Enough boxes that threads finish together even where items differ in cost.
-const BOXES_PER_THREAD: u64 = 512;
+const BOXES_PER_THREAD: u64 = 64;
 
 /// Enough items that finding a box costs little beside running it.
 const MAX_BOX_ITEMS: u64 = 8192;
@@ -21,6 +24,29 @@ pub fn axis(kernel: &Kernel) -> u8 {
     (0..kernel.rank).max_by_key(|&d| group[usize::from(d)].min(4)).unwrap_or(last)
 }
 
+/// A box with a tally should have this many items for each of its elements, to make up for merging them.
+const ITEMS_PER_TALLIED: u64 = 32;
+
+/// It gets them only as long as this many boxes are left for each thread.
+const MIN_BOXES_PER_THREAD: u64 = 8;
+
+/// What a launch tells its work-items, after the extents of a box.
+#[derive(Clone, Copy)]
+pub enum Extra {
+    /// Whether its data are too large for the cache.
+    IsLarge,
+    /// The elements of the longest buffer that is tallied, or 0 if all are updated directly.
+    TallyLen,
+}
+
+impl Extra {
+    pub const COUNT: usize = 2;
+
+    pub fn position(self, rank: usize) -> usize {
+        rank + self as usize
+    }
+}
+
 /// What the choice of boxes depends on, besides the launch's shape.
 pub struct Tiling {
     pub group: Option<Vec<u32>>,
@@ -31,11 +57,24 @@ pub struct Tiling {
     pub rows: u64,
     /// Whether rows should be short, so that the next row finds in the cache what this one brought in.
     pub is_tall: bool,
+    /// The bytes from which a launch is too large for the cache.
+    pub large: u64,
+    pub tallies: Vec<Tally>,
 }
 
 impl Tiling {
+    pub fn grid(&self, launch: &Launch<'_>) -> Grid {
+        let lens = self.tallies.iter().map(|tally| launch.buffers[tally.slot].len as u64 / u64::from(tally.ty.size()));
+        let tally_len = lens.max().filter(|&len| len <= tally::MAX_LEN.into()).unwrap_or(0);
+        let (mut grid, rank) = (self.boxes(launch.shape, tally_len * ITEMS_PER_TALLIED), launch.shape.len());
+        let box_items = launch.shape.iter().product::<u64>() / grid.groups[0];
+        grid.extras[Extra::TallyLen.position(rank)] = if tally_len <= 4 * box_items { tally_len } else { 0 };
+        grid.extras[Extra::IsLarge.position(rank)] = streaming::pays(launch, self.large).into();
+        grid
+    }
+
     /// One work-item for each box. The extras are a box's extents, in groups or items.
-    pub fn grid(&self, shape: &[u64]) -> Grid {
+    fn boxes(&self, shape: &[u64], wanted_items: u64) -> Grid {
         let (mut units, mut unit_items) = ([1; MAX_RANK], 1);
         for (d, &extent) in shape.iter().enumerate() {
             let group = self.group.as_ref().map_or(1, |group| u64::from(group[d]));
@@ -44,6 +83,7 @@ impl Tiling {
         }
         let total: u64 = units.iter().product();
         let mut room = (total / (self.threads * BOXES_PER_THREAD)).min(MAX_BOX_ITEMS / unit_items).max(1);
+        room = room.max((wanted_items / unit_items).min(total / (self.threads * MIN_BOXES_PER_THREAD)));
         let mut grid = Grid::new([1; 3], [1; 3]);
         for d in (0..shape.len()).rev() {
             let multiple = match shape.len() - d {
@@ -67,7 +107,8 @@ mod tests {
     use super::*;
 
     fn boxes(group: Option<Vec<u32>>, shape: &[u64]) -> (u64, Vec<u64>) {
-        let grid = Tiling { group, threads: 2, lanes: 16, rows: 1, is_tall: false }.grid(shape);
+        let grid = Tiling { group, threads: 2, lanes: 16, rows: 1, is_tall: false, large: 0, tallies: Vec::new() }
+            .boxes(shape, 0);
         (grid.groups[0], grid.extras[..shape.len()].to_vec())
     }
 
@@ -79,7 +120,7 @@ mod tests {
 
     #[test]
     fn short_rows_and_small_groups_share_a_box() {
-        assert_eq!(boxes(None, &[1 << 20, 3]), (1024, vec![1024, 3]));
-        assert_eq!(boxes(Some(vec![1, 2]), &[1 << 20, 2]), (1024, vec![1024, 1]));
+        assert_eq!(boxes(None, &[1 << 20, 3]), (385, vec![2730, 3]));
+        assert_eq!(boxes(Some(vec![1, 2]), &[1 << 20, 2]), (256, vec![4096, 1]));
     }
 }

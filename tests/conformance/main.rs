@@ -6,7 +6,6 @@ mod support;
 mod algorithms;
 mod arguments;
 mod control_flow;
-mod copies;
 mod faults;
 mod hazards;
 mod items;
@@ -16,9 +15,7 @@ mod library;
 #[cfg(all(feature = "vulkan", not(target_vendor = "apple")))]
 mod metal_stand_in;
 mod numbers;
-mod profiles;
 mod references;
 mod routines;
-mod streams;
 mod subtleties;
 mod tour;

@@ -6,18 +6,53 @@ use super::Writer;
 use super::code::put;
 use super::place::Pattern;
 use super::value::scalar_type;
+use crate::tiling::Extra;
+use ka_ir::c::{self, OpenClC};
 use ka_ir::{Address, AtomicOp, BinaryOp, Space, Type, Value};
 
 const RELAXED: &str = "__ATOMIC_RELAXED";
 
 impl Writer<'_> {
     pub fn atomic(&mut self, value: Value, op: AtomicOp, at: Address, operands: &[Value]) {
+        let Some(tally) = self.plan.split.tallies.get(&at.memory) else {
+            return self.atomic_on(value, op, at, operands);
+        };
+        put!(self, "if ({}) {{", self.extra(Extra::TallyLen));
+        self.atomic_on(value, op, Address { memory: tally.array, ..at }, operands);
+        put!(self, "}} else {{");
+        self.atomic_on(value, op, at, operands);
+        put!(self, "}}");
+    }
+
+    pub fn clear_tallies(&mut self) {
+        for tally in self.plan.split.tallies.values() {
+            let (array, neutral) = (c::memory_name(self.kernel, tally.array), c::literal(&OpenClC, tally.neutral()));
+            put!(self, "for (ulong k = 0; k < {}; k++) {array}[k] = {neutral};", self.extra(Extra::TallyLen));
+        }
+    }
+
+    /// An element that is not neutral was updated, so it is inside the buffer.
+    pub fn merge_tallies(&mut self) {
+        for (&buffer, tally) in &self.plan.split.tallies {
+            let [buffer, array] = [buffer, tally.array].map(|memory| c::memory_name(self.kernel, memory));
+            let (scalar, word) = (scalar_type(tally.ty), scalar_type(tally.ty.unsigned()));
+            put!(self, "for (ulong k = 0; k < {}; k++) {{", self.extra(Extra::TallyLen));
+            put!(self, "if (as_{word}({array}[k]) == {:#x}UL) continue;", tally.neutral().bits());
+            let (element, operands) = (format!("((global {scalar} *){buffer})[k]"), [format!("{array}[k]")]);
+            put!(self, "{scalar} old; {}", update(tally.merge(), tally.ty, &element, &operands, "old"));
+            put!(self, "}}");
+        }
+    }
+
+    fn atomic_on(&mut self, value: Value, op: AtomicOp, at: Address, operands: &[Value]) {
         let (ty, name) = (self.kernel.ty(value), self.scalar(value));
         let (scalar, word) = (scalar_type(ty), scalar_type(ty.unsigned()));
         let is_vector = self.varies(value);
         let (place, operands) = (self.place(at, ty), Vec::from_iter(operands.iter().map(|&it| self.lane(it, "k"))));
         let (declared, each, result) = if is_vector {
-            (self.vector_type(ty), self.each_lane_on(), format!("{name}[k]"))
+            let is_scattered = self.all_on && matches!(place.pattern, Pattern::Scattered(_));
+            let each = if is_scattered { format!("EACH_IN_LOOP(k, {})", self.lanes) } else { self.each_lane_on() };
+            (self.vector_type(ty), each, format!("{name}[k]"))
         } else {
             (scalar.into(), String::new(), name.clone())
         };
@@ -25,14 +60,6 @@ impl Writer<'_> {
 
         let (element, new) = (place.element(), new_contents(op, ty, &operands));
         let pointer = format!("(global {word} *)&{element}");
-        // Runs `update` on the variable `now`, and writes that back if nobody came between.
-        let exchange = |update: &str| {
-            format!(
-                "{word} seen = __atomic_load_n({pointer}, {RELAXED}); {scalar} now; \
-                 do {{ now = as_{scalar}(seen); {update} }} \
-                 while (!__atomic_compare_exchange_n({pointer}, &seen, as_{word}(now), 0, {RELAXED}, {RELAXED}));"
-            )
-        };
         let step = format!("{result} = now; now = {new};");
         let is_buffer = matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. });
         let body = match op {
@@ -40,14 +67,32 @@ impl Writer<'_> {
             AtomicOp::Load => format!("{each} {result} = as_{scalar}(__atomic_load_n({pointer}, {RELAXED}));"),
             AtomicOp::Store => format!("{each} __atomic_store_n({pointer}, as_{word}({new}), {RELAXED});"),
             // The lanes share one address, so one exchange does for them all.
-            _ if is_vector && matches!(place.pattern, Pattern::Same) => exchange(&format!("{each} {{ {step} }}")),
-            _ => match instruction(op, ty) {
-                Some(function) => format!("{each} {result} = {function}(&{element}, {}, {RELAXED});", operands[0]),
-                None => format!("{each} {{ {} }}", exchange(&step)),
-            },
+            _ if is_vector && matches!(place.pattern, Pattern::Same) => {
+                exchange(ty, &element, &format!("{each} {{ {step} }}"))
+            }
+            _ => format!("{each} {{ {} }}", update(op, ty, &element, &operands, &result)),
         };
         put!(self, "{{ {} }}", body.trim_start());
     }
+}
+
+/// Statements that do one operation on a buffer's element, and put what it held in `result`.
+fn update(op: AtomicOp, ty: Type, element: &str, operands: &[String], result: &str) -> String {
+    match instruction(op, ty) {
+        Some(function) => format!("{result} = {function}(&{element}, {}, {RELAXED});", operands[0]),
+        None => exchange(ty, element, &format!("{result} = now; now = {};", new_contents(op, ty, operands))),
+    }
+}
+
+/// Statements that run `change` on the variable `now`, and write that back if nobody came between.
+fn exchange(ty: Type, element: &str, change: &str) -> String {
+    let (scalar, word) = (scalar_type(ty), scalar_type(ty.unsigned()));
+    let pointer = format!("(global {word} *)&{element}");
+    format!(
+        "{word} seen = __atomic_load_n({pointer}, {RELAXED}); {scalar} now; \
+         do {{ now = as_{scalar}(seen); {change} }} \
+         while (!__atomic_compare_exchange_n({pointer}, &seen, as_{word}(now), 0, {RELAXED}, {RELAXED}));"
+    )
 }
 
 /// What the memory holds after the operation, if it held `now`.

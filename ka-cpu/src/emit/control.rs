@@ -50,10 +50,11 @@ impl<'a> Writer<'a> {
             StmtKind::Block { label, ref body } => self.labelled_block(label, body),
             StmtKind::Loop { label, ref body } => self.repeat(label, None, body),
             StmtKind::For { label, index, start, end, ref body } => {
-                self.repeat(label, Some(Counter { index, start, end }), body);
+                self.counted_loop(label, Counter { index, start, end }, body);
             }
             StmtKind::Break(_) | StmtKind::Continue(_) => self.jump(&stmt.kind),
             StmtKind::Return => put!(self, "goto next_group;"),
+            StmtKind::Check { .. } if self.settled_checks.contains(&StmtId::of(stmt)) => {}
             StmtKind::Check { holds, site, ref values } => {
                 self.check(holds, site, values, self.shapes.may_restart(stmt))
             }
@@ -167,7 +168,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn repeat(&mut self, label: Label, counter: Option<Counter>, body: &'a [Stmt]) {
+    pub fn repeat(&mut self, label: Label, counter: Option<Counter>, body: &'a [Stmt]) {
         let jumps = self.shapes.jumps(label);
         self.with_label(label, |this, n| {
             this.all_on &= !jumps.masked_break && !jumps.leaks;
@@ -251,7 +252,8 @@ impl<'a> Writer<'a> {
     fn may_wait_on_others(&self, body: &[Stmt]) -> bool {
         ir::contains(body, &|stmt| {
             matches!(ir::op_of(self.kernel, stmt), Some(Op::Atomic(_, at, _))
-                if matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. }))
+                if matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. })
+                    && !self.plan.split.tallies.contains_key(&at.memory))
         })
     }
 }
@@ -260,7 +262,7 @@ fn ends_in_jump(block: &[Stmt]) -> bool {
     block.last().is_some_and(|last| last.kind.is_jump())
 }
 
-fn jumps_out(block: &[Stmt]) -> bool {
+pub fn jumps_out(block: &[Stmt]) -> bool {
     let (mut inside, mut jumps_out) = (FxHashSet::default(), false);
     ka_ir::walk(block, &mut |stmt| match stmt.kind {
         StmtKind::Break(label) | StmtKind::Continue(label) => jumps_out |= !inside.contains(&label),

@@ -7,6 +7,7 @@ use super::Writer;
 use super::code::put;
 use crate::ir;
 use crate::storage::CACHE_LINE;
+use crate::tiling::Extra;
 use ka_ir::c::{self, Dialect, OpenClC};
 use ka_ir::{Builtin, Op, Stmt, StmtKind, Var};
 use std::collections::BTreeSet;
@@ -15,8 +16,9 @@ impl<'a> Writer<'a> {
     /// The body of the kernel function.
     pub fn work_item(&mut self) {
         self.arrays();
+        self.clear_tallies();
         let dimensions = 0..self.kernel.rank;
-        put!(self, "ulong box = get_global_id(0);");
+        put!(self, "ulong box = ka_work_item;");
         for d in dimensions.clone().rev() {
             let group = self.group_extent(d).unwrap_or(1);
             put!(self, "const ulong units{d} = (ka_shape{d} - 1) / {group} + 1, local{d} = 0;");
@@ -49,6 +51,11 @@ impl<'a> Writer<'a> {
         self.block(&self.kernel.body);
         put!(self, "next_group:;");
         self.kernel.group.iter().flatten().for_each(|_| put!(self, "}}"));
+        self.merge_tallies();
+    }
+
+    pub fn extra(&self, extra: Extra) -> String {
+        format!("ka_extra{}", extra.position(self.kernel.rank.into()))
     }
 
     pub fn group_extent(&self, d: u8) -> Option<u32> {

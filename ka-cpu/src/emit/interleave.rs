@@ -1,6 +1,7 @@
 //! The fields of neighbouring elements, such as those of a `[f32; 4]`, as whole vectors and shuffles.
 
 use super::Writer;
+use super::blocks::{block_lanes, shuffle};
 use super::code::put;
 use crate::ir::{self, StmtId};
 use crate::lanes::Shape;
@@ -111,32 +112,61 @@ impl Writer<'_> {
         let (lanes, stride) = (i64::from(self.lanes), bundle.stride);
         if bundle.is_store {
             let fields = self.interleaved_fields(bundle);
-            let whole = self.library.vector_type(bundle.ty, (lanes * stride) as u32);
-            return put!(self, "*({}{whole} *){} = {fields};", place.qualifier, at(0));
+            return put!(self, "{}", self.whole_store(&place, &at(0), (lanes * stride) as u32, &fields));
+        }
+        let gap = stride - 1 - (bundle.offsets().max().unwrap_or(0) - bundle.first_offset());
+        if self.shuffles_by_block(bundle.ty) && gap < block_lanes(bundle.ty).into() {
+            return self.load_by_block(bundle, place.qualifier, &at(0), gap as u32);
         }
         // Two loads, which overlap if need be, so that neither goes past the last field of the last lane.
         let half = lanes * stride / 2;
-        let gap = stride - 1 - (bundle.offsets().max().unwrap_or(0) - bundle.first_offset());
         let (halves, vector) = (self.library.vector_type(bundle.ty, half as u32), self.vector_type(bundle.ty));
         let [low, high] = [0, half - gap].map(|offset| format!("*({}{halves} *){}", place.qualifier, at(offset)));
         for &(offset, value, _) in &bundle.fields {
             let positions = (0..lanes).map(|lane| lane * stride + offset - bundle.first_offset());
-            let picks = Vec::from_iter(positions.map(|it| if it < half { it } else { it + gap }.to_string()));
-            let shuffle = format!("SHUFFLE({low}, {high}, {})", picks.join(", "));
-            put!(self, "const {vector} {} = AS({shuffle}, {vector});", self.scalar(value));
+            let field = shuffle(&low, &high, positions.map(|it| if it < half { it } else { it + gap } as u32));
+            put!(self, "const {vector} {} = AS({field}, {vector});", self.scalar(value));
+        }
+    }
+
+    /// The last `gap` scalars of the last element may be outside the memory.
+    fn load_by_block(&mut self, bundle: &Bundle, qualifier: &str, start: &str, gap: u32) {
+        let (ty, stride, width) = (bundle.ty, bundle.stride as u32, block_lanes(bundle.ty));
+        let (block, vector, end) = (self.library.vector_type(ty, width), self.vector_type(ty), self.lanes * stride);
+        let load = |offset: u32| {
+            let early = if offset + width == end { gap } else { 0 };
+            let loaded = format!("*({qualifier}{block} *)({start} + {})", offset - early);
+            if early == 0 { loaded } else { shuffle(&loaded, &loaded, early..early + width) }
+        };
+        let parts = Vec::from_iter((0..stride).map(|part| {
+            let blocks = Vec::from_iter((part * width..end).step_by((stride * width) as usize).map(load));
+            self.name(ty, &format!("({vector})({})", blocks.join(", ")))
+        }));
+        for &(offset, value, _) in &bundle.fields {
+            let position = |lane| lane * stride + (offset - bundle.first_offset()) as u32;
+            let field =
+                self.pick_in_blocks(ty, |lane| (&parts[(position(lane) / width) as usize], position(lane) % width));
+            put!(self, "const {vector} {} = {field};", self.scalar(value));
         }
     }
 
     /// Declares the vector that a bundle of stores writes, and returns its name.
     fn interleaved_fields(&mut self, bundle: &Bundle) -> String {
-        let (lanes, stride) = (self.lanes, bundle.stride as u32);
+        let (ty, lanes, stride) = (bundle.ty, self.lanes, bundle.stride as u32);
         let mut fields = bundle.fields.clone();
         fields.sort_by_key(|field| field.0);
-        let vectors = Vec::from_iter(fields.iter().map(|field| self.vector(field.1)));
-        let (joined, name) = (self.library.vector_type(bundle.ty, lanes * stride), format!("fields{}", self.fresh()));
+        let mut vectors = Vec::from_iter(fields.iter().map(|field| self.vector(field.1)));
+        // The scalars that stay together in the last shuffle.
+        let width = if self.shuffles_by_block(ty) { block_lanes(ty) } else { 1 };
+        if width > 1 {
+            let source = |position: u32| (&*vectors[(position % stride) as usize], position / stride);
+            vectors =
+                Vec::from_iter((0..stride).map(|part| self.pick_in_blocks(ty, |lane| source(part * width + lane))));
+        }
+        let (joined, name) = (self.library.vector_type(ty, lanes * stride), format!("fields{}", self.fresh()));
         put!(self, "{joined} {name} = ({joined})({});", vectors.join(", "));
-        let picks = Vec::from_iter((0..lanes * stride).map(|it| (it % stride * lanes + it / stride).to_string()));
-        put!(self, "{name} = SHUFFLE({name}, {name}, {});", picks.join(", "));
+        let pick = |it: u32| it / width % stride * lanes + it / width / stride * width + it % width;
+        put!(self, "{name} = {};", shuffle(&name, &name, (0..lanes * stride).map(pick)));
         name
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! A helper for a vector that is wider than a register calls itself on each half.
 
+use super::blocks::shuffle;
 use super::value::scalar_type;
+use crate::storage::CACHE_LINE;
 use ka_ir::Type;
 use rustc_hash::FxHashSet;
 
@@ -101,6 +103,50 @@ impl Library {
         })
     }
 
+    /// A function of an address and some bits, which gives each lane `k` the scalar `k ^ bits` there.
+    pub fn flipped_load(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("load_flipped_{ty}x{lanes}"), |this, name| {
+            let vector = this.vector_type(ty, lanes);
+            let loaded = if lanes > this.native_lanes {
+                let (half, [low, high]) = (this.flipped_load(ty, lanes / 2), flipped_halves(ty, lanes));
+                format!("({vector})({half}({low}), {half}({high}))")
+            } else {
+                format!("{}(*({vector} *)at, bits)", this.flip(ty, lanes))
+            };
+            format!("INLINE {vector} {name}(size_t at, int bits) {{ return {loaded}; }}")
+        })
+    }
+
+    /// A function of an address, some bits and a vector, which is the inverse of that.
+    pub fn flipped_store(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("store_flipped_{ty}x{lanes}"), |this, name| {
+            let vector = this.vector_type(ty, lanes);
+            let body = if lanes > this.native_lanes {
+                let (half, [low, high]) = (this.flipped_store(ty, lanes / 2), flipped_halves(ty, lanes));
+                format!("{half}({low}, x.lo); {half}({high}, x.hi);")
+            } else {
+                format!("*({vector} *)at = {}(x, bits);", this.flip(ty, lanes))
+            };
+            format!("INLINE void {name}(size_t at, int bits, {vector} x) {{ {body} }}")
+        })
+    }
+
+    /// A function of a vector and some bits, which gives each lane `k` the lane `k ^ bits`.
+    fn flip(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("flip_{ty}x{lanes}"), |this, name| {
+            let (vector, ints) = (this.vector_type(ty, lanes), this.vector_type(Type::I32, lanes));
+            let from = format!("const {ints} from = {} ^ bits;", this.iota(Type::I32, lanes));
+            let portable = format!("{vector} y; EACH(k, {lanes}) y[k] = x[from[k]]; return y;");
+            let permute = |builtin| format!("return AS(__builtin_ia32_{builtin}(AS(x, {ints}), from), {vector});");
+            let body = match (ty.size(), lanes) {
+                (4, 8) => either("__AVX2__", &permute("permvarsi256"), &portable),
+                (4, 16) => either("__AVX512F__", &permute("permvarsi512"), &portable),
+                _ => portable,
+            };
+            format!("INLINE {vector} {name}({vector} x, int bits) {{ {from} {body} }}")
+        })
+    }
+
     /// A function of an address and a mask, which reads only the lanes that are on.
     pub fn masked_load(&mut self, ty: Type, lanes: u32) -> String {
         self.define(format!("load_{ty}x{lanes}"), |this, name| {
@@ -117,6 +163,22 @@ impl Library {
                 })
             };
             format!("INLINE {vector} {name}(size_t at, {mask} m) {{ {body} }}")
+        })
+    }
+
+    /// A function of an address and a vector, which writes whole lines past the cache.
+    pub fn streaming_store(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("stream_{ty}x{lanes}"), |this, name| {
+            let per_line = CACHE_LINE as u32 / ty.size();
+            let stores = (0..lanes / per_line).map(|line| {
+                let part = shuffle("x", "x", line * per_line..(line + 1) * per_line);
+                format!("__builtin_nontemporal_store(AS({part}, int16), (global int16 *)at + {line}); ")
+            });
+            format!(
+                "INLINE void {name}(global void *at, {} x) {{ {}}}",
+                this.vector_type(ty, lanes),
+                String::from_iter(stores)
+            )
         })
     }
 
@@ -139,6 +201,11 @@ impl Library {
             format!("INLINE void {name}(size_t at, {vector} x, {mask} m) {{ {body} }}")
         })
     }
+}
+
+/// The address and the bits for each half of a flipped access.
+fn flipped_halves(ty: Type, lanes: u32) -> [String; 2] {
+    ["", "~"].map(|not| format!("at + ({not}bits & {}) * {}, bits & {}", lanes / 2, ty.size(), lanes / 2 - 1))
 }
 
 /// The suffix of AVX's masked move for such a vector, and the types of its data and its mask.

@@ -5,8 +5,12 @@
 #define SHUFFLE __builtin_shufflevector
 #define FIRST __builtin_ctzl
 #define EACH(k, n) _Pragma("unroll") for (int k = 0; k < (n); k++)
+// Where lanes update memory at indices from data, a short loop is faster than straight code.
+#define EACH_IN_LOOP(k, n) _Pragma("unroll 4") for (int k = 0; k < (n); k++)
 #define EACH_BIT(k, bits) \
     _Pragma("nounroll") for (ulong rest = (bits), k; rest && (k = FIRST(rest), true); rest &= rest - 1)
+// With one test, the compiler does not merge the two stores, nor write each loop twice.
+#define STREAMS(is_large, at) ((((size_t)(at) | ((is_large) ^ 1)) & 63) == 0)
 #define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 // The compiler would take what an array holds at first to be undefined, and drop the checks on it.
 #define UNSPECIFIED(array) __asm__ volatile("" : : "r"(array) : "memory")

@@ -1,11 +1,19 @@
 //! Loads and stores. A lane that is off never touches a buffer.
 
 use super::Writer;
+use super::blocks::shuffle;
 use super::code::put;
 use super::place::{Pattern, Place};
 use super::value::scalar_type;
 use crate::storage::CACHE_LINE;
-use ka_ir::{Address, Type, Value};
+use crate::tiling::Extra;
+use ka_ir::{Address, BinaryOp, Builtin, Op, Type, Value};
+
+/// How far ahead of its loads a group prefetches, so that memory has time to answer.
+const PREFETCHED_BYTES: u64 = 8192;
+
+/// How far the parts of an index are looked into.
+const MAX_SEARCH_DEPTH: u32 = 5;
 
 impl Writer<'_> {
     /// The vector that starts `offset` scalars from the place's base.
@@ -15,8 +23,7 @@ impl Writer<'_> {
     }
 
     fn reversed(&self, vector: &str) -> String {
-        let lanes = Vec::from_iter((0..self.lanes).rev().map(|lane| lane.to_string()));
-        format!("SHUFFLE({vector}, {vector}, {})", lanes.join(", "))
+        shuffle(vector, vector, (0..self.lanes).rev())
     }
 
     /// Writes `whole` for when every lane is on, and `partial` for when some may not be.
@@ -38,15 +45,39 @@ impl Writer<'_> {
         }
     }
 
-    /// A group loads its data and then works on it, so memory would stand idle in between. The next
-    /// group most likely goes on where this one's row ends.
-    fn prefetch_for_next_group(&mut self, place: &Place) {
+    /// A group loads its data and then works on it, so memory would stand idle in between.
+    fn prefetch_for_later_group(&mut self, place: &Place) {
         let has_phases = self.plan.regions.len() > 1 && self.all_on;
         let Some(row) = self.group_extent(self.plan.axis).filter(|_| has_phases) else { return };
-        let size = place.ty.size();
-        for offset in (0..self.lanes * size).step_by(CACHE_LINE as usize) {
-            put!(self, "__builtin_prefetch((const void *)((size_t){} + {}));", place.base, row * size + offset);
+        // Where groups load the same, the next trip of their loop most likely goes on where the row ends.
+        let step =
+            Some(self.step_to_next_group(place.index, MAX_SEARCH_DEPTH)).filter(|&it| it > 0).unwrap_or(row.into());
+        let size = u64::from(place.ty.size());
+        let rows = u64::from(self.kernel.group.iter().flatten().product::<u32>() / row);
+        let groups = PREFETCHED_BYTES.div_ceil(step * size * rows);
+        for offset in (0..u64::from(self.lanes) * size).step_by(CACHE_LINE as usize) {
+            put!(
+                self,
+                "__builtin_prefetch((const void *)((size_t){} + {}));",
+                place.base,
+                groups * step * size + offset
+            );
         }
+    }
+
+    /// An estimate of how much greater an index is in the next group along the axis.
+    fn step_to_next_group(&self, index: Value, depth: u32) -> u64 {
+        let step = |value| depth.checked_sub(1).map_or(0, |depth| self.step_to_next_group(value, depth));
+        let constant = |value| self.kernel.constant(value).map_or(0, |it| it.bits());
+        let step = match *self.kernel.op(index) {
+            Op::Builtin(Builtin::GroupIndex(d)) if d == self.plan.axis => 1,
+            Op::Builtin(Builtin::GlobalIndex(d)) if d == self.plan.axis => self.group_extent(d).unwrap_or(1).into(),
+            Op::Binary(BinaryOp::Add, a, b) => step(a) + step(b),
+            Op::Binary(BinaryOp::Mul, a, b) => step(a).saturating_mul(constant(b)),
+            Op::Binary(BinaryOp::Shl, a, b) if constant(b) < 32 => step(a) << constant(b),
+            _ => 0,
+        };
+        step.min(1 << 24)
     }
 
     pub fn load(&mut self, value: Value, from: Address) {
@@ -76,7 +107,7 @@ impl Writer<'_> {
         match place.pattern {
             Pattern::Every(1) if place.is_own => put!(self, "{name} = {};", self.vector_at(place, 0)),
             Pattern::Every(1) => {
-                self.prefetch_for_next_group(place);
+                self.prefetch_for_later_group(place);
                 let whole = format!("{name} = {};", self.vector_at(place, 0));
                 self.by_mask(&whole, |this| {
                     format!("{name} = {}((size_t){}, on);", this.library.masked_load(ty, lanes), place.base)
@@ -85,6 +116,10 @@ impl Writer<'_> {
             Pattern::Every(-1) => {
                 let backwards = self.vector_at(place, 1 - i64::from(lanes));
                 self.by_mask(&format!("{name} = {backwards}; {name} = {};", self.reversed(name)), each_on);
+            }
+            Pattern::Flipped(ref bits) => {
+                let whole = format!("{name} = {};", self.flipped_load(place, bits));
+                if place.is_own { put!(self, "{whole}") } else { self.by_mask(&whole, each_on) }
             }
             Pattern::Scattered(_) => put!(self, "EACH(k, {lanes}) {each}"),
             _ => self.lane_by_lane(&each),
@@ -95,8 +130,19 @@ impl Writer<'_> {
         self.access(to, self.kernel.ty(value), |this, place| this.store_to(place, value));
     }
 
+    /// The statement that stores a vector of `lanes` at `pointer`.
+    pub fn whole_store(&mut self, place: &Place, pointer: &str, lanes: u32, vector: &str) -> String {
+        let store =
+            format!("*({}{} *){pointer} = {vector};", place.qualifier, self.library.vector_type(place.ty, lanes));
+        let has_whole_lines = u64::from(lanes * place.ty.size()).is_multiple_of(CACHE_LINE);
+        if !(has_whole_lines && self.plan.streamed.contains(&place.memory)) {
+            return store;
+        }
+        let stream = self.library.streaming_store(place.ty, lanes);
+        format!("if (STREAMS({}, {pointer})) {stream}({pointer}, {vector}); else {store}", self.extra(Extra::IsLarge))
+    }
+
     fn store_to(&mut self, place: &Place, value: Value) {
-        let lanes = self.lanes;
         if let Pattern::Same = place.pattern {
             // Items that store to one place race, so any one of them may win.
             let lane = self.lane_on();
@@ -107,23 +153,40 @@ impl Writer<'_> {
             vector = self.convert(Type::I32, Type::U8, &format!("{vector} & 1"));
         }
         put!(self, "const {} {name} = {vector};", self.vector_type(place.ty));
-        let each = format!("{} = {name}[k];", place.element());
+        self.store_vector(&name, place);
+    }
+
+    fn store_vector(&mut self, name: &str, place: &Place) {
+        let (lanes, each) = (self.lanes, format!("{} = {name}[k];", place.element()));
         let each_on = |this: &mut Self| format!("{} {each}", this.each_lane_on());
         match place.pattern {
             Pattern::Every(1) => {
                 let memory = self.vector_at(place, 0);
                 if place.is_own && !self.all_on {
-                    return put!(self, "{memory} = {};", self.select(place.ty, "on", &name, &memory));
+                    return put!(self, "{memory} = {};", self.select(place.ty, "on", name, &memory));
                 }
-                self.by_mask(&format!("{memory} = {name};"), |this| {
+                let whole = self.whole_store(place, &place.base, lanes, name);
+                self.by_mask(&whole, |this| {
                     format!("{}((size_t){}, {name}, on);", this.library.masked_store(place.ty, lanes), place.base)
                 });
             }
             Pattern::Every(-1) => {
                 let memory = self.vector_at(place, 1 - i64::from(lanes));
-                self.by_mask(&format!("{memory} = {};", self.reversed(&name)), each_on);
+                self.by_mask(&format!("{memory} = {};", self.reversed(name)), each_on);
+            }
+            Pattern::Flipped(ref bits) => {
+                let store = format!("{}((size_t){}, {bits}", self.library.flipped_store(place.ty, lanes), place.base);
+                if place.is_own && !self.all_on {
+                    let old = self.flipped_load(place, bits);
+                    return put!(self, "{store}, {});", self.select(place.ty, "on", name, &old));
+                }
+                self.by_mask(&format!("{store}, {name});"), each_on);
             }
             _ => self.lane_by_lane(&each),
         }
+    }
+
+    fn flipped_load(&mut self, place: &Place, bits: &str) -> String {
+        format!("{}((size_t){}, {bits})", self.library.flipped_load(place.ty, self.lanes), place.base)
     }
 }

@@ -8,6 +8,7 @@
 
 mod arithmetic;
 mod atomic;
+mod blocks;
 mod check;
 mod code;
 mod control;
@@ -16,6 +17,7 @@ mod frame;
 mod guess;
 mod interleave;
 mod library;
+mod loop_checks;
 mod math;
 mod memory;
 mod place;
@@ -23,13 +25,15 @@ mod region;
 mod value;
 
 use crate::bounds::Bounds;
+use crate::ir::StmtId;
 use crate::lanes::Shapes;
 use crate::plan::Plan;
+use crate::tiling::Extra;
 use code::Code;
 use ka_ir::c::{self, OpenClC};
 use ka_ir::{Kernel, Label, Location, Value, Var};
 use library::Library;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// The parts of a program that the calling convention does not supply.
@@ -38,6 +42,8 @@ pub struct Source {
     pub definitions: String,
     /// The inside of the kernel's function.
     pub body: String,
+    /// What follows it, however it ends.
+    pub epilogue: String,
 }
 
 pub fn source(plan: &Plan<'_>) -> Source {
@@ -53,6 +59,7 @@ pub fn source(plan: &Plan<'_>) -> Source {
         is_cold: false,
         flow: Flow::default(),
         group_vars: BTreeSet::new(),
+        settled_checks: FxHashSet::default(),
         loop_depth: 0,
         loop_depths: FxHashMap::default(),
         names: 0,
@@ -60,7 +67,10 @@ pub fn source(plan: &Plan<'_>) -> Source {
     };
     writer.work_item();
     let definitions = [writer.library.source(), &c::tables(&OpenClC, writer.kernel)].join("\n");
-    Source { definitions, body: writer.code.text }
+    // Streaming stores are not ordered with the one that tells other threads that the work is done.
+    let fence = format!("    if (ka_args.{}) KA_FENCE();\n", writer.extra(Extra::IsLarge));
+    let epilogue = if plan.streamed.is_empty() { String::new() } else { fence };
+    Source { definitions, body: writer.code.text, epilogue }
 }
 
 struct Writer<'a> {
@@ -79,6 +89,8 @@ struct Writer<'a> {
     flow: Flow,
     /// The variables that the skeleton uses.
     group_vars: BTreeSet<Var>,
+    /// The checks that a test before their loop has shown to pass.
+    settled_checks: FxHashSet<StmtId>,
     /// How many of the kernel's loops are round the current statement, and round each value so far.
     loop_depth: usize,
     loop_depths: FxHashMap<Value, usize>,

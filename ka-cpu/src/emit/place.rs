@@ -12,6 +12,8 @@ const MAX_SEARCH_DEPTH: u32 = 4;
 
 /// Where the lanes of an access are.
 pub struct Place {
+    pub memory: Memory,
+    pub index: Value,
     /// The type in memory.
     pub ty: Type,
     /// What stands before that type in a pointer.
@@ -29,8 +31,17 @@ pub enum Pattern {
     Every(i64),
     /// As `Every`, for a C expression.
     Strided(String),
+    /// Lane `k` is at `k ^` this C expression, which is less than the number of lanes.
+    Flipped(String),
     /// The name of an array of offsets.
     Scattered(String),
+}
+
+/// The index `offset + (line ^ bits)` of a butterfly, where only `line` differs from lane to lane.
+struct Flip {
+    line: Value,
+    bits: Value,
+    offset: Option<Value>,
 }
 
 impl Place {
@@ -41,6 +52,7 @@ impl Place {
             Pattern::Same => format!("{base}[0]"),
             Pattern::Every(stride) => format!("{base}[k * {}]", literal(Type::U64, *stride)),
             Pattern::Strided(stride) => format!("{base}[k * {stride}]"),
+            Pattern::Flipped(bits) => format!("{base}[k ^ {bits}]"),
             Pattern::Scattered(offsets) => format!("{base}[{offsets}[k]]"),
         }
     }
@@ -70,8 +82,20 @@ impl Writer<'_> {
     /// Writes an access, and a second form of it if its lanes often turn out to be consecutive.
     pub fn access(&mut self, at: Address, ty: Type, mut write: impl FnMut(&mut Self, &Place)) {
         let space = &self.kernel.memories[at.memory].space;
-        let has_two_forms = self.shapes.is_often_consecutive(at.index) && !matches!(space, Space::Private { .. });
-        if has_two_forms {
+        let (is_private, is_own) = (matches!(space, Space::Private { .. }), matches!(space, Space::Shared { .. }));
+        let (stored, qualifier) = (c::stored_type(ty), self.qualifier(at.memory));
+        let Address { memory, index } = at;
+        let flip = self.flip_in(index).filter(|_| !is_private && ty.size() >= 4);
+        let has_two_forms = flip.is_some() || (self.shapes.is_often_consecutive(index) && !is_private);
+        if let Some(Flip { line, bits, offset }) = flip {
+            let ([line, bits], low) = ([line, bits].map(|it| self.scalar(it)), self.lanes - 1);
+            put!(self, "if (({line} & {low}) == 0) {{");
+            let offset = offset.map_or("0".into(), |it| self.scalar(it));
+            let base = format!("({} + ({offset} + ({line} ^ ({bits} & ~{low}UL))))", self.start(memory, stored));
+            let pattern = Pattern::Flipped(format!("((int){bits} & {low})"));
+            write(self, &Place { memory, index, ty: stored, qualifier, base, pattern, is_own });
+            put!(self, "}} else {{");
+        } else if has_two_forms {
             let (n, offset) = (self.fresh(), self.offset_type(at.memory, at.index));
             let (offsets, iota) = (self.truncated_vector(at.index, offset), self.library.iota(offset, self.lanes));
             let (offsets, lane) = (self.name(offset, &offsets), self.lane_on());
@@ -80,16 +104,31 @@ impl Writer<'_> {
             let is_in_line = format!("~on | {}", self.convert(offset.signed(), Type::I32, &is_in_line));
             let limit = literal(offset, offset.mask() - u64::from(self.lanes));
             put!(self, "if ({} && {offsets}[{lane}] <= {limit}) {{", self.all(&is_in_line));
-            let (ty, qualifier, is_own) =
-                (c::stored_type(ty), self.qualifier(at.memory), matches!(space, Space::Shared { .. }));
-            let base = format!("({} + start{n})", self.start(at.memory, ty));
-            write(self, &Place { ty, qualifier, base, pattern: Pattern::Every(1), is_own });
+            let base = format!("({} + start{n})", self.start(memory, stored));
+            write(self, &Place { memory, index, ty: stored, qualifier, base, pattern: Pattern::Every(1), is_own });
             put!(self, "}} else {{");
         }
         let place = self.place(at, ty);
         write(self, &place);
         if has_two_forms {
             put!(self, "}}");
+        }
+    }
+
+    fn flip_in(&self, index: Value) -> Option<Flip> {
+        let uniform_last = |a, b| [(a, b), (b, a)].into_iter().find(|it| self.shapes.value(it.1) == Shape::Uniform);
+        match *self.kernel.op(index) {
+            _ if !self.varies(index) || self.kernel.ty(index) != Type::U64 => None,
+            Op::Binary(BinaryOp::Xor, a, b) => {
+                let (line, bits) = uniform_last(a, b)?;
+                (self.shapes.value(line) == Shape::Linear(1)).then_some(Flip { line, bits, offset: None })
+            }
+            Op::Binary(BinaryOp::Add, a, b) => {
+                let (rest, offset) = uniform_last(a, b)?;
+                let is_flip = matches!(self.kernel.op(rest), Op::Binary(BinaryOp::Xor, ..));
+                Some(Flip { offset: Some(offset), ..is_flip.then(|| self.flip_in(rest))?? })
+            }
+            _ => None,
         }
     }
 
@@ -115,7 +154,8 @@ impl Writer<'_> {
                 (format!("({start})"), self.scattered(ty, &offsets, self.comes_from_data(index, MAX_SEARCH_DEPTH)))
             }
         };
-        Place { ty, qualifier, base, pattern, is_own: matches!(space, Space::Shared { .. } | Space::Private { .. }) }
+        let is_own = matches!(space, Space::Shared { .. } | Space::Private { .. });
+        Place { memory, index, ty, qualifier, base, pattern, is_own }
     }
 
     /// The index as a sum, with the parts that change least often first. Added to a pointer in that
@@ -145,7 +185,8 @@ impl Writer<'_> {
 
     fn private_place(&mut self, memory: Memory, start: &str, index: Value) -> (String, Pattern) {
         let pitch = self.plan.storage.arrays[&memory].pitch;
-        let slot = if self.plan.split.carried.contains_key(&memory) { self.slot() } else { "0".into() };
+        let below = self.plan.split.rows_below.get(&index).copied().unwrap_or(0);
+        let slot = if self.plan.split.carried.contains_key(&memory) { self.slot(below) } else { "0".into() };
         if self.shapes.value(index) == Shape::Uniform {
             let pattern = if self.lanes == 1 { Pattern::Same } else { Pattern::Every(1) };
             return (format!("({start} + {} * {pitch}UL + {slot})", self.scalar(index)), pattern);

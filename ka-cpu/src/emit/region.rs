@@ -18,13 +18,13 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// The place of lane 0 in carried memory.
-    pub fn slot(&self) -> String {
+    /// The place in carried memory of lane 0, or of the item some rows below it.
+    pub fn slot(&self, below: u32) -> String {
         let axis = self.plan.axis;
         let row = self.outer_dimensions().iter().fold(String::from("0"), |outer, &d| {
             format!("({outer} * {} + local{d})", self.group_extent(d).unwrap_or(1))
         });
-        format!("{row} * {} + local{axis}", self.plan.row_slots)
+        format!("({row} + {below}) * {} + local{axis}", self.plan.row_slots)
     }
 
     /// The dimensions that a region loops over, besides the vectors' own.
@@ -45,7 +45,7 @@ impl<'a> Writer<'a> {
             });
             put!(self, "}} else {{");
         }
-        match self.plan.rows_at_once.as_ref().and_then(|version| Some((version, outer.pop()?))) {
+        match self.plan.regions[&label].rows_at_once.as_ref().and_then(|version| Some((version, outer.pop()?))) {
             Some((version, d)) => self.nested_loops(&outer, |this| this.bands(version, d, label, body)),
             None => self.nested_loops(&outer, |this| this.row("0", label, body)),
         }
@@ -65,15 +65,15 @@ impl<'a> Writer<'a> {
     /// Runs the rows along `d` several at once as far as that goes, and the rest of each by itself.
     fn bands(&mut self, version: &'a Version, d: u8, label: Label, body: &'a [Stmt]) {
         let (axis, lanes) = (self.plan.axis, version.lanes);
-        let combined = self.plan.split.rows_at_once.iter().flatten().flat_map(|region| region.kind.blocks()).next();
-        self.flow.restart = "by_row".into();
+        let combined = self.plan.split.rows_at_once[&label].iter().flat_map(|region| region.kind.blocks()).next();
+        self.flow.restart = format!("by_row{}", self.fresh());
         put!(self, "for (ulong band = 0; band < count{d}; band += {ROWS}) {{");
         put!(self, "ulong done = 0;");
         put!(self, "for (; band + {ROWS} <= count{d} && done + {lanes} <= count{axis}; done += {lanes}) {{");
         put!(self, "const ulong local{d} = band, local{axis} = done;");
         self.version(version, label, combined.expect("the plan has a version of it"));
         put!(self, "}}");
-        put!(self, "by_row:");
+        put!(self, "{}:", self.flow.restart);
         put!(self, "for (ulong local{d} = band; local{d} < min(band + {ROWS}, count{d}); local{d}++) {{");
         self.row("done", label, body);
         put!(self, "}}");
@@ -96,6 +96,18 @@ impl<'a> Writer<'a> {
         };
         let lanes = fast.lanes;
         self.flow.restart = format!("careful{}", self.fresh());
+        if fast.shapes.is_repeatable() && self.kernel.group.is_none() {
+            return self.overlapping_row(start, fast, label, body);
+        }
+        if step == lanes && versions.careful.is_whole {
+            put!(self, "for (ulong {at} = {start}; {at} < {count}; {at} += {lanes}) {{");
+            put!(self, "{{");
+            self.version(fast, label, body);
+            put!(self, "continue;");
+            put!(self, "}}");
+            put!(self, "{}: {{", self.flow.restart);
+            return self.after_fast_version(label, body);
+        }
         // The careful version runs up to a multiple of `detour`, which grows while guesses keep failing.
         put!(self, "for (ulong {at} = {start}, detour = {step}; {at} < {count}; detour *= 2) {{");
         put!(self, "for (; {at} + {lanes} <= {count}; {at} += {lanes}, detour = {step}) {{");
@@ -103,8 +115,39 @@ impl<'a> Writer<'a> {
         put!(self, "}}");
         put!(self, "{}:", self.flow.restart);
         put!(self, "for (const ulong stop = min(({at} | (detour - 1)) + 1, {count}); {at} < stop; {at} += {step}) {{");
-        self.is_cold = !versions.careful.is_whole;
-        self.version(&versions.careful, label, body);
+        self.after_fast_version(label, body);
+    }
+
+    /// As `row`, where an item may run twice. Fast vectors then overlap, so as to stay aligned and to leave
+    /// little to the careful version: nothing at a ragged end, and one of its vectors at an edge.
+    fn overlapping_row(&mut self, start: &str, fast: &'a Version, label: Label, body: &'a [Stmt]) {
+        let (axis, lanes, step) = (self.plan.axis, fast.lanes, self.plan.regions[&label].careful.lanes);
+        let (at, count) = (format!("local{axis}"), format!("count{axis}"));
+        // The items before `next`, and those from `end` on, have run.
+        put!(self, "for (ulong next = {start}, end = {count}, detour = {step}; next < end;) {{");
+        put!(self, "ulong {at} = next, stop;");
+        put!(self, "if (end >= {lanes}) {{");
+        put!(self, "for ({at} = min(next, end - {lanes}); {at} + {lanes} <= end; {at} = next & -{lanes}UL) {{");
+        self.version(fast, label, body);
+        put!(self, "next = {at} + {lanes}, detour = {step};");
+        put!(self, "}}");
+        put!(self, "continue;");
+        put!(self, "}}");
+        put!(self, "{}:", self.flow.restart);
+        put!(self, "if (end == {count} && next + {lanes} >= end && end >= {}) {{", lanes + step);
+        put!(self, "stop = end, {at} = end = max(next, end - {step});");
+        put!(self, "}} else {{");
+        put!(self, "{at} = next, stop = next = min((next | (detour - 1)) + 1, end), detour *= 2;");
+        put!(self, "}}");
+        put!(self, "for (; {at} < stop; {at} += {step}) {{");
+        self.after_fast_version(label, body);
+    }
+
+    /// Writes the careful version, and closes its loop and the row's.
+    fn after_fast_version(&mut self, label: Label, body: &'a [Stmt]) {
+        let careful = &self.plan.regions[&label].careful;
+        self.is_cold = !careful.is_whole;
+        self.version(careful, label, body);
         self.is_cold = false;
         put!(self, "}}");
         put!(self, "}}");

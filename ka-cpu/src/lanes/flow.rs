@@ -49,7 +49,12 @@ pub fn analyse(context: &Context<'_>, body: &[Stmt], guessing: Guessing) -> Shap
         (flow.is_spoilt, flow.has_spoilt_waiters) = (guessing == Guessing::Never, false);
         flow.block(body, 0);
     }
-    flow.shapes
+    let is_final = |stmt: &Stmt| match stmt.kind {
+        StmtKind::Store(to, _) => !flow.may_write_twice(to.memory),
+        _ => ir::op_of(kernel, stmt).is_some_and(Op::has_effect),
+    };
+    let is_repeatable = !ir::contains(body, &is_final);
+    Shapes { is_repeatable, ..flow.shapes }
 }
 
 /// What a region does with its values, variables and memories.

@@ -51,6 +51,7 @@ pub struct Shapes {
     restarts: FxHashSet<StmtId>,
     /// The varying values that a guess would have made `Linear(1)`, had one been allowed.
     often_consecutive: FxHashSet<Value>,
+    is_repeatable: bool,
 }
 
 /// The jumps that only some lanes take, for one label. They turn lanes off, where others are a `goto`.
@@ -103,6 +104,11 @@ impl Shapes {
     /// Whether a varying index is likely to name neighbouring elements, so that an access should test for that.
     pub fn is_often_consecutive(&self, index: Value) -> bool {
         self.often_consecutive.contains(&index)
+    }
+
+    /// Whether nothing changes if an item runs twice.
+    pub fn is_repeatable(&self) -> bool {
+        self.is_repeatable
     }
 
     pub fn has_guesses(&self) -> bool {

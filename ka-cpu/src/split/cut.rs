@@ -15,7 +15,9 @@ pub fn into_regions(kernel: &Kernel) -> Split {
         regions: Default::default(),
         carried: Default::default(),
         bounds: Bounds::of(kernel),
-        rows_at_once: None,
+        rows_at_once: Default::default(),
+        rows_below: Default::default(),
+        tallies: Default::default(),
     };
     for source in &skeleton.state {
         if let Source::Memory(memory) = *source

@@ -5,6 +5,7 @@
 //! nothing jumps out of, and it shares only memory with other regions.
 
 mod carry;
+mod counters;
 mod cut;
 mod exits;
 mod prune;
@@ -14,8 +15,10 @@ use crate::bounds::Bounds;
 use crate::ir;
 use crate::lanes::{Context, Shape, Shapes};
 use crate::rows;
-use ka_ir::{Block, Kernel, Label, Memory, MemoryDef, Space, StmtKind, Type};
+use crate::tally::{self, Tally};
+use ka_ir::{Block, Kernel, Label, Memory, MemoryDef, Space, StmtKind, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 
 /// A kernel as a skeleton and regions.
 pub struct Split {
@@ -26,8 +29,12 @@ pub struct Split {
     /// each is the shape that its contents are likely to have.
     pub carried: FxHashMap<Memory, Shape>,
     pub bounds: Bounds,
-    /// The only region again, for several rows at once.
-    pub rows_at_once: Option<Block>,
+    /// Some regions again, for several rows at once.
+    pub rows_at_once: FxHashMap<Label, Block>,
+    /// For the indices at which those access carried memory: how far below the first row that is.
+    pub rows_below: FxHashMap<Value, u32>,
+    /// The buffers whose updates a work-item may gather.
+    pub tallies: BTreeMap<Memory, Tally>,
 }
 
 impl Split {
@@ -37,9 +44,12 @@ impl Split {
         let likely = Shapes::of(&Context { split: &split, axis, lanes: 2, may_guess: false }, &split.kernel.body);
         exits::close_regions(&mut split);
         carry::between_regions(&mut split, &likely);
-        if split.regions.len() == 1 {
-            split.rows_at_once = rows::combine(&mut split.kernel, &mut split.bounds);
-        }
+        split.for_each_region(|split, label, body, _| {
+            counters::separate(&mut split.kernel, body);
+            let combined = rows::combine(split, axis, label, body);
+            split.rows_at_once.extend(combined.map(|body| (label, body)));
+        });
+        split.tallies = tally::add_tallies(&mut split.kernel);
         split
     }
 

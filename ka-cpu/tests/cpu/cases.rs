@@ -7,7 +7,7 @@ use ka_fuzz::Case;
 use ka_ir::*;
 
 /// A launch of `items` items, with one buffer that has a `u32` for each.
-fn case(items: u64, group: Option<u32>, body: impl FnOnce(&mut Builder<'_>, Memory, Value)) -> Case {
+pub fn case(items: u64, group: Option<u32>, body: impl FnOnce(&mut Builder<'_>, Memory, Value)) -> Case {
     let mut kernel = Kernel { name: "limit".into(), rank: 1, group: group.map(|it| vec![it]), ..Kernel::default() };
     let mut b = Builder::new(&mut kernel);
     let out = memory(&mut b, Space::Buffer { slot: 0, access: Access::Write, element_size: 4 });
@@ -17,7 +17,7 @@ fn case(items: u64, group: Option<u32>, body: impl FnOnce(&mut Builder<'_>, Memo
     Case { kernel, shape: vec![items], scalars: Vec::new(), buffers: vec![vec![0; 4 * items as usize]] }
 }
 
-fn memory(b: &mut Builder<'_>, space: Space) -> Memory {
+pub fn memory(b: &mut Builder<'_>, space: Space) -> Memory {
     b.kernel.memories.push(MemoryDef { space, name: "".into() })
 }
 
@@ -35,7 +35,7 @@ fn spin(b: &mut Builder<'_>, op: AtomicOp, memory: Memory, operands: &[u32], wan
     });
 }
 
-fn words(bytes: &[u8]) -> Vec<u32> {
+pub fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect()
 }
 
@@ -103,9 +103,10 @@ fn a_native_call_runs_in_each_lane() {
 
 #[test]
 fn the_fields_of_elements_of_each_size_are_loaded_and_stored() {
-    for fields in 2..=8u64 {
+    for (fields, ty) in (2..=8u64).map(|it| (it, Type::U32)).chain([2, 3, 5].map(|it| (it, Type::U64))) {
         // Each item turns its element's fields round, and overwrites some that it never read.
         let mut turning = case(75, None, |b, out, id| {
+            b.kernel.memories[out].space = Space::Buffer { slot: 0, access: Access::Write, element_size: ty.size() };
             let size = b.constant(fields);
             let first = b.binary(BinaryOp::Mul, id, size);
             let indices = Vec::from_iter((0..fields).map(|field| {
@@ -113,14 +114,17 @@ fn the_fields_of_elements_of_each_size_are_loaded_and_stored() {
                 b.binary(BinaryOp::Add, first, field)
             }));
             let read = &indices[(fields % 2) as usize..(fields - fields / 4) as usize];
-            let values = Vec::from_iter(read.iter().map(|&index| b.load(Type::U32, out, index)));
+            let values = Vec::from_iter(read.iter().map(|&index| b.load(ty, out, index)));
             for (&index, &value) in indices.iter().zip(values.iter().rev().cycle()) {
                 let square = b.binary(BinaryOp::Mul, value, value);
                 b.store(out, index, square);
             }
         });
-        turning.buffers[0] = (0..75 * fields as u32).flat_map(u32::to_le_bytes).collect();
-        assert_same(&turning, &*DRIVERS[fields as usize % 3], &format!("{fields} fields"));
+        turning.buffers[0] = (0..75 * fields as u32 * ty.size() / 4).flat_map(u32::to_le_bytes).collect();
+        // Registers of 8 lanes have a way of their own.
+        for driver in [&DRIVERS[1], &DRIVERS[fields as usize % 3]] {
+            assert_same(&turning, &**driver, &format!("{fields} fields of {ty}"));
+        }
     }
 }
 

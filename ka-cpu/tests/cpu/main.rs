@@ -2,8 +2,8 @@
 
 mod cases;
 mod index_programs;
-
 mod math;
+mod shortcuts;
 
 use ka_core::backend::{Backend, Driver};
 use ka_cpu::Compiler;

@@ -55,6 +55,12 @@ struct BufferArgument {
     is_written: bool,
 }
 
+impl BufferArgument {
+    fn pointer(&self) -> &'static str {
+        if self.is_written { "global uchar *" } else { "global const uchar *" }
+    }
+}
+
 /// The calling convention of one kernel.
 pub struct Convention {
     name: String,
@@ -165,36 +171,67 @@ impl Convention {
     /// - `ulong ka_shape0` and so on, for the launch's shape, and `ulong ka_extra0` and so on;
     /// - `global uchar *ka_scratch`, the work-item's own, aligned to 128, if it asked for any.
     pub fn entry(&self) -> String {
-        let pointer =
-            |buffer: &BufferArgument| if buffer.is_written { "global uchar *" } else { "global const uchar *" };
-        let mut parameters = Vec::new();
-        let mut body = String::new();
+        let scratch = self.scratch().map(|scratch| format!("    global uchar *const ka_scratch = {scratch};\n"));
+        let parameters = self.parameters().join(",\n    ");
+        format!(
+            "kernel void {}(\n    {parameters}\n) {{\n{}{}",
+            self.name,
+            self.declarations(),
+            scratch.unwrap_or_default()
+        )
+    }
+
+    /// A whole kernel that runs `body` and then `epilogue`. The body sees what [`entry`](Self::entry) declares, and
+    /// `ka_work_item` in place of `get_global_id(0)`. It is a function of its own, or PoCL would compile it twice.
+    pub fn outlined(&self, body: &str, epilogue: &str) -> String {
+        let (name, outer) = (&self.name, self.parameters());
+        let mut arguments =
+            Vec::from_iter(outer.iter().filter_map(|it| it.rsplit([' ', '*']).next()).map(String::from));
+        let mut inner = outer.clone();
+        inner.push("const ulong ka_work_item".into());
+        arguments.push("get_global_id(0)".into());
+        inner.extend(self.scratch().map(|_| "global uchar *restrict ka_scratch".into()));
+        arguments.extend(self.scratch());
+        let ([outer, inner], arguments) = ([outer, inner].map(|it| it.join(",\n    ")), arguments.join(", "));
+        format!(
+            "__attribute__((noinline)) void run_{name}(\n    {inner}\n) {{\n{}{body}}}\n\n\
+             kernel void {name}(\n    {outer}\n) {{\n    run_{name}({arguments});\n{epilogue}}}\n",
+            self.declarations()
+        )
+    }
+
+    fn parameters(&self) -> Vec<String> {
+        let mut parameters = Vec::from_iter(self.buffers.iter().map(|buffer| {
+            let restrict = if !buffer.is_written || self.needs.restrict_writes { "restrict " } else { "" };
+            format!("{}{restrict}ka_buffer{}", buffer.pointer(), buffer.slot)
+        }));
+        parameters.extend(self.takes_mailbox().then(|| "volatile global uint *ka_mailbox".into()));
+        parameters.extend(self.scratch().map(|_| "global uchar *ka_scratches".into()));
+        parameters.push("const ka_scalars ka_args".into());
+        parameters
+    }
+
+    fn declarations(&self) -> String {
+        let mut text = String::new();
         for Field { name, ty, source, .. } in &self.fields {
             if !matches!(source, Source::Offset(_)) {
-                body += &format!("    const {} {name} = ka_args.{name};\n", OpenClC.type_name(*ty));
+                text += &format!("    const {} {name} = ka_args.{name};\n", OpenClC.type_name(*ty));
             }
         }
-        for buffer @ BufferArgument { name, slot, is_written } in &self.buffers {
-            let restrict = if !is_written || self.needs.restrict_writes { "restrict " } else { "" };
-            parameters.push(format!("{}{restrict}ka_buffer{slot}", pointer(buffer)));
-            body += &format!("    {}const {name} = ka_buffer{slot} + ka_args.ka_offset{slot};\n", pointer(buffer));
+        for buffer @ BufferArgument { name, slot, .. } in &self.buffers {
+            text += &format!("    {}const {name} = ka_buffer{slot} + ka_args.ka_offset{slot};\n", buffer.pointer());
         }
-        if self.takes_mailbox() {
-            parameters.push("volatile global uint *ka_mailbox".into());
-        } else if self.can_fault {
-            body += "    volatile global uint *const ka_mailbox = (volatile global uint *)ka_address;\n";
+        if self.can_fault && !self.takes_mailbox() {
+            text += "    volatile global uint *const ka_mailbox = (volatile global uint *)ka_address;\n";
         }
-        if self.needs.scratch_bytes > 0 {
-            parameters.push("global uchar *restrict ka_scratches".into());
-            let [x, y, z] = [0, 1, 2].map(|axis| format!("(get_global_id({axis}) - get_global_offset({axis}))"));
-            let index = format!("{x} + get_global_size(0) * ({y} + get_global_size(1) * {z})");
-            body += &format!(
-                "    global uchar *const ka_scratch = ka_scratches + ({index}) * {};\n",
-                self.needs.scratch_bytes
-            );
-        }
-        parameters.push("const ka_scalars ka_args".into());
-        format!("kernel void {}(\n    {}\n) {{\n{body}", self.name, parameters.join(",\n    "))
+        text
+    }
+
+    /// The address of the work-item's scratch memory, if it has any.
+    fn scratch(&self) -> Option<String> {
+        let [x, y, z] = [0, 1, 2].map(|axis| format!("(get_global_id({axis}) - get_global_offset({axis}))"));
+        let index = format!("{x} + get_global_size(0) * ({y} + get_global_size(1) * {z})");
+        (self.needs.scratch_bytes > 0).then(|| format!("ka_scratches + ({index}) * {}", self.needs.scratch_bytes))
     }
 
     pub(super) fn name(&self) -> &str {

@@ -20,6 +20,8 @@ pub struct Facts {
     pub vector_width: u32,
     /// Its cores or multiprocessors.
     pub compute_units: u32,
+    /// The bytes of its largest cache, or 0.
+    pub cache_bytes: u64,
     /// The most work-items in a work-group.
     pub max_local_size: usize,
     /// The most work-items along each dimension of a work-group.
@@ -70,6 +72,7 @@ pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts,
         is_nvidia: has("cl_nv_compiler_options"),
         vector_width: query(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?.to_uint(),
         compute_units: query(CL_DEVICE_MAX_COMPUTE_UNITS)?.to_uint(),
+        cache_bytes: query(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)?.to_ulong(),
         max_local_size: query(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.to_size(),
         max_local_shape: std::array::from_fn(|axis| local_shape.get(axis).copied().unwrap_or(1)),
         max_argument_bytes: query(CL_DEVICE_MAX_PARAMETER_SIZE)?.to_size(),

@@ -1,45 +1,33 @@
-//! A stream, and the context that it is in.
+//! The one stream of an open device, and the context that it is in.
+//!
+//! All of the device's work is in its order, which is what lets memory be used again with no wait.
 
 use crate::Context;
 use crate::api::{Api, Calls, Handle, STREAM_NON_BLOCKING};
 use ka_core::{Error, ErrorKind, Result};
 use std::ffi::c_int;
 use std::fmt::Display;
-use std::sync::Arc;
 
 pub(super) struct Stream {
     pub api: &'static Api,
     pub handle: Handle,
     /// What keeps it alive, if it is a user's.
     owner: Option<Box<dyn Send + Sync>>,
-    pub context: Arc<dyn Context>,
-    /// The driver's number for its GPU.
-    pub device: c_int,
+    context: Box<dyn Context>,
 }
 
 impl Stream {
-    pub fn new(api: &'static Api, context: Arc<dyn Context>, device: c_int) -> Result<Self> {
+    pub fn new(api: &'static Api, context: Box<dyn Context>) -> Result<Self> {
         let entered = context.enter()?;
         // SAFETY: the call writes one handle.
         let made = api.get("make a stream", |stream| unsafe { (api.calls.stream_create)(stream, STREAM_NON_BLOCKING) });
         context.leave(entered);
-        Ok(Self { api, handle: made?, owner: None, context, device })
-    }
-
-    /// A new stream in the same context.
-    pub fn sibling(&self) -> Result<Self> {
-        Self::new(self.api, self.context.clone(), self.device)
+        Ok(Self { api, handle: made?, owner: None, context })
     }
 
     /// A user's stream, which is left as it is.
-    pub fn lent(
-        api: &'static Api,
-        context: Arc<dyn Context>,
-        device: c_int,
-        handle: Handle,
-        owner: Box<dyn Send + Sync>,
-    ) -> Self {
-        Self { api, handle, owner: Some(owner), context, device }
+    pub fn lent(api: &'static Api, context: Box<dyn Context>, handle: Handle, owner: Box<dyn Send + Sync>) -> Self {
+        Self { api, handle, owner: Some(owner), context }
     }
 
     /// Calls the driver with the context current, so that any thread may.
@@ -68,15 +56,12 @@ impl Stream {
         self.release(call);
     }
 
+    /// Whatever makes a wait fail, nothing tells which of the queued work has run.
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the stream is live.
-        self.call("finish its work", |calls| unsafe { (calls.stream_wait)(self.handle) }).map_err(lost)
+        let waited = self.call("finish its work", |calls| unsafe { (calls.stream_wait)(self.handle) });
+        waited.map_err(|error| Error::new(ErrorKind::DeviceLost, error.to_string()))
     }
-}
-
-/// Whatever makes a wait fail, nothing tells which of the queued work has run.
-pub(super) fn lost(error: Error) -> Error {
-    Error::new(ErrorKind::DeviceLost, error.to_string())
 }
 
 impl Drop for Stream {

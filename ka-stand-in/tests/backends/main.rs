@@ -5,5 +5,4 @@
 mod failures;
 mod offline;
 mod running;
-mod streams;
 mod support;

@@ -15,11 +15,12 @@ use llvm::Llvm;
 
 pub(super) const PLATFORM_NAME: &str = "Portable Computing Language";
 
-/// The LLVM IR in a program's binary: the function `kernel`, or the whole module if `raw`.
+/// The LLVM IR in a program's binary: the function with the body of `kernel`, or the whole module if `raw`.
 pub(super) fn llvm_ir(platform: cl_platform_id, binary: &[u8], kernel: &str, raw: bool) -> Result<Option<String>> {
     let (Some(llvm), Some(bitcode)) = (Llvm::of(platform), binary::bitcode(binary)) else { return Ok(None) };
     let module = llvm.print_bitcode(bitcode)?;
-    Ok(Some(definition(&module, kernel).filter(|_| !raw).map(str::to_owned).unwrap_or(module)))
+    let function = definition(&module, &format!("run_{kernel}")).or_else(|| definition(&module, kernel));
+    Ok(Some(function.filter(|_| !raw).map(str::to_owned).unwrap_or(module)))
 }
 
 fn definition<'a>(module: &'a str, function: &str) -> Option<&'a str> {

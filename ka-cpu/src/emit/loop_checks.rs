@@ -1,0 +1,197 @@
+//! One test before a counted loop, in place of the bounds checks in each of its trips.
+
+use super::Writer;
+use super::code::put;
+use super::control::{Counter, jumps_out};
+use crate::ir::{self, StmtId};
+use crate::lanes::Shape;
+use ka_ir::{BinaryOp, CompareOp, Label, Op, Stmt, StmtKind, Type, Value, walk};
+use rustc_hash::FxHashSet;
+
+/// The most statements in a loop that is written twice, with its checks and without.
+const MAX_DOUBLED: usize = 120;
+
+/// How far the parts of an index are looked into.
+const MAX_DEPTH: u32 = 6;
+
+impl<'a> Writer<'a> {
+    pub fn counted_loop(&mut self, label: Label, counter: Counter, body: &'a [Stmt]) {
+        let (mut size, mut is_innermost, mut has_exit) = (0, true, false);
+        let mut inside = FxHashSet::from_iter([counter.index]);
+        walk(body, &mut |stmt| {
+            size += 1;
+            is_innermost &= !ir::is_loop(stmt) && stmt.kind != StmtKind::Barrier;
+            has_exit |= stmt.kind == StmtKind::Break(label);
+            if let StmtKind::Let(value) = stmt.kind {
+                inside.insert(value);
+            }
+        });
+        // A check that some trips skip may well be false in those.
+        let always_run = body.iter().take_while(|stmt| !jumps_out(std::slice::from_ref(stmt)));
+        let checks = Vec::from_iter(always_run.filter(|stmt| matches!(stmt.kind, StmtKind::Check { .. })));
+        let may_restart = !has_exit && checks.first().is_some_and(|check| self.shapes.may_restart(check));
+        let may_double = is_innermost && size <= MAX_DOUBLED && !self.is_cold;
+        let is_in_step = [counter.start, counter.end].iter().all(|&it| self.shapes.value(it) == Shape::Uniform);
+        if !is_in_step || !(may_restart || may_double) {
+            return self.repeat(label, Some(counter), body);
+        }
+
+        let mut test = Test { writer: self, counter, inside, lines: Vec::new(), conditions: Vec::new() };
+        let settled = Vec::from_iter(checks.into_iter().filter(|check| test.covers(check)).map(StmtId::of));
+        let Test { lines, conditions, .. } = test;
+        if settled.is_empty() {
+            return self.repeat(label, Some(counter), body);
+        }
+        lines.iter().for_each(|line| put!(self, "{line}"));
+        let passes =
+            format!("{} || {} >= {}", conditions.join(" && "), self.scalar(counter.start), self.scalar(counter.end));
+        let all_on = self.all_on;
+        if may_restart {
+            self.restart_unless(&passes);
+        } else {
+            put!(self, "if (UNLIKELY(!({passes}))) {{");
+            self.repeat(label, Some(counter), body);
+            put!(self, "}} else {{");
+        }
+        self.all_on = all_on;
+        self.settled_checks.extend(&settled);
+        self.repeat(label, Some(counter), body);
+        settled.iter().for_each(|check| _ = self.settled_checks.remove(check));
+        if !may_restart {
+            put!(self, "}}");
+        }
+    }
+}
+
+/// The least and the greatest that an integer is in any trip and lane, as `long`s, if nothing wraps.
+/// The integer itself has the low bits of that true value.
+struct Span {
+    least: String,
+    greatest: String,
+}
+
+struct Test<'w, 'a> {
+    writer: &'w mut Writer<'a>,
+    counter: Counter,
+    /// The values that the loop computes.
+    inside: FxHashSet<Value>,
+    /// The declarations that the conditions need.
+    lines: Vec<String>,
+    conditions: Vec<String>,
+}
+
+impl Test<'_, '_> {
+    /// Adds conditions that imply the check in every trip, if it can.
+    fn covers(&mut self, check: &Stmt) -> bool {
+        let StmtKind::Check { holds, .. } = check.kind else { return false };
+        let before = (self.lines.len(), self.conditions.len());
+        let condition = self.condition(holds);
+        if condition.is_none() {
+            self.lines.truncate(before.0);
+            self.conditions.truncate(before.1);
+        }
+        condition.map(|condition| self.conditions.push(condition)).is_some()
+    }
+
+    fn condition(&mut self, holds: Value) -> Option<String> {
+        let writer = &*self.writer;
+        if !self.inside.contains(&holds) && !writer.varies(holds) {
+            return Some(writer.scalar(holds));
+        }
+        let Op::Compare(CompareOp::Lt, index, len) = *writer.kernel.op(holds) else { return None };
+        if self.inside.contains(&len) || writer.shapes.value(len) != Shape::Uniform {
+            return None;
+        }
+        let len = writer.scalar(len);
+        if index == self.counter.index {
+            return Some(format!("{} <= {len}", writer.scalar(self.counter.end)));
+        }
+        if !writer.kernel.narrow || writer.kernel.ty(index) != Type::U64 {
+            return None;
+        }
+        let Span { least, greatest } = self.span(index, MAX_DEPTH)?;
+        Some(format!("{least} >= 0 && (ulong){greatest} < {len}"))
+    }
+
+    /// Leaves and products are kept below 2^31, so the few sums of them can't overflow.
+    fn span(&mut self, value: Value, depth: u32) -> Option<Span> {
+        let kernel = self.writer.kernel;
+        if value == self.counter.index {
+            let [start, end] = [self.counter.start, self.counter.end].map(|bound| self.writer.scalar(bound));
+            let bounds = Span { least: self.name(&start), greatest: self.name(&end) };
+            self.require_small(&bounds);
+            // In a signed `long`, a huge unsigned end would seem to come before the start.
+            self.conditions.push(format!("{} < {}", bounds.least, bounds.greatest));
+            return Some(Span { greatest: self.name(&format!("{end} - 1UL")), ..bounds });
+        }
+        if !self.inside.contains(&value) {
+            return self.invariant(value);
+        }
+        let depth = depth.checked_sub(1)?;
+        let (a, factor) = match *kernel.op(value) {
+            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), a, b) => {
+                let (a, b) = (self.span(a, depth)?, self.span(b, depth)?);
+                let (sign, low, high) =
+                    if op == BinaryOp::Add { ('+', b.least, b.greatest) } else { ('-', b.greatest, b.least) };
+                let least = self.name(&format!("(ulong){} {sign} {low}", a.least));
+                return Some(Span { least, greatest: self.name(&format!("(ulong){} {sign} {high}", a.greatest)) });
+            }
+            Op::Cast(a) if kernel.ty(a).is_integer() && kernel.ty(a).size() >= 4 && kernel.ty(value).size() >= 4 => {
+                let span = self.span(a, depth)?;
+                self.require_small(&span);
+                self.conditions.extend(kernel.ty(a).is_unsigned().then(|| format!("{} >= 0", span.least)));
+                return Some(span);
+            }
+            Op::Binary(BinaryOp::Mul, a, b) => {
+                let (a, b) = if self.inside.contains(&b) { (b, a) } else { (a, b) };
+                (a, self.span(b, depth)?)
+            }
+            Op::Binary(BinaryOp::Shl, a, by) => {
+                let factor = format!("{}L", 1u64 << kernel.constant(by).map(|it| it.bits()).filter(|&by| by < 31)?);
+                (a, Span { least: factor.clone(), greatest: factor })
+            }
+            _ => return None,
+        };
+        let a = self.span(a, depth).filter(|_| factor.least == factor.greatest)?;
+        self.require_small(&a);
+        let [x, y] = [a.least, a.greatest].map(|end| self.name(&format!("(ulong){end} * {}", factor.least)));
+        let product =
+            Span { least: self.name(&format!("min({x}, {y})")), greatest: self.name(&format!("max({x}, {y})")) };
+        self.require_small(&factor);
+        self.require_small(&product);
+        Some(product)
+    }
+
+    fn invariant(&mut self, value: Value) -> Option<Span> {
+        let writer = &*self.writer;
+        let is_small = writer.bounds.fits(writer.kernel, value, Type::I32) && writer.all_on;
+        let width = match writer.shapes.value(value) {
+            Shape::Uniform => 0,
+            Shape::Linear(_) => i32::try_from(writer.span(value)).ok()?,
+            Shape::Strided | Shape::Varying => return None,
+        };
+        let first = self.name(&self.writer.scalar(value));
+        let last = if width == 0 { first.clone() } else { self.name(&format!("(ulong){first} + {width}L")) };
+        let span =
+            if width < 0 { Span { least: last, greatest: first } } else { Span { least: first, greatest: last } };
+        if !is_small {
+            self.require_small(&span);
+        }
+        Some(span)
+    }
+
+    fn require_small(&mut self, span: &Span) {
+        for end in [&span.least, &span.greatest] {
+            let condition = format!("{end} == (int){end}");
+            if !self.conditions.contains(&condition) {
+                self.conditions.push(condition);
+            }
+        }
+    }
+
+    fn name(&mut self, expression: &str) -> String {
+        let name = format!("t{}", self.writer.fresh());
+        self.lines.push(format!("const long {name} = {expression};"));
+        name
+    }
+}

@@ -1,0 +1,216 @@
+//! Each shortcut of the compiler, on both sides of the test that decides whether it is taken.
+
+use crate::cases::{case, memory, words};
+use crate::{DRIVERS, assert_same};
+use BinaryOp::*;
+use fastrand::Rng;
+use ka_core::backend::{CompileJob, Listing};
+use ka_fuzz::Case;
+use ka_ir::*;
+
+fn param(b: &mut Builder<'_>, ty: Type) -> Value {
+    let param = b.kernel.params.push(ParamDef { ty, role: ParamRole::Plain, name: "".into() });
+    b.value(ty, Op::Param(param))
+}
+
+fn with(b: &mut Builder<'_>, op: BinaryOp, a: Value, constant: u64) -> Value {
+    let constant = b.constant(Constant::from_bits(b.kernel.ty(a), constant));
+    b.binary(op, a, constant)
+}
+
+fn source(case: &Case) -> String {
+    let (mut listing, mut optimised) = (Listing::default(), case.kernel.clone());
+    passes::optimise(&mut optimised);
+    DRIVERS[1].compile(&CompileJob::new(&case.kernel, &optimised), &mut listing).unwrap();
+    listing.source.unwrap()
+}
+
+/// Each of 70 items adds up `x[i + scale * k - shift]` for `k` in `start..end`, with that index made in the type `ty`.
+fn sums_in_a_loop(ty: Type, is_in_place: bool) -> Case {
+    let mut sums = case(70, None, |b, out, id| {
+        let x = memory(b, Space::Buffer { slot: 1, access: Access::Read, element_size: 4 });
+        let site = b.kernel.sites.push(FaultSite { message: Vec::new(), at: b.at });
+        let ([start, end, scale, shift], len, zero) =
+            ([ty; 4].map(|ty| param(b, ty)), b.constant(200u64), b.constant(0u32));
+        let (i, sum) = (if ty == Type::U64 { id } else { b.cast(id, ty) }, b.var("", zero));
+        if is_in_place {
+            let old = b.load(Type::U32, out, id);
+            let new = with(b, Add, old, 1);
+            b.store(out, id, new);
+        }
+        b.count(start, end, |b, _, k| {
+            let scaled = b.binary(Mul, scale, k);
+            let shifted = b.binary(Sub, scaled, shift);
+            let index = b.binary(Add, i, shifted);
+            let index = if ty == Type::U64 { index } else { b.cast(index, Type::U64) };
+            let holds = b.compare(CompareOp::Lt, index, len);
+            b.push(StmtKind::Check { holds, site, values: Vec::new() });
+            let (element, before) = (b.load(Type::U32, x, index), b.get(sum));
+            let after = b.binary(Add, before, element);
+            b.set(sum, after);
+        });
+        let sum = b.get(sum);
+        b.store(out, id, sum);
+    });
+    sums.kernel.narrow = true;
+    sums.buffers.push((0..200u32).flat_map(|it| it.pow(3).to_le_bytes()).collect());
+    sums
+}
+
+#[test]
+fn a_loop_without_its_checks_faults_exactly_when_it_would_have() {
+    // Each first pair just fits and just doesn't. The rest wrap, or have no trip.
+    let launches: [[i64; 4]; 11] = [
+        [0, 14, 10, 0],
+        [0, 14, 10, -1],
+        [2, 5, 3, 6],
+        [2, 5, 3, 7],
+        [0, 4, -10, -30],
+        [0, 4, -10, -29],
+        [-3, 3, 2, -6],
+        [0, 3, 1 << 31, 0],
+        [0, 3, i64::MIN, 0],
+        [1 << 30, (1 << 30) + 2, 4, 0],
+        [9, 3, 1000, 0],
+    ];
+    for (n, (ty, is_in_place)) in [(Type::U64, false), (Type::I32, true), (Type::U32, false)].into_iter().enumerate() {
+        let mut sums = sums_in_a_loop(ty, is_in_place);
+        assert!(source(&sums).contains("const long t"), "the case no longer has a test before its loop");
+        for launch in launches {
+            sums.scalars = launch.map(|it| it as u64 & ty.mask()).into();
+            // SAFETY: each access follows its check.
+            let (found, expected) = (unsafe { sums.run(&*DRIVERS[n]) }.unwrap(), sums.interpret().unwrap());
+            assert_eq!(found.fault.is_some(), expected.fault.is_some(), "{launch:?} in {ty}");
+            assert!(found.fault.is_some() || found.buffers == expected.buffers, "{launch:?} in {ty}");
+        }
+    }
+}
+
+#[test]
+fn tallies_end_as_direct_updates_would() {
+    let mut rng = Rng::with_seed(0);
+    let kinds = [
+        [(Type::U32, Sub), (Type::I64, Min), (Type::F32, Max)],
+        [(Type::U64, And), (Type::I32, Max), (Type::U32, Xor)],
+    ];
+    for (driver, updates) in DRIVERS.iter().zip(kinds) {
+        let mut counting = case(5001, None, |b, _, id| {
+            let len = param(b, Type::U64);
+            let mixed = with(b, Mul, id, 0x9e37_79b9_7f4a_7c15);
+            let high = with(b, Shr, mixed, 50);
+            let (index, mostly_ones) = (b.binary(Rem, high, len), with(b, Or, mixed, 0x7fff_f0ff_7fff_fff0));
+            for (slot, (ty, op)) in (1..).zip(updates) {
+                let memory = memory(b, Space::Buffer { slot, access: Access::Write, element_size: ty.size() });
+                let operand = if op == And { mostly_ones } else { b.cast(mixed, ty) };
+                b.value(ty, Op::Atomic(AtomicOp::Update(op), Address { memory, index }, vec![operand]));
+            }
+        });
+        assert_eq!(source(&counting).matches("_tally_room[").count(), 3);
+        for len in [1, 300, 5000] {
+            counting.scalars = vec![len];
+            counting.buffers.truncate(1);
+            counting
+                .buffers
+                .extend(updates.map(|(ty, _)| (0..len * u64::from(ty.size())).map(|_| rng.u8(..127)).collect()));
+            assert_same(&counting, &**driver, &format!("{updates:?} on {len} elements"));
+        }
+    }
+}
+
+#[test]
+fn a_butterfly_loads_and_stores_at_each_distance() {
+    let butterfly = case(256, Some(128), |b, out, id| {
+        let (part, l) = (memory(b, Space::Shared { ty: Type::U32, len: 128 }), b.builtin(Builtin::LocalIndex(0)));
+        let (word, [first, last]) = (b.cast(id, Type::U32), [1u64, 128].map(|it| b.constant(it)));
+        b.store(part, l, word);
+        b.count(first, last, |b, _, bits| {
+            b.push(StmtKind::Barrier);
+            let partner = b.binary(Xor, l, bits);
+            let is_lower = b.compare(CompareOp::Lt, l, partner);
+            b.when(is_lower, |b| {
+                let [mine, theirs] = [l, partner].map(|at| b.load(Type::U32, part, at));
+                let (tripled, sum) = (with(b, Mul, theirs, 3), b.binary(Add, mine, theirs));
+                b.store(part, l, tripled);
+                b.store(part, partner, sum);
+            });
+        });
+        b.push(StmtKind::Barrier);
+        let (mine, bits) = (b.load(Type::U32, part, l), b.builtin(Builtin::GroupIndex(0)));
+        let bits = with(b, Add, bits, 21);
+        let place = b.binary(Xor, id, bits);
+        b.store(out, place, mine);
+    });
+    assert!(source(&butterfly).contains("store_flipped"), "the case is no longer a butterfly");
+    DRIVERS.iter().for_each(|driver| assert_same(&butterfly, &**driver, "butterfly"));
+}
+
+#[test]
+fn a_counter_is_uniform_in_its_loop_and_each_lanes_own_after_it() {
+    let search = case(100, None, |b, out, id| {
+        let (zero, table) =
+            (b.constant(0u64), memory(b, Space::Constant { ty: Type::U64, bits: (0..99).map(|it| it * it).collect() }));
+        let position = b.var("", zero);
+        b.repeat(|b, label| {
+            let here = b.get(position);
+            let entry = b.load(Type::U64, table, here);
+            let is_found = b.compare(CompareOp::Le, id, entry);
+            b.when(is_found, |b| b.push(StmtKind::Break(label)));
+            let next = with(b, Add, here, 1);
+            b.set(position, next);
+        });
+        let found = b.get(position);
+        let found = b.cast(found, Type::U32);
+        b.store(out, id, found);
+    });
+    assert!(!source(&search).contains("offsets"), "the loop gathers");
+    assert_same(&search, &*DRIVERS[1], "search");
+}
+
+#[test]
+fn a_launch_too_large_for_the_cache_writes_every_element() {
+    let items = (1 << 23) + 5;
+    let counting = case(items, None, |b, out, id| {
+        // The buffer starts half-way into a line.
+        let ahead = with(b, Add, id, 8);
+        let (word, len) = (b.cast(ahead, Type::U32), b.builtin(Builtin::GlobalShape(0)));
+        let is_inside = b.compare(CompareOp::Lt, ahead, len);
+        b.when(is_inside, |b| b.store(out, ahead, word));
+    });
+    assert!(source(&counting).contains("stream_u32"));
+    // SAFETY: the store is inside the buffer.
+    let found = words(&unsafe { counting.run(&*DRIVERS[1]) }.unwrap().buffers[0]);
+    assert!(found.into_iter().eq([0; 8].into_iter().chain(8..items as u32)));
+}
+
+#[test]
+fn rows_of_a_group_that_run_at_once_keep_their_own_sums() {
+    let mut products = case(12 * 48, None, |b, out, row| {
+        let tile = memory(b, Space::Shared { ty: Type::U32, len: 6 * 24 });
+        let [r, c, column] =
+            [Builtin::LocalIndex(0), Builtin::LocalIndex(1), Builtin::GlobalIndex(1)].map(|it| b.builtin(it));
+        let at = |b: &mut Builder<'_>, row, pitch, column| {
+            let start = with(b, Mul, row, pitch);
+            b.binary(Add, start, column)
+        };
+        let (id, [zero, six]) = (at(b, row, 48, column), [0u64, 6].map(|it| b.constant(it)));
+        let word = b.cast(id, Type::U32);
+        let sum = b.var("", word);
+        b.count(zero, six, |b, _, _| {
+            let (own, so_far) = (at(b, r, 24, c), b.get(sum));
+            b.store(tile, own, so_far);
+            b.push(StmtKind::Barrier);
+            b.count(zero, six, |b, _, k| {
+                let [left, right] = [at(b, r, 24, k), at(b, k, 24, c)].map(|at| b.load(Type::U32, tile, at));
+                let (product, before) = (b.binary(Mul, left, right), b.get(sum));
+                let after = b.binary(Add, before, product);
+                b.set(sum, after);
+            });
+            b.push(StmtKind::Barrier);
+        });
+        let sum = b.get(sum);
+        b.store(out, id, sum);
+    });
+    (products.kernel.rank, products.kernel.group, products.shape) = (2, Some(vec![6, 24]), vec![12, 48]);
+    assert!(source(&products).contains("by_row"), "the case no longer runs rows at once");
+    DRIVERS.iter().for_each(|driver| assert_same(&products, &**driver, "products"));
+}
