@@ -83,6 +83,8 @@ pub(crate) const MAX_SHARED_ARGUMENTS: usize = 4;
 pub(crate) enum Count {
     /// One for each item of a group.
     GroupSize,
+    /// One for each subgroup of a group.
+    Subgroups,
     /// As many as the `Shared` argument at this position of [`LaunchNeeds::shared_lens`] has.
     Argument(usize),
 }

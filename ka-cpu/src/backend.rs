@@ -34,7 +34,10 @@ unsafe impl Generator for Compiler {
         facts.is_pocl
     }
 
-    fn adjust(&self, _facts: &Facts, info: &mut DeviceInfo) {
+    fn adjust(&self, facts: &Facts, info: &mut DeviceInfo) {
+        // A bad width is reported when a kernel is compiled.
+        info.subgroup_size = self.lanes.or_else(|| native_lanes(facts).ok()).unwrap_or(1) as usize;
+        info.has_subgroups_in_rows = true;
         info.max_group_size = 4096;
         info.recommended_group_size = 256;
         info.max_shared_memory = 1 << 20;

@@ -53,7 +53,7 @@ pub fn is_pure(kernel: &Kernel, value: Value) -> bool {
             kernel.constant(divisor).is_some_and(|divisor| divisor.as_int() > 0)
         }
         Op::LoopIndex | Op::Get(_) | Op::Load(_) | Op::Atomic(..) | Op::Native(..) => false,
-        _ => true,
+        ref op => !op.is_exchange(),
     }
 }
 

@@ -9,7 +9,7 @@ use crate::trim::Trim;
 use crate::{streaming, tiling};
 use ka_core::Result;
 use ka_ir::analysis::Usage;
-use ka_ir::{Kernel, Label, Memory, Stmt, StmtKind, walk};
+use ka_ir::{Kernel, Label, Memory, Op, Stmt, StmtKind, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The fewest lanes that a vector has.
@@ -70,7 +70,9 @@ impl<'s> Plan<'s> {
         let (axis, usage) = (tiling::axis(kernel), Usage::of(kernel));
         let row = kernel.group.as_ref().map(|group| group[usize::from(axis)]);
         let is_ragged = !usage.needs_whole_groups();
-        let chooser = Chooser { split, axis, native_lanes, row, is_ragged, private_bytes: usage.private_bytes };
+        let subgroup_size = kernel.subgroup_size.filter(|_| usage.has_subgroups);
+        let chooser =
+            Chooser { split, axis, native_lanes, row, subgroup_size, is_ragged, private_bytes: usage.private_bytes };
         let mut regions = FxHashMap::default();
         walk(&split.kernel.body, &mut |stmt| {
             if let StmtKind::Block { label, .. } = stmt.kind
@@ -98,12 +100,17 @@ struct Chooser<'s> {
     native_lanes: u32,
     /// The extent of a group along the axis.
     row: Option<u32>,
+    /// Set if the kernel has operations on subgroups. A region with one runs each subgroup as a vector.
+    subgroup_size: Option<u32>,
     is_ragged: bool,
     private_bytes: u64,
 }
 
 impl Chooser<'_> {
     fn careful_lanes(&self) -> u32 {
+        if let Some(size) = self.subgroup_size {
+            return size;
+        }
         match self.row {
             Some(row) if row < MIN_LANES => 1,
             Some(row) => self.native_lanes.min(row.next_power_of_two()),
@@ -138,8 +145,11 @@ impl Chooser<'_> {
         let lanes = self.careful_lanes();
         let trial = self.version(region, lanes, true);
         let estimate = Estimate::of(self.split, region, &trial.shapes, lanes);
-        let wide = self.within_row(lanes * estimate.registers_in_flight(self.private_bytes));
-        let (fast, lanes) = if lanes == 1 || estimate.prefers_scalars() {
+        let has_subgroups =
+            ir::contains(region, &|stmt| matches!(ir::op_of(&self.split.kernel, stmt), Some(Op::Subgroup(..))));
+        let registers = if has_subgroups { 1 } else { estimate.registers_in_flight(self.private_bytes) };
+        let wide = self.within_row(lanes * registers);
+        let (fast, lanes) = if lanes == 1 || (estimate.prefers_scalars() && !has_subgroups) {
             (None, 1)
         } else if wide < lanes || !estimate.affords_two_versions() {
             (None, lanes)

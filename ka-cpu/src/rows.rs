@@ -43,6 +43,7 @@ pub fn combine(split: &mut Split, axis: u8, label: Label, body: &Block) -> Optio
         StmtKind::If { condition, .. } => by_row.has(condition) && by_data.has(condition),
         StmtKind::For { start, end, .. } => by_row.has(start) || by_row.has(end),
         StmtKind::Fence => true,
+        StmtKind::Let(value) if matches!(kernel.op(value), Op::Subgroup(..)) => true,
         _ => {
             let is_array = |memory| match kernel.memories[memory].space {
                 Space::Private { len, .. } => len > 1 || !carried.contains_key(&memory),

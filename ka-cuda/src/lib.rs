@@ -21,6 +21,9 @@ use ka_simt::Runtime;
 /// The bytes of static shared memory in a block, on every architecture.
 const SHARED_BYTES: usize = 48 << 10;
 
+/// The threads in a warp, on every architecture.
+const WARP_SIZE: u32 = 32;
+
 /// The backend `"cuda"`.
 #[doc(hidden)]
 pub static BACKEND: Runtime = Runtime(&driver::Cuda);
@@ -33,5 +36,5 @@ ka_core::backend_prelude!("cuda");
 /// The kernel's arguments may be buffers of any device. They choose the variant that a launch with them
 /// would run. An architecture that NVRTC doesn't know is an error that lists those that it does.
 pub fn compile(kernel: &impl Kernel, architecture: &str) -> Result<Compiled> {
-    Compiled::offline(kernel, "cuda", architecture, SHARED_BYTES, compiler(architecture)?)
+    Compiled::offline(kernel, "cuda", architecture, SHARED_BYTES, WARP_SIZE, compiler(architecture)?)
 }

@@ -7,6 +7,7 @@ use crate::heap::refill;
 use crate::lanes::{Lanes, State};
 use crate::launch::Context;
 use crate::memory::{Accessor, Storage};
+use crate::subgroup;
 use ka_core::backend::{Cause, Fault};
 use ka_core::{Error, Result};
 use ka_ir::{BinaryOp, Builtin, MAX_FAULT_VALUES};
@@ -92,6 +93,7 @@ impl Batch {
     pub fn start(&mut self, number: u64, Context { code, grid, .. }: &Context<'_>) -> Result<()> {
         (self.number, self.epoch) = (number, 0);
         self.lanes.reset(grid.lanes(number));
+        grid.for_each_padding(number, |lane| self.lanes.remove(lane));
         for &(register, input) in &code.inputs {
             use Builtin::{GlobalIndex, GroupIndex, LocalIndex};
             let Input::Builtin(builtin @ (GlobalIndex(d) | GroupIndex(d) | LocalIndex(d))) = input else { continue };
@@ -114,6 +116,8 @@ impl Batch {
         loop {
             if let Some(pc) = self.lanes.regroup() {
                 self.run_active(pc, context)?;
+            } else if self.lanes.pass_meetings(context.code.subgroup_size) {
+                continue;
             } else if self.lanes.wake() {
                 return Ok(Progress::Stalled);
             } else if self.lanes.pass_barrier() {
@@ -177,6 +181,11 @@ impl Batch {
                     }
                 }
                 Instruction::Barrier => lanes.park(State::AtBarrier(pc)),
+                Instruction::Meet => lanes.park(State::AtMeeting(pc)),
+                Instruction::Ballot { to, holds } => subgroup::ballot(active, code.subgroup_size, row(holds), row(to)),
+                Instruction::Shuffle { to, value, lane } => {
+                    subgroup::shuffle(active, code.subgroup_size, row(value), row(lane), row(to));
+                }
                 Instruction::Return => lanes.park(State::Done),
             }
         }

@@ -23,7 +23,9 @@ pub struct Code {
     pub private_bytes: usize,
     /// The extent of a group in each dimension.
     pub group: Vec<u64>,
-    pub needs_whole_groups: bool,
+    /// Whether the items of a group must run together.
+    pub runs_by_group: bool,
+    pub subgroup_size: usize,
     pub has_fences: bool,
 }
 
@@ -87,6 +89,19 @@ pub enum Instruction {
     /// Jumps to the head of a loop that has an atomic in it, and so may be waiting for another item.
     Poll(Pc),
     Barrier,
+    /// Waits for the live items of the subgroup.
+    Meet,
+    /// It follows a `Meet`.
+    Ballot {
+        to: Register,
+        holds: Register,
+    },
+    /// It follows a `Meet`.
+    Shuffle {
+        to: Register,
+        value: Register,
+        lane: Register,
+    },
     Return,
 }
 

@@ -3,7 +3,9 @@
 use crate::code::{Code, Formula, Input, Instruction, MemoryLayout, Operand, Pc, Place, Register};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
-use ka_ir::{Address, BinaryOp, CompareOp, Kernel, Label, Location, Op, Space, Stmt, StmtKind, Type, Value, walk};
+use ka_ir::{
+    Address, BinaryOp, CompareOp, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Type, Value, walk,
+};
 use rustc_hash::FxHashMap;
 
 pub fn compile(kernel: &Kernel) -> Result<Code> {
@@ -13,7 +15,8 @@ pub fn compile(kernel: &Kernel) -> Result<Code> {
             Some(group) => group.iter().map(|&extent| extent.into()).collect(),
             None => vec![1; kernel.rank.into()],
         },
-        needs_whole_groups: usage.needs_whole_groups(),
+        runs_by_group: usage.needs_whole_groups() || usage.has_exchanges,
+        subgroup_size: kernel.subgroup_size.unwrap_or(1) as usize,
         has_fences: usage.has_fences,
         registers: kernel.vars.len(),
         ..Code::default()
@@ -198,6 +201,10 @@ impl Compiler<'_> {
                 self.emit(Instruction::Atomic { op, on, to, from });
                 return Ok(());
             }
+            Op::Subgroup(op, ref operands) => {
+                self.subgroup(op, operands, to);
+                return Ok(());
+            }
             Op::Native(name, _) => {
                 let message = format!(
                     "the interpreter has no native function `{name}`, called at {}; give the device function a \
@@ -221,6 +228,22 @@ impl Compiler<'_> {
         let from = [0, 1, 2].map(|position| operands.get(position).map_or(to, |operand| self.read(*operand)));
         self.compute(formula, kernel.ty(operands[0]), to, from);
         Ok(())
+    }
+
+    fn subgroup(&mut self, op: SubgroupOp, operands: &[Value], to: Register) {
+        let size = self.input(Input::Constant(self.code.subgroup_size as u64));
+        let [a, b] = [0, 1].map(|position| operands.get(position).map_or(size, |operand| self.read(*operand)));
+        let compute = |formula| Instruction::Compute { formula, ty: Type::U64, to, from: [a, size, size] };
+        if matches!(op, SubgroupOp::Ballot | SubgroupOp::Shuffle) {
+            self.emit(Instruction::Meet);
+        }
+        self.emit(match op {
+            SubgroupOp::Size => compute(Formula::Copy),
+            SubgroupOp::Id => compute(Formula::Binary(BinaryOp::Div)),
+            SubgroupOp::Lane => compute(Formula::Binary(BinaryOp::Rem)),
+            SubgroupOp::Ballot => Instruction::Ballot { to, holds: a },
+            SubgroupOp::Shuffle => Instruction::Shuffle { to, value: a, lane: b },
+        });
     }
 
     fn operand(&mut self, address: Address, ty: Type) -> Operand {

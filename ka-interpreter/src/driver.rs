@@ -42,6 +42,7 @@ fn info() -> DeviceInfo {
     info.max_buffer_size = heap::CAPACITY;
     info.max_group_size = 1024;
     info.recommended_group_size = 256;
+    info.subgroup_size = 32;
     info.max_shared_memory = 256 << 10;
     info.max_private_memory = 512 << 10;
     info.features = vec![Feature::F64, Feature::FastF64, Feature::Atomics64, Feature::StrictFloats];

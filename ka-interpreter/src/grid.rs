@@ -13,17 +13,22 @@ pub struct Grid<'a> {
     pub shape: &'a [u64],
     /// The group's shape, if each batch is a group. Otherwise a batch is a run of consecutive items.
     group: Option<&'a [u64]>,
+    /// The items of the launch, and the padding of its last groups if each batch is a group.
     pub items: u64,
+    has_padding: bool,
     /// The lanes of each batch but perhaps the last.
     pub width: usize,
 }
 
 impl<'a> Grid<'a> {
     pub fn new(code: &'a Code, shape: &'a [u64]) -> Self {
-        let items: u64 = shape.iter().product();
-        let group = code.needs_whole_groups.then_some(&code.group[..]);
+        let group = code.runs_by_group.then_some(&code.group[..]);
+        let padded = |(d, extent): (usize, &u64)| {
+            group.map_or(*extent, |group| extent.div_ceil(group[d]).saturating_mul(group[d]))
+        };
+        let items = shape.iter().enumerate().map(padded).fold(1, u64::saturating_mul);
         let width = group.map_or(items.min(WIDTH as u64), |group| group.iter().product()) as usize;
-        Self { shape, group, items, width }
+        Self { shape, group, items, has_padding: items != shape.iter().product(), width }
     }
 
     pub fn batches(&self) -> u64 {
@@ -53,6 +58,17 @@ impl<'a> Grid<'a> {
                 }
                 point[d] = low[d];
             }
+        }
+    }
+
+    /// Visits each lane that lies past the end of the range.
+    pub fn for_each_padding(&self, batch: u64, mut visit: impl FnMut(usize)) {
+        if self.has_padding {
+            self.for_each_lane(batch, |lane, point| {
+                if self.shape.iter().zip(point).any(|(extent, index)| index >= extent) {
+                    visit(lane);
+                }
+            });
         }
     }
 

@@ -9,6 +9,8 @@ pub enum State {
     Ready(Pc),
     /// It goes on from here once all have arrived.
     AtBarrier(Pc),
+    /// It goes on from here once all of its subgroup have arrived.
+    AtMeeting(Pc),
     /// It was polling in vain, and goes on from here once others have had a turn.
     Asleep(Pc),
     Done,
@@ -29,6 +31,11 @@ impl Lanes {
         self.active.clear();
         self.states.clear();
         self.states.resize(count, State::Ready(0));
+    }
+
+    /// Takes out a lane that is only padding.
+    pub fn remove(&mut self, lane: usize) {
+        self.states[lane] = State::Done;
     }
 
     /// Whether lanes that stand at `pc` have caught up with others, or none is left to stand there.
@@ -74,22 +81,31 @@ impl Lanes {
 
     /// Makes the sleeping lanes ready, and says whether there were any.
     pub fn wake(&mut self) -> bool {
-        self.release(|state| if let State::Asleep(pc) = state { Some(pc) } else { None })
+        release(&mut self.states, |state| if let State::Asleep(pc) = state { Some(pc) } else { None })
     }
 
     /// Makes the lanes at a barrier ready, and says whether there were any.
     pub fn pass_barrier(&mut self) -> bool {
-        self.release(|state| if let State::AtBarrier(pc) = state { Some(pc) } else { None })
+        release(&mut self.states, |state| if let State::AtBarrier(pc) = state { Some(pc) } else { None })
     }
 
-    fn release(&mut self, waits_at: impl Fn(State) -> Option<Pc>) -> bool {
-        let mut any = false;
-        for state in &mut self.states {
-            if let Some(pc) = waits_at(*state) {
-                *state = State::Ready(pc);
-                any = true;
-            }
-        }
-        any
+    /// With no lane ready, lets the subgroups that wait for no sleeper go on, and says whether there were any.
+    pub fn pass_meetings(&mut self, subgroup_size: usize) -> bool {
+        let subgroups = self.states.chunks_mut(subgroup_size);
+        let awake = subgroups.filter(|states| !states.iter().any(|state| matches!(state, State::Asleep(_))));
+        awake.fold(false, |any, states| {
+            any | release(states, |state| if let State::AtMeeting(pc) = state { Some(pc) } else { None })
+        })
     }
+}
+
+fn release(states: &mut [State], waits_at: impl Fn(State) -> Option<Pc>) -> bool {
+    let mut any = false;
+    for state in states {
+        if let Some(pc) = waits_at(*state) {
+            *state = State::Ready(pc);
+            any = true;
+        }
+    }
+    any
 }

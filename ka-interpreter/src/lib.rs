@@ -24,6 +24,7 @@ mod heap;
 mod lanes;
 mod launch;
 mod memory;
+mod subgroup;
 
 #[doc(hidden)]
 pub use driver::Interpreter;

@@ -163,7 +163,7 @@ impl Accessor<'_, '_> {
             ),
             Problem::Race(other) => {
                 let (other_batch, other_lane) = other.batch_and_lane(grid.width);
-                let advice = if code.needs_whole_groups && other_batch == self.now.batch {
+                let advice = if code.runs_by_group && other_batch == self.now.batch {
                     "put a `barrier()` between the two, or use atomics"
                 } else {
                     "give each item elements of its own, or use atomics"

@@ -1,6 +1,6 @@
 //! What each pure operation computes. Folding and the interpreter both follow this.
 
-use crate::{BinaryOp, CompareOp, Constant, Kernel, Op, Type, UnaryOp, Value};
+use crate::{BinaryOp, CompareOp, Constant, Kernel, Op, SubgroupOp, Type, UnaryOp, Value};
 
 /// Runs a float expression in the operands' own precision.
 macro_rules! on_floats {
@@ -113,6 +113,9 @@ pub fn fold(kernel: &Kernel, ty: Type, op: &Op) -> Option<Constant> {
         Op::Select(condition, a, b) => known(if known(condition)?.bits() != 0 { a } else { b })?,
         Op::Cast(a) => cast(known(a)?, ty),
         Op::Bitcast(a) => Constant::from_bits(ty, known(a)?.bits()),
+        Op::Subgroup(SubgroupOp::Id, ref of) => (known(of[0])?.bits() / u64::from(kernel.subgroup_size?)).into(),
+        Op::Subgroup(SubgroupOp::Lane, ref of) => (known(of[0])?.bits() % u64::from(kernel.subgroup_size?)).into(),
+        Op::Subgroup(SubgroupOp::Shuffle, ref of) => known(of[0])?,
         _ => return None,
     })
 }

@@ -1,10 +1,13 @@
 //! A kernel, and the things that it declares.
 
-use crate::{Arena, Block, Constant, FaultSite, Handle, LabelDef, Location, Op, Type};
+use crate::{Arena, Block, Constant, FaultSite, Handle, LabelDef, Location, Op, StmtKind, Type};
 use std::sync::Arc;
 
 /// The most dimensions that a range has.
 pub const MAX_RANK: usize = 6;
+
+/// The most items in a subgroup: one for each bit of a ballot.
+pub const MAX_SUBGROUP_SIZE: u32 = 64;
 
 /// The program of one item. Its arenas may hold entries that the body no longer uses.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +21,9 @@ pub struct Kernel {
     /// The extent of a group in each dimension. A backend finds it set if the kernel can observe
     /// groups at all. If it is not set, the backend may arrange the items as it likes.
     pub group: Option<Vec<u32>>,
+    /// How many consecutive items of a group, in row-major order, make a subgroup: a power of two up to
+    /// [`MAX_SUBGROUP_SIZE`]. A backend finds it set, and above 1, if the kernel has an [`Op::Subgroup`].
+    pub subgroup_size: Option<u32>,
     /// Whether float operations may be fused, reordered and approximated.
     pub fast_math: bool,
     /// A promise about each launch: it has fewer than 2^31 items (counting the padding of its last
@@ -53,6 +59,11 @@ impl Kernel {
     /// The value, if it is a constant.
     pub fn constant(&self, value: Value) -> Option<Constant> {
         if let Op::Constant(constant) = self.op(value) { Some(*constant) } else { None }
+    }
+
+    /// Whether the statement itself is an exchange within a subgroup.
+    pub fn is_exchange(&self, stmt: &StmtKind) -> bool {
+        matches!(*stmt, StmtKind::Let(value) if self.op(value).is_exchange())
     }
 
     /// Declares a value. Unless it is ambient, the caller places its `Let`.

@@ -37,9 +37,10 @@ pub use builder::Builder;
 pub use constant::Constant;
 pub use fault::{FaultSite, MAX_FAULT_VALUES, Piece, Site};
 pub use kernel::{
-    Access, Kernel, MAX_RANK, Memory, MemoryDef, Param, ParamDef, ParamRole, Space, Value, ValueDef, Var, VarDef,
+    Access, Kernel, MAX_RANK, MAX_SUBGROUP_SIZE, Memory, MemoryDef, Param, ParamDef, ParamRole, Space, Value, ValueDef,
+    Var, VarDef,
 };
-pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, UnaryOp};
+pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, SubgroupOp, UnaryOp};
 pub use stmt::{Block, Label, LabelDef, Location, Stmt, StmtKind, walk, walk_mut};
 pub use types::Type;
 pub use validate::{ValidationError, validate};

@@ -37,6 +37,8 @@ pub enum Op {
     /// A relaxed atomic operation on a buffer or shared memory, of 32 or 64 bits, integer or float.
     /// It gives what the memory held before; a `Store`'s result is unspecified.
     Atomic(AtomicOp, Address, Vec<Value>),
+    /// An operation on the item's subgroup: see [`Kernel::subgroup_size`](crate::Kernel::subgroup_size).
+    Subgroup(SubgroupOp, Vec<Value>),
     /// A call of one of the backend's own builtins, whose name is a C identifier. Its operands and
     /// result have any types. It may have effects, and may differ between items.
     Native(&'static str, Vec<Value>),
@@ -192,6 +194,25 @@ pub enum AtomicOp {
     Update(BinaryOp),
 }
 
+/// What an item does with its subgroup. All but `Shuffle` give a `U64`.
+///
+/// `Ballot` and `Shuffle` are *exchanges*: each waits for the subgroup's live items, which must all reach
+/// it. They order no accesses to memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SubgroupOp {
+    /// The items in a whole subgroup. It has no operand, and backends never see it.
+    Size,
+    /// Its operand, which must be the item's row-major position in its group, divided by the size.
+    Id,
+    /// The remainder of that division.
+    Lane,
+    /// One bit for each lane, which is set if its item is live and its operand, a `Bool`, is true.
+    Ballot,
+    /// The first operand of the item in the lane that the second, a `U64`, names modulo the size. If no
+    /// live item is there, the result is unspecified.
+    Shuffle,
+}
+
 /// One body for the shared and the mutable visit.
 macro_rules! operands {
     ($op:expr, $visit:expr) => {
@@ -200,7 +221,9 @@ macro_rules! operands {
             Op::Load(Address { index: a, .. }) | Op::Unary(_, a) | Op::Cast(a) | Op::Bitcast(a) => $visit(a),
             Op::Binary(_, a, b) | Op::Compare(_, a, b) => [a, b].into_iter().for_each($visit),
             Op::MulAdd(a, b, c) | Op::Select(a, b, c) => [a, b, c].into_iter().for_each($visit),
-            Op::Math(_, operands) | Op::Native(_, operands) => IntoIterator::into_iter(operands).for_each($visit),
+            Op::Math(_, operands) | Op::Subgroup(_, operands) | Op::Native(_, operands) => {
+                IntoIterator::into_iter(operands).for_each($visit)
+            }
             Op::Atomic(_, Address { index, .. }, operands) => [index].into_iter().chain(operands).for_each($visit),
         }
     };
@@ -215,6 +238,11 @@ impl Op {
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
         matches!(self, Self::Atomic(..) | Self::Native(..))
+    }
+
+    /// Whether it depends on which other items of the subgroup run it, so that it must stay where it is.
+    pub fn is_exchange(&self) -> bool {
+        matches!(self, Self::Subgroup(SubgroupOp::Ballot | SubgroupOp::Shuffle, _))
     }
 
     /// Visits each operand, in order.

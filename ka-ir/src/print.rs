@@ -169,6 +169,7 @@ impl Printer<'_> {
                 operands[0] = self.address(address);
                 format!("atomic_{name}({})", operands.join(", "))
             }
+            Op::Subgroup(op, _) => call(&format!("subgroup_{}", snake_case(op))),
             Op::Native(name, _) => call(&format!("native {name}")),
         }
     }

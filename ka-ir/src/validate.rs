@@ -2,7 +2,7 @@
 
 use crate::{
     Access, Address, Arena, AtomicOp, BinaryOp, Builtin, Handle, Kernel, Label, Location, MAX_FAULT_VALUES, MAX_RANK,
-    Op, Space, Stmt, StmtKind, Type, UnaryOp, Value, ValueDef,
+    MAX_SUBGROUP_SIZE, Op, Space, Stmt, StmtKind, SubgroupOp, Type, UnaryOp, Value, ValueDef,
 };
 use std::fmt;
 
@@ -26,7 +26,8 @@ impl std::error::Error for ValidationError {}
 /// Checks all that analyses, passes and backends may assume. Unused arena entries are ignored.
 ///
 /// - **Shape.** The rank is from 1 to [`MAX_RANK`]. A group has one extent, not 0, for each dimension.
-///   A builtin names one of the dimensions. Every handle is in its arena.
+///   A builtin names one of the dimensions. Every handle is in its arena. A subgroup's size is a power of two up to
+///   [`MAX_SUBGROUP_SIZE`].
 /// - **Scopes.** An ambient value has no `Let`. A loop index belongs to exactly one `For`, and is used
 ///   only in its body. Any other value has exactly one `Let`, and is used only after it, in that block
 ///   and the blocks inside it.
@@ -89,6 +90,9 @@ impl<'k> Validator<'k> {
         require!((1..=MAX_RANK).contains(&rank), "the rank is {rank}");
         if let Some(group) = &self.kernel.group {
             require!(group.len() == rank && !group.contains(&0), "the group {group:?} does not suit rank {rank}");
+        }
+        if let Some(size) = self.kernel.subgroup_size {
+            require!(size.is_power_of_two() && size <= MAX_SUBGROUP_SIZE, "a subgroup has {size} items");
         }
         for (_, def) in self.kernel.params.iter() {
             require!(def.role == crate::ParamRole::Plain || def.ty == Type::U64, "an extent is a {}", def.ty);
@@ -229,6 +233,16 @@ impl<'k> Validator<'k> {
                 require!(matches!(space, Space::Buffer { .. } | Space::Shared { .. }), "no other item sees it");
                 all(operands)?;
                 ty.size() >= 4 && atomic_arity(op, ty) == Some(operands.len())
+            }
+            Op::Subgroup(op, ref operands) => {
+                let wanted: &[Type] = match op {
+                    SubgroupOp::Size => &[],
+                    SubgroupOp::Id | SubgroupOp::Lane => &[Type::U64],
+                    SubgroupOp::Ballot => &[Type::Bool],
+                    SubgroupOp::Shuffle => &[ty, Type::U64],
+                };
+                operands.iter().zip(wanted).try_for_each(|(&operand, &ty)| self.expect(operand, ty))?;
+                operands.len() == wanted.len() && (ty == Type::U64 || op == SubgroupOp::Shuffle)
             }
             Op::Native(name, ref operands) => {
                 let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');

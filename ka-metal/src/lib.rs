@@ -19,6 +19,16 @@ pub use {
     wgpu,
 };
 
+/// Neither Metal nor Vulkan says which items of a workgroup make a subgroup.
+#[cfg_attr(target_vendor = "apple", ka_core::device_override(ka_core::backend::promises_lane_order, backend = "metal"))]
+#[cfg_attr(
+    not(target_vendor = "apple"),
+    ka_core::device_override(ka_core::backend::promises_lane_order, backend = "vulkan")
+)]
+fn promises_lane_order() -> bool {
+    false
+}
+
 #[cfg(target_vendor = "apple")]
 ka_core::backend_prelude!("metal");
 #[cfg(all(feature = "vulkan", not(target_vendor = "apple")))]

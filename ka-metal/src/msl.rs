@@ -1,5 +1,6 @@
 //! A kernel's Metal Shading Language, with no device.
 
+use crate::codegen::target::APPLE_SUBGROUP_SIZE;
 use crate::codegen::{self, Target};
 use ka_core::backend::{CompileJob, Listing, prepare};
 use ka_core::{DeviceInfo, DeviceKind, Kernel, Result};
@@ -9,11 +10,15 @@ use naga::valid::Capabilities;
 const METAL_3: Target = Target {
     is_metal: true,
     is_lavapipe: false,
-    capabilities: Capabilities::IMMEDIATES.union(Capabilities::SHADER_INT64).union(Capabilities::SHADER_FLOAT32_ATOMIC),
+    capabilities: Capabilities::IMMEDIATES
+        .union(Capabilities::SHADER_INT64)
+        .union(Capabilities::SHADER_FLOAT32_ATOMIC)
+        .union(Capabilities::SUBGROUP),
     immediate_words: 1024,
     // Of Metal's 31, wgpu keeps two for the immediates and the buffers' sizes.
     max_bindings: 29,
     max_group_size: 1024,
+    subgroup_size: APPLE_SUBGROUP_SIZE,
     shared_bytes: 32 << 10,
 };
 

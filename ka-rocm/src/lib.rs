@@ -33,5 +33,14 @@ ka_core::backend_prelude!("rocm");
 /// The kernel's arguments may be buffers of any device. They choose the variant that a launch with them
 /// would run. An architecture that hiprtc doesn't know is an error that lists those that it does.
 pub fn compile(kernel: &impl Kernel, architecture: &str) -> Result<Compiled> {
-    Compiled::offline(kernel, "rocm", architecture, SHARED_BYTES, compiler(architecture)?)
+    // Architectures from gfx1010 on have four digits, and wavefronts of 32.
+    let is_rdna = architecture.split(':').next().is_some_and(|name| name.len() >= "gfx1010".len());
+    Compiled::offline(
+        kernel,
+        "rocm",
+        architecture,
+        SHARED_BYTES,
+        if is_rdna { 32 } else { 64 },
+        compiler(architecture)?,
+    )
 }

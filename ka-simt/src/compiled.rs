@@ -22,9 +22,10 @@ impl Compiled {
         backend: &'static str,
         architecture: &str,
         shared_bytes: usize,
+        warp_size: u32,
         compiler: Arc<dyn Compiler>,
     ) -> Result<Self> {
-        let prepared = prepare(kernel, backend, &codegen::device_info(architecture, shared_bytes))?;
+        let prepared = prepare(kernel, backend, &codegen::device_info(architecture, shared_bytes, warp_size))?;
         let job = prepared.job();
         let Generated { source, .. } = codegen::generate(&job, &mut Listing::default())?;
         Self::new(job.optimised, source, compiler)

@@ -3,7 +3,9 @@
 
 struct alignas(16) float4 { float x, y, z, w; };
 struct Dim { unsigned x, y, z; };
-struct Place { Dim thread, block, block_shape; void (*suspend)(int barrier); };
+enum Reason { PAUSE, BARRIER, BALLOT, SHUFFLE };
+struct Stop { Reason reason; int line; unsigned word; int lane; };
+struct Place { Dim thread, block, block_shape; unsigned long long (*suspend)(Stop); };
 static Place *stand_in_place;
 
 #define threadIdx (stand_in_place->thread)
@@ -16,18 +18,29 @@ static Place *stand_in_place;
 #define __launch_bounds__(threads)
 #define __shared__ static
 
-static void stand_in_suspend(int barrier) {
+static unsigned long long stand_in_suspend(Stop stop) {
     Place *const own = stand_in_place;
-    own->suspend(barrier);
+    const unsigned long long answer = own->suspend(stop);
     stand_in_place = own;
+    return answer;
 }
-#define __syncthreads() stand_in_suspend(__LINE__)
+#define __syncthreads() stand_in_suspend({BARRIER, __LINE__})
+#define STAND_IN_BALLOT(holds) stand_in_suspend({BALLOT, __LINE__, (holds) != 0})
+#define STAND_IN_SHUFFLE(word, lane) ((unsigned)stand_in_suspend({SHUFFLE, __LINE__, word, lane}))
+#ifdef __HIP__
+#define __ballot STAND_IN_BALLOT
+#define __shfl STAND_IN_SHUFFLE
+#else
+// Only whole warps are played.
+#define __ballot_sync(mask, holds) (mask == ~0U ? (unsigned)STAND_IN_BALLOT(holds) : (__builtin_trap(), 0))
+#define __shfl_sync(mask, word, lane) (mask == ~0U ? STAND_IN_SHUFFLE(word, lane) : (__builtin_trap(), 0))
+#endif
 static void __threadfence() {}
 
 // A loop that may not end holds `asm volatile("")`. It may be waiting for another thread, so it lets them run.
 static void stand_in_pause() {
     static unsigned trips;
-    if (++trips % 1024 == 0) stand_in_suspend(0);
+    if (++trips % 1024 == 0) stand_in_suspend({PAUSE});
 }
 #define asm
 #define volatile(text) stand_in_pause()

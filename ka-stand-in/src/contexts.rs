@@ -35,6 +35,11 @@ pub fn current_device() -> Option<usize> {
         .with_borrow(|stack| if is_hip() { Some(stack.devices[0]) } else { stack.devices[..stack.len].last().copied() })
 }
 
+/// AMD's first device is a gfx90a.
+pub fn warp_size(device: usize) -> usize {
+    if is_hip() && device == 0 { 64 } else { 32 }
+}
+
 fn device(number: i32) -> usize {
     require!(HAS_STARTED.load(Relaxed), "a call before the driver was started");
     require!((0..DEVICES as i32).contains(&number), "there is no device {number}");
@@ -92,7 +97,7 @@ export! {
         *value = match (attribute, device(number)) {
             (1, _) => 1024,
             (8, _) => 48 << 10,
-            (10, _) => 32,
+            (10, index) => warp_size(index) as i32,
             (16, _) => 132,
             (75, index) => [9, 20][index],
             (76, _) => 0,
@@ -107,7 +112,7 @@ export! {
             (56, _) => 1024,
             (63, _) => 104,
             (74, _) => 64 << 10,
-            (87, index) => [64, 32][index],
+            (87, index) => warp_size(index) as i32,
             _ => broken(format_args!("the unknown attribute {attribute}")),
         };
         Ok(())

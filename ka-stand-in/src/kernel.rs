@@ -1,9 +1,10 @@
 //! Builds a kernel's source for the host, and runs it.
 
-use crate::contexts::is_hip;
+use crate::block::{self, Stop};
+use crate::contexts::{current_device, is_hip, warp_size};
 use crate::{broken, require};
 use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult, Yielder};
+use corosensei::{Coroutine, Yielder};
 use std::cell::Cell;
 use std::error::Error;
 use std::process::Command;
@@ -24,6 +25,9 @@ const OPTIONS: [&str; 8] = [
     "-lm",
 ];
 
+/// A kernel with none of these needs no coroutines.
+const SUSPENDING_CALLS: [&str; 4] = ["__syncthreads", "KA_KEEP_LOOP", "ka_ballot", "ka_shuffle"];
+
 /// As in `builtins.h`.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -38,7 +42,7 @@ struct Place {
     thread: [u32; 3],
     block: [u32; 3],
     block_shape: [u32; 3],
-    suspend: extern "C" fn(i32),
+    suspend: extern "C" fn(Stop) -> u64,
 }
 
 pub struct Kernel {
@@ -57,14 +61,15 @@ pub fn build(source: &str) -> Vec<Kernel> {
 }
 
 fn try_build(source: &str) -> Result<Vec<Kernel>, Box<dyn Error>> {
-    let mut program = format!("{}\n{source}\n", include_str!("builtins.h"));
+    let vendor = if is_hip() { "#define __HIP__" } else { "" };
+    let mut program = format!("{vendor}\n{}\n{source}\n", include_str!("builtins.h"));
     let mut entries = Vec::new();
     for text in source.split("\nextern \"C\" __global__ void ").skip(1) {
         let bounds = text.strip_prefix("__launch_bounds__(").and_then(|bounded| bounded.split_once(") "));
         let (max_block, text) = bounds.unwrap_or(("1024", text));
         let (name, rest) = text.split_once('(').ok_or("a kernel has no parameters")?;
         program += &format!("STAND_IN_EXPORT({name})\n");
-        entries.push((name, max_block.parse()?, rest.contains("__syncthreads") || rest.contains("KA_KEEP_LOOP")));
+        entries.push((name, max_block.parse()?, SUSPENDING_CALLS.iter().any(|call| rest.contains(call))));
     }
 
     let folder = tempfile::tempdir()?;
@@ -97,22 +102,21 @@ pub struct Launch {
     kernel: Arc<Kernel>,
     grid: [u32; 3],
     block: [u32; 3],
+    warp_size: usize,
     arguments: Vec<u64>,
 }
 
-/// What a thread suspends with: the line of its barrier, or 0 if it only lets others run.
-type Suspension = i32;
-
 thread_local! {
     /// That of the coroutine which is running.
-    static YIELDER: Cell<*const Yielder<(), Suspension>> = const { Cell::new(std::ptr::null()) };
+    static YIELDER: Cell<*const Yielder<u64, Stop>> = const { Cell::new(std::ptr::null()) };
 }
 
-extern "C" fn suspend(barrier: Suspension) {
+extern "C" fn suspend(stop: Stop) -> u64 {
     let own = YIELDER.get();
     // SAFETY: only a coroutine calls this, and it has set its yielder.
-    unsafe { (*own).suspend(barrier) };
+    let answer = unsafe { (*own).suspend(stop) };
     YIELDER.set(own);
+    answer
 }
 
 impl Launch {
@@ -131,7 +135,8 @@ impl Launch {
             unsafe { bytes.as_mut_ptr().copy_from(*arguments.add(index), parameter.size as usize) };
             u64::from_le_bytes(bytes)
         };
-        Self { arguments: kernel.parameters.iter().enumerate().map(copy).collect(), kernel, grid, block }
+        let warp_size = warp_size(current_device().expect("a launch has a context"));
+        Self { arguments: kernel.parameters.iter().enumerate().map(copy).collect(), kernel, grid, block, warp_size }
     }
 
     pub fn pointers(&self) -> impl Iterator<Item = usize> {
@@ -155,32 +160,14 @@ impl Launch {
             }
             let threads = places.map(|place| {
                 let stack = stacks.pop().unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("room for a stack"));
-                Coroutine::with_stack(stack, move |yielder, ()| {
+                Coroutine::with_stack(stack, move |yielder, _| {
                     YIELDER.set(yielder);
                     run(place);
                 })
             });
             let mut threads = Vec::from_iter(threads);
-            run_block(&mut threads);
+            block::run(&mut threads, self.warp_size);
             stacks.extend(threads.into_iter().map(Coroutine::into_stack));
-        }
-    }
-}
-
-/// Runs a block's threads from each barrier to the next. All must reach the same one, or all must end.
-fn run_block(threads: &mut [Coroutine<(), Suspension, ()>]) {
-    loop {
-        let mut stops = vec![CoroutineResult::Yield(0); threads.len()];
-        while stops.contains(&CoroutineResult::Yield(0)) {
-            for (thread, stop) in threads.iter_mut().zip(&mut stops) {
-                if *stop == CoroutineResult::Yield(0) {
-                    *stop = thread.resume(());
-                }
-            }
-        }
-        require!(stops.iter().all(|stop| *stop == stops[0]), "only some threads of a block reached a barrier");
-        if stops[0] == CoroutineResult::Return(()) {
-            return;
         }
     }
 }

@@ -13,6 +13,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod block;
 mod calls;
 mod compiler;
 mod contexts;

@@ -17,5 +17,6 @@ mod metal_stand_in;
 mod numbers;
 mod references;
 mod routines;
+mod subgroups;
 mod subtleties;
 mod tour;

@@ -18,6 +18,11 @@ pub struct DeviceInfo {
     pub max_group_size: usize,
     /// A group size that suits most kernels.
     pub recommended_group_size: usize,
+    /// The items in a [`subgroup`](crate::subgroup): a power of two up to 64, and 1 if the device has none.
+    pub subgroup_size: usize,
+    /// Whether a subgroup can't span rows of a group, so that it is smaller where they don't divide by its size.
+    #[doc(hidden)]
+    pub has_subgroups_in_rows: bool,
     /// The most bytes of shared memory for one group.
     pub max_shared_memory: usize,
     /// The most bytes of arrays for one item.
@@ -39,6 +44,8 @@ impl DeviceInfo {
             compute_units: 1,
             max_group_size: 256,
             recommended_group_size: 64,
+            subgroup_size: 1,
+            has_subgroups_in_rows: false,
             max_shared_memory: 16 << 10,
             max_private_memory: 16 << 10,
             max_loop_trips: None,

@@ -76,7 +76,7 @@ pub enum VendorLevel {
 }
 
 /// A kernel to compile. Both forms are valid, have the same parameters, buffer slots and sites, and
-/// have every barrier in uniform control flow.
+/// have every barrier and exchange in uniform control flow.
 #[non_exhaustive]
 pub struct CompileJob<'a> {
     /// As it came from Rust.
@@ -203,6 +203,13 @@ pub trait Queue: Any + Send + Sync {
     /// Empties these slots of the mailbox, whose launches have finished, and adds their faults to
     /// `faults`. It follows every wait, so it should cost next to nothing when there are none.
     fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()>;
+}
+
+/// Whether the driver promises to deal consecutive items to a subgroup's lanes. A backend whose driver only
+/// tends to overrides this, and kernels then check as they start.
+#[ka_macros::device]
+pub fn promises_lane_order() -> bool {
+    true
 }
 
 /// Whether `get_unchecked` checks its index all the same. A backend that is made for checking overrides this.

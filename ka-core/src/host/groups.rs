@@ -9,12 +9,17 @@ use crate::{Error, ErrorKind, Result};
 /// The width of a group that we choose in two dimensions or more: a cache line of `f32`.
 const TILE_WIDTH: usize = 16;
 
+/// The fewest lanes that are worth a vector.
+const MIN_LANES: usize = 4;
+
 /// A range, checked against a kernel and a device.
 pub(super) struct Grid {
     /// The items in each dimension. Their product fits `usize`.
     pub shape: Extents,
     /// Set if the user gave it, if the range counts groups, or if the kernel observes it.
     pub group: Option<Extents>,
+    /// Set if the kernel has operations on subgroups.
+    pub subgroup_size: Option<u32>,
 }
 
 impl Grid {
@@ -50,7 +55,8 @@ impl Grid {
             _ => range.count,
         };
         shape.product().ok_or_else(too_many)?;
-        Ok(Self { shape, group })
+        let subgroup_size = group.filter(|_| kernel.has_subgroups).map(|group| subgroup_size(&group, info));
+        Ok(Self { shape, group, subgroup_size })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,6 +106,16 @@ fn checked_group(group: &[usize], rank: usize, kernel: &str, info: &DeviceInfo) 
             ),
         )),
     }
+}
+
+fn subgroup_size(group: &[usize], info: &DeviceInfo) -> u32 {
+    let has_rows = group.iter().filter(|&&extent| extent > 1).count() > 1;
+    let size = match group.last().filter(|_| info.has_subgroups_in_rows && has_rows) {
+        Some(row) if row.is_multiple_of(MIN_LANES) => info.subgroup_size.min(1 << row.trailing_zeros()),
+        Some(_) => 1,
+        None => info.subgroup_size,
+    };
+    size as u32
 }
 
 /// The recommended size, as a power of two.

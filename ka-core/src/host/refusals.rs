@@ -3,10 +3,13 @@
 use crate::backend::{DeviceInfo, Feature};
 use crate::{Error, ErrorKind, Result};
 use ka_ir::Kernel;
-use ka_ir::analysis::{Usage, divergent_barrier};
+use ka_ir::analysis::{Usage, divergent_barrier, divergent_exchange};
 
 pub(super) fn check(kernel: &Kernel, usage: &Usage, info: &DeviceInfo) -> Result<()> {
     check_barriers(kernel)?;
+    if usage.has_exchanges {
+        check_exchanges(kernel)?;
+    }
     check_needs(kernel, usage, info)
 }
 
@@ -15,6 +18,16 @@ fn check_barriers(kernel: &Kernel) -> Result<()> {
     let message = format!(
         "kernel `{}` has a barrier at {at} that only some items of a group may reach; move it out of any branch \
          or loop whose condition differs between items",
+        kernel.name
+    );
+    Err(Error::new(ErrorKind::Unsupported, message))
+}
+
+fn check_exchanges(kernel: &Kernel) -> Result<()> {
+    let Some(at) = divergent_exchange(kernel) else { return Ok(()) };
+    let message = format!(
+        "kernel `{}` has a subgroup operation at {at} that only some items of a subgroup may reach; move it out of \
+         any branch or loop whose condition differs between them, or pass the condition through `subgroup::any`",
         kernel.name
     );
     Err(Error::new(ErrorKind::Unsupported, message))

@@ -18,6 +18,7 @@ pub(crate) struct Lowered {
     /// The group that the kernel's attribute fixes.
     pub group: Option<GroupShape>,
     pub observes_groups: bool,
+    pub has_subgroups: bool,
     /// Whether it has barriers or shared memory.
     pub cooperates: bool,
     /// The slot of each buffer that it may write.
@@ -30,6 +31,8 @@ pub(crate) struct Lowered {
 pub(crate) struct Variant {
     /// Set if the kernel observes groups.
     pub group: Option<Extents>,
+    /// Set if the kernel has operations on subgroups.
+    pub subgroup_size: Option<u32>,
     /// Whether each view's last stride is 1.
     pub unit_stride: bool,
     /// See [`ka_ir::Kernel::narrow`].
@@ -50,8 +53,18 @@ impl Lowered {
             }
         }
         let usage = Usage::of(&ir);
-        let (observes_groups, cooperates) = (usage.observes_groups, usage.needs_whole_groups());
-        Ok(Self { ir, needs, group: (source.group)(), observes_groups, cooperates, written_slots, slots })
+        let Usage { observes_groups, has_subgroups, .. } = usage;
+        let cooperates = usage.needs_whole_groups();
+        Ok(Self {
+            ir,
+            needs,
+            group: (source.group)(),
+            observes_groups,
+            has_subgroups,
+            cooperates,
+            written_slots,
+            slots,
+        })
     }
 
     /// The driver trusts a launch to fit its kernel, so a disagreement must end here.
@@ -78,7 +91,7 @@ impl Lowered {
             unit_stride &= param.role != ParamRole::InnerStride || bits == 1;
         }
         let (group, shared) = (grid.group.filter(|_| self.observes_groups), self.shared_capacities(arguments));
-        Variant { group, unit_stride, narrow, shared }
+        Variant { group, subgroup_size: grid.subgroup_size, unit_stride, narrow, shared }
     }
 
     /// Each length, rounded up to three significant bits, so that many lengths share a variant.
@@ -96,9 +109,14 @@ impl Lowered {
         let mut kernel = self.ir.clone();
         kernel.narrow = variant.narrow;
         kernel.group = variant.group.map(|group| group.iter().map(|&extent| extent as u32).collect());
+        if let Some(size) = variant.subgroup_size {
+            ka_ir::passes::set_subgroup_size(&mut kernel, size);
+        }
+        let items: u32 = kernel.group.iter().flatten().product();
         for &(memory, count) in &self.needs.sized_memories {
             let count = match count {
-                Count::GroupSize => kernel.group.iter().flatten().product(),
+                Count::GroupSize => items,
+                Count::Subgroups => items.div_ceil(variant.subgroup_size.unwrap_or(1)),
                 Count::Argument(position) => variant.shared[position],
             };
             // A length that saturates is past every device's limit.

@@ -96,6 +96,19 @@ impl<T: AtomicValue> Atomic<T> {
         if Self::same_bits(old, current) { Ok(old) } else { Err(old) }
     }
 
+    /// Stores what `update` makes of the value that is there, and tries again if another item was faster.
+    /// It returns that value: as `Err` if `update` gave `None`, and nothing was stored.
+    pub fn fetch_update(&self, mut update: impl FnMut(T) -> Option<T>) -> Result<T, T> {
+        let mut seen = self.load();
+        while let Some(new) = update(seen) {
+            match self.compare_exchange(seen, new) {
+                Ok(old) => return Ok(old),
+                Err(now) => seen = now,
+            }
+        }
+        Err(seen)
+    }
+
     fn exchange_if(&self, current: T, new: T) -> T {
         builtin!(|cx, [atomic, current, new]| lower(cx, AtomicOp::CompareExchange, atomic, &[current, new]))
     }

@@ -8,6 +8,7 @@ mod item;
 mod number;
 pub mod random;
 mod shared_slice;
+pub mod subgroup;
 mod view;
 
 pub use atomic::{Atomic, AtomicValue};

@@ -202,6 +202,7 @@ impl Lowering {
         if self.frame().caller.is_none() {
             // Unlike a jump, this takes the item out of later barriers.
             self.push(ka_ir::StmtKind::Return);
+            self.note_return();
             return Err(Stop::Diverged);
         }
         let (val, exit) = (self.as_result(val)?, self.frame().exit);

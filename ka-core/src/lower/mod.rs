@@ -21,6 +21,7 @@ mod pattern;
 mod place;
 mod position;
 mod storage;
+mod subgroup;
 mod val;
 mod wide;
 
@@ -76,6 +77,7 @@ pub(crate) struct Lowering {
     /// String literals, which a kernel holds as their positions here.
     texts: Vec<&'static str>,
     position: position::Position,
+    returns: subgroup::Returns,
     expressions: u32,
     depth: u32,
 }
@@ -99,7 +101,8 @@ pub(crate) fn kernel(
         if let Err(Stop::Failed(error)) = outcome {
             return Err(error);
         }
-        let body = lowering.blocks.finish();
+        let mut body = lowering.blocks.finish();
+        lowering.settle_returns(&mut body);
         if let Some(at) = first_deeper_than(MAX_NESTING, &body) {
             lowering.at = at;
             let reason =
@@ -133,6 +136,7 @@ impl Lowering {
             host_constants: FxHashMap::default(),
             texts: Vec::new(),
             position: position::Position::default(),
+            returns: subgroup::Returns::default(),
             expressions: 0,
             depth: 0,
         }

@@ -159,6 +159,10 @@ impl Storage {
         }
     }
 
+    pub fn is_in_loop(&self) -> bool {
+        !self.passes.is_empty()
+    }
+
     pub fn begin_pass(&mut self) {
         self.now += 1;
         self.passes.push(Pass { began: self.now, is_stale: false });

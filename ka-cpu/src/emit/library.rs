@@ -219,6 +219,6 @@ fn avx_move(ty: Type, lanes: u32) -> Option<(&'static str, &'static str, &'stati
 }
 
 /// A function's body, which is `special` where the processor has `feature`.
-fn either(feature: &str, special: &str, portable: &str) -> String {
+pub fn either(feature: &str, special: &str, portable: &str) -> String {
     format!("\n#ifdef {feature}\n    {special}\n#else\n    {portable}\n#endif\n")
 }

@@ -22,6 +22,7 @@ mod math;
 mod memory;
 mod place;
 mod region;
+mod subgroup;
 mod value;
 
 use crate::bounds::Bounds;

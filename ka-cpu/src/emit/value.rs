@@ -120,6 +120,7 @@ impl Writer<'_> {
         let expression = match *self.kernel.op(value) {
             Op::Load(from) => return self.load(value, from),
             Op::Atomic(op, at, ref operands) => return self.atomic(value, op, at, operands),
+            Op::Subgroup(op, ref operands) => return self.subgroup(value, op, operands),
             Op::Native(..) if self.varies(value) => return self.define_by_lane(value),
             _ if self.varies(value) => return self.define_vector(value),
             Op::Get(var) => c::var_name(self.kernel, var),

@@ -4,7 +4,7 @@ use super::lifetime::{Lifetimes, Position};
 use super::rules::Rules;
 use super::{Context, Shape, Shapes};
 use crate::ir::{self, StmtId};
-use ka_ir::{CompareOp, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, Value, Var, walk};
+use ka_ir::{CompareOp, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// After this many rounds every variable is taken to vary, which keeps the time near-linear.
@@ -64,6 +64,8 @@ struct Uses {
     beyond_checks: FxHashSet<Value>,
     read: FxHashSet<Memory>,
     set: FxHashSet<Var>,
+    /// The values that come from the lane's number. They would prove a guess wrong in every vector.
+    by_lane: FxHashSet<Value>,
 }
 
 impl Uses {
@@ -75,7 +77,12 @@ impl Uses {
                 _ => ir::for_each_use(kernel, stmt, |value| _ = uses.beyond_checks.insert(value)),
             }
             match stmt.kind {
-                StmtKind::Let(_) => uses.read.extend(ir::memory_of(kernel, stmt)),
+                StmtKind::Let(value) => {
+                    uses.read.extend(ir::memory_of(kernel, stmt));
+                    let mut is_by_lane = matches!(kernel.op(value), Op::Subgroup(SubgroupOp::Lane, _));
+                    kernel.op(value).for_each_operand(|operand| is_by_lane |= uses.by_lane.contains(&operand));
+                    uses.by_lane.extend(is_by_lane.then_some(value));
+                }
                 StmtKind::Set(var, _) => _ = uses.set.insert(var),
                 _ => {}
             }
@@ -199,6 +206,7 @@ impl Flow<'_> {
         if shape == Shape::Varying
             && self.may_guess()
             && self.is_worth_a_guess(value)
+            && !self.uses.by_lane.contains(&value)
             && let Some(guess) = self.rules().guessed(value)
         {
             shape = guess;

@@ -2,7 +2,7 @@
 
 use super::{Context, Shape, Shapes};
 use Shape::{Linear, Strided, Uniform, Varying};
-use ka_ir::{BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, Space, Type, UnaryOp, Value};
+use ka_ir::{BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, Space, SubgroupOp, Type, UnaryOp, Value};
 
 /// Past this stride, the lanes are too far apart for a guess about all of them to be likely.
 const MAX_GUESSED_STRIDE: u64 = 1 << 16;
@@ -27,6 +27,10 @@ impl Rules<'_> {
             Op::Builtin(Builtin::GlobalIndex(d) | Builtin::LocalIndex(d)) if d == self.context.axis => Linear(1),
             Op::Get(var) => self.shapes.var(var),
             Op::Atomic(..) | Op::Native(..) => Varying,
+            // A vector that has any of these is one subgroup.
+            Op::Subgroup(SubgroupOp::Lane, _) => Linear(1),
+            Op::Subgroup(SubgroupOp::Shuffle, ref of) if of.iter().all(|&it| shape(it) != Uniform) => Varying,
+            Op::Subgroup(..) => Uniform,
             Op::Load(from) if matches!(kernel.memories[from.memory].space, Space::Private { .. }) => Varying,
             _ if is_uniform => Uniform,
             Op::Compare(CompareOp::Eq | CompareOp::Ne, a, b) if is_same_line(shape(a), shape(b)) => Uniform,

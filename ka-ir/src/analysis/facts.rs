@@ -1,7 +1,7 @@
 //! What is known of integers and conditions at one place, as a walk goes through a kernel.
 
 use super::Interval;
-use crate::{BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, ParamRole, Space, Type, UnaryOp, Value};
+use crate::{BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, ParamRole, Space, SubgroupOp, Type, UnaryOp, Value};
 use rustc_hash::FxHashMap;
 
 /// What counts and extents stay below, in a [narrow](Kernel::narrow) kernel.
@@ -76,6 +76,12 @@ impl Facts {
             Op::Compare(op, a, b) => self.decide(kernel, op, a, b).map(|holds| Interval::point(holds.into())),
             Op::Select(_, a, b) => Some(range(a).union(range(b))),
             Op::Cast(a) | Op::Bitcast(a) if !kernel.ty(a).is_float() => Some(range(a)),
+            Op::Subgroup(op, ref operands) => kernel.subgroup_size.and_then(|size| match op {
+                SubgroupOp::Id => Interval::exact(BinaryOp::Div, ty, range(operands[0]), Interval::point(size.into())),
+                SubgroupOp::Lane => Some(Interval::new(0, i128::from(size) - 1)),
+                SubgroupOp::Ballot => Some(Interval::new(0, (1 << size) - 1)),
+                SubgroupOp::Size | SubgroupOp::Shuffle => None,
+            }),
             Op::Load(address) => match &kernel.memories[address.memory].space {
                 Space::Constant { bits, .. } if bits.len() <= SCANNED_ENTRIES => bits
                     .iter()

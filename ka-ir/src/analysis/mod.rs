@@ -3,11 +3,12 @@
 mod facts;
 mod interval;
 mod ranges;
+mod subgroups;
 mod uniformity;
 mod usage;
 
 pub(crate) use facts::Facts;
 pub use interval::Interval;
 pub use ranges::Ranges;
-pub use uniformity::{Uniformity, divergent_barrier};
+pub use uniformity::{Uniformity, divergent_barrier, divergent_exchange};
 pub use usage::Usage;

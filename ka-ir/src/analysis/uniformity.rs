@@ -1,9 +1,10 @@
-//! What is the same for all the items of a group.
+//! What is the same for all the items of a group, or of a subgroup.
 
+use super::subgroups::Alignment;
 use crate::graph::{Graph, Node};
-use crate::{Builtin, Kernel, Label, Location, Memory, Op, Space, Stmt, StmtKind, Value, Var, walk};
+use crate::{Builtin, Kernel, Label, Location, Memory, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, walk};
 
-/// Which values, variables and control flow are the same across a group.
+/// Which values, variables and control flow are the same across a group, or across each subgroup.
 ///
 /// Picture a group's items in lock step, with those that returned or faulted gone for good. Control
 /// flow is uniform at a statement if all the others run it together or none does. A value is uniform
@@ -17,17 +18,27 @@ pub struct Uniformity {
 }
 
 impl Uniformity {
-    /// Analyses a kernel.
+    /// Analyses a kernel, for its groups.
     pub fn of(kernel: &Kernel) -> Self {
+        Self::new(kernel, None)
+    }
+
+    /// Analyses a kernel, for its subgroups. All that is uniform in a group is so in them too.
+    pub fn in_subgroups(kernel: &Kernel) -> Self {
+        Self::new(kernel, Some(Alignment::of(kernel)))
+    }
+
+    fn new(kernel: &Kernel, subgroups: Option<Alignment<'_>>) -> Self {
         let vars = kernel.values.len();
         let memories = vars + kernel.vars.len();
         let labels = memories + kernel.memories.len();
         let nodes = Nodes { vars, memories, labels, varying: labels + kernel.labels.len() };
         let graph = Graph::new(nodes.varying + 1);
-        let mut causes = Causes { kernel, nodes, graph, controls: Vec::new(), jumps: Vec::new() };
+        let mut causes = Causes { kernel, subgroups, nodes, graph, controls: Vec::new(), jumps: Vec::new() };
         for (value, def) in kernel.values.iter() {
             if let Op::Builtin(Builtin::LocalIndex(d) | Builtin::GlobalIndex(d)) = def.op
                 && kernel.group.as_ref().and_then(|group| group.get(usize::from(d))) != Some(&1)
+                && !causes.subgroups.as_ref().is_some_and(|subgroups| subgroups.have_one_index(d))
             {
                 causes.graph.add_edge(nodes.varying, value.index());
             }
@@ -66,11 +77,19 @@ impl Uniformity {
 
 /// The first barrier that some live items of a group may reach without the others.
 pub fn divergent_barrier(kernel: &Kernel) -> Option<Location> {
-    let uniformity = Uniformity::of(kernel);
+    first_divergent(kernel, &Uniformity::of(kernel), |kind| *kind == StmtKind::Barrier)
+}
+
+/// The first ballot or shuffle that some live items of a subgroup may reach without the others.
+pub fn divergent_exchange(kernel: &Kernel) -> Option<Location> {
+    first_divergent(kernel, &Uniformity::in_subgroups(kernel), |kind| kernel.is_exchange(kind))
+}
+
+fn first_divergent(kernel: &Kernel, uniformity: &Uniformity, matters: impl Fn(&StmtKind) -> bool) -> Option<Location> {
     let mut control_flow = uniformity.control_flow();
     let mut first = None;
     walk(&kernel.body, &mut |stmt| {
-        if control_flow.next() == Some(false) && matches!(stmt.kind, StmtKind::Barrier) {
+        if control_flow.next() == Some(false) && matters(&stmt.kind) {
             first.get_or_insert(stmt.at);
         }
     });
@@ -96,6 +115,8 @@ struct Jump {
 /// An edge says that its end varies if its start does.
 struct Causes<'k> {
     kernel: &'k Kernel,
+    /// Given if the question is about subgroups.
+    subgroups: Option<Alignment<'k>>,
     nodes: Nodes,
     graph: Graph,
     controls: Vec<Node>,
@@ -127,11 +148,15 @@ impl Causes<'_> {
         match *kind {
             StmtKind::Let(value) => {
                 let op = self.kernel.op(value);
+                if let Some(causes) = self.causes_in_subgroup(value) {
+                    return causes.into_iter().for_each(|cause| self.graph.add_edge(cause.index(), value.index()));
+                }
                 op.for_each_operand(|operand| self.graph.add_edge(operand.index(), value.index()));
                 let source = match op {
                     Op::Get(var) => nodes.vars + var.index(),
                     Op::Load(address) => nodes.memories + address.memory.index(),
                     Op::Atomic(..) | Op::Native(..) => nodes.varying,
+                    _ if op.is_exchange() => nodes.varying,
                     _ => return,
                 };
                 self.graph.add_edge(source, value.index());
@@ -166,6 +191,16 @@ impl Causes<'_> {
                 self.jumps.push(Jump { target, is_continue: matches!(kind, StmtKind::Continue(_)), control });
             }
             StmtKind::Return | StmtKind::Check { .. } | StmtKind::Barrier | StmtKind::Fence => {}
+        }
+    }
+
+    /// All that the value can vary with in a subgroup, if that is less than its operands.
+    fn causes_in_subgroup(&self, value: Value) -> Option<Vec<Value>> {
+        let subgroups = self.subgroups.as_ref()?;
+        match self.kernel.op(value) {
+            Op::Subgroup(SubgroupOp::Id | SubgroupOp::Ballot, _) => Some(Vec::new()),
+            Op::Subgroup(SubgroupOp::Shuffle, operands) => Some(vec![operands[1]]),
+            op => subgroups.drops_the_lane(op),
         }
     }
 

@@ -12,6 +12,10 @@ pub struct Usage {
     pub private_bytes: u64,
     /// Whether it has a barrier.
     pub has_barriers: bool,
+    /// Whether it has any operation on subgroups.
+    pub has_subgroups: bool,
+    /// Whether it has a ballot or a shuffle.
+    pub has_exchanges: bool,
     /// Whether it accesses shared memory.
     pub has_shared_memory: bool,
     /// Whether it has an atomic operation.
@@ -53,7 +57,7 @@ impl Usage {
             let size = u64::from(ty.size());
             *total = total.next_multiple_of(size) + size * u64::from(len);
         }
-        usage.observes_groups |= usage.needs_whole_groups();
+        usage.observes_groups |= usage.needs_whole_groups() || usage.has_subgroups;
         usage
     }
 
@@ -97,6 +101,10 @@ impl Usage {
                         if kernel.ty(value).size() == 8 {
                             self.first_atomic64.get_or_insert(stmt.at);
                         }
+                    }
+                    ref op @ Op::Subgroup(..) => {
+                        self.has_subgroups = true;
+                        self.has_exchanges |= op.is_exchange();
                     }
                     Op::Native(..) => self.has_natives = true,
                     _ => {}

@@ -62,6 +62,7 @@ pub fn expression(
         Op::Constant(_) | Op::Param(_) | Op::Builtin(_) | Op::LoopIndex | Op::Get(_) | Op::Load(_) | Op::Atomic(..) => {
             return None;
         }
+        Op::Subgroup(..) => return None,
     })
 }
 

@@ -48,6 +48,7 @@ pub fn for_each_use(kernel: &Kernel, block: &[Stmt], visit: &mut impl FnMut(Valu
 pub fn is_speculable(kernel: &Kernel, value: Value) -> bool {
     match *kernel.op(value) {
         Op::Get(_) | Op::Load(_) | Op::Atomic(..) | Op::Native(..) | Op::LoopIndex => false,
+        ref op if op.is_exchange() => false,
         Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if kernel.ty(value).is_integer() => {
             kernel.constant(divisor).is_some_and(|divisor| divisor.as_int() > 0)
         }

@@ -1,7 +1,7 @@
 //! Rewrites that keep a valid kernel's meaning.
 //!
 //! None changes a float's result, removes a check that may fail or a loop that may not end, changes
-//! which fault an item reports, or puts a barrier in divergent control flow.
+//! which fault an item reports, or puts a barrier or an exchange in divergent control flow.
 
 mod arrays;
 mod counted_loops;
@@ -14,12 +14,14 @@ mod narrow;
 mod proof;
 mod select;
 mod simplify;
+mod subgroups;
 mod thread;
 mod unroll;
 
-pub use lockstep::{IN_STEP_SHARED_BYTES, LAUNCH_FAULTED, REPORT_FAULT, keep_in_step};
+pub use lockstep::{BALLOT, IN_STEP_SHARED_BYTES, LAUNCH_FAULTED, REPORT_FAULT, SHUFFLE_WORD, keep_in_step};
 pub use narrow::narrow_indices;
 pub use proof::{Proof, ProofScratch, prove_checks_at_launch};
+pub use subgroups::set_subgroup_size;
 
 use crate::Kernel;
 use crate::analysis::Ranges;

@@ -15,7 +15,9 @@ const MAX_GROWTH: usize = 8;
 /// Says whether it changed anything.
 pub fn run(kernel: &mut Kernel) -> bool {
     let has_barriers = contains(&kernel.body, &|kind| matches!(kind, StmtKind::Barrier));
-    let uniformity = has_barriers.then(|| Uniformity::of(kernel));
+    let has_exchanges = contains(&kernel.body, &|kind| kernel.is_exchange(kind));
+    let uniformity =
+        [has_barriers.then(|| Uniformity::of(kernel)), has_exchanges.then(|| Uniformity::in_subgroups(kernel))];
     with_body(kernel, |kernel, body| {
         let mut threader =
             Threader { labels: kernel.labels.len(), kernel, uniformity, uses: Vec::new(), changed: false };
@@ -27,8 +29,8 @@ pub fn run(kernel: &mut Kernel) -> bool {
 
 struct Threader<'k> {
     kernel: &'k mut Kernel,
-    /// Given if there are barriers, which must stay in uniform control flow. It knows this many labels.
-    uniformity: Option<Uniformity>,
+    /// Given for barriers and for exchanges, which must stay in uniform control flow. They know this many labels.
+    uniformity: [Option<Uniformity>; 2],
     labels: usize,
     /// At least the number of uses of each value.
     uses: Vec<usize>,
@@ -64,7 +66,9 @@ impl Threader<'_> {
 
     /// Threads the `If` at the end of `block`, if it can.
     fn thread(&mut self, block: &mut Block) -> Option<()> {
-        let is_plain = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Let(_) | StmtKind::Set(..));
+        let is_plain = |stmt: &&Stmt| {
+            matches!(stmt.kind, StmtKind::Let(_) | StmtKind::Set(..)) && !self.kernel.is_exchange(&stmt.kind)
+        };
         let between = block.iter().rev().skip(1).take(MAX_BETWEEN).take_while(is_plain).count();
         let position = block.len().checked_sub(between + 2)?;
         let (before, rest) = block.split_at_mut(position);
@@ -151,8 +155,10 @@ impl Threader<'_> {
 
     /// A test that is uniform must not move to an exit that only some items take.
     fn keeps_uniformity(&self, var: Var, exit: &Exit) -> bool {
-        let (Some(uniformity), Some(label)) = (&self.uniformity, exit.label) else { return true };
-        !uniformity.is_uniform_var(var) || (label.index() < self.labels && uniformity.has_uniform_jumps(label))
+        let Some(label) = exit.label else { return true };
+        self.uniformity.iter().flatten().all(|uniformity| {
+            !uniformity.is_uniform_var(var) || (label.index() < self.labels && uniformity.has_uniform_jumps(label))
+        })
     }
 
     /// Whether the values of `between` are used in `tail` alone.

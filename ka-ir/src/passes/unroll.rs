@@ -1,7 +1,11 @@
-//! Unrolls a loop of a few, known trips, if it is tiny or if that lets an array become variables.
+//! Unrolls a loop of a few, known trips, if it is tiny, if that lets an array become variables, or if
+//! it takes steps across a subgroup, whose lanes then become constants.
 
 use super::edit::{Copier, contains, rewrite, size, with_body};
-use crate::{Address, Block, Constant, Kernel, Label, LabelDef, Op, Space, Stmt, StmtKind, Value, walk, walk_mut};
+use crate::{
+    Address, Block, Constant, Kernel, Label, LabelDef, MAX_SUBGROUP_SIZE, Op, Space, Stmt, StmtKind, Value, walk,
+    walk_mut,
+};
 
 /// The limits for a loop that frees no array: its trips, and its statements once unrolled.
 const TINY_TRIPS: usize = 4;
@@ -11,6 +15,10 @@ const TINY_SIZE: usize = 64;
 const MAX_ARRAY_LEN: u32 = 64;
 const MAX_TRIPS: usize = 64;
 const MAX_SIZE: usize = 4096;
+
+/// The limits for a loop that has an exchange: enough trips to halve the largest subgroup down to one lane.
+const EXCHANGE_TRIPS: usize = MAX_SUBGROUP_SIZE.ilog2() as usize;
+const EXCHANGE_SIZE: usize = 512;
 
 /// Takes what it adds from `budget`, a number of statements. Says whether it changed anything.
 pub fn run(kernel: &mut Kernel, budget: &mut usize) -> bool {
@@ -26,7 +34,11 @@ pub fn run(kernel: &mut Kernel, budget: &mut usize) -> bool {
                     matches!(kind, StmtKind::Barrier | StmtKind::Loop { .. } | StmtKind::For { .. })
                 });
                 let is_tiny = trips <= TINY_TRIPS && unrolled_size <= TINY_SIZE && is_flat;
-                let pays = is_tiny || (frees_array[index.index()] && unrolled_size <= MAX_SIZE);
+                let crosses_lanes = trips <= EXCHANGE_TRIPS
+                    && unrolled_size <= EXCHANGE_SIZE
+                    && is_flat
+                    && contains(body, &|kind| kernel.is_exchange(kind));
+                let pays = is_tiny || crosses_lanes || (frees_array[index.index()] && unrolled_size <= MAX_SIZE);
                 if trips == 1 || (pays && unrolled_size <= *budget) {
                     *budget -= unrolled_size - size(body).min(unrolled_size);
                     let copy =

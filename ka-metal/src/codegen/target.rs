@@ -8,6 +8,9 @@ use naga::valid::Capabilities;
 /// The trips that lavapipe gives a shader's loops.
 pub const LAVAPIPE_TRIPS: u64 = 65_535;
 
+/// The threads in a SIMD-group of Apple's own GPUs.
+pub const APPLE_SUBGROUP_SIZE: usize = 32;
+
 #[derive(Clone, Debug)]
 pub struct Target {
     pub is_metal: bool,
@@ -18,6 +21,8 @@ pub struct Target {
     /// The most storage buffers that one shader binds.
     pub max_bindings: usize,
     pub max_group_size: usize,
+    /// The fewest lanes that the device's subgroups have. Larger ones are cut into several of this size.
+    pub subgroup_size: usize,
     pub shared_bytes: u64,
 }
 
@@ -26,6 +31,7 @@ impl Target {
     pub fn describe(&self, info: &mut DeviceInfo) {
         info.max_group_size = self.max_group_size;
         info.recommended_group_size = OPEN_GROUP_SIZE as usize;
+        info.subgroup_size = self.subgroup_size;
         info.max_shared_memory = (self.shared_bytes as usize).saturating_sub(IN_STEP_SHARED_BYTES);
         info.max_private_memory = 64 << 10;
         info.max_loop_trips = self.is_lavapipe.then_some(LAVAPIPE_TRIPS);

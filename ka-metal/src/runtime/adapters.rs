@@ -4,6 +4,7 @@ use super::driver::WgpuDriver;
 use super::{API, IS_APPLE, NAME};
 use crate::codegen::Target;
 use crate::codegen::grid::OPEN_GROUP_SIZE;
+use crate::codegen::target::APPLE_SUBGROUP_SIZE;
 use ka_core::backend::{Backend, Driver};
 use ka_core::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 use naga::valid::Capabilities;
@@ -11,12 +12,13 @@ use std::sync::LazyLock;
 use wgpu::{DeviceType, Features};
 
 /// Each feature that shaders use, with naga's name for it.
-const FEATURES: [(Features, Capabilities); 5] = [
+const FEATURES: [(Features, Capabilities); 6] = [
     (Features::IMMEDIATES, Capabilities::IMMEDIATES),
     (Features::SHADER_INT64, Capabilities::SHADER_INT64),
     (Features::SHADER_F64, Capabilities::FLOAT64),
     (Features::SHADER_FLOAT32_ATOMIC, Capabilities::SHADER_FLOAT32_ATOMIC),
     (Features::SHADER_INT64_ATOMIC_ALL_OPS, Capabilities::SHADER_INT64_ATOMIC_ALL_OPS),
+    (Features::SUBGROUP, Capabilities::SUBGROUP),
 ];
 
 /// Those that no shader can do without.
@@ -82,6 +84,7 @@ pub fn describe(adapter: &wgpu::AdapterInfo, features: Features, limits: &wgpu::
         immediate_words: limits.max_immediate_size as usize / 4,
         max_bindings: limits.max_storage_buffers_per_shader_stage.min(limits.max_bindings_per_bind_group) as usize,
         max_group_size: limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x) as usize,
+        subgroup_size: if features.contains(Features::SUBGROUP) { subgroup_size(adapter) } else { 1 },
         shared_bytes: limits.max_compute_workgroup_storage_size.into(),
     };
     let kind = if adapter.device_type == DeviceType::Cpu { DeviceKind::Cpu } else { DeviceKind::Gpu };
@@ -91,6 +94,14 @@ pub fn describe(adapter: &wgpu::AdapterInfo, features: Features, limits: &wgpu::
     // wgpu doesn't tell how much memory there is. Some drivers put no bound on a buffer.
     info.memory = info.max_buffer_size.min(4 << 30);
     (info, target)
+}
+
+/// On Metal, wgpu gives only the bounds that hold for every maker.
+fn subgroup_size(adapter: &wgpu::AdapterInfo) -> usize {
+    if adapter.backend == wgpu::Backend::Metal && adapter.name.starts_with("Apple") {
+        return APPLE_SUBGROUP_SIZE;
+    }
+    1 << adapter.subgroup_min_size.clamp(1, ka_ir::MAX_SUBGROUP_SIZE).ilog2()
 }
 
 /// Refuses a device that could run no kernel.

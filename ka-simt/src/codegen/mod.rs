@@ -33,11 +33,12 @@ pub(crate) struct Entry {
     pub arguments: Vec<Argument>,
 }
 
-/// What generated code can do on any of these GPUs, given the shared memory of a block.
-pub(crate) fn device_info(name: &str, shared_bytes: usize) -> DeviceInfo {
+/// What generated code can do on any of these GPUs, given the shared memory of a block and the threads of a warp.
+pub(crate) fn device_info(name: &str, shared_bytes: usize, warp_size: u32) -> DeviceInfo {
     let mut info = DeviceInfo::new(name, DeviceKind::Gpu);
     info.max_group_size = 1024;
     info.recommended_group_size = MAX_FREE_BLOCK as usize;
+    info.subgroup_size = warp_size as usize;
     info.max_shared_memory = shared_bytes.saturating_sub(passes::IN_STEP_SHARED_BYTES);
     // A driver sets this much aside for every thread that the GPU can hold.
     info.max_private_memory = 64 << 10;
@@ -52,6 +53,7 @@ pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Ge
         include_str!("prelude.cu"),
         if usage.has_checks { include_str!("faults.cu") } else { "" },
         if usage.has_atomics { include_str!("atomics.cu") } else { "" },
+        if usage.has_exchanges { include_str!("subgroups.cu") } else { "" },
         &c::tables(&Cpp, kernel),
     ]
     .concat();

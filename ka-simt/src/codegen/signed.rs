@@ -3,14 +3,16 @@
 //! A signed sum may not wrap, so a compiler can fold its constants into an instruction and step it along
 //! a loop. An index that is in bounds is small, and so is each term of it.
 
-use ka_ir::analysis::{Ranges, Uniformity};
+use ka_ir::analysis::{Ranges, Uniformity, Usage};
 use ka_ir::{Address, BinaryOp, Block, Builder, Constant, Kernel, Op, Space, StmtKind, Type, Value};
 
 /// The levels of an index that are computed again at each access.
 const MAX_DEPTH: u32 = 5;
 
 pub(super) fn sign_addresses(kernel: &mut Kernel) {
-    let signer = Signer { ranges: Ranges::of(kernel), uniformity: Uniformity::of(kernel) };
+    let uniformity =
+        if Usage::of(kernel).has_exchanges { Uniformity::in_subgroups(kernel) } else { Uniformity::of(kernel) };
+    let signer = Signer { ranges: Ranges::of(kernel), uniformity };
     let body = std::mem::take(&mut kernel.body);
     let mut b = Builder::new(kernel);
     signer.block(&mut b, body);
@@ -61,7 +63,7 @@ impl Signer {
             Space::Buffer { .. } => b.kernel.narrow && b.kernel.ty(accessed).size() > 1,
             _ => true,
         };
-        // A native operation counts as differing between items, and a uniform load may decide a barrier.
+        // A native operation counts as differing between items, and a uniform load may decide a barrier or an exchange.
         let is_varying = !self.uniformity.is_uniform(address.index);
         let signed = (is_varying && b.kernel.ty(address.index) == Type::U64)
             .then(|| self.expand(b, address.index, is_small, MAX_DEPTH));

@@ -48,15 +48,15 @@ impl Runtime {
     fn describe(&self, device: c_int) -> Result<Found> {
         let api = self.0.api()?;
         let attribute = |code| api.attribute(device, code).map(c_int::unsigned_abs);
-        let mut info =
-            codegen::device_info(&api.device_name(device)?, attribute(api.codes.max_shared_memory)? as usize);
+        let (shared_bytes, warp_size) = (attribute(api.codes.max_shared_memory)?, attribute(api.codes.warp_size)?);
+        let mut info = codegen::device_info(&api.device_name(device)?, shared_bytes as usize, warp_size);
         // SAFETY: the call writes one size.
         let memory = api.get("describe a device", |bytes| unsafe { (api.calls.device_memory)(bytes, device) })?;
         (info.memory, info.max_buffer_size) = (memory as u64, memory as u64);
         info.compute_units = attribute(api.codes.multiprocessors)?;
         info.max_group_size = info.max_group_size.min(attribute(api.codes.max_block_size)? as usize);
         info.features.extend(self.0.has_fast_f64(device)?.then_some(Feature::FastF64));
-        Ok(Found { device, info, warp_size: attribute(api.codes.warp_size)?, compiler: self.0.compiler(device)? })
+        Ok(Found { device, info, warp_size, compiler: self.0.compiler(device)? })
     }
 }
 

@@ -79,6 +79,12 @@ impl Group {
         b.compare(CompareOp::Eq, weight, zero)
     }
 
+    /// In a group of one, this is also true of an item that has returned.
+    pub fn has_faulted(&self, b: &mut Builder<'_>) -> Value {
+        let (weight, size) = (b.get(self.weight), b.constant(self.size));
+        b.compare(CompareOp::Eq, weight, size)
+    }
+
     pub fn mark_returned(&self, b: &mut Builder<'_>) {
         let weight = b.constant(1u32);
         b.set(self.weight, weight);

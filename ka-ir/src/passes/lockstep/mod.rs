@@ -1,13 +1,16 @@
-//! Prepares a kernel for a device on which every item of a group must reach every barrier.
+//! Prepares a kernel for a device on which every item of a group must reach every barrier, and every item
+//! of a subgroup every exchange.
 //!
 //! In the IR, an item that has returned or faulted is gone. Here it becomes *dead* instead: it runs
-//! the kernel's *spine*, which is the barriers and all that steers them, and skips everything else.
+//! the kernel's *spine*, which is the barriers, the exchanges and all that steers them, and skips everything else.
 
 mod exchange;
+mod lanes;
 mod polling;
 mod rewrite;
 mod spine;
 mod trips;
+mod words;
 
 use crate::Kernel;
 use crate::analysis::Usage;
@@ -20,27 +23,38 @@ pub const REPORT_FAULT: &str = "ka_report_fault";
 /// mailbox holds a fault. It must read the mailbox each time.
 pub const LAUNCH_FAULTED: &str = "ka_launch_faulted";
 
+/// The [`Op::Native`](crate::Op::Native) that stands for a ballot. It takes a `Bool`, and gives a `U64`.
+pub const BALLOT: &str = "ka_ballot";
+
+/// The [`Op::Native`](crate::Op::Native) that shuffles a `U32`. Its second operand is a `U32` below the
+/// subgroup's size.
+pub const SHUFFLE_WORD: &str = "ka_shuffle";
+
 /// The most shared memory that [`keep_in_step`] adds to a kernel.
 pub const IN_STEP_SHARED_BYTES: usize = 256;
 
 /// Makes all the items of a group reach the same barriers, and lets no fault leave others waiting.
 ///
-/// The kernel's barriers must be in uniform control flow. Afterwards:
+/// The kernel's barriers and exchanges must be in uniform control flow. Afterwards:
 ///
 /// - no `Return` or `Check` can run before a barrier;
 /// - a value from memory that decides a barrier is the same in every item, even after a race;
 /// - a loop with a barrier ends when all of the group's items are dead, or one has faulted;
-/// - a loop that polls an atomic ends when the launch has faulted.
+/// - a loop that polls an atomic ends when the launch has faulted;
+/// - the same holds of exchanges and subgroups, and no [`Op::Subgroup`](crate::Op::Subgroup) is left.
 ///
-/// The backend must provide [`REPORT_FAULT`] and [`LAUNCH_FAULTED`]. Run no optimisation afterwards:
-/// dead items break the assumption that a check guards all that follows it.
+/// The backend must provide [`REPORT_FAULT`] and [`LAUNCH_FAULTED`], and if it has subgroups, [`BALLOT`] and
+/// [`SHUFFLE_WORD`]. Run no optimisation afterwards: dead items break the assumption that a check guards all that follows it.
 pub fn keep_in_step(kernel: &mut Kernel) {
     let usage = Usage::of(kernel);
     if usage.has_checks && usage.has_atomics {
         polling::watch_mailbox(kernel);
     }
-    if usage.has_barriers {
+    if usage.has_barriers || usage.has_exchanges {
         let spine = spine::Spine::of(kernel);
         rewrite::guard_all_but_spine(kernel, &spine);
+    }
+    if usage.has_subgroups {
+        words::spell_out(kernel);
     }
 }

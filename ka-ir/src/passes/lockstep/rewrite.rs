@@ -2,7 +2,7 @@
 
 use super::exchange::{Group, new_var};
 use super::spine::{Position, Role, Spine};
-use super::{LAUNCH_FAULTED, REPORT_FAULT, trips};
+use super::{LAUNCH_FAULTED, REPORT_FAULT, lanes, trips};
 use crate::{
     BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Label, Op, Stmt, StmtKind, Type, UnaryOp, Value, walk,
     walk_mut,
@@ -141,10 +141,17 @@ impl Rewriter<'_> {
         match stmt.kind {
             StmtKind::Barrier if scope.count_at == Some(here) => return self.group.count_at_barrier(b),
             StmtKind::Let(load) if self.spine.entries[here].role == Role::Broadcast => {
-                self.renamed.insert(load, self.group.broadcast(b, load));
+                let agreed = match self.spine.entries[here].is_for_subgroup {
+                    true => lanes::broadcast(b, &self.group, load),
+                    false => self.group.broadcast(b, load),
+                };
+                self.renamed.insert(load, agreed);
                 return;
             }
-            StmtKind::Let(value) if self.some_may_be_dead => make_division_safe(b, value),
+            StmtKind::Let(value) if self.some_may_be_dead => {
+                make_division_safe(b, value);
+                lanes::silence_the_dead(b, &self.group, value);
+            }
             StmtKind::Loop { label, ref mut body } => {
                 self.spine_loop(b, here, label, body, self.short_loops.get(&label).copied(), scope);
             }
@@ -176,7 +183,10 @@ impl Rewriter<'_> {
         let spare_trips = few_trips.map_or(FEW_TRIPS, |trips| outer.spare_trips / trips);
         let mut scope = Scope { spare_trips, count_at: None, is_kernel: false };
         *body = b.nested(|b| {
-            if self.some_may_be_dead && few_trips.is_none() {
+            let must_ask = self.some_may_be_dead && few_trips.is_none();
+            if must_ask && self.spine.entries[here].is_for_subgroup {
+                lanes::leave_if_finished(b, &self.group, label);
+            } else if must_ask {
                 // The loop's own test usually stands here too, and compilers merge the two into one exit.
                 self.group.leave_if_finished(b, label);
                 scope.count_at = self.barrier_of_every_trip(label, body);

@@ -18,7 +18,7 @@ pub fn run(kernel: &mut Kernel, ranges: Option<&Ranges>) {
     with_body(kernel, |kernel, body| {
         let mut simplifier = Simplifier {
             ranges,
-            has_barriers: contains(body, &|kind| matches!(kind, StmtKind::Barrier)),
+            items_meet: contains(body, &|kind| *kind == StmtKind::Barrier || kernel.is_exchange(kind)),
             replacements: kernel.values.handles().collect(),
             unspecified: FxHashMap::default(),
             variables: Variables::new(kernel.vars.len()),
@@ -31,7 +31,8 @@ pub fn run(kernel: &mut Kernel, ranges: Option<&Ranges>) {
 
 struct Simplifier<'a> {
     ranges: Option<&'a Ranges>,
-    has_barriers: bool,
+    /// Whether the kernel has barriers or exchanges, whose control flow must stay uniform.
+    items_meet: bool,
     /// What stands for each of the old values.
     replacements: Vec<Value>,
     /// For each type, a zero with a handle of its own, which is what an unset variable gives.
@@ -80,7 +81,7 @@ impl Simplifier<'_> {
             StmtKind::Store(address, value) => {
                 self.values.note_write(address.memory);
                 // A load that decides a barrier is uniform, where the value that was stored may not be.
-                if !self.has_barriers
+                if !self.items_meet
                     || matches!(self.values.kernel.memories[address.memory].space, Space::Private { .. })
                 {
                     self.values.note_content(address, value);
@@ -142,6 +143,8 @@ impl Simplifier<'_> {
                 self.values.note_synchronisation();
                 self.values.place(ValueDef { ty, op }, Some(value))
             }
+            // An earlier one may have had more items.
+            _ if op.is_exchange() => self.values.place(ValueDef { ty, op }, Some(value)),
             _ => self.values.compute(ty, op, Some(value)),
         }
     }

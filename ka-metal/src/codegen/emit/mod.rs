@@ -6,10 +6,12 @@ mod control;
 mod declare;
 mod library;
 mod scalar;
+mod subgroup;
 
 use super::Target;
 use super::arguments::Arguments;
 use super::memory::Resources;
+use ka_ir::passes::{BALLOT, SHUFFLE_WORD};
 use ka_ir::{Address, AtomicOp, BinaryOp, Kernel, Memory, Op, Param, Type, Value, Var};
 use naga::{BinaryOperator, Expression, Handle, Span, Statement};
 use rustc_hash::FxHashMap;
@@ -132,6 +134,8 @@ impl Emitter<'_> {
                 self.load(pointer)
             }
             Op::Atomic(op, address, ref operands) => self.atomic(ty, op, address, operands),
+            Op::Native(BALLOT, ref operands) => self.ballot(operands[0]),
+            Op::Native(SHUFFLE_WORD, ref operands) => self.shuffle(operands[0], operands[1]),
             Op::Native(name, _) => self.id(name),
             _ => self.compute(ty, op),
         };

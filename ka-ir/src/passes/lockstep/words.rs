@@ -1,0 +1,63 @@
+//! Puts operations on subgroups in terms of the two that all GPUs have: a ballot, and a shuffle of 32 bits.
+
+use super::{BALLOT, SHUFFLE_WORD};
+use crate::passes::edit::{rewrite, with_body};
+use crate::{BinaryOp, Builder, CompareOp, Kernel, Op, StmtKind, SubgroupOp, Type, Value};
+
+pub(super) fn spell_out(kernel: &mut Kernel) {
+    let size = kernel.subgroup_size.expect("a backend finds the size of subgroups set");
+    with_body(kernel, |kernel, body| {
+        rewrite(body, &mut |stmt, out| {
+            if let StmtKind::Let(value) = stmt.kind
+                && let Op::Subgroup(op, operands) = kernel.op(value).clone()
+            {
+                let mut b = Builder::new(kernel);
+                b.at = stmt.at;
+                b.kernel.values[value].op = last_step(&mut b, op, &operands, size);
+                out.extend(b.finish());
+            }
+            out.push(stmt);
+        });
+    });
+}
+
+/// Writes all but the last step of the operation, and returns that.
+fn last_step(b: &mut Builder<'_>, op: SubgroupOp, operands: &[Value], size: u32) -> Op {
+    let mut in_32_bits = |op, operand, by: u32| {
+        let (low, by) = (b.cast(operand, Type::U32), b.constant(by));
+        b.binary(op, low, by)
+    };
+    match op {
+        SubgroupOp::Size => Op::Cast(b.constant(size)),
+        SubgroupOp::Id => Op::Cast(in_32_bits(BinaryOp::Shr, operands[0], size.ilog2())),
+        SubgroupOp::Lane => Op::Cast(in_32_bits(BinaryOp::And, operands[0], size - 1)),
+        SubgroupOp::Ballot => Op::Native(BALLOT, operands.into()),
+        SubgroupOp::Shuffle => {
+            let from = in_32_bits(BinaryOp::And, operands[1], size - 1);
+            shuffle(b, operands[0], from)
+        }
+    }
+}
+
+fn shuffle(b: &mut Builder<'_>, value: Value, from: Value) -> Op {
+    let ty = b.kernel.ty(value);
+    let word = |b: &mut Builder<'_>, bits| {
+        let word = b.cast(bits, Type::U32);
+        b.value(Type::U32, Op::Native(SHUFFLE_WORD, vec![word, from]))
+    };
+    let bits = if ty.is_float() { b.value(ty.unsigned(), Op::Bitcast(value)) } else { value };
+    let mut result = word(b, bits);
+    if ty.size() == 8 {
+        let half = b.constant(32u64);
+        let bits = b.cast(bits, Type::U64);
+        let high = b.binary(BinaryOp::Shr, bits, half);
+        let [low, high] = [result, word(b, high)].map(|word| b.cast(word, Type::U64));
+        let high = b.binary(BinaryOp::Shl, high, half);
+        result = b.binary(BinaryOp::Or, low, high);
+    }
+    match ty {
+        Type::Bool => Op::Compare(CompareOp::Ne, result, b.constant(0u32)),
+        _ if ty.is_float() => Op::Bitcast(result),
+        _ => Op::Cast(result),
+    }
+}
