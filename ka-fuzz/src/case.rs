@@ -120,8 +120,11 @@ impl Case {
 /// What `ka-core` makes sure of before a backend sees a kernel.
 fn check(kernel: &Kernel) -> Result<()> {
     validate(kernel).map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))?;
-    match analysis::divergent_barrier(kernel) {
-        Some(at) => Err(Error::new(ErrorKind::Internal, format!("the barrier at {at} is in divergent control flow"))),
+    match analysis::divergent_barrier(kernel).or_else(|| analysis::divergent_exchange(kernel)) {
+        Some(at) => Err(Error::new(
+            ErrorKind::Internal,
+            format!("the barrier or exchange at {at} is in divergent control flow"),
+        )),
         None => Ok(()),
     }
 }

@@ -5,6 +5,9 @@
 
 #![cfg(any(feature = "msl", target_vendor = "apple"))]
 
+// The macros name the library `ka`, since the tests depend on it.
+extern crate ka_core as ka;
+
 // With no runtime, nothing reads what a shader says of how to launch it.
 #[cfg_attr(not(any(feature = "vulkan", target_vendor = "apple")), allow(dead_code))]
 mod codegen;

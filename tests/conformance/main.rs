@@ -5,6 +5,7 @@ mod support;
 
 mod algorithms;
 mod arguments;
+mod atomics;
 mod control_flow;
 mod faults;
 mod hazards;

@@ -50,7 +50,9 @@ impl Driver for Open {
 
     fn compile(&self, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Box<dyn Program>> {
         let program = self.vulkan.compile(job, listing)?;
-        let msl = ka::metal::compile_job(job).unwrap_or_else(|error| panic!("it has no MSL: {error}"));
+        let is_refusal = |error: &Error| error.kind() == ErrorKind::Unsupported;
+        let msl =
+            ka::metal::compile_job(job).inspect_err(|error| assert!(is_refusal(error), "it has no MSL: {error}"))?;
         assert!(msl.contains("kernel void ka_"), "{msl}");
         listing.source = Some(msl);
         Ok(program)

@@ -235,38 +235,3 @@ fn transcendentals_of_f64_are_accurate() -> ka::Result<()> {
     require!(device, F64);
     check_transcendentals::<f64>(&device)
 }
-
-#[ka::kernel]
-fn accumulate<T: ka::AtomicValue>(totals: &[Atomic<T>]) {
-    let own = T::from_usize(global_id() % 7);
-    totals[0].fetch_add(own);
-    totals[1].fetch_sub(own);
-    totals[2].fetch_min(own + T::ONE);
-    totals[3].fetch_max(own);
-    let mut seen = totals[4].load();
-    while let Err(now) = totals[4].compare_exchange(seen, seen + T::ONE) {
-        seen = now;
-    }
-}
-
-fn check_atomics<T: ka::AtomicValue>(device: &Device) -> ka::Result<()> {
-    let mut totals = device.upload(&[0, 5000, 9, 0, 0].map(T::from_usize))?;
-    device.launch(700, accumulate(&mut totals))?;
-    assert_eq!(totals.to_vec()?, [2100, 2900, 1, 6, 700].map(T::from_usize));
-    Ok(())
-}
-
-#[test]
-fn atomics_of_32_bits() -> ka::Result<()> {
-    let device = Device::best()?;
-    check_atomics::<u32>(&device).and(check_atomics::<i32>(&device)).and(check_atomics::<f32>(&device))
-}
-
-#[test]
-fn atomics_of_64_bits() -> ka::Result<()> {
-    let device = Device::best()?;
-    require!(device, Atomics64);
-    check_atomics::<u64>(&device)?;
-    require!(device, F64);
-    check_atomics::<f64>(&device)
-}

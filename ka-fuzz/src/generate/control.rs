@@ -13,8 +13,12 @@ impl Generator {
         b.at.line += 1;
         let may_nest = self.scope.depth < MAX_DEPTH && self.stmts_left > 0;
         let may_loop = may_nest && self.scope.loops < MAX_LOOPS;
-        let may_wait = self.options.barriers && !self.scope.may_diverge;
-        let is_uniform = may_wait && self.rng.bool();
+        let may_wait = self.options.barriers && !self.scope.may_diverge && !self.scope.is_by_subgroup;
+        let may_shuffle = b.kernel.subgroup_size.is_some() && !self.scope.may_diverge;
+        let is_uniform = (may_wait || may_shuffle) && self.rng.bool();
+        if may_shuffle && self.one_in(3) {
+            return if may_nest && self.one_in(3) { self.by_subgroup(b) } else { self.shuffle(b) };
+        }
         match self.rng.u8(..29) {
             0..3 if may_nest => self.branch(b, is_uniform),
             3 if may_nest => b.block(|b, label| self.body(b, Target { label, is_loop: false, is_uniform }, None)),
@@ -57,7 +61,7 @@ impl Generator {
         self.scope = outer;
     }
 
-    fn stmts(&mut self, b: &mut Builder<'_>) {
+    pub fn stmts(&mut self, b: &mut Builder<'_>) {
         (0..self.rng.usize(1..4)).for_each(|_| self.stmt(b));
     }
 

@@ -8,6 +8,7 @@ mod bounds;
 mod control;
 mod expression;
 mod memory;
+mod subgroups;
 
 use crate::Case;
 use fastrand::Rng;
@@ -28,6 +29,8 @@ pub struct Options {
     pub strict_floats: bool,
     /// Barriers and shared memory.
     pub barriers: bool,
+    /// The lanes of a subgroup. With 1, programs have no operations on subgroups.
+    pub subgroup_size: u32,
     /// Checks that fail.
     pub faults: bool,
     /// Roughly the most statements, as a person would count them.
@@ -36,7 +39,15 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { f64: true, atomics64: true, strict_floats: true, barriers: true, faults: true, size: 40 }
+        Self {
+            f64: true,
+            atomics64: true,
+            strict_floats: true,
+            barriers: true,
+            subgroup_size: 4,
+            faults: true,
+            size: 40,
+        }
     }
 }
 
@@ -45,7 +56,7 @@ impl Options {
     pub fn for_device(info: &DeviceInfo) -> Self {
         let [f64, atomics64, strict_floats] =
             [Feature::F64, Feature::Atomics64, Feature::StrictFloats].map(|it| info.has(it));
-        Self { f64, atomics64, strict_floats, ..Self::default() }
+        Self { f64, atomics64, strict_floats, subgroup_size: info.subgroup_size as u32, ..Self::default() }
     }
 }
 
@@ -57,6 +68,8 @@ pub fn generate(seed: u64, mut options: Options) -> Case {
     let rank = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
     let extents: &[u32] = [&[1, 5, 8, 24, 32, 64][..], &[1, 2, 3, 4, 8], &[1, 2, 3, 4]][rank - 1];
     let group: Vec<_> = (0..rank).map(|_| extents[rng.usize(..extents.len())]).collect();
+    // The shape of a group with rows would bear on the size of its subgroups.
+    let has_subgroups = options.subgroup_size > 1 && rank == 1 && seed % 2 == 1;
     let mut extent = |&group: &u32| match options.barriers {
         true => u64::from(group) * rng.u64(1..=3),
         false => rng.u64(1..=u64::from(group) * 3),
@@ -66,7 +79,8 @@ pub fn generate(seed: u64, mut options: Options) -> Case {
         name: format!("random_{seed}"),
         at: Location { file: "random.rs", line: 1 },
         rank: rank as u8,
-        group: (options.barriers || rng.bool()).then_some(group),
+        group: (options.barriers || rng.bool() || has_subgroups).then_some(group),
+        subgroup_size: has_subgroups.then_some(options.subgroup_size),
         narrow: rng.bool(),
         ..Kernel::default()
     };
@@ -83,11 +97,13 @@ struct Scope {
     values: Vec<Value>,
     /// Variables that may be set.
     vars: Vec<Var>,
-    /// `U64`s that are the same in all items.
+    /// `U64`s that are the same in all items, or in those of a subgroup if `is_by_subgroup`.
     uniform_values: Vec<Value>,
     targets: Vec<Target>,
-    /// Whether some items may be elsewhere, so that no barrier may stand here.
+    /// Whether some items may be elsewhere, so that no barrier or exchange may stand here.
     may_diverge: bool,
+    /// Whether other subgroups may be elsewhere, so that no barrier may stand here.
+    is_by_subgroup: bool,
     depth: usize,
     loops: usize,
 }

@@ -8,7 +8,8 @@ use ka_core::{Atomic, Device, ErrorKind, Feature, NdRange, global_id, group_id, 
 fn random_programs_agree_with_the_interpreter() {
     on_each_backend(|gpu| {
         let driver = if gpu.backend == "cuda" { &ka_cuda::BACKEND } else { &ka_rocm::BACKEND }.open(0)?;
-        ka_fuzz::seeds(40).try_for_each(|seed| ka_fuzz::compare(&*driver, seed, ka_fuzz::Options::default()))
+        ka_fuzz::seeds(40)
+            .try_for_each(|seed| ka_fuzz::compare(&*driver, seed, ka_fuzz::Options::for_device(driver.info())))
     });
 }
 

@@ -5,7 +5,7 @@
 
 use super::{Emitter, Expr};
 use ka_ir::{Type, Value};
-use naga::{BinaryOperator, Binding, BuiltIn, Expression, GatherMode, ScalarKind, Statement};
+use naga::{BinaryOperator, Binding, BuiltIn, Expression, GatherMode, Scalar, Statement};
 
 const LANE: Binding = Binding::BuiltIn(BuiltIn::SubgroupInvocationId);
 
@@ -38,8 +38,7 @@ impl Emitter<'_> {
         let (predicate, first) = (Some(self.value(holds)), self.first_lane());
         let words = self.declare(Expression::SubgroupBallotResult);
         self.push(Statement::SubgroupBallot { result: words, predicate });
-        let widen =
-            |this: &mut Self, expr| this.eval(Expression::As { expr, kind: ScalarKind::Uint, convert: Some(8) });
+        let widen = |this: &mut Self, expr| this.eval(Expression::As { expr, target: Scalar::U64 });
 
         let index = self.with(BinaryOperator::ShiftRight, first, Type::U32, 5);
         let word = self.eval(Expression::Access { base: words, index });
