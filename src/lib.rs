@@ -9,6 +9,7 @@ pub use ka_core::{
     Feature, Float, Int, Kernel, NdRange, Number, Result, Slice, SliceMut, Stats, Value, View, ViewMut,
 };
 pub use ka_core::{AtomicView, Closure, NdBuffer, Shared, fence, group, random, subgroup};
+pub use ka_core::{CopySource, CopyTarget, Event, Pinned, Profile, Span};
 pub use ka_core::{
     barrier, global_id, global_index, global_shape, global_size, group_count, group_id, group_index, group_shape,
     group_size, local_id, local_index, native, shared,

@@ -18,6 +18,7 @@ mod value;
 pub use backend::{DeviceInfo, DeviceKind, Feature};
 pub use error::{Error, ErrorKind, Result};
 pub use host::{Buffer, Device, DeviceSlice, Extents, NdBuffer, NdRange, Slice, SliceMut, Stats};
+pub use host::{CopySource, CopyTarget, Event, Pinned, Profile, Span};
 pub use ka_macros::{Value, closure, device, device_function, device_override, kernel};
 pub use kernel::Kernel;
 pub use lang::*;

@@ -2,10 +2,11 @@
 
 use crate::nvrtc;
 use ka_core::{Error, ErrorKind, Result};
-use ka_simt::api::{self, Api, Codes, Handle};
+use ka_simt::api::{self, Address, Api, Codes, Handle};
 use ka_simt::library::Library;
 use ka_simt::{Compiler, Context, Vendor};
-use std::ffi::c_int;
+use std::any::Any;
+use std::ffi::{c_int, c_uint};
 use std::sync::{Arc, LazyLock};
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
@@ -20,9 +21,17 @@ pub(crate) const SYMBOLS: api::Symbols = api::Symbols {
     device_name: "cuDeviceGetName",
     device_memory: "cuDeviceTotalMem_v2",
     device_attribute: "cuDeviceGetAttribute",
+    device_reaches: "cuDeviceCanAccessPeer",
     stream_create: "cuStreamCreate",
     stream_wait: "cuStreamSynchronize",
     stream_destroy: "cuStreamDestroy_v2",
+    stream_follow: "cuStreamWaitEvent",
+    event_create: "cuEventCreate",
+    event_record: "cuEventRecord",
+    event_wait: "cuEventSynchronize",
+    event_query: "cuEventQuery",
+    event_elapsed: "cuEventElapsedTime",
+    event_destroy: "cuEventDestroy_v2",
     allocate: "cuMemAlloc_v2",
     free: "cuMemFree_v2",
     host_allocate: "cuMemHostAlloc",
@@ -63,6 +72,8 @@ ka_simt::functions! {
         release(c_int);
         push(Handle);
         pop(*mut Handle);
+        enable_peer(Handle, c_uint);
+        copy_peer(Address, Handle, Address, Handle, usize, Handle);
     }
 }
 
@@ -71,6 +82,8 @@ pub(crate) const CONTEXT_SYMBOLS: ContextSymbols = ContextSymbols {
     release: "cuDevicePrimaryCtxRelease_v2",
     push: "cuCtxPushCurrent_v2",
     pop: "cuCtxPopCurrent_v2",
+    enable_peer: "cuCtxEnablePeerAccess",
+    copy_peer: "cuMemcpyPeerAsync",
 };
 
 struct Driver {
@@ -137,6 +150,12 @@ struct PrimaryContext {
     device: c_int,
 }
 
+impl PrimaryContext {
+    fn of(context: &dyn Context) -> &Self {
+        (context as &dyn Any).downcast_ref().expect("a peer is the same vendor's")
+    }
+}
+
 impl Context for PrimaryContext {
     fn enter(&self) -> Result<usize> {
         // SAFETY: the context is live.
@@ -147,6 +166,23 @@ impl Context for PrimaryContext {
     fn leave(&self, _entered: usize) {
         // SAFETY: the call writes one handle.
         unsafe { (self.driver.contexts.pop)(&mut Handle::default()) };
+    }
+
+    fn enable_peer(&self, peer: &dyn Context) -> c_int {
+        // SAFETY: the peer is live, and 0 is the only flag.
+        unsafe { (self.driver.contexts.enable_peer)(Self::of(peer).handle, 0) }
+    }
+
+    unsafe fn copy_from_peer(
+        &self,
+        to: Address,
+        peer: &dyn Context,
+        from: Address,
+        len: usize,
+        stream: Handle,
+    ) -> c_int {
+        // SAFETY: the caller's promise.
+        unsafe { (self.driver.contexts.copy_peer)(to, self.handle, from, Self::of(peer).handle, len, stream) }
     }
 }
 

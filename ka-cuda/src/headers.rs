@@ -22,8 +22,16 @@ const FATAL: [&str; 14] = [
     "CUDA_ERROR_EXTERNAL_DEVICE",
 ];
 
+/// Drivers before 12.8 lack the second version of `cuEventElapsedTime`. Later ones keep the first, of the same type.
+const INCLUDES: &str = r#"
+    #include <cuda.h>
+    #include <nvrtc.h>
+    #undef cuEventElapsedTime
+    extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+"#;
+
 fn check() -> Check {
-    Check::new("CUDA_PATH", "#include <cuda.h>\n#include <nvrtc.h>", &["cuda", "nvrtc"])
+    Check::new("CUDA_PATH", INCLUDES, &["cuda", "nvrtc"])
 }
 
 #[test]
@@ -37,8 +45,11 @@ fn calls_and_constants_match_nvidias_headers() {
         .functions(nvrtc::LIST_SYMBOLS.signatures())
         .values(FATAL.into_iter().zip(CODES.fatal))
         .values([("CU_STREAM_NON_BLOCKING", api::STREAM_NON_BLOCKING), ("CU_MEMHOSTALLOC_DEVICEMAP", api::HOST_MAPPED)])
+        .values([("CU_EVENT_DEFAULT", 0), ("CU_EVENT_DISABLE_TIMING", api::EVENT_UNTIMED)])
         .values([
             ("CUDA_SUCCESS", 0),
+            ("CUDA_ERROR_NOT_READY", api::NOT_READY),
+            ("CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED", api::PEER_ALREADY_ENABLED),
             ("NVRTC_SUCCESS", 0),
             ("CUDA_ERROR_OUT_OF_MEMORY", api::OUT_OF_MEMORY),
             ("CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES", api::FUNCTION_LOCAL_BYTES),

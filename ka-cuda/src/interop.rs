@@ -39,7 +39,7 @@ pub fn pointer<T: Pod + DeviceCopy>(slice: &DeviceSlice<T>) -> Result<DevicePoin
     BACKEND.address(slice).map(DevicePointer::from_raw)
 }
 
-/// The stream that holds all of a device's work. It lives as long as the device does.
+/// The stream that a device puts its work in. It lives as long as the device does.
 pub fn stream(device: &Device) -> Result<CUstream> {
     BACKEND.stream(device).map(|stream| stream.0.cast())
 }

@@ -2,10 +2,11 @@
 
 use crate::hiprtc;
 use ka_core::Result;
-use ka_simt::api::{self, Api, Codes};
+use ka_simt::api::{self, Address, Api, Codes, Handle};
 use ka_simt::library::{Library, text};
 use ka_simt::{Compiler, Context, Vendor};
-use std::ffi::c_int;
+use std::any::Any;
+use std::ffi::{c_int, c_uint};
 use std::sync::{Arc, LazyLock};
 
 /// ROCm 7 and 6. AMD's packages don't always tell the loader of their folder.
@@ -22,9 +23,17 @@ pub(crate) const SYMBOLS: api::Symbols = api::Symbols {
     device_name: "hipDeviceGetName",
     device_memory: "hipDeviceTotalMem",
     device_attribute: "hipDeviceGetAttribute",
+    device_reaches: "hipDeviceCanAccessPeer",
     stream_create: "hipStreamCreateWithFlags",
     stream_wait: "hipStreamSynchronize",
     stream_destroy: "hipStreamDestroy",
+    stream_follow: "hipStreamWaitEvent",
+    event_create: "hipEventCreateWithFlags",
+    event_record: "hipEventRecord",
+    event_wait: "hipEventSynchronize",
+    event_query: "hipEventQuery",
+    event_elapsed: "hipEventElapsedTime",
+    event_destroy: "hipEventDestroy",
     allocate: "hipMalloc",
     free: "hipFree",
     host_allocate: "hipHostMalloc",
@@ -69,12 +78,19 @@ ka_simt::functions! {
         current(*mut c_int);
         make_current(c_int);
         properties(*mut Properties, c_int);
+        enable_peer(c_int, c_uint);
+        copy_peer(Address, c_int, Address, c_int, usize, Handle);
     }
 }
 
 /// The struct of the unversioned `hipGetDeviceProperties` differs between releases.
-pub(crate) const DEVICE_SYMBOLS: DeviceSymbols =
-    DeviceSymbols { current: "hipGetDevice", make_current: "hipSetDevice", properties: "hipGetDevicePropertiesR0600" };
+pub(crate) const DEVICE_SYMBOLS: DeviceSymbols = DeviceSymbols {
+    current: "hipGetDevice",
+    make_current: "hipSetDevice",
+    properties: "hipGetDevicePropertiesR0600",
+    enable_peer: "hipDeviceEnablePeerAccess",
+    copy_peer: "hipMemcpyPeerAsync",
+};
 
 struct Driver {
     api: Api,
@@ -136,6 +152,12 @@ struct CurrentDevice {
     device: c_int,
 }
 
+impl CurrentDevice {
+    fn of(context: &dyn Context) -> &Self {
+        (context as &dyn Any).downcast_ref().expect("a peer is the same vendor's")
+    }
+}
+
 impl Context for CurrentDevice {
     fn enter(&self) -> Result<usize> {
         let Driver { api, devices } = self.driver;
@@ -154,5 +176,22 @@ impl Context for CurrentDevice {
             // SAFETY: the call checks its argument.
             unsafe { (self.driver.devices.make_current)(before as c_int) };
         }
+    }
+
+    fn enable_peer(&self, peer: &dyn Context) -> c_int {
+        // SAFETY: the call checks its arguments.
+        unsafe { (self.driver.devices.enable_peer)(Self::of(peer).device, 0) }
+    }
+
+    unsafe fn copy_from_peer(
+        &self,
+        to: Address,
+        peer: &dyn Context,
+        from: Address,
+        len: usize,
+        stream: Handle,
+    ) -> c_int {
+        // SAFETY: the caller's promise.
+        unsafe { (self.driver.devices.copy_peer)(to, self.device, from, Self::of(peer).device, len, stream) }
     }
 }

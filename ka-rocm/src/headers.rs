@@ -35,8 +35,11 @@ fn calls_constants_and_structs_match_amds_headers() {
         .functions(comgr::SYMBOLS.signatures())
         .values(FATAL.into_iter().zip(CODES.fatal))
         .values([("hipStreamNonBlocking", api::STREAM_NON_BLOCKING), ("hipHostMallocMapped", api::HOST_MAPPED)])
+        .values([("hipHostMallocDefault", 0), ("hipEventDefault", 0), ("hipEventDisableTiming", api::EVENT_UNTIMED)])
         .values([
             ("hipSuccess", 0),
+            ("hipErrorNotReady", api::NOT_READY),
+            ("hipErrorPeerAccessAlreadyEnabled", api::PEER_ALREADY_ENABLED),
             ("HIPRTC_SUCCESS", 0),
             ("AMD_COMGR_STATUS_SUCCESS", 0),
             ("hipErrorOutOfMemory", api::OUT_OF_MEMORY),

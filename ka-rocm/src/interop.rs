@@ -37,7 +37,7 @@ pub fn pointer<T: Pod>(slice: &DeviceSlice<T>) -> Result<hipDeviceptr_t> {
     BACKEND.address(slice).map(|address| address as hipDeviceptr_t)
 }
 
-/// The stream that holds all of a device's work. It lives as long as the device does.
+/// The stream that a device puts its work in. It lives as long as the device does.
 pub fn stream(device: &Device) -> Result<hipStream_t> {
     BACKEND.stream(device).map(|stream| stream.0.cast())
 }

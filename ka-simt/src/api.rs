@@ -8,7 +8,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::fmt::Display;
 use std::ptr::{null, null_mut};
 
-/// One of the driver's objects: a context, stream, module or function.
+/// One of the driver's objects: a context, stream, event, module or function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Handle(pub *mut c_void);
@@ -29,6 +29,12 @@ pub type Address = u64;
 
 /// The status of an allocation that failed.
 pub const OUT_OF_MEMORY: c_int = 2;
+/// The status of an event that has not been reached.
+pub const NOT_READY: c_int = 600;
+/// The status of a second request to reach a peer's memory.
+pub const PEER_ALREADY_ENABLED: c_int = 704;
+/// The flag of an event that does not tell the time, and is cheaper for it.
+pub const EVENT_UNTIMED: c_uint = 2;
 /// The flag of a stream that does not wait for the default one.
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 /// The flag of host memory that kernels can reach.
@@ -48,9 +54,17 @@ crate::functions! {
         device_name(*mut c_char, c_int, c_int);
         device_memory(*mut usize, c_int);
         device_attribute(*mut c_int, c_int, c_int);
+        device_reaches(*mut c_int, c_int, c_int);
         stream_create(*mut Handle, c_uint);
         stream_wait(Handle);
+        stream_follow(Handle, Handle, c_uint);
         stream_destroy(Handle);
+        event_create(*mut Handle, c_uint);
+        event_record(Handle, Handle);
+        event_wait(Handle);
+        event_query(Handle);
+        event_elapsed(*mut f32, Handle, Handle);
+        event_destroy(Handle);
         allocate(*mut Address, usize);
         free(Address);
         host_allocate(*mut *mut c_void, usize, c_uint);

@@ -1,8 +1,9 @@
 //! What each backend supplies.
 
-use crate::api::Api;
+use crate::api::{Address, Api, Handle};
 use ka_core::Result;
 use ka_core::backend::VendorLevel;
+use std::any::Any;
 use std::ffi::c_int;
 use std::sync::Arc;
 
@@ -28,12 +29,29 @@ pub trait Vendor: Send + Sync {
 }
 
 /// What must be current on a thread that calls the driver.
-pub trait Context: Send + Sync {
+pub trait Context: Any + Send + Sync {
     /// Makes it current, and gives what [`leave`](Self::leave) needs to undo that.
     fn enter(&self) -> Result<usize>;
 
     /// Makes current what was before, so that other users of the driver notice nothing.
     fn leave(&self, entered: usize);
+
+    /// Lets its GPU reach the memory of `peer`, the same vendor's, and gives the driver's status. It is current.
+    fn enable_peer(&self, peer: &dyn Context) -> c_int;
+
+    /// Queues a copy from the memory of `peer`, the same vendor's, and gives the driver's status. It is current.
+    ///
+    /// # Safety
+    ///
+    /// The stream is its own, and each range lies in an allocation of its side until the copy has finished.
+    unsafe fn copy_from_peer(
+        &self,
+        to: Address,
+        peer: &dyn Context,
+        from: Address,
+        len: usize,
+        stream: Handle,
+    ) -> c_int;
 }
 
 /// A kernel in CUDA C++ or HIP C++.

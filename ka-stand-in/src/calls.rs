@@ -1,26 +1,46 @@
 //! The calls on memory, streams and modules, which the two drivers have in common, and those for tests.
 
-use crate::gpu::{FAILURE, Failure, GPUS, OUT_OF_MEMORY, Place, Work, enter};
+use crate::contexts::current_device;
+use crate::gpu::{CALLS, FAILURE, Failure, GPUS, OUT_OF_MEMORY, Place, enter, injected};
 use crate::kernel::{self, Launch};
+use crate::streams::Work;
 use crate::{export, require};
 use std::ffi::{CStr, c_char};
 
 const NOT_FOUND: i32 = 500;
+const NOT_READY: i32 = 600;
 
 fn fill(to: usize, pattern: &[u8], count: usize, stream: usize) -> Result<(), i32> {
     let mut gpu = enter("fill")?;
     require!(to.is_multiple_of(pattern.len()), "a fill that is not aligned to its pattern");
     gpu.require_memory(to, pattern.len() * count);
-    gpu.stream(stream).push(Work::Fill { to, pattern: pattern.into(), count });
+    gpu.streams.push(stream, Work::Fill { to, pattern: pattern.into(), count });
     Ok(())
 }
 
-/// Every copy waits for its stream, as those of pinned memory do.
-fn copy(call: &str, to: usize, from: usize, len: usize, stream: usize, on_device: &[usize]) -> Result<(), i32> {
+/// Every copy waits for its stream, as those of pinned memory do. The others are counted, for a real driver
+/// may keep the host waiting for them.
+fn copy(call: &'static str, to: usize, from: usize, len: usize, stream: usize, on_device: &[usize]) -> Result<(), i32> {
     let mut gpu = enter(call)?;
-    on_device.iter().for_each(|&address| _ = gpu.require_memory(address, len));
+    for address in [to, from] {
+        if on_device.contains(&address) || gpu.is_pinned(address) {
+            gpu.require_memory(address, len);
+        } else {
+            _ = injected("pageable_copy");
+        }
+    }
     require!(to.abs_diff(from) >= len, "a copy between ranges that overlap");
-    gpu.stream(stream).push(Work::Copy { to, from, len });
+    gpu.streams.push(stream, Work::Copy { to, from, len });
+    Ok(())
+}
+
+/// `devices` are those of `to` and `from`.
+pub fn copy_peer(to: usize, from: usize, devices: [usize; 2], len: usize, stream: usize) -> Result<(), i32> {
+    GPUS[devices[1]].lock().require_memory(from, len);
+    let mut gpu = enter("copy_peer")?;
+    require!(current_device() == Some(devices[0]) && gpu.has_peer, "a copy from a peer that is not enabled");
+    gpu.require_memory(to, len);
+    gpu.streams.push(stream, Work::Copy { to, from, len });
     Ok(())
 }
 
@@ -37,17 +57,53 @@ export! {
 
     ["cuStreamCreate", "cuStreamCreateWithPriority", "hipStreamCreateWithFlags"](stream: &mut usize, flags: u32) {
         require!(flags <= 1, "unknown flags for a stream");
-        *stream = enter("stream_create")?.create_stream();
+        *stream = enter("stream_create")?.streams.create();
         Ok(())
     }
 
     ["cuStreamSynchronize", "hipStreamSynchronize"](stream: usize) {
-        enter("stream_wait")?.finish(stream);
+        enter("stream_wait")?.streams.finish(stream);
         Ok(())
     }
 
     ["cuStreamDestroy_v2", "hipStreamDestroy"](stream: usize) {
-        enter("stream_destroy")?.destroy_stream(stream);
+        enter("stream_destroy")?.streams.destroy(stream);
+        Ok(())
+    }
+
+    ["cuStreamWaitEvent", "hipStreamWaitEvent"](stream: usize, event: usize, flags: u32) {
+        require!(flags == 0, "unknown flags for a wait");
+        enter("stream_follow")?.streams.follow(stream, event);
+        Ok(())
+    }
+
+    ["cuEventCreate", "hipEventCreateWithFlags"](event: &mut usize, flags: u32) {
+        require!(flags == 0 || flags == 2, "unknown flags for an event");
+        *event = enter("event_create")?.streams.create_event(flags == 0);
+        Ok(())
+    }
+
+    ["cuEventRecord", "hipEventRecord"](event: usize, stream: usize) {
+        enter("event_record")?.streams.record(event, stream);
+        Ok(())
+    }
+
+    ["cuEventSynchronize", "hipEventSynchronize"](event: usize) {
+        enter("event_wait")?.streams.reach(event);
+        Ok(())
+    }
+
+    ["cuEventQuery", "hipEventQuery"](event: usize) {
+        if enter("event_query")?.streams.poll(event) { Ok(()) } else { Err(NOT_READY) }
+    }
+
+    ["cuEventElapsedTime", "hipEventElapsedTime"](milliseconds: &mut f32, start: usize, end: usize) {
+        *milliseconds = enter("event_elapsed")?.streams.milliseconds(start, end);
+        Ok(())
+    }
+
+    ["cuEventDestroy_v2", "hipEventDestroy"](event: usize) {
+        enter("event_destroy")?.streams.destroy_event(event);
         Ok(())
     }
 
@@ -62,7 +118,7 @@ export! {
     }
 
     ["cuMemHostAlloc", "hipHostMalloc"](address: &mut usize, len: usize, flags: u32) {
-        require!(flags == 2, "host memory that kernels can't reach");
+        require!(flags == 0 || flags == 2, "unknown flags for pinned memory");
         *address = enter("host_allocate")?.allocate(len, Place::Host)?;
         Ok(())
     }
@@ -123,7 +179,7 @@ export! {
     ["cuFuncGetAttribute", "hipFuncGetAttribute"](value: &mut i32, attribute: i32, function: usize) {
         require!(attribute == 3, "the unknown attribute {attribute}");
         enter("function_attribute")?.function(function);
-        *value = crate::gpu::injected("spills").err().unwrap_or(0);
+        *value = injected("spills").err().unwrap_or(0);
         Ok(())
     }
 
@@ -147,7 +203,7 @@ export! {
         require!(shared_bytes == 0 && extra == 0, "dynamic shared memory and packed arguments are not played");
         let launch = Launch::new(gpu.function(function).clone(), [x, y, z], [width, height, depth], arguments);
         launch.pointers().for_each(|address| _ = gpu.require_memory(address, 0));
-        gpu.stream(stream).push(Work::Launch(launch));
+        gpu.streams.push(stream, Work::Launch(launch));
         Ok(())
     }
 
@@ -157,7 +213,19 @@ export! {
         Ok(())
     }
 
-    // The allocations, streams, modules and contexts that are alive.
+    // How often a call of this name has been made.
+    ["stand_in_calls"](call: *const c_char, count: &mut usize) {
+        *count = CALLS.lock().get(&*CStr::from_ptr(call).to_string_lossy()).copied().unwrap_or(0);
+        Ok(())
+    }
+
+    // The launches, copies and fills that are queued and have not run.
+    ["stand_in_backlog"](count: &mut usize) {
+        *count = GPUS.iter().map(|gpu| gpu.lock().streams.backlog()).sum();
+        Ok(())
+    }
+
+    // The allocations, streams, events, modules and contexts that are alive.
     ["stand_in_objects"](count: &mut usize) {
         *count = GPUS.iter().map(|gpu| gpu.lock()).map(|gpu| gpu.objects() + gpu.retains as usize).sum();
         Ok(())

@@ -1,6 +1,7 @@
 //! Devices and contexts, where the two vendors differ.
 
-use crate::gpu::{DEVICES, GPUS, MEMORY_BYTES, injected};
+use crate::calls::copy_peer;
+use crate::gpu::{DEVICES, GPUS, MEMORY_BYTES, enter, injected};
 use crate::{broken, export, require};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -44,6 +45,21 @@ fn device(number: i32) -> usize {
     require!(HAS_STARTED.load(Relaxed), "a call before the driver was started");
     require!((0..DEVICES as i32).contains(&number), "there is no device {number}");
     number as usize
+}
+
+fn device_of(context: usize) -> usize {
+    device(context.wrapping_sub(FIRST_CONTEXT) as i32)
+}
+
+fn reaches(device: usize, peer: usize) -> bool {
+    device < peer
+}
+
+fn enable_peer(peer: usize, flags: u32) -> Result<(), i32> {
+    const ALREADY_ENABLED: i32 = 704;
+    let mut gpu = enter("enable_peer")?;
+    require!(flags == 0 && current_device().is_some_and(|own| reaches(own, peer)), "a peer that is out of reach");
+    if std::mem::replace(&mut gpu.has_peer, true) { Err(ALREADY_ENABLED) } else { Ok(()) }
 }
 
 fn start(flags: u32, is_hip: bool) -> Result<(), i32> {
@@ -124,6 +140,23 @@ export! {
         Ok(())
     }
 
+    ["cuDeviceCanAccessPeer", "hipDeviceCanAccessPeer"](answer: &mut i32, own: i32, peer: i32) {
+        *answer = reaches(device(own), device(peer)).into();
+        Ok(())
+    }
+
+    ["cuCtxEnablePeerAccess"](peer: usize, flags: u32) { enable_peer(device_of(peer), flags) }
+
+    ["hipDeviceEnablePeerAccess"](peer: i32, flags: u32) { enable_peer(device(peer), flags) }
+
+    ["cuMemcpyPeerAsync"](to: usize, own: usize, from: usize, peer: usize, len: usize, stream: usize) {
+        copy_peer(to, from, [own, peer].map(device_of), len, stream)
+    }
+
+    ["hipMemcpyPeerAsync"](to: usize, own: i32, from: usize, peer: i32, len: usize, stream: usize) {
+        copy_peer(to, from, [own, peer].map(device), len, stream)
+    }
+
     ["cuDevicePrimaryCtxRetain"](context: &mut usize, number: i32) {
         injected("retain")?;
         GPUS[device(number)].lock().retains += 1;
@@ -140,7 +173,7 @@ export! {
     }
 
     ["cuCtxPushCurrent_v2"](context: usize) {
-        let device = device(context.wrapping_sub(FIRST_CONTEXT) as i32);
+        let device = device_of(context);
         require!(GPUS[device].lock().retains > 0, "a context that is not retained");
         CURRENT.with_borrow_mut(|stack| {
             require!(stack.len < stack.devices.len(), "contexts are pushed and never popped");
@@ -151,7 +184,7 @@ export! {
     }
 
     ["cuCtxSetCurrent"](context: usize) {
-        let device = device(context.wrapping_sub(FIRST_CONTEXT) as i32);
+        let device = device_of(context);
         CURRENT.with_borrow_mut(|stack| {
             stack.len = stack.len.max(1);
             stack.devices[stack.len - 1] = device;

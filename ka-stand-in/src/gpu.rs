@@ -1,7 +1,8 @@
 //! The state of the stand-in's devices.
 
 use crate::contexts::current_device;
-use crate::kernel::{Kernel, Launch};
+use crate::kernel::Kernel;
+use crate::streams::Streams;
 use crate::{broken, require};
 use parking_lot::{Mutex, MutexGuard};
 use std::collections::BTreeMap;
@@ -23,6 +24,9 @@ const JUNK_BYTES: usize = 1 << 20;
 
 pub static GPUS: [Mutex<Gpu>; DEVICES] = [const { Mutex::new(Gpu::new()) }; DEVICES];
 
+/// How often each call has been made.
+pub static CALLS: Mutex<BTreeMap<&str, usize>> = Mutex::new(BTreeMap::new());
+
 /// What a test has asked to fail.
 pub static FAILURE: Mutex<Option<Failure>> = Mutex::new(None);
 
@@ -34,8 +38,9 @@ pub struct Failure {
     pub status: i32,
 }
 
-/// Fails if a test has asked for `call` to.
-pub fn injected(call: &str) -> Result<(), i32> {
+/// Counts a call, and fails if a test has asked for it to.
+pub fn injected(call: &'static str) -> Result<(), i32> {
+    *CALLS.lock().entry(call).or_default() += 1;
     match &mut *FAILURE.lock() {
         Some(failure) if failure.call == call && failure.after > 0 => failure.after -= 1,
         Some(failure) if failure.call == call && failure.times > 0 => {
@@ -48,7 +53,7 @@ pub fn injected(call: &str) -> Result<(), i32> {
 }
 
 /// The device of the calling thread, for a `call` that needs a context.
-pub fn enter(call: &str) -> Result<MutexGuard<'static, Gpu>, i32> {
+pub fn enter(call: &'static str) -> Result<MutexGuard<'static, Gpu>, i32> {
     let device = current_device().unwrap_or_else(|| broken(format_args!("`{call}` with no current context")));
     let mut gpu = GPUS[device].lock();
     let outcome = if gpu.is_lost { Err(ILLEGAL_ADDRESS) } else { injected(call) };
@@ -61,7 +66,9 @@ pub struct Gpu {
     pub retains: u32,
     pub is_lost: bool,
     blocks: BTreeMap<usize, Block>,
-    streams: BTreeMap<usize, Vec<Work>>,
+    pub streams: Streams,
+    /// Whether it may reach the other device's memory.
+    pub has_peer: bool,
     /// Each with its functions, by handle.
     modules: BTreeMap<usize, Vec<(usize, Arc<Kernel>)>>,
 }
@@ -78,25 +85,8 @@ pub enum Place {
     Host,
 }
 
-/// What a stream has yet to do.
-pub enum Work {
-    Copy { to: usize, from: usize, len: usize },
-    Fill { to: usize, pattern: Vec<u8>, count: usize },
-    Launch(Launch),
-}
-
-impl Work {
-    fn addresses(&self) -> Vec<usize> {
-        match *self {
-            Self::Copy { to, from, .. } => vec![to, from],
-            Self::Fill { to, .. } => vec![to],
-            Self::Launch(ref launch) => launch.pointers().collect(),
-        }
-    }
-}
-
 /// No two objects have one handle, even on different devices.
-fn new_handle() -> usize {
+pub fn new_handle() -> usize {
     static NEXT: Mutex<usize> = Mutex::new(0x1000);
     let mut next = NEXT.lock();
     *next += 1;
@@ -105,12 +95,19 @@ fn new_handle() -> usize {
 
 impl Gpu {
     const fn new() -> Self {
-        Self { retains: 0, is_lost: false, blocks: BTreeMap::new(), streams: BTreeMap::new(), modules: BTreeMap::new() }
+        Self {
+            retains: 0,
+            is_lost: false,
+            blocks: BTreeMap::new(),
+            streams: Streams::new(),
+            has_peer: false,
+            modules: BTreeMap::new(),
+        }
     }
 
-    /// The allocations, streams and modules that are alive.
+    /// The allocations, streams, events and modules that are alive.
     pub fn objects(&self) -> usize {
-        self.blocks.len() + self.streams.len() + self.modules.len()
+        self.blocks.len() + self.streams.objects() + self.modules.len()
     }
 
     pub fn allocate(&mut self, len: usize, place: Place) -> Result<usize, i32> {
@@ -131,7 +128,7 @@ impl Gpu {
     pub fn free(&mut self, address: usize, place: Place) {
         let block = self.blocks.remove(&address).filter(|block| block.place == place);
         let Block { bytes, len, .. } = block.unwrap_or_else(|| broken("a free of memory that is not this context's"));
-        let mut in_use = self.streams.values().flatten().flat_map(Work::addresses);
+        let mut in_use = self.streams.addresses();
         require!(
             !in_use.any(|used| (address..address + len).contains(&used)),
             "a free of memory that queued work uses"
@@ -141,47 +138,17 @@ impl Gpu {
         require!(guards.all(|&byte| byte == GUARD), "a kernel wrote outside an allocation");
     }
 
+    /// Whether an address lies in memory that this context has pinned.
+    pub fn is_pinned(&self, address: usize) -> bool {
+        let found = self.blocks.range(..=address).next_back();
+        found.is_some_and(|(start, block)| block.place == Place::Host && address < start + block.len)
+    }
+
     /// The range must lie in one allocation. It gives that allocation's place.
     pub fn require_memory(&self, address: usize, len: usize) -> Place {
         let holds = |&(start, block): &(&usize, &Block)| address + len <= start + block.len;
         let found = self.blocks.range(..=address).next_back().filter(holds);
         found.unwrap_or_else(|| broken(format_args!("{len} bytes at {address:#x} are not this context's"))).1.place
-    }
-
-    pub fn create_stream(&mut self) -> usize {
-        let handle = new_handle();
-        self.streams.insert(handle, Vec::new());
-        handle
-    }
-
-    pub fn destroy_stream(&mut self, stream: usize) {
-        self.finish(stream);
-        self.streams.remove(&stream);
-    }
-
-    pub fn stream(&mut self, stream: usize) -> &mut Vec<Work> {
-        self.streams.get_mut(&stream).unwrap_or_else(|| broken("a stream that is not this context's"))
-    }
-
-    /// Does a stream's work.
-    pub fn finish(&mut self, stream: usize) {
-        for work in std::mem::take(self.stream(stream)) {
-            let bytes = std::ptr::with_exposed_provenance_mut::<u8>;
-            // SAFETY: the ranges were checked when the work was queued, and `free` has refused them since.
-            // The host's memory is lent until the stream is waited for.
-            unsafe {
-                match work {
-                    Work::Copy { to, from, len } => bytes(to).copy_from_nonoverlapping(bytes(from), len),
-                    Work::Fill { to, pattern, count } if pattern.len() == 1 => bytes(to).write_bytes(pattern[0], count),
-                    Work::Fill { to, pattern, count } => {
-                        std::slice::from_raw_parts_mut(bytes(to), pattern.len() * count)
-                            .chunks_mut(pattern.len())
-                            .for_each(|chunk| chunk.copy_from_slice(&pattern))
-                    }
-                    Work::Launch(launch) => launch.run(),
-                }
-            }
-        }
     }
 
     pub fn load(&mut self, kernels: Vec<Kernel>) -> usize {

@@ -10,6 +10,7 @@ using u8 = uint8_t;
 using u16 = uint16_t;
 using u32 = uint32_t;
 using u64 = uint64_t;
+using f32 = float;
 using usize = size_t;
 using c_void = void;
 using Handle = void *;
@@ -30,7 +31,7 @@ template <class Ours, class Theirs> constexpr bool agree() {
     else if constexpr (std::is_function_v<OurPointee>) return functions_agree(Ours(), Theirs());
     else if constexpr (std::is_pointer_v<Ours>)
         return std::is_pointer_v<Theirs> && agree<OurPointee, std::remove_pointer_t<Theirs>>();
-    else return sizeof(Ours) == sizeof(Theirs) && !std::is_floating_point_v<Theirs>;
+    else return sizeof(Ours) == sizeof(Theirs) && std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
 }
 
 #define TEXT(name) #name

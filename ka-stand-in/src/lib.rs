@@ -5,7 +5,9 @@
 //!
 //! - Its compiler builds the generated source for the host, with `g++`. If `KA_STAND_IN_SOURCES` names a
 //!   folder, it keeps each source there too, for the real compilers.
-//! - Its streams do their work as late as they may, and each thread of a block is a coroutine.
+//! - Its streams do their work as late as they may, so a missing wait gives a wrong result. Each thread of a
+//!   block is a coroutine.
+//! - The first device can reach the second one's memory, but not the other way round.
 //! - A call that breaks one of the vendors' rules aborts the process, so that no caller can ignore it.
 //! - `stand_in_fail` makes a call fail.
 //!
@@ -20,6 +22,7 @@ mod contexts;
 mod gpu;
 pub mod header;
 mod kernel;
+mod streams;
 
 /// Ends the process unless the condition holds.
 macro_rules! require {

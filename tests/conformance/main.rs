@@ -7,6 +7,7 @@ mod algorithms;
 mod arguments;
 mod atomics;
 mod control_flow;
+mod copies;
 mod faults;
 mod hazards;
 mod items;
@@ -16,8 +17,10 @@ mod library;
 #[cfg(all(feature = "vulkan", not(target_vendor = "apple")))]
 mod metal_stand_in;
 mod numbers;
+mod profiles;
 mod references;
 mod routines;
+mod streams;
 mod subgroups;
 mod subtleties;
 mod tour;

@@ -70,6 +70,22 @@ fn with_one_argument_even_when_the_queue_fills() -> ka::Result<()> {
 }
 
 #[test]
+fn on_streams_that_wait_for_one_another() -> ka::Result<()> {
+    for device in Device::all() {
+        let (streams, mut turn) = ([device.stream()?, device.stream()?, device.clone()], 0);
+        let mut x = device.zeros::<u32>(20)?;
+        let mut launch = || {
+            turn += 1;
+            streams[turn % 3].launch(2, one_argument(&mut x.slice_mut(turn % 19..)?.slice_mut(..2)?))
+        };
+        (0..3).try_for_each(|_| launch())?;
+        assert_eq!(allocations(6_000, launch)?, 0, "{device}");
+        assert_eq!(x.to_vec()?.iter().sum::<u32>(), 2 * 6_003);
+    }
+    Ok(())
+}
+
+#[test]
 fn with_forty_arguments() -> ka::Result<()> {
     for device in Device::all() {
         let (mut sum, x) = (device.zeros::<u32>(1)?, &device.upload(&[100u32])?);

@@ -21,7 +21,7 @@ fn shift<T: Number>(x: &mut [T], by: T) {
 
 /// Checks that the device still compiles and runs a kernel, and that `x` still holds `[1, 2, 3]`.
 fn assert_still_good(x: &mut Buffer<u32>) -> ka::Result<()> {
-    let device = x.device().clone();
+    let device = x.device();
     device.launch(3, shift(x, 10))?;
     assert_eq!(x.to_vec()?, [11, 12, 13], "{device}");
     x.write(&[1, 2, 3])

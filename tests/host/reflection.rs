@@ -145,9 +145,12 @@ fn llvm_is_trimmed_unless_raw() -> ka::Result<()> {
     for device in Device::all() {
         let texts = product_and_sum!(device_code_llvm, device);
         if is_compiled(&device, &texts.0, "llvm") {
-            assert_only_first_has(&texts, &["fmul"]);
+            // NVRTC shows no LLVM IR, so CUDA's level is PTX.
+            let (product, heading) =
+                if device.backend() == "cuda" { ("mul.", ".target") } else { ("fmul", "target triple") };
+            assert_only_first_has(&texts, &[product, if device.backend() == "cuda" { "f32" } else { "float" }]);
             let raw = shown!(device_code_llvm, raw = true, device.launch(64, scale(&mut device.zeros(64)?, 2.0f32)));
-            assert_only_first_has(&(raw, texts.0), &["target triple"]);
+            assert_only_first_has(&(raw, texts.0), &[heading]);
         }
     }
     Ok(())

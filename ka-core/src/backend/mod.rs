@@ -7,12 +7,19 @@
 //! `ka-core` checks users' input before it calls any of this: ranges lie inside their allocations,
 //! sizes are not 0, launches are within [`DeviceInfo`]'s limits and features, and each [`Allocation`]
 //! and [`Program`] came from the same [`Driver`], so a backend may downcast them.
+//!
+//! A backend that leaves every method with a default alone passes the conformance suite. Those methods make
+//! work overlap, and have the device time it.
 
+mod fill;
 mod info;
+mod overlap;
 
 pub use crate::host::{Prepared, interop, prepare};
+pub use fill::{fill_by_copies, period_of};
 pub use info::{DeviceInfo, DeviceKind, Feature};
 pub use ka_ir as ir;
+pub use overlap::{Event, EventKind, PinnedMemory};
 
 use crate::Result;
 use std::any::Any;
@@ -47,11 +54,36 @@ pub trait Driver: Any + Send + Sync {
     /// Compiles a kernel. It must fill `listing` as it goes, so that a failure shows how far it got.
     fn compile(&self, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Box<dyn Program>>;
 
-    /// Makes a queue, with a mailbox of its own.
+    /// Makes the device's first queue, with a mailbox of its own.
     fn queue(&self) -> Result<Box<dyn Queue>>;
+
+    /// Makes a further queue, whose work may run beside that of the others. `ka-core` orders them with
+    /// [events](Self::event), and a driver that has one must have [`Queue::start_write`] and
+    /// [`Queue::start_read`] of its own. With `None`, all the device's streams share the first.
+    fn side_queue(&self) -> Result<Option<Box<dyn Queue>>> {
+        Ok(None)
+    }
+
+    /// Makes an event. With `None`, which must then be the answer for every event of that kind, `ka-core` waits
+    /// for the queue instead, and reads the host's clock.
+    fn event(&self, _kind: EventKind) -> Result<Option<Box<dyn Event>>> {
+        Ok(None)
+    }
+
+    /// Allocates pinned memory. With `None`, `ka-core` uses the host's ordinary memory in its place.
+    fn pin(&self, _bytes: usize) -> Result<Option<Box<dyn PinnedMemory>>> {
+        Ok(None)
+    }
+
+    /// Whether [`Queue::copy`] can read the allocations of `peer`, which may be of any backend. If not,
+    /// `ka-core` copies through the host.
+    fn reaches(&self, _peer: &dyn Driver) -> Result<bool> {
+        Ok(false)
+    }
 }
 
-/// Device memory. It may be dropped while queued work uses it, and that work must not notice.
+/// Device memory. It may be dropped while work in the [first queue](Driver::queue) uses it, and that work must
+/// not notice. Whatever is queued anywhere after the drop runs after that work.
 pub trait Allocation: Any + Send + Sync {}
 
 /// A compiled kernel. It may be dropped while a launch of it is queued.
@@ -182,11 +214,33 @@ pub trait Queue: Any + Send + Sync {
     /// Copies to the host, after the work before it, and waits.
     fn read(&self, from: Bytes<'_>, to: &mut [u8]) -> Result<()>;
 
+    /// Queues a copy from [pinned memory](Driver::pin).
+    ///
+    /// # Safety
+    ///
+    /// `from` leads to `to.len` bytes, which nothing writes or frees until the copy has finished.
+    unsafe fn start_write(&self, to: Bytes<'_>, from: *const u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.write(to, unsafe { std::slice::from_raw_parts(from, to.len) })
+    }
+
+    /// Queues a copy to [pinned memory](Driver::pin).
+    ///
+    /// # Safety
+    ///
+    /// `to` leads to `from.len` initialised bytes, which nothing else uses until the copy has finished.
+    unsafe fn start_read(&self, from: Bytes<'_>, to: *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.read(from, unsafe { std::slice::from_raw_parts_mut(to, from.len) })
+    }
+
     /// Queues a copy between bytes of equal length that do not overlap.
     fn copy(&self, to: Bytes<'_>, from: Bytes<'_>) -> Result<()>;
 
     /// Queues writing `pattern` again and again. Its length, which may be any, divides `to.len` and `to.offset`.
-    fn fill(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()>;
+    fn fill(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
+        fill_by_copies(self, to, pattern)
+    }
 
     /// Queues a launch, and must not allocate on the host's Rust heap to do so. The work must start
     /// without a later call.
@@ -201,7 +255,8 @@ pub trait Queue: Any + Send + Sync {
     fn wait(&self) -> Result<()>;
 
     /// Empties these slots of the mailbox, whose launches have finished, and adds their faults to
-    /// `faults`. It follows every wait, so it should cost next to nothing when there are none.
+    /// `faults`. It follows every wait for the queue or for an [`Event`], so it should cost next to
+    /// nothing when there are none, and should not wait for later work.
     fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()>;
 }
 

@@ -3,6 +3,8 @@
 use super::build::{Build, BuildKey};
 use super::cache::Cache;
 use super::faults::Faults;
+use super::profile::Profiler;
+use super::streams::SideStreams;
 use super::variant::Lowered;
 use crate::backend::{CompileJob, DeviceInfo, DeviceKind, Driver, Listing, Program};
 use crate::kernel::Target;
@@ -22,6 +24,8 @@ pub(crate) struct Context {
     pub(super) builds: Cache<BuildKey, Build>,
     pub(super) faults: Mutex<Faults>,
     pub(super) counters: Counters,
+    pub(super) streams: SideStreams,
+    pub(super) profiler: Profiler,
     /// The folder that `KA_DUMP` named when the device was opened.
     pub(super) dump: Option<PathBuf>,
     is_gpu: bool,
@@ -65,6 +69,8 @@ impl Context {
             builds: Cache::new(CACHE_CAPACITY),
             faults: Mutex::default(),
             counters: Counters::default(),
+            streams: SideStreams::default(),
+            profiler: Profiler::default(),
             dump: std::env::var_os("KA_DUMP").filter(|dir| !dir.is_empty()).map(PathBuf::from),
             is_gpu: driver.info().kind == DeviceKind::Gpu,
             lost: OnceLock::new(),

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::registry::Registry;
-use super::stream::Stream;
+use super::streams::OwnedStream;
 use super::{Arguments, Buffer, NdRange, Stats, launch};
 use crate::backend::{DeviceInfo, Driver};
 use crate::{Error, Kernel, Result};
@@ -16,7 +16,7 @@ use std::sync::Arc;
 /// them, and any thread may use one. Work runs in the order of the calls.
 #[derive(Clone)]
 pub struct Device {
-    pub(super) stream: Arc<Stream>,
+    pub(super) stream: Arc<OwnedStream>,
 }
 
 impl Device {
@@ -42,7 +42,20 @@ impl Device {
     }
 
     pub(super) fn new(backend: &'static str, driver: Box<dyn Driver>) -> Result<Self> {
-        Ok(Self { stream: Arc::new(Stream::new(Arc::new(Context::new(backend, driver)))?) })
+        Ok(Self { stream: OwnedStream::first(Context::new(backend, driver))? })
+    }
+
+    /// A device with the same memory, kernels and counters, and a queue of its own, whose work may run beside that
+    /// of the others. It starts after the work that this one has so far.
+    ///
+    /// Work that touches the same elements runs in the order of the calls, whatever the streams.
+    pub fn stream(&self) -> Result<Self> {
+        Ok(Self { stream: self.stream.branch()? })
+    }
+
+    #[inline]
+    pub(super) fn shares_memory_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(self.context(), other.context())
     }
 
     #[inline]
@@ -108,6 +121,8 @@ impl Device {
     }
 
     /// Waits for all the work that has been queued, and returns any fault of this thread's launches.
+    ///
+    /// A device that was opened waits for all its streams. One from [`stream`](Self::stream) waits only for itself.
     pub fn synchronize(&self) -> Result<()> {
         self.stream.synchronize()
     }

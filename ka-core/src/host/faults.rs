@@ -36,7 +36,7 @@ impl Thread {
 #[derive(Clone, Default)]
 pub(super) struct Causes(Vec<Weak<()>>);
 
-/// The causes of a buffer's contents. It outlives the buffer while queued work refers to it.
+/// The causes of a buffer's contents.
 pub(super) type Lineage = Mutex<Causes>;
 
 impl Causes {

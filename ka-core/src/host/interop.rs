@@ -2,7 +2,7 @@
 
 use super::{Buffer, Device, DeviceSlice, Region};
 use crate::Result;
-use crate::backend::{Allocation, Bytes, Driver};
+use crate::backend::{Allocation, Bytes, Driver, Queue};
 use bytemuck::Pod;
 use std::any::Any;
 
@@ -14,6 +14,11 @@ pub fn device(backend: &'static str, driver: Box<dyn Driver>) -> Result<Device> 
 /// The device's driver, if it is a `D`.
 pub fn driver<D: Driver>(device: &Device) -> Option<&D> {
     (device.context().driver() as &dyn Any).downcast_ref()
+}
+
+/// The queue of the device's own stream, if it is a `Q`.
+pub fn queue<Q: Queue>(device: &Device) -> Option<&Q> {
+    (device.stream.queue() as &dyn Any).downcast_ref()
 }
 
 /// A buffer of as many whole elements as fit in the first `bytes` of an allocation.

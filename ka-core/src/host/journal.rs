@@ -5,21 +5,27 @@
 
 use super::Extents;
 use super::build::Build;
-use super::faults::{Causes, Faults, Lineage, Thread};
+use super::faults::{Causes, Faults, Thread};
+use super::history::History;
+use super::stream::Stream;
 use super::variant::bug;
 use crate::backend::{Cause, Fault, MAILBOX_SLOTS};
 use crate::{Error, ErrorKind};
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// Each entry has a mailbox slot of its own.
 const MAX_ENTRIES: usize = MAILBOX_SLOTS as usize;
 const MAX_TOUCHES: usize = 8 * MAX_ENTRIES;
+const MAX_PREREQUISITES: usize = MAX_ENTRIES;
+
+/// How many of the latest prerequisites are searched for one that makes a new one needless.
+const RECENT_PREREQUISITES: usize = 8;
 
 /// The number of pieces of work that were queued before some moment.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Mark(u64);
+pub(super) struct Mark(pub u64);
 
 /// It never grows: a stream waits for room instead.
 pub(super) struct Journal {
@@ -27,7 +33,17 @@ pub(super) struct Journal {
     retired: u64,
     entries: VecDeque<Entry>,
     /// Those of every entry, in order.
-    touches: VecDeque<(Arc<Lineage>, Touch)>,
+    touches: VecDeque<(Arc<History>, Touch)>,
+    /// Oldest first.
+    prerequisites: VecDeque<Prerequisite>,
+}
+
+/// The entries from `needed_at` on wait for the work of another `stream` before `mark`.
+#[derive(Clone)]
+pub(super) struct Prerequisite {
+    pub needed_at: Mark,
+    pub stream: Weak<Stream>,
+    pub mark: Mark,
 }
 
 struct Entry {
@@ -59,6 +75,8 @@ impl Journal {
             retired: 0,
             entries: VecDeque::with_capacity(MAX_ENTRIES),
             touches: VecDeque::with_capacity(MAX_TOUCHES),
+            // The last entry may bring many.
+            prerequisites: VecDeque::with_capacity(2 * MAX_PREREQUISITES),
         }
     }
 
@@ -67,7 +85,13 @@ impl Journal {
     }
 
     pub fn has_room(&self, touches: usize) -> bool {
-        self.is_empty() || (self.entries.len() < MAX_ENTRIES && self.touches.len() + touches <= MAX_TOUCHES)
+        let fits = self.entries.len() < MAX_ENTRIES && self.touches.len() + touches <= MAX_TOUCHES;
+        self.is_empty() || (fits && self.prerequisites.len() < MAX_PREREQUISITES)
+    }
+
+    /// Where the oldest entry stands.
+    pub fn oldest(&self) -> Mark {
+        Mark(self.retired)
     }
 
     pub fn now(&self) -> Mark {
@@ -80,9 +104,37 @@ impl Journal {
     }
 
     #[inline]
-    pub fn record(&mut self, launch: Option<Launched>, touches: impl ExactSizeIterator<Item = (Arc<Lineage>, Touch)>) {
+    pub fn record(&mut self, launch: Option<Launched>, touches: impl ExactSizeIterator<Item = (Arc<History>, Touch)>) {
         self.entries.push_back(Entry { launch, touches: touches.len() });
         self.touches.extend(touches);
+    }
+
+    /// Whether the next entry is known to wait for the work of `other` before `mark`.
+    pub fn follows(&self, other: &Arc<Stream>, mark: Mark) -> bool {
+        let mut recent = self.prerequisites.iter().rev().take(RECENT_PREREQUISITES);
+        recent.any(|it| it.stream.as_ptr() == Arc::as_ptr(other) && it.mark >= mark)
+    }
+
+    pub fn add_prerequisite(&mut self, other: &Arc<Stream>, mark: Mark) {
+        self.prerequisites.push_back(Prerequisite { needed_at: self.now(), stream: Arc::downgrade(other), mark });
+    }
+
+    /// The oldest that an entry before `mark` has.
+    #[inline]
+    pub fn first_prerequisite(&self, mark: Mark) -> Option<Prerequisite> {
+        self.prerequisites.front().filter(|it| it.needed_at < mark).cloned()
+    }
+
+    /// Removes the first, unless another thread has already removed `met`.
+    pub fn remove_prerequisite(&mut self, met: &Prerequisite) {
+        if self.prerequisites.front().is_some_and(|it| it.stream.ptr_eq(&met.stream) && it.mark <= met.mark) {
+            self.prerequisites.pop_front();
+        }
+    }
+
+    /// Whether there is a launch among the oldest `count` entries.
+    pub fn has_launch(&self, count: usize) -> bool {
+        self.entries.iter().take(count).any(|entry| entry.launch.is_some())
     }
 
     /// The slots of the oldest entries before `mark`, as far as they are consecutive.
@@ -112,14 +164,14 @@ fn slot(position: u64) -> u32 {
 }
 
 /// Makes what some work wrote depend on all that it read, and on its own fault.
-fn propagate(touches: &[(Arc<Lineage>, Touch)], own: Causes) {
+fn propagate(touches: &[(Arc<History>, Touch)], own: Causes) {
     let mut causes = Causes::default();
-    for (lineage, _) in touches.iter().filter(|(_, touch)| *touch != Touch::Replace) {
-        causes.extend(&lineage.lock());
+    for (history, _) in touches.iter().filter(|(_, touch)| *touch != Touch::Replace) {
+        causes.extend(&history.lineage.lock());
     }
     causes.extend(&own);
-    for (lineage, _) in touches.iter().filter(|(_, touch)| *touch != Touch::Read) {
-        lineage.lock().clone_from(&causes);
+    for (history, _) in touches.iter().filter(|(_, touch)| *touch != Touch::Read) {
+        history.lineage.lock().clone_from(&causes);
     }
 }
 

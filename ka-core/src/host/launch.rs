@@ -6,6 +6,7 @@ use super::context::Context;
 use super::faults::Thread;
 use super::groups::Grid;
 use super::journal::{Launched, Touch};
+use super::stream::Work;
 use super::variant::Lowered;
 use super::{Arguments, Device, NdRange, invalid};
 use crate::Result;
@@ -69,7 +70,7 @@ fn enqueue(device: &Device, build: &Arc<Build>, range: &NdRange, grid: &Grid, ar
         Access::Write => (region, Touch::Update),
     });
     let launched = Launched { build: build.clone(), thread: Thread::current(), start: range.start, shape: grid.shape };
-    device.stream.submit(Some(launched), touches, |queue, mailbox_slot| {
+    device.stream.submit(Work::Launch(launched), touches, |queue, mailbox_slot| {
         let scalars = &arguments.scalars;
         let launch = Launch { shape: &shape, group_hint: hint.as_deref(), scalars, buffers: &buffers, mailbox_slot };
         // SAFETY: `Kernel` is sealed, so the arguments were bound for this code, and `Lowered::check` has

@@ -1,8 +1,6 @@
 //! Borrowed elements of a buffer, and copies to and from them.
 
-use super::journal::Touch;
 use super::{Device, Region, invalid};
-use crate::backend::Queue;
 use crate::{Error, ErrorKind, Result};
 use bytemuck::Pod;
 use std::marker::PhantomData;
@@ -54,10 +52,10 @@ impl<T> DeviceSlice<T> {
         self.region().len == 0
     }
 
-    /// The device that holds the elements.
+    /// The device that holds the elements, as the stream that allocated them. The methods here use that stream.
     #[inline]
-    pub fn device(&self) -> &Device {
-        self.region().device()
+    pub fn device(&self) -> Device {
+        self.region().device().clone()
     }
 
     /// Borrows some of the elements. It fails if `range` does not lie inside them.
@@ -76,7 +74,7 @@ impl<T> DeviceSlice<T> {
         Ok(parts.map(|region| SliceMut { region, borrow: PhantomData }).into())
     }
 
-    fn part(&self, range: impl RangeBounds<usize>) -> Result<Region> {
+    pub(super) fn part(&self, range: impl RangeBounds<usize>) -> Result<Region> {
         // These can pass `usize::MAX`.
         let start = match range.start_bound() {
             Bound::Included(&start) => start as u128,
@@ -99,7 +97,7 @@ impl<T: Pod> DeviceSlice<T> {
     /// Copies the elements into `to`, which must have the same length.
     pub fn read(&self, to: &mut [T]) -> Result<()> {
         require_same_len(self.len(), to.len())?;
-        self.device().stream.read(self.region(), bytemuck::cast_slice_mut(to))
+        self.region().device().stream.read(self.region(), bytemuck::cast_slice_mut(to))
     }
 
     /// Reads one element.
@@ -125,7 +123,7 @@ impl<T: Pod> DeviceSlice<T> {
     /// Overwrites the elements with `from`, which must have the same length.
     pub fn write(&mut self, from: &[T]) -> Result<()> {
         require_same_len(from.len(), self.len())?;
-        self.overwrite(None, |queue| queue.write(self.region().bytes(), bytemuck::cast_slice(from)))
+        self.overwrite(|device, to| device.write(to, bytemuck::cast_slice(from)))
     }
 
     /// Sets every element to `value`.
@@ -136,29 +134,22 @@ impl<T: Pod> DeviceSlice<T> {
     /// Overwrites the elements with `from`, which must have the same length and be on the same device.
     pub fn copy_from(&mut self, from: &Self) -> Result<()> {
         require_same_len(from.len(), self.len())?;
-        from.region().require_on(self.device())?;
-        self.overwrite(Some(from.region()), |queue| queue.copy(self.region().bytes(), from.region().bytes()))
+        from.region().require_on(self.region().device())?;
+        self.overwrite(|device, to| device.copy_within(to, from.region()))
     }
 
     /// The length of `pattern` divides the size of an element.
     pub(super) fn fill_bytes(&mut self, pattern: &[u8]) -> Result<()> {
-        self.overwrite(None, |queue| queue.fill(self.region().bytes(), pattern))
+        self.overwrite(|device, to| device.fill(to, pattern))
     }
 
-    fn overwrite(&self, source: Option<&Region>, enqueue: impl FnOnce(&dyn Queue) -> Result<()>) -> Result<()> {
-        if self.is_empty() {
-            return self.device().context().check_alive();
-        }
-        let (stream, written) = (&self.device().stream, self.region().overwritten());
-        let enqueue = |queue: &dyn Queue, _| enqueue(queue);
-        match source {
-            Some(source) => stream.submit(None, [written, (source, Touch::Read)].into_iter(), enqueue),
-            None => stream.submit(None, [written].into_iter(), enqueue),
-        }
+    fn overwrite(&mut self, queue: impl FnOnce(&Device, &Region) -> Result<()>) -> Result<()> {
+        let device = self.region().device();
+        if self.is_empty() { device.context().check_alive() } else { queue(device, self.region()) }
     }
 }
 
-fn require_same_len(from: usize, to: usize) -> Result<()> {
+pub(super) fn require_same_len(from: usize, to: usize) -> Result<()> {
     if from == to {
         return Ok(());
     }

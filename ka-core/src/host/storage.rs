@@ -1,10 +1,14 @@
-//! Device memory, apart from the type of its elements.
+//! Device memory and pinned memory, apart from the type of its elements.
 
-use super::faults::Lineage;
-use super::journal::Touch;
+use super::history::{Conflicts, History};
+use super::journal::{Mark, Touch};
+use super::pinned::HostBlock;
+use super::stream::Stream;
 use super::{Device, invalid};
-use crate::backend::{Allocation, Bytes};
+use crate::backend::{Allocation, Bytes, Driver};
 use crate::{Error, ErrorKind, Result};
+use std::any::Any;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,19 +21,30 @@ const DROPPED_SHARE: u64 = 16;
 
 /// The memory of one buffer.
 struct Storage {
-    allocation: Box<dyn Allocation>,
+    /// A [`HostBlock`] if it is pinned.
+    allocation: ManuallyDrop<Box<dyn Allocation>>,
     len: usize,
-    lineage: Arc<Lineage>,
+    history: Arc<History>,
     /// Last, since the driver must outlive the allocation.
     device: Device,
+}
+
+impl Storage {
+    fn pinned(&self) -> Option<&HostBlock> {
+        (&**self.allocation as &dyn Any).downcast_ref()
+    }
 }
 
 impl Drop for Storage {
     fn drop(&mut self) {
         let counters = &self.device.context().counters;
-        counters.buffers.fetch_sub(1, Relaxed);
-        counters.buffer_bytes.fetch_sub(self.len as u64, Relaxed);
+        if self.pinned().is_none() {
+            counters.buffers.fetch_sub(1, Relaxed);
+            counters.buffer_bytes.fetch_sub(self.len as u64, Relaxed);
+        }
         counters.dropped_bytes.fetch_add(self.len as u64, Relaxed);
+        // SAFETY: the field is not used again.
+        self.history.release(unsafe { ManuallyDrop::take(&mut self.allocation) });
     }
 }
 
@@ -47,6 +62,23 @@ pub(crate) struct Region {
 impl Region {
     /// The whole of a new buffer, for `count` elements of `size` bytes.
     pub(super) fn allocate(device: &Device, count: usize, size: usize) -> Result<Self> {
+        let (allocation, len) = Self::obtain(device, count, size, |driver, bytes| driver.allocate(bytes))?;
+        Ok(Self::adopt(device, allocation, len))
+    }
+
+    /// The same in pinned memory.
+    pub(super) fn pin(device: &Device, count: usize, size: usize, alignment: usize) -> Result<Self> {
+        let (block, len) = Self::obtain(device, count, size, |driver, bytes| HostBlock::new(driver, bytes, alignment))?;
+        Ok(Self::whole(device, Box::new(block), len))
+    }
+
+    /// Gives what `allocate` does, and the bytes of the elements.
+    fn obtain<M>(
+        device: &Device,
+        count: usize,
+        size: usize,
+        allocate: impl Fn(&dyn Driver, usize) -> Result<M>,
+    ) -> Result<(M, usize)> {
         let (context, info) = (device.context(), device.info());
         context.check_alive()?;
         if size == 0 {
@@ -61,17 +93,17 @@ impl Region {
         let counters = &context.counters;
         let reclaim = || {
             counters.dropped_bytes.store(0, Relaxed);
-            device.stream.wait()
+            device.stream.wait_for_all()
         };
         if counters.dropped_bytes.load(Relaxed) > info.memory / DROPPED_SHARE {
             reclaim()?;
         }
-        let allocate = || context.call(|driver| driver.allocate(len.max(MIN_ALLOCATION)));
+        let allocate = || context.call(|driver| allocate(driver, len.max(MIN_ALLOCATION)));
         let allocation = match allocate() {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => reclaim().and_then(|()| allocate()),
             result => result,
         }?;
-        Ok(Self::adopt(device, allocation, len))
+        Ok((allocation, len))
     }
 
     /// The first `len` bytes of an allocation, as a new buffer.
@@ -79,7 +111,12 @@ impl Region {
         let counters = &device.context().counters;
         counters.buffers.fetch_add(1, Relaxed);
         counters.buffer_bytes.fetch_add(len as u64, Relaxed);
-        let storage = Storage { allocation, len, lineage: Arc::default(), device: device.clone() };
+        Self::whole(device, allocation, len)
+    }
+
+    fn whole(device: &Device, allocation: Box<dyn Allocation>, len: usize) -> Self {
+        let allocation = ManuallyDrop::new(allocation);
+        let storage = Storage { allocation, len, history: Arc::default(), device: device.clone() };
         Self { storage: Arc::new(storage), offset: 0, len }
     }
 
@@ -96,12 +133,41 @@ impl Region {
 
     #[inline]
     pub(super) fn bytes(&self) -> Bytes<'_> {
-        Bytes { allocation: &*self.storage.allocation, offset: self.offset, len: self.len }
+        Bytes { allocation: &**self.storage.allocation, offset: self.offset, len: self.len }
+    }
+
+    /// Where they start, if they are pinned.
+    pub(super) fn host_address(&self) -> Option<*mut u8> {
+        self.storage.pinned().map(|block| block.start.as_ptr().wrapping_add(self.offset))
     }
 
     #[inline]
-    pub(super) fn lineage(&self) -> &Arc<Lineage> {
-        &self.storage.lineage
+    pub(super) fn history(&self) -> &Arc<History> {
+        &self.storage.history
+    }
+
+    /// The tracked work that must finish before they are touched in this way.
+    pub(super) fn conflicts(&self, touch: Touch) -> Conflicts {
+        self.history().conflicts(self.offset..self.offset + self.len, touch != Touch::Read)
+    }
+
+    pub(super) fn wait_for_conflicts(&self, touch: Touch) -> Result<()> {
+        let wait =
+            |(stream, mark): (Arc<Stream>, _)| if stream.has_retired(mark) { Ok(()) } else { stream.wait_until(mark) };
+        self.conflicts(touch).into_iter().try_for_each(wait)?;
+        self.device().context().check_alive()
+    }
+
+    /// Waits until the host may touch these pinned bytes in this way, hears of faults, and gives their address.
+    pub(super) fn settle_on_host(&self, touch: Touch) -> Result<*mut u8> {
+        self.wait_for_conflicts(touch)?;
+        self.device().stream.hear(Some(&self.history().lineage))?;
+        Ok(self.host_address().expect("callers have pinned memory"))
+    }
+
+    /// Notes that the work of `stream` just before `mark` touches them.
+    pub(super) fn note_use(&self, stream: &Arc<Stream>, touch: Touch, mark: Mark) {
+        self.history().note_use(stream, mark, self.offset..self.offset + self.len, touch != Touch::Read);
     }
 
     /// What writing all of these bytes does to their buffer.
@@ -111,12 +177,12 @@ impl Region {
 
     #[inline]
     pub(super) fn require_on(&self, device: &Device) -> Result<()> {
-        if Arc::ptr_eq(self.device().context(), device.context()) {
+        if self.device().shares_memory_with(device) {
             return Ok(());
         }
         Err(invalid(format!(
             "a buffer of {} was used on another device, {device}; each `Device::open` has memory of its own, so \
-             clone the buffer's device, or copy through the host with `to_vec` and `upload`",
+             clone the buffer's device, or move the elements with `Device::copy`",
             self.device()
         )))
     }

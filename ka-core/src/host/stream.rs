@@ -1,57 +1,179 @@
 //! One of a device's queues, with the journal of what is in it.
+//!
+//! While a device has one stream, its queue's order is all the order there is. While it has more, each piece
+//! of work is noted in the [`history`](super::history) of its buffers, and is followed by one of the stream's
+//! [`markers`](super::markers). Work that conflicts with it in another stream is held back until that marker.
 
+use super::Region;
 use super::context::Context;
+use super::event::new_event;
 use super::faults::Lineage;
-use super::journal::{Journal, Launched, Touch};
-use super::{Region, notice};
+use super::journal::{Journal, Launched, Mark, Prerequisite, Touch};
+use super::markers::Markers;
+use super::profile::Activity;
 use crate::Result;
-use crate::backend::Queue;
+use crate::backend::{Event, EventKind, Queue};
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(super) struct Stream {
-    /// Its lock also makes calls of the queue take turns. It is taken before [`Context::faults`].
+    /// Its lock also makes calls of the queue take turns. No thread holds those of two streams, and it is
+    /// taken before any other lock.
     journal: Mutex<Journal>,
+    /// How far the journal has been emptied, for those who don't hold its lock.
+    retired: AtomicU64,
+    markers: Markers,
     queue: Box<dyn Queue>,
+    /// Tells the streams of a device apart in a profile.
+    number: u64,
     /// Last, since the driver must outlive the queue.
     pub context: Arc<Context>,
 }
 
+/// Something that is put in a queue.
+pub(super) enum Work {
+    Launch(Launched),
+    /// A copy or a fill.
+    Transfer(Activity),
+    /// A copy that uses pinned memory after the call has returned.
+    PinnedCopy(Activity),
+}
+
 impl Stream {
-    pub fn new(context: Arc<Context>) -> Result<Self> {
-        let queue = context.call(|driver| driver.queue())?;
-        Ok(Self { journal: Mutex::new(Journal::new()), queue, context })
+    pub fn new(context: Arc<Context>, queue: Box<dyn Queue>, number: u64) -> Self {
+        let journal = Mutex::new(Journal::new());
+        Self { journal, retired: AtomicU64::new(0), markers: Markers::default(), queue, number, context }
+    }
+
+    pub fn queue(&self) -> &dyn Queue {
+        &*self.queue
     }
 
     /// All work is queued here. `enqueue` receives the queue and the work's mailbox slot.
     #[inline]
     pub fn submit<'a>(
-        &self,
-        launch: Option<Launched>,
-        touches: impl ExactSizeIterator<Item = (&'a Region, Touch)>,
+        self: &Arc<Self>,
+        work: Work,
+        touches: impl ExactSizeIterator<Item = (&'a Region, Touch)> + Clone,
         enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
     ) -> Result<()> {
+        let mut journal = self.lock_with_room(touches.len())?;
+        let is_shared = self.context.streams.are_several();
+        if is_shared {
+            let conflicts = touches.clone().flat_map(|(region, touch)| region.conflicts(touch));
+            for (other, mark) in conflicts {
+                self.follow(&mut journal, &other, mark)?;
+            }
+        }
+        let is_tracked = is_shared || matches!(work, Work::PinnedCopy(_));
+        let (activity, launch) = match work {
+            Work::Launch(launch) => (Activity::kernel(launch.build.source.name), Some(launch)),
+            Work::Transfer(activity) | Work::PinnedCopy(activity) => (activity, None),
+        };
+        let outcome = self.perform(activity, |queue| enqueue(queue, journal.next_slot()));
+
+        // Work that failed may have been queued in part, so it is recorded too.
+        let effect = |touch| if outcome.is_err() && touch == Touch::Replace { Touch::Update } else { touch };
+        journal.record(launch, touches.clone().map(|(region, touch)| (region.history().clone(), effect(touch))));
+        if is_tracked {
+            self.place_marker(&journal);
+            touches.for_each(|(region, touch)| region.note_use(self, touch, journal.now()));
+        }
+        outcome
+    }
+
+    #[inline]
+    fn lock_with_room(&self, touches: usize) -> Result<MutexGuard<'_, Journal>> {
         let mut journal = self.journal.lock();
-        while !journal.has_room(touches.len()) {
+        self.context.check_alive()?;
+        while !journal.has_room(touches) {
             self.catch_up(&mut journal)?;
         }
-        self.context.call(|_| enqueue(&*self.queue, journal.next_slot()))?;
-        journal.record(launch, touches.map(|(region, touch)| (region.lineage().clone(), touch)));
+        Ok(journal)
+    }
+
+    /// Calls the queue, between two timestamps if a profile is being taken. The journal's lock is held.
+    #[inline]
+    fn perform(&self, activity: Activity, call: impl FnOnce(&dyn Queue) -> Result<()>) -> Result<()> {
+        let profiler = &self.context.profiler;
+        let start = profiler.is_on().then(|| self.timestamp());
+        self.context.call(|_| call(self.queue()))?;
+        if let Some(start) = start {
+            profiler.add(&self.context, activity, self.number, start.and_then(|start| Ok([start, self.timestamp()?])));
+        }
+        Ok(())
+    }
+
+    /// The journal's lock is held.
+    #[cold]
+    fn timestamp(&self) -> Result<Arc<dyn Event>> {
+        let mut event = new_event(&self.context, EventKind::Timing)?;
+        self.context.call(|_| event.record(self.queue()))?;
+        Ok(event.into())
+    }
+
+    /// A timestamp after all the work that has been queued.
+    pub fn record(&self) -> Result<(Arc<dyn Event>, Mark)> {
+        let journal = self.journal.lock();
+        Ok((self.timestamp()?, journal.now()))
+    }
+
+    /// Readies it for work that others must be able to wait for.
+    pub fn prepare_markers(&self) -> Result<()> {
+        self.markers.prepare(&self.context)
+    }
+
+    fn place_marker(&self, journal: &Journal) {
+        self.markers.place(&self.context, self.queue(), journal.now());
+    }
+
+    /// Marks the end of the work so far. `meanwhile` runs after that work was queued, and before any more is.
+    pub fn fork(&self, meanwhile: impl FnOnce()) -> Mark {
+        let journal = self.journal.lock();
+        meanwhile();
+        self.place_marker(&journal);
+        journal.now()
+    }
+
+    /// Makes all later work wait for that of another stream before `mark`.
+    pub fn queue_wait(&self, other: &Arc<Self>, mark: Mark) -> Result<()> {
+        let mut journal = self.lock_with_room(0)?;
+        self.follow(&mut journal, other, mark)?;
+        journal.record(None, std::iter::empty());
+        self.place_marker(&journal);
+        Ok(())
+    }
+
+    fn follow(&self, journal: &mut Journal, other: &Arc<Self>, mark: Mark) -> Result<()> {
+        if std::ptr::eq(self, &**other) || other.has_retired(mark) || journal.follows(other, mark) {
+            return Ok(());
+        }
+        self.context.call(|_| match other.markers.after(mark) {
+            Some(marker) => marker.hold_back(self.queue()),
+            None => other.queue.wait(),
+        })?;
+        journal.add_prerequisite(other, mark);
         Ok(())
     }
 
     /// Copies to the host, unless this thread has a fault to hear of first.
     pub fn read(&self, from: &Region, to: &mut [u8]) -> Result<()> {
+        if self.context.streams.are_several() {
+            from.wait_for_conflicts(Touch::Read)?;
+        }
         let mut journal = self.journal.lock();
         self.catch_up(&mut journal)?;
-        self.hear(Some(from.lineage()))?;
-        if to.is_empty() { Ok(()) } else { self.context.call(|_| self.queue.read(from.bytes(), to)) }
+        self.hear(Some(&from.history().lineage))?;
+        if to.is_empty() {
+            return Ok(());
+        }
+        self.perform(Activity::download(to.len()), |queue| queue.read(from.bytes(), to))
     }
 
-    /// Waits, and returns this thread's faults.
-    pub fn synchronize(&self) -> Result<()> {
-        self.wait()?;
-        self.hear(None)
+    /// Returns the faults that have been collected of this thread's launches, and of those behind `read`.
+    pub fn hear(&self, read: Option<&Lineage>) -> Result<()> {
+        self.context.faults.lock().take(read).map_or(Ok(()), Err)
     }
 
     /// Waits, and leaves the faults to whoever should hear of them.
@@ -59,8 +181,20 @@ impl Stream {
         self.catch_up(&mut self.journal.lock())
     }
 
-    fn hear(&self, read: Option<&Lineage>) -> Result<()> {
-        self.context.faults.lock().take(read).map_or(Ok(()), Err)
+    /// As [`wait`](Self::wait), but only for the work before `mark`.
+    pub fn wait_until(&self, mark: Mark) -> Result<()> {
+        self.context.call(|_| self.markers.after(mark).map_or_else(|| self.queue.wait(), |marker| marker.wait()))?;
+        self.collect(mark)
+    }
+
+    /// Whether the work before `mark` has finished, and its faults have been collected.
+    pub fn has_retired(&self, mark: Mark) -> bool {
+        self.retired.load(Ordering::Acquire) >= mark.0
+    }
+
+    /// Collects the faults of the work before `mark`, which has finished.
+    pub fn collect(&self, mark: Mark) -> Result<()> {
+        if self.has_retired(mark) { Ok(()) } else { self.retire(&mut self.journal.lock(), mark) }
     }
 
     /// Waits for the work that is in the journal, and collects its faults. Other threads may queue more meanwhile.
@@ -70,22 +204,25 @@ impl Stream {
         }
         let mark = journal.now();
         MutexGuard::unlocked(journal, || self.context.call(|_| self.queue.wait()))?;
-        while let Some(slots) = journal.oldest_slots(mark) {
-            let mut reports = Vec::new();
-            self.context.call(|_| self.queue.take_faults(slots.clone(), &mut reports))?;
-            journal.retire(slots, reports, &mut self.context.faults.lock());
-        }
-        Ok(())
+        self.retire(journal, mark)
     }
-}
 
-impl Drop for Stream {
-    fn drop(&mut self) {
-        // A lost device is not waited for, and its loss has been returned to somebody.
-        if self.context.check_alive().is_ok()
-            && let Err(error) = self.wait()
-        {
-            notice(format_args!("a device was dropped with work that failed: {error}"));
+    /// Faults pass from buffer to buffer as work retires, so work retires after all that it followed. That was
+    /// queued earlier, so this recurses no deeper than there are streams.
+    fn retire(&self, journal: &mut MutexGuard<'_, Journal>, mark: Mark) -> Result<()> {
+        loop {
+            let prerequisite = journal.first_prerequisite(mark);
+            while let Some(slots) = journal.oldest_slots(prerequisite.as_ref().map_or(mark, |it| it.needed_at)) {
+                let mut reports = Vec::new();
+                if journal.has_launch(slots.len()) {
+                    self.context.call(|_| self.queue.take_faults(slots.clone(), &mut reports))?;
+                }
+                journal.retire(slots, reports, &mut self.context.faults.lock());
+                self.retired.store(journal.oldest().0, Ordering::Release);
+            }
+            let Some(met @ Prerequisite { stream, mark, .. }) = &prerequisite else { return Ok(()) };
+            MutexGuard::unlocked(journal, || stream.upgrade().map_or(Ok(()), |other| other.collect(*mark)))?;
+            journal.remove_prerequisite(met);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Finds devices, and says what each can do.
 
 use super::driver::WgpuDriver;
+use super::event::Clock;
 use super::{API, IS_APPLE, NAME};
 use crate::codegen::Target;
 use crate::codegen::grid::OPEN_GROUP_SIZE;
@@ -66,11 +67,12 @@ impl Backend for Adapters {
     }
 }
 
-/// Asks for the adapter's own limits, and for each of its features that kernels can use. Add what your
+/// Asks for the adapter's own limits, and for each of its features that `ka` can use. Add what your
 /// program needs, request a device with it, and give that to [`from_wgpu`](super::from_wgpu).
 pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    let useful = FEATURES.iter().fold(REQUIRED | Clock::FEATURES, |all, &(feature, _)| all | feature);
     wgpu::DeviceDescriptor {
-        required_features: adapter.features() & FEATURES.iter().fold(REQUIRED, |all, &(feature, _)| all | feature),
+        required_features: adapter.features() & useful,
         required_limits: adapter.limits(),
         ..Default::default()
     }

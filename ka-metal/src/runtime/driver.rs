@@ -2,16 +2,18 @@
 
 use super::adapters;
 use super::bindings::Owned;
+use super::event::{Clock, WgpuEvent};
 use super::gpu::Gpu;
 use super::program::WgpuProgram;
 use super::queue::WgpuQueue;
-use ka_core::backend::{Allocation, CompileJob, Driver, Listing, Program, Queue};
+use ka_core::backend::{Allocation, CompileJob, Driver, Event, EventKind, Listing, Program, Queue};
 use ka_core::{DeviceInfo, Result};
 use std::sync::Arc;
 
 pub struct WgpuDriver {
     pub gpu: Arc<Gpu>,
     info: DeviceInfo,
+    clock: Option<Arc<Clock>>,
 }
 
 impl WgpuDriver {
@@ -19,7 +21,8 @@ impl WgpuDriver {
         let limits = device.limits();
         let (info, target) = adapters::describe(&device.adapter_info(), device.features(), &limits);
         adapters::check(&device, &target)?;
-        Ok(Self { gpu: Arc::new(Gpu { device, queue, limits, target, bind_groups: Arc::default() }), info })
+        let gpu = Arc::new(Gpu { device, queue, limits, target, bind_groups: Arc::default() });
+        Ok(Self { clock: Clock::new(&gpu)?.map(Arc::new), gpu, info })
     }
 }
 
@@ -38,5 +41,14 @@ impl Driver for WgpuDriver {
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(WgpuQueue::new(self.gpu.clone())?))
+    }
+
+    fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {
+        let clock = match kind {
+            EventKind::Ordering => None,
+            EventKind::Timing if self.clock.is_none() => return Ok(None),
+            EventKind::Timing => self.clock.clone(),
+        };
+        Ok(Some(Box::new(WgpuEvent::new(self.gpu.clone(), clock)?)))
     }
 }

@@ -5,6 +5,8 @@ use crate::codegen::Target;
 use ka_core::{Error, ErrorKind, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 use wgpu::{BufferUsages, ErrorFilter};
 
 /// What each buffer that kernels use must allow.
@@ -60,6 +62,45 @@ impl Gpu {
 
     pub fn adopt(&self, buffer: wgpu::Buffer) -> Arc<Storage> {
         Arc::new(Storage::new(buffer, self.bind_groups.clone()))
+    }
+
+    /// Waits for a submission.
+    pub fn finish(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
+        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
+        self.call("wait", || self.device.poll(wait)).map_err(lost)?.map(drop).map_err(lost)
+    }
+
+    /// Reads a staging buffer from `start` on, once the submission that fills it is done.
+    pub fn read_staged(
+        &self,
+        staging: &wgpu::Buffer,
+        start: u64,
+        to: &mut [u8],
+        filled: wgpu::SubmissionIndex,
+    ) -> Result<()> {
+        let end = (start + to.len() as u64).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
+        self.map(staging.slice(..end), filled)?;
+        let copy_out = || {
+            let mapped = staging.get_mapped_range(..end);
+            let copied = mapped.map(|mapped| to.copy_from_slice(&mapped[start as usize..][..to.len()]));
+            staging.unmap();
+            copied
+        };
+        self.call("read a buffer", copy_out).map_err(lost)?.map_err(lost)
+    }
+
+    fn map(&self, staging: wgpu::BufferSlice<'_>, submission: wgpu::SubmissionIndex) -> Result<()> {
+        let (sender, receiver) = mpsc::channel();
+        let map = || staging.map_async(wgpu::MapMode::Read, move |outcome| _ = sender.send(outcome));
+        self.call("map a buffer", map).map_err(lost)?;
+        loop {
+            self.finish(submission.clone())?;
+            // Another thread's poll may have taken the callback, and not yet have run it.
+            match receiver.recv_timeout(Duration::from_millis(1)) {
+                Err(RecvTimeoutError::Timeout) => {}
+                outcome => return outcome.map_err(lost)?.map_err(lost),
+            }
+        }
     }
 
     /// The most bytes of one binding. Shaders index them with 32 bits.

@@ -10,12 +10,16 @@ use ka_ir::{Location, Site};
 use parking_lot::Mutex;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 pub const SLOTS: usize = MAILBOX_SLOTS as usize;
 
 pub struct Mailbox {
     pub storage: Arc<Storage>,
     slots: Mutex<Vec<Slot>>,
+    /// The launches that have been dispatched, and how many of them a wait has seen the claims of.
+    dispatched: AtomicU64,
+    seen: AtomicU64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -24,6 +28,8 @@ struct Slot {
     may_be_claimed: bool,
     /// The first loop of its launch's kernel.
     first_loop: Location,
+    /// The launches that had been dispatched, counting its own.
+    launches: u64,
 }
 
 impl Mailbox {
@@ -31,6 +37,8 @@ impl Mailbox {
         Ok(Self {
             storage: gpu.storage(4 * SLOTS * (1 + REPORT_WORDS))?,
             slots: Mutex::new(vec![Slot::default(); SLOTS]),
+            dispatched: AtomicU64::new(0),
+            seen: AtomicU64::new(0),
         })
     }
 
@@ -43,14 +51,28 @@ impl Mailbox {
         Part::whole(&self.storage).part(4 * start as u64, 4 * (slots.len() * REPORT_WORDS) as u64)
     }
 
+    /// Follows a launch's dispatches.
     pub fn note_launch(&self, slot: u32, first_loop: Location) {
-        self.slots.lock()[slot as usize].first_loop = first_loop;
+        let slot = &mut self.slots.lock()[slot as usize];
+        (slot.first_loop, slot.launches) = (first_loop, self.dispatched.fetch_add(1, SeqCst) + 1);
     }
 
-    pub fn note_claims(&self, claims: &[u32; SLOTS]) {
+    pub fn dispatched(&self) -> u64 {
+        self.dispatched.load(SeqCst)
+    }
+
+    /// Notes the claims as they stood after this many launches.
+    pub fn note_claims(&self, claims: &[u32; SLOTS], launches: u64) {
         if *claims != [0; SLOTS] {
             self.slots.lock().iter_mut().zip(claims).for_each(|(slot, &claim)| slot.may_be_claimed |= claim != 0);
         }
+        self.seen.fetch_max(launches, SeqCst);
+    }
+
+    /// Whether the claims have been noted since the launches of these slots. An event's wait does not note them.
+    pub fn has_seen(&self, slots: Range<u32>) -> bool {
+        let seen = self.seen.load(SeqCst);
+        self.slots.lock()[slots.start as usize..slots.end as usize].iter().all(|slot| slot.launches <= seen)
     }
 
     /// Whether any of these slots must be read. The caller then empties them.

@@ -7,6 +7,7 @@ mod adapters;
 mod batch;
 mod bindings;
 mod driver;
+mod event;
 mod gpu;
 mod interop;
 mod mailbox;

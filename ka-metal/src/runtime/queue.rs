@@ -119,19 +119,24 @@ impl Queue for WgpuQueue {
         let program: &WgpuProgram = (program as &dyn Any).downcast_ref().expect("a driver is given its own programs");
         let program = program.for_launch(&self.gpu, launch, &mut self.proof_scratch.lock())?;
         let Launch { shape, scalars, buffers, mailbox_slot, .. } = *launch;
+        let buffer = &|slot| Part::of(buffers[slot as usize]);
+        let outcome = self.dispatch(program, &Work { shape, scalars, buffer, mailbox_slot });
         self.mailbox.note_launch(mailbox_slot, program.first_loop);
-        self.dispatch(program, &Work { shape, scalars, buffer: &|slot| Part::of(buffers[slot as usize]), mailbox_slot })
+        outcome
     }
 
     /// Reading the claims waits for all before it, and finds out a lost device, which wgpu's own wait may not.
     fn wait(&self) -> Result<()> {
-        let mut claims = [0; SLOTS];
+        let (mut claims, launches) = ([0; SLOTS], self.mailbox.dispatched());
         self.download(self.mailbox.claims(0..MAILBOX_SLOTS), bytemuck::cast_slice_mut(&mut claims))?;
-        self.mailbox.note_claims(&claims);
+        self.mailbox.note_claims(&claims, launches);
         Ok(())
     }
 
     fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
+        if !self.mailbox.has_seen(slots.clone()) {
+            self.wait()?;
+        }
         if !self.mailbox.take_claims(slots.clone()) {
             return Ok(());
         }

@@ -3,7 +3,6 @@
 //! wgpu moves only whole, aligned words, and only between two buffers. A small kernel does the rest.
 
 use super::bindings::Part;
-use super::gpu::lost;
 use super::pipeline::Compiled;
 use super::queue::{WgpuQueue, Work};
 use ka_core::Result;
@@ -12,8 +11,6 @@ use ka_ir::{Access, BinaryOp, Builder, Builtin, Kernel, MemoryDef, Op, ParamDef,
 use parking_lot::Mutex;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 use wgpu::BufferUsages;
 
 const WORD: u64 = wgpu::COPY_BUFFER_ALIGNMENT;
@@ -45,7 +42,7 @@ impl WgpuQueue {
             let submission = self.submitter.submit(|_| {})?;
             if self.transfers.staged.fetch_add(piece.len, Relaxed) > 8 * PIECE {
                 self.transfers.staged.store(0, Relaxed);
-                self.finish(submission)?;
+                self.gpu.finish(submission)?;
             }
         }
         [head, tail].into_iter().filter(|edge| edge.len > 0).try_for_each(|edge| self.repeat_bytes(edge, bytes(edge)))
@@ -62,39 +59,12 @@ impl WgpuQueue {
             let copy = |encoder: &mut wgpu::CommandEncoder| {
                 encoder.copy_buffer_to_buffer(&from.storage.buffer, start, &staging, 0, len)
             };
-            self.map(staging.slice(..len), self.submitter.submit(copy)?)?;
-            let copy_out = || {
-                let mapped = staging.get_mapped_range(..len);
-                let copied = mapped.map(|mapped| to.copy_from_slice(&mapped[skipped as usize..][..to.len()]));
-                staging.unmap();
-                copied
-            };
-            self.gpu.call("read a buffer", copy_out).map_err(lost)?.map_err(lost)?;
+            self.gpu.read_staged(&staging, skipped, to, self.submitter.submit(copy)?)?;
         }
         if size == SMALL_READ {
             *self.transfers.spare_staging.lock() = Some(staging);
         }
         Ok(())
-    }
-
-    /// Maps a staging buffer, once the submission that fills it is done.
-    fn map(&self, staging: wgpu::BufferSlice<'_>, submission: wgpu::SubmissionIndex) -> Result<()> {
-        let (sender, receiver) = mpsc::channel();
-        let map = || staging.map_async(wgpu::MapMode::Read, move |outcome| _ = sender.send(outcome));
-        self.gpu.call("map a buffer", map).map_err(lost)?;
-        loop {
-            self.finish(submission.clone())?;
-            // Another thread's poll may have taken the callback, and not yet have run it.
-            match receiver.recv_timeout(Duration::from_millis(1)) {
-                Err(RecvTimeoutError::Timeout) => {}
-                outcome => return outcome.map_err(lost)?.map_err(lost),
-            }
-        }
-    }
-
-    fn finish(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
-        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
-        self.gpu.call("wait", || self.gpu.device.poll(wait)).map_err(lost)?.map(drop).map_err(lost)
     }
 
     pub(super) fn copy_part(&self, to: Part<'_>, from: Part<'_>) -> Result<()> {

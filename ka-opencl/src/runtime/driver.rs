@@ -1,6 +1,8 @@
 //! An open device, and its memory.
 
+use super::event::OpenClEvent;
 use super::handle::{Doing, Handle};
+use super::pinned::Mapped;
 use super::platform::Context;
 use super::program::OpenClProgram;
 use super::queue::OpenClQueue;
@@ -12,7 +14,9 @@ use cl3::memory::{
 };
 use cl3::types::cl_mem;
 use ka_core::Result;
-use ka_core::backend::{Allocation, Bytes, CompileJob, DeviceInfo, Driver, Listing, Program, Queue};
+use ka_core::backend::{
+    Allocation, Bytes, CompileJob, DeviceInfo, Driver, Event, EventKind, Listing, PinnedMemory, Program, Queue,
+};
 use std::any::Any;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -23,13 +27,14 @@ pub(super) struct OpenClDriver {
     pub lent_queue: Option<Arc<Handle>>,
     info: DeviceInfo,
     generator: &'static dyn Generator,
-    /// For a device with memory of its own: a queue with no other work, which places new buffers there.
-    placer: Option<Handle>,
+    /// For a device with memory of its own: a queue that runs no kernel, so that its errands wait for none. It
+    /// places new buffers there, maps pinned memory and reads mailboxes.
+    placer: Option<Arc<Handle>>,
 }
 
 impl OpenClDriver {
     pub fn new(context: &'static Context, info: DeviceInfo, generator: &'static dyn Generator) -> Result<Self> {
-        let placer = (!context.device.facts.is_cpu).then(|| context.command_queue()).transpose()?;
+        let placer = (!context.device.facts.is_cpu).then(|| context.command_queue().map(Arc::new)).transpose()?;
         Ok(Self { context, lent_queue: None, info, generator, placer })
     }
 }
@@ -62,7 +67,26 @@ impl Driver for OpenClDriver {
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
         let handle = self.lent_queue.clone().map_or_else(|| self.context.command_queue().map(Arc::new), Ok)?;
-        Ok(Box::new(OpenClQueue::new(self.context, handle)?))
+        Ok(Box::new(OpenClQueue::new(self.context, handle, self.placer.clone())?))
+    }
+
+    fn side_queue(&self) -> Result<Option<Box<dyn Queue>>> {
+        let handle = Arc::new(self.context.command_queue()?);
+        Ok(Some(Box::new(OpenClQueue::new(self.context, handle, self.placer.clone())?)))
+    }
+
+    fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {
+        Ok(Some(Box::new(OpenClEvent::new(kind))))
+    }
+
+    /// A CPU copies any memory by itself.
+    fn pin(&self, bytes: usize) -> Result<Option<Box<dyn PinnedMemory>>> {
+        let Some(placer) = &self.placer else { return Ok(None) };
+        Ok(Some(Box::new(Mapped::new(self.context, placer.clone(), bytes)?)))
+    }
+
+    fn reaches(&self, peer: &dyn Driver) -> Result<bool> {
+        Ok((peer as &dyn Any).downcast_ref::<Self>().is_some_and(|peer| std::ptr::eq(peer.context, self.context)))
     }
 }
 

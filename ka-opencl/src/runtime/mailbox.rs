@@ -80,7 +80,7 @@ impl Mailbox {
         self.read(queue, slot as usize, &mut claim).map(|()| claim != [0])
     }
 
-    /// Empties `slots` into `faults`. `queue` is the one whose launches use the mailbox.
+    /// Empties `slots`, whose launches have finished, into `faults`.
     pub fn take(&self, queue: &Handle, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
         let mut take = |slot, claim| {
             if claim != 0 {

@@ -8,6 +8,7 @@
 
 mod convention;
 mod driver;
+mod event;
 mod exit;
 mod facts;
 mod grid;
@@ -16,6 +17,7 @@ mod huge_pages;
 #[cfg(feature = "ocl")]
 pub mod interop;
 mod mailbox;
+mod pinned;
 mod platform;
 mod pocl;
 mod program;

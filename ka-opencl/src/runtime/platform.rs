@@ -3,7 +3,7 @@
 use super::facts::{self, Facts};
 use super::handle::{Doing, Handle};
 use super::pocl;
-use cl3::command_queue::{create_command_queue, release_command_queue};
+use cl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, create_command_queue, release_command_queue};
 use cl3::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
 use cl3::device::{CL_DEVICE_TYPE_ALL, get_device_ids};
 use cl3::platform::{CL_PLATFORM_NAME, get_platform_ids, get_platform_info};
@@ -93,9 +93,18 @@ impl Device {
 impl Context {
     /// Makes an in-order command queue.
     pub fn command_queue(&self) -> Result<Handle> {
+        self.queue_with(0)
+    }
+
+    /// Makes one whose events tell the time.
+    pub fn profiling_queue(&self) -> Result<Handle> {
+        self.queue_with(CL_QUEUE_PROFILING_ENABLE)
+    }
+
+    fn queue_with(&self, properties: u64) -> Result<Handle> {
         // SAFETY: the device is the context's, and the queue is ours once it is made.
         unsafe {
-            let raw = create_command_queue(self.handle.raw(), self.device.id, 0).doing("make a queue")?;
+            let raw = create_command_queue(self.handle.raw(), self.device.id, properties).doing("make a queue")?;
             Ok(Handle::new(raw, release_command_queue))
         }
     }

@@ -9,8 +9,8 @@ use super::program::{Lent, OpenClProgram};
 use cl3::command_queue::{
     enqueue_copy_buffer, enqueue_fill_buffer, enqueue_read_buffer, enqueue_write_buffer, finish, flush,
 };
-use cl3::types::{CL_BLOCKING, cl_event, cl_mem};
-use ka_core::backend::{Bytes, Fault, Launch, Program, Queue};
+use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool, cl_event, cl_mem};
+use ka_core::backend::{Bytes, Fault, Launch, Program, Queue, fill_by_copies, period_of};
 use ka_core::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::any::Any;
@@ -33,16 +33,20 @@ const HUGE_LAUNCH_CPU_PIECE: u64 = 1 << 22;
 
 pub(super) struct OpenClQueue {
     context: &'static Context,
-    handle: Arc<Handle>,
+    pub handle: Arc<Handle>,
     mailbox: Mailbox,
+    /// Where the mailbox is read if it must be, so that this waits for no later work.
+    mailbox_queue: Arc<Handle>,
+    clock: Mutex<Option<Arc<Handle>>>,
     /// With its size. Launches run one after another, so they share it.
     scratch: Mutex<Option<(Buffer, usize)>>,
 }
 
 impl OpenClQueue {
-    pub fn new(context: &'static Context, handle: Arc<Handle>) -> Result<Self> {
+    pub fn new(context: &'static Context, handle: Arc<Handle>, placer: Option<Arc<Handle>>) -> Result<Self> {
         exit::finish_at_exit(&handle);
-        Ok(Self { context, handle, mailbox: Mailbox::new(context)?, scratch: Mutex::new(None) })
+        let (mailbox, mailbox_queue) = (Mailbox::new(context)?, placer.unwrap_or_else(|| handle.clone()));
+        Ok(Self { context, handle, mailbox, mailbox_queue, clock: Mutex::new(None), scratch: Mutex::new(None) })
     }
 
     /// Starts a command that was just queued.
@@ -64,36 +68,70 @@ impl OpenClQueue {
         }
     }
 
-    /// Fills with a pattern that OpenCL doesn't take, by doubling what is already written.
-    fn fill_by_copies(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
-        let mut done = pattern.len();
-        self.write(Bytes { len: done, ..to }, pattern)?;
-        while done < to.len {
-            let len = done.min(to.len - done);
-            self.copy(Bytes { offset: to.offset + done, len, ..to }, Bytes { len, ..to })?;
-            done += len;
-        }
-        Ok(())
+    pub fn of(queue: &dyn Queue) -> &Self {
+        (queue as &dyn Any).downcast_ref().expect("ka-core passes only this driver's queues")
     }
-}
 
-impl Queue for OpenClQueue {
-    fn write(&self, to: Bytes<'_>, from: &[u8]) -> Result<()> {
-        let (queue, buffer, bytes) = (self.handle.raw(), Buffer::of(to), from.as_ptr().cast());
-        // SAFETY: the write blocks, and reads exactly `from`.
+    /// The queue in which its [events](super::event) are timed.
+    pub fn clock(&self) -> Result<Arc<Handle>> {
+        let mut clock = self.clock.lock();
+        if let Some(clock) = &*clock {
+            return Ok(clock.clone());
+        }
+        let made = Arc::new(self.context.profiling_queue()?);
+        exit::finish_at_exit(&made);
+        Ok(clock.insert(made).clone())
+    }
+
+    /// # Safety
+    ///
+    /// `from` leads to `to.len` bytes, which stay as they are until the copy has finished.
+    unsafe fn upload(&self, to: Bytes<'_>, from: *const u8, blocks: cl_bool) -> Result<()> {
+        let (queue, buffer) = (self.handle.raw(), Buffer::of(to));
+        // SAFETY: the caller's promise.
         unsafe {
-            let event = enqueue_write_buffer(queue, buffer, CL_BLOCKING, to.offset, from.len(), bytes, 0, null());
+            let event = enqueue_write_buffer(queue, buffer, blocks, to.offset, to.len, from.cast(), 0, null());
             self.start(event, "write a buffer")
         }
     }
 
-    fn read(&self, from: Bytes<'_>, to: &mut [u8]) -> Result<()> {
-        let (queue, buffer, bytes) = (self.handle.raw(), Buffer::of(from), to.as_mut_ptr().cast());
-        // SAFETY: the read blocks, and fills exactly `to`.
+    /// # Safety
+    ///
+    /// `to` leads to `from.len` bytes, which nothing else uses until the copy has finished.
+    unsafe fn download(&self, from: Bytes<'_>, to: *mut u8, blocks: cl_bool) -> Result<()> {
+        let (queue, buffer) = (self.handle.raw(), Buffer::of(from));
+        // SAFETY: the caller's promise.
         unsafe {
-            let event = enqueue_read_buffer(queue, buffer, CL_BLOCKING, from.offset, to.len(), bytes, 0, null());
+            let event = enqueue_read_buffer(queue, buffer, blocks, from.offset, from.len, to.cast(), 0, null());
             self.start(event, "read a buffer")
         }
+    }
+}
+
+/// OpenCL leaves a context unusable once one of its commands has failed.
+pub(super) fn lost(error: Error) -> Error {
+    Error::new(ErrorKind::DeviceLost, format!("{error}; restart the program to use the device"))
+}
+
+impl Queue for OpenClQueue {
+    fn write(&self, to: Bytes<'_>, from: &[u8]) -> Result<()> {
+        // SAFETY: the copy blocks, and reads exactly `from`.
+        unsafe { self.upload(Bytes { len: from.len(), ..to }, from.as_ptr(), CL_BLOCKING) }
+    }
+
+    fn read(&self, from: Bytes<'_>, to: &mut [u8]) -> Result<()> {
+        // SAFETY: the copy blocks, and fills exactly `to`.
+        unsafe { self.download(Bytes { len: to.len(), ..from }, to.as_mut_ptr(), CL_BLOCKING) }
+    }
+
+    unsafe fn start_write(&self, to: Bytes<'_>, from: *const u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.upload(to, from, CL_NON_BLOCKING) }
+    }
+
+    unsafe fn start_read(&self, from: Bytes<'_>, to: *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.download(from, to, CL_NON_BLOCKING) }
     }
 
     fn copy(&self, to: Bytes<'_>, from: Bytes<'_>) -> Result<()> {
@@ -106,9 +144,8 @@ impl Queue for OpenClQueue {
     }
 
     fn fill(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
-        let repeats = |&len: &usize| pattern.chunks(len).all(|chunk| Some(chunk) == pattern.get(..len));
-        let Some(len) = (0..=MAX_PATTERN.ilog2()).map(|power| 1 << power).find(repeats) else {
-            return self.fill_by_copies(to, pattern);
+        let Some(len) = period_of(pattern, (0..=MAX_PATTERN.ilog2()).map(|power| 1 << power)) else {
+            return fill_by_copies(self, to, pattern);
         };
         let (queue, buffer) = (self.handle.raw(), Buffer::of(to));
         // SAFETY: the driver copies `len` bytes of the pattern before it returns, and checks the range.
@@ -145,13 +182,11 @@ impl Queue for OpenClQueue {
     }
 
     fn wait(&self) -> Result<()> {
-        // OpenCL leaves a context unusable once one of its commands has failed.
-        let lost = |error| Error::new(ErrorKind::DeviceLost, format!("{error}; restart the program to use the device"));
         finish(self.handle.raw()).doing("finish its work").map_err(lost)
     }
 
     fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
-        self.mailbox.take(&self.handle, slots, faults)
+        self.mailbox.take(&self.mailbox_queue, slots, faults)
     }
 }
 

@@ -1,13 +1,20 @@
 //! An open device.
 
 use super::Found;
+use super::event::GpuEvent;
 use super::memory::Heap;
+use super::pinned::PageLocked;
 use super::program::Module;
 use super::queue::GpuQueue;
 use super::stream::Stream;
+use crate::api::PEER_ALREADY_ENABLED;
 use crate::codegen;
 use ka_core::Result;
-use ka_core::backend::{Allocation, CompileJob, DeviceInfo, Driver, Listing, Program, Queue};
+use ka_core::backend::{
+    Allocation, CompileJob, DeviceInfo, Driver, Event, EventKind, Listing, PinnedMemory, Program, Queue,
+};
+use std::any::Any;
+use std::ffi::c_int;
 use std::sync::Arc;
 
 pub(super) struct Gpu {
@@ -36,6 +43,37 @@ impl Driver for Gpu {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(GpuQueue::new(&self.heap)?))
+        Ok(Box::new(GpuQueue::new(&self.heap, self.heap.stream.clone())?))
+    }
+
+    fn side_queue(&self) -> Result<Option<Box<dyn Queue>>> {
+        Ok(Some(Box::new(GpuQueue::new(&self.heap, Arc::new(self.heap.stream.sibling()?))?)))
+    }
+
+    fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {
+        Ok(Some(Box::new(GpuEvent::new(self.heap.stream.clone(), kind)?)))
+    }
+
+    fn pin(&self, bytes: usize) -> Result<Option<Box<dyn PinnedMemory>>> {
+        Ok(Some(Box::new(PageLocked::new(self.heap.stream.clone(), bytes, 0)?)))
+    }
+
+    fn reaches(&self, peer: &dyn Driver) -> Result<bool> {
+        let own = &self.heap.stream;
+        let peer = (peer as &dyn Any).downcast_ref::<Self>().map(|peer| &peer.heap.stream);
+        let Some(peer) = peer.filter(|peer| std::ptr::eq(peer.api, own.api)) else { return Ok(false) };
+        if peer.device == own.device {
+            return Ok(true);
+        }
+        // SAFETY: the call writes one integer.
+        let is_linked: c_int = own.get("look for a link between two GPUs", |calls, answer| unsafe {
+            (calls.device_reaches)(answer, own.device, peer.device)
+        })?;
+        // It fails if the GPU has too many peers, and the way through the host is then still open.
+        let enable = |_: &_| match own.context.enable_peer(&*peer.context) {
+            PEER_ALREADY_ENABLED => 0,
+            status => status,
+        };
+        Ok(is_linked != 0 && own.call("link two GPUs", enable).is_ok())
     }
 }

@@ -3,6 +3,7 @@
 use super::Runtime;
 use super::driver::Gpu;
 use super::memory::address_of;
+use super::queue::GpuQueue;
 use super::stream::Stream;
 use crate::api::{Address, Handle};
 use crate::codegen;
@@ -24,7 +25,7 @@ impl Runtime {
         owner: impl Send + Sync + 'static,
     ) -> Result<Device> {
         let found = self.describe(device)?;
-        let stream = Stream::lent(self.0.api()?, self.0.context(device)?, stream, Box::new(owner));
+        let stream = Stream::lent(self.0.api()?, self.0.context(device)?.into(), device, stream, Box::new(owner));
         interop::device(self.0.name(), Box::new(Gpu::new(found, stream)))
     }
 
@@ -50,14 +51,15 @@ impl Runtime {
         unsafe { interop::buffer(device, Box::new(memory), len * size_of::<T>()) }
     }
 
-    /// The stream that holds all of a device's work.
+    /// The stream that a device puts its work in.
     pub fn stream(&self, device: &Device) -> Result<Handle> {
-        Ok(self.gpu(device)?.heap.stream.handle)
+        self.gpu(device)?;
+        Ok(interop::queue::<GpuQueue>(device).expect("the queue is the driver's").stream.handle)
     }
 
     /// Where a slice starts.
     pub fn address<T: Pod>(&self, slice: &DeviceSlice<T>) -> Result<Address> {
-        self.gpu(slice.device()).map(|_| address_of(interop::bytes(slice)))
+        self.gpu(&slice.device()).map(|_| address_of(interop::bytes(slice)))
     }
 
     fn gpu<'a>(&self, device: &'a Device) -> Result<&'a Gpu> {

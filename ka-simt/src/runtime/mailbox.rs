@@ -4,8 +4,9 @@
 //! the host's, so that finding it empty takes no call of the driver.
 
 use super::memory::{Heap, Memory};
+use super::pinned::PageLocked;
 use super::stream::Stream;
-use crate::api::{Address, HOST_MAPPED, Handle};
+use crate::api::{Address, HOST_MAPPED};
 use ka_core::Result;
 use ka_core::backend::{Cause, Fault, MAILBOX_SLOTS};
 use ka_ir::{MAX_FAULT_VALUES, Site};
@@ -25,28 +26,22 @@ struct Record {
 pub(super) struct Mailbox {
     claims: Memory,
     /// A [`Record`] for each slot, as the host sees them.
-    records: Handle,
+    records: PageLocked,
     /// The same, as kernels do.
     records_address: Address,
     stream: Arc<Stream>,
 }
 
 impl Mailbox {
-    pub fn new(heap: &Arc<Heap>) -> Result<Self> {
-        let (action, stream) = ("make a fault mailbox", heap.stream.clone());
-        let claims = heap.allocate(SLOTS * size_of::<u32>())?;
-        // SAFETY: the call writes one pointer, to memory of the size that is then cleared.
-        let records = unsafe {
-            let records: Handle = stream.get(action, |calls, records: *mut Handle| {
-                (calls.host_allocate)(records.cast(), SLOTS * size_of::<Record>(), HOST_MAPPED)
-            })?;
-            records.0.cast::<Record>().write_bytes(0, SLOTS);
-            records
+    pub fn new(heap: &Arc<Heap>, stream: Arc<Stream>) -> Result<Self> {
+        let claims = heap.allocate_unused(SLOTS * size_of::<u32>())?;
+        let records = PageLocked::new(stream.clone(), SLOTS * size_of::<Record>(), HOST_MAPPED)?;
+        // SAFETY: the memory is of this size and is mapped, and the call writes one address.
+        let records_address = unsafe {
+            records.start.0.cast::<Record>().write_bytes(0, SLOTS);
+            stream.get("make a fault mailbox", |calls, address| (calls.host_address)(address, records.start.0, 0))?
         };
-        let mut mailbox = Self { claims, records, records_address: 0, stream };
-        // SAFETY: the memory is mapped, and the call writes one address.
-        mailbox.records_address =
-            mailbox.stream.get(action, |calls, address| unsafe { (calls.host_address)(address, records.0, 0) })?;
+        let mailbox = Self { claims, records, records_address, stream };
         mailbox.clear_claims(0..MAILBOX_SLOTS)?;
         Ok(mailbox)
     }
@@ -67,7 +62,7 @@ impl Mailbox {
         let before = faults.len();
         for slot in slots.clone() {
             // SAFETY: the record is one of ours, and no kernel is writing it.
-            let record = unsafe { &mut *self.records.0.cast::<Record>().add(slot as usize) };
+            let record = unsafe { &mut *self.records.start.0.cast::<Record>().add(slot as usize) };
             if record.site != 0 {
                 let site = Site::new(std::mem::take(&mut record.site) as usize - 1);
                 faults.push(Fault { slot, item: record.item, cause: Cause::Check { site, values: record.values } });
@@ -86,7 +81,7 @@ impl Mailbox {
 
 impl Drop for Mailbox {
     fn drop(&mut self) {
-        // SAFETY: the memory is ours, and is freed after the work that may write it.
-        self.stream.release_after_work(|calls| unsafe { (calls.host_free)(self.records.0) });
+        // Queued work may write its memory, which is about to be freed.
+        _ = self.stream.wait();
     }
 }

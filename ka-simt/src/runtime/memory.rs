@@ -1,7 +1,7 @@
 //! A device's memory, from a stream-ordered pool.
 //!
 //! A block that is dropped may be handed out again at once: its new owner's work is queued behind its
-//! old owner's. The pool is our own because HIP's has lost data and has crashed when memory was short.
+//! old owner's, in whichever stream. The pool is our own because HIP's has lost data and has crashed when memory was short.
 
 use super::stream::Stream;
 use crate::api::Address;
@@ -21,6 +21,7 @@ const MAX_STEP: usize = 2 << 20;
 
 /// Where an open device's memory comes from.
 pub(super) struct Heap {
+    /// The device's first.
     pub stream: Arc<Stream>,
     spare: Mutex<Spare>,
     max_spare_bytes: usize,
@@ -41,24 +42,34 @@ impl Heap {
     pub fn allocate(self: &Arc<Self>, bytes: usize) -> Result<Memory> {
         // Near sizes share blocks, for at most an eighth more memory.
         let size = bytes.next_multiple_of((bytes.next_power_of_two() / 16).clamp(MIN_STEP, MAX_STEP));
-        let from_driver = || {
-            let action = format_args!("allocate {bytes} bytes");
-            // SAFETY: the call writes one address.
-            self.stream.get(action, |calls, address| unsafe { (calls.allocate)(address, size) })
-        };
-        let address = match self.take_spare(size).map_or_else(from_driver, Ok) {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                self.free_spare();
-                from_driver()
-            }
-            outcome => outcome,
-        }?;
+        let address = self.take_spare(size).map_or_else(|| self.new_block(bytes, size), Ok)?;
         Ok(Memory { address, origin: Origin::Pool { size }, heap: self.clone() })
+    }
+
+    /// Memory that no queued work is using, for a stream that waits for no other. It must be idle when dropped.
+    pub fn allocate_unused(self: &Arc<Self>, size: usize) -> Result<Memory> {
+        Ok(Memory { address: self.new_block(size, size)?, origin: Origin::Driver, heap: self.clone() })
     }
 
     /// A user's memory, which `owner` keeps alive.
     pub fn adopt(self: &Arc<Self>, address: Address, owner: Box<dyn Send + Sync>) -> Memory {
         Memory { address, origin: Origin::User(Some(owner)), heap: self.clone() }
+    }
+
+    /// Asks the driver for a block of `size` to hold `bytes`, and gives it the spare ones if it is short.
+    fn new_block(&self, bytes: usize, size: usize) -> Result<Address> {
+        let allocate = || {
+            let action = format_args!("allocate {bytes} bytes");
+            // SAFETY: the call writes one address.
+            self.stream.get(action, |calls, address| unsafe { (calls.allocate)(address, size) })
+        };
+        match allocate() {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                self.free_spare();
+                allocate()
+            }
+            outcome => outcome,
+        }
     }
 
     fn take_spare(&self, size: usize) -> Option<Address> {
@@ -94,7 +105,7 @@ impl Drop for Heap {
     }
 }
 
-/// Memory that work in the heap's stream may use.
+/// Memory of the heap's device.
 pub(super) struct Memory {
     pub address: Address,
     origin: Origin,
@@ -105,6 +116,7 @@ enum Origin {
     Pool {
         size: usize,
     },
+    Driver,
     /// With what keeps it alive, until that is dropped.
     User(Option<Box<dyn Send + Sync>>),
 }
@@ -115,6 +127,8 @@ impl Drop for Memory {
     fn drop(&mut self) {
         match &mut self.origin {
             Origin::Pool { size } => self.heap.give_back(self.address, *size),
+            // SAFETY: the block is ours, and no work uses it.
+            Origin::Driver => self.heap.stream.release(|calls| unsafe { (calls.free)(self.address) }),
             // Its owner calls the driver, so it is dropped with the context current.
             Origin::User(owner) => self.heap.stream.release_after_work(|_| {
                 *owner = None;
@@ -124,10 +138,18 @@ impl Drop for Memory {
     }
 }
 
+#[inline]
+fn memory_of(bytes: Bytes<'_>) -> &Memory {
+    (bytes.allocation as &dyn Any).downcast_ref().expect("ka-core passes only allocations that this driver reaches")
+}
+
 /// Where `bytes` start.
 #[inline]
 pub(super) fn address_of(bytes: Bytes<'_>) -> Address {
-    let allocation: &dyn Any = bytes.allocation;
-    let memory: &Memory = allocation.downcast_ref().expect("ka-core passes only this driver's allocations");
-    memory.address + bytes.offset as Address
+    memory_of(bytes).address + bytes.offset as Address
+}
+
+/// The first stream of the device that holds `bytes`.
+pub(super) fn home_of(bytes: Bytes<'_>) -> &Stream {
+    &memory_of(bytes).heap.stream
 }

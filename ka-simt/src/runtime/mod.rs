@@ -1,9 +1,11 @@
 //! The backend traits, on a [`Vendor`]'s driver.
 
 mod driver;
+mod event;
 mod interop;
 mod mailbox;
 mod memory;
+mod pinned;
 mod program;
 mod queue;
 mod stream;
@@ -72,7 +74,7 @@ impl Backend for Runtime {
     fn open(&self, index: usize) -> Result<Box<dyn Driver>> {
         let missing = || Error::new(ErrorKind::Unavailable, format!("`{}` has no device {index}", self.name()));
         let found = self.usable()?.into_iter().nth(index).ok_or_else(missing)?;
-        let stream = Stream::new(self.0.api()?, self.0.context(found.device)?)?;
+        let stream = Stream::new(self.0.api()?, self.0.context(found.device)?.into(), found.device)?;
         Ok(Box::new(Gpu::new(found, stream)))
     }
 }

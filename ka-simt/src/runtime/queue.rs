@@ -1,13 +1,13 @@
 //! Copies, fills and launches.
 
 use super::mailbox::Mailbox;
-use super::memory::{Heap, address_of};
+use super::memory::{Heap, address_of, home_of};
 use super::program::Module;
 use super::stream::Stream;
 use crate::api::Handle;
 use crate::codegen::{Argument, MAX_ARGUMENT_BYTES};
 use ka_core::Result;
-use ka_core::backend::{Bytes, Fault, Launch, Program, Queue};
+use ka_core::backend::{Bytes, Fault, Launch, Program, Queue, fill_by_copies, period_of};
 use ka_ir::passes::ProofScratch;
 use parking_lot::Mutex;
 use std::any::Any;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub(super) struct GpuQueue {
     mailbox: Mailbox,
     scratch: Mutex<Scratch>,
-    stream: Arc<Stream>,
+    pub stream: Arc<Stream>,
 }
 
 /// Room for any launch, so that none allocates.
@@ -30,52 +30,56 @@ struct Scratch {
 }
 
 impl GpuQueue {
-    pub fn new(heap: &Arc<Heap>) -> Result<Self> {
+    pub fn new(heap: &Arc<Heap>, stream: Arc<Stream>) -> Result<Self> {
         let (values, pointers) = (Vec::with_capacity(MAX_ARGUMENT_BYTES), Vec::with_capacity(MAX_ARGUMENT_BYTES));
         let scratch = Mutex::new(Scratch { values, pointers, proof: ProofScratch::default() });
-        Ok(Self { mailbox: Mailbox::new(heap)?, scratch, stream: heap.stream.clone() })
+        Ok(Self { mailbox: Mailbox::new(heap, stream.clone())?, scratch, stream })
     }
 
-    /// Fills with a pattern that the driver doesn't take, by doubling what is already written.
-    fn fill_by_copies(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
-        let mut done = pattern.len();
-        self.write(Bytes { len: done, ..to }, pattern)?;
-        while done < to.len {
-            let len = done.min(to.len - done);
-            self.copy(Bytes { offset: to.offset + done, len, ..to }, Bytes { len, ..to })?;
-            done += len;
-        }
-        Ok(())
+    pub fn of(queue: &dyn Queue) -> &Self {
+        (queue as &dyn Any).downcast_ref().expect("ka-core passes only this driver's queues")
     }
 }
 
 impl Queue for GpuQueue {
     fn write(&self, to: Bytes<'_>, from: &[u8]) -> Result<()> {
-        // SAFETY: the driver reads exactly `from`. If that is pinned it may do so later, hence the wait.
-        self.stream.call("write a buffer", |calls| unsafe {
-            (calls.write)(address_of(to), from.as_ptr().cast(), from.len(), self.stream.handle)
-        })?;
-        self.wait()
+        // SAFETY: `from` is borrowed until the end of the wait.
+        unsafe { self.start_write(Bytes { len: from.len(), ..to }, from.as_ptr()) }.and_then(|()| self.wait())
     }
 
     fn read(&self, from: Bytes<'_>, to: &mut [u8]) -> Result<()> {
-        // SAFETY: the driver fills exactly `to`, by the end of the wait.
+        // SAFETY: `to` is borrowed until the end of the wait.
+        unsafe { self.start_read(Bytes { len: to.len(), ..from }, to.as_mut_ptr()) }.and_then(|()| self.wait())
+    }
+
+    unsafe fn start_write(&self, to: Bytes<'_>, from: *const u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.stream.call("write a buffer", |calls| unsafe {
+            (calls.write)(address_of(to), from.cast(), to.len, self.stream.handle)
+        })
+    }
+
+    unsafe fn start_read(&self, from: Bytes<'_>, to: *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
         self.stream.call("read a buffer", |calls| unsafe {
-            (calls.read)(to.as_mut_ptr().cast(), address_of(from), to.len(), self.stream.handle)
-        })?;
-        self.wait()
+            (calls.read)(to.cast(), address_of(from), from.len, self.stream.handle)
+        })
     }
 
     fn copy(&self, to: Bytes<'_>, from: Bytes<'_>) -> Result<()> {
+        let (own, home, target, source) = (&self.stream, home_of(from), address_of(to), address_of(from));
         // SAFETY: both ranges lie in live allocations.
-        self.stream.call("copy a buffer", |calls| unsafe {
-            (calls.copy)(address_of(to), address_of(from), to.len, self.stream.handle)
+        own.call("copy a buffer", |calls| unsafe {
+            if home.device == own.device {
+                (calls.copy)(target, source, to.len, own.handle)
+            } else {
+                own.context.copy_from_peer(target, &*home.context, source, to.len, own.handle)
+            }
         })
     }
 
     fn fill(&self, to: Bytes<'_>, pattern: &[u8]) -> Result<()> {
-        let repeats = |&len: &usize| pattern.chunks(len).all(|chunk| Some(chunk) == pattern.get(..len));
-        let Some(len) = [1, 2, 4].into_iter().find(repeats) else { return self.fill_by_copies(to, pattern) };
+        let Some(len) = period_of(pattern, [1, 2, 4]) else { return fill_by_copies(self, to, pattern) };
         let word = u32::from_le_bytes(std::array::from_fn(|byte| pattern[byte % len]));
         let (address, count, stream) = (address_of(to), to.len / len, self.stream.handle);
         // SAFETY: the range lies in a live allocation, and starts at a multiple of `len`.

@@ -1,33 +1,45 @@
-//! The one stream of an open device, and the context that it is in.
-//!
-//! All of the device's work is in its order, which is what lets memory be used again with no wait.
+//! A stream, and the context that it is in.
 
 use crate::Context;
 use crate::api::{Api, Calls, Handle, STREAM_NON_BLOCKING};
 use ka_core::{Error, ErrorKind, Result};
 use std::ffi::c_int;
 use std::fmt::Display;
+use std::sync::Arc;
 
 pub(super) struct Stream {
     pub api: &'static Api,
     pub handle: Handle,
     /// What keeps it alive, if it is a user's.
     owner: Option<Box<dyn Send + Sync>>,
-    context: Box<dyn Context>,
+    pub context: Arc<dyn Context>,
+    /// The driver's number for its GPU.
+    pub device: c_int,
 }
 
 impl Stream {
-    pub fn new(api: &'static Api, context: Box<dyn Context>) -> Result<Self> {
+    pub fn new(api: &'static Api, context: Arc<dyn Context>, device: c_int) -> Result<Self> {
         let entered = context.enter()?;
         // SAFETY: the call writes one handle.
         let made = api.get("make a stream", |stream| unsafe { (api.calls.stream_create)(stream, STREAM_NON_BLOCKING) });
         context.leave(entered);
-        Ok(Self { api, handle: made?, owner: None, context })
+        Ok(Self { api, handle: made?, owner: None, context, device })
+    }
+
+    /// A new stream in the same context.
+    pub fn sibling(&self) -> Result<Self> {
+        Self::new(self.api, self.context.clone(), self.device)
     }
 
     /// A user's stream, which is left as it is.
-    pub fn lent(api: &'static Api, context: Box<dyn Context>, handle: Handle, owner: Box<dyn Send + Sync>) -> Self {
-        Self { api, handle, owner: Some(owner), context }
+    pub fn lent(
+        api: &'static Api,
+        context: Arc<dyn Context>,
+        device: c_int,
+        handle: Handle,
+        owner: Box<dyn Send + Sync>,
+    ) -> Self {
+        Self { api, handle, owner: Some(owner), context, device }
     }
 
     /// Calls the driver with the context current, so that any thread may.
@@ -56,12 +68,15 @@ impl Stream {
         self.release(call);
     }
 
-    /// Whatever makes a wait fail, nothing tells which of the queued work has run.
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the stream is live.
-        let waited = self.call("finish its work", |calls| unsafe { (calls.stream_wait)(self.handle) });
-        waited.map_err(|error| Error::new(ErrorKind::DeviceLost, error.to_string()))
+        self.call("finish its work", |calls| unsafe { (calls.stream_wait)(self.handle) }).map_err(lost)
     }
+}
+
+/// Whatever makes a wait fail, nothing tells which of the queued work has run.
+pub(super) fn lost(error: Error) -> Error {
+    Error::new(ErrorKind::DeviceLost, error.to_string())
 }
 
 impl Drop for Stream {

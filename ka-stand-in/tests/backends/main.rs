@@ -5,4 +5,5 @@
 mod failures;
 mod offline;
 mod running;
+mod streams;
 mod support;

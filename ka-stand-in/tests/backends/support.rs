@@ -37,11 +37,31 @@ impl StandIn {
         }
     }
 
-    /// The driver's objects that are alive.
-    pub fn objects(&self) -> usize {
+    /// How often the call of this name has been made.
+    pub fn calls(&self, call: &CStr) -> usize {
         let mut count = 0;
         // SAFETY: this is its type.
-        unsafe { self.library.get::<extern "C" fn(&mut usize) -> i32>(b"stand_in_objects").unwrap()(&mut count) };
+        unsafe {
+            let calls = self.library.get::<extern "C" fn(*const c_char, &mut usize) -> i32>(b"stand_in_calls");
+            calls.unwrap()(call.as_ptr(), &mut count);
+        }
+        count
+    }
+
+    /// The driver's objects that are alive.
+    pub fn objects(&self) -> usize {
+        self.count(b"stand_in_objects")
+    }
+
+    /// The launches, copies and fills that are queued and have not run.
+    pub fn backlog(&self) -> usize {
+        self.count(b"stand_in_backlog")
+    }
+
+    fn count(&self, symbol: &[u8]) -> usize {
+        let mut count = 0;
+        // SAFETY: this is its type.
+        unsafe { self.library.get::<extern "C" fn(&mut usize) -> i32>(symbol).unwrap()(&mut count) };
         count
     }
 }

@@ -1,0 +1,198 @@
+//! Copies between any two of: a buffer, a buffer of another device, and pinned memory.
+
+use super::journal::Touch;
+use super::profile::Activity;
+use super::slice::require_same_len;
+use super::stream::Work;
+use super::{Device, DeviceSlice, Pinned, Region};
+use crate::Result;
+use bytemuck::Pod;
+use sealed::{Place, Source, Target};
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::{ptr, slice};
+
+/// The bytes that the host holds at once, of a copy between devices that can't reach each other.
+const STAGED_BYTES: usize = 4 << 20;
+
+/// What [`Device::copy`] reads: a [`DeviceSlice`], whatever derefs to one, or [`Pinned`] memory.
+pub trait CopySource<T>: Source<T> {}
+impl<T, S: Source<T> + ?Sized> CopySource<T> for S {}
+
+/// What [`Device::copy`] writes: a [`DeviceSlice`], whatever derefs mutably to one, or [`Pinned`] memory.
+pub trait CopyTarget<T>: Target<T> {}
+impl<T, S: Target<T> + ?Sized> CopyTarget<T> for S {}
+
+mod sealed {
+    pub struct Place<'a>(pub(super) &'a super::Region);
+
+    pub trait Source<T> {
+        fn source(&self) -> Place<'_>;
+    }
+
+    pub trait Target<T> {
+        fn target(&mut self) -> Place<'_>;
+    }
+}
+
+impl<T> Source<T> for DeviceSlice<T> {
+    fn source(&self) -> Place<'_> {
+        Place(self.region())
+    }
+}
+
+impl<T> Target<T> for DeviceSlice<T> {
+    fn target(&mut self) -> Place<'_> {
+        Place(self.region())
+    }
+}
+
+impl<T: Pod, D: Deref<Target = DeviceSlice<T>>> Source<T> for D {
+    fn source(&self) -> Place<'_> {
+        Place(self.deref().region())
+    }
+}
+
+impl<T: Pod, D: DerefMut<Target = DeviceSlice<T>>> Target<T> for D {
+    fn target(&mut self) -> Place<'_> {
+        Place(self.deref_mut().region())
+    }
+}
+
+impl<T: Pod> Source<T> for Pinned<T> {
+    fn source(&self) -> Place<'_> {
+        Place(&self.region)
+    }
+}
+
+impl<T: Pod> Target<T> for Pinned<T> {
+    fn target(&mut self) -> Place<'_> {
+        Place(&self.region)
+    }
+}
+
+/// Some of the elements of pinned memory, which it borrows as `Borrow` does.
+pub(super) struct Part<Borrow>(Region, PhantomData<Borrow>);
+
+impl<Borrow> Part<Borrow> {
+    pub fn new(region: Region) -> Self {
+        Self(region, PhantomData)
+    }
+}
+
+impl<T: Pod> Source<T> for Part<&Pinned<T>> {
+    fn source(&self) -> Place<'_> {
+        Place(&self.0)
+    }
+}
+
+impl<T: Pod> Target<T> for Part<&mut Pinned<T>> {
+    fn target(&mut self) -> Place<'_> {
+        Place(&self.0)
+    }
+}
+
+impl Device {
+    /// Overwrites `to` with `from`, which must have the same length. Each may be a buffer, a slice of one or
+    /// pinned memory, of any device.
+    ///
+    /// A copy within this device, or between it and its pinned memory, is queued in this stream.
+    ///
+    /// A copy from one device to another, or from pinned memory to pinned memory, has finished when the call
+    /// returns. It is a read: if it returns a fault, it has copied nothing.
+    pub fn copy<T: Pod>(
+        &self,
+        to: &mut (impl CopyTarget<T> + ?Sized),
+        from: &(impl CopySource<T> + ?Sized),
+    ) -> Result<()> {
+        let (Place(to), Place(from)) = (to.target(), from.source());
+        require_same_len(from.len / size_of::<T>(), to.len / size_of::<T>())?;
+        // SAFETY: `to` is borrowed mutably, and `from` is borrowed.
+        unsafe { copy(self.stream_for(to), to, self.stream_for(from), from) }
+    }
+
+    /// This stream if it can reach `region`, or else the region's own.
+    fn stream_for<'a>(&'a self, region: &'a Region) -> &'a Self {
+        if self.shares_memory_with(region.device()) { self } else { region.device() }
+    }
+}
+
+/// # Safety
+///
+/// The regions have one length. Until it returns, nothing else can use `to`, or write `from`.
+unsafe fn copy(writer: &Device, to: &Region, reader: &Device, from: &Region) -> Result<()> {
+    if to.len == 0 {
+        return writer.context().check_alive().and(reader.context().check_alive());
+    }
+    let (len, is_local) = (to.len, writer.shares_memory_with(reader));
+    let touches = [to.overwritten(), (from, Touch::Read)].into_iter();
+    match (to.host_address(), from.host_address()) {
+        (None, None) if is_local => writer.copy_within(to, from),
+        (None, None) => between_devices(writer, to, reader, from),
+        (None, Some(host)) if is_local => {
+            writer.stream.prepare_markers()?;
+            // SAFETY: the journal keeps the memory, and the host waits for this copy before it writes there.
+            writer.stream.submit(Work::PinnedCopy(Activity::upload(len)), touches, |queue, _| unsafe {
+                queue.start_write(to.bytes(), host)
+            })
+        }
+        (Some(host), None) if is_local => {
+            writer.stream.prepare_markers()?;
+            // SAFETY: the journal keeps the memory, and the host waits for this copy before it looks there.
+            writer.stream.submit(Work::PinnedCopy(Activity::download(len)), touches, |queue, _| unsafe {
+                queue.start_read(from.bytes(), host)
+            })
+        }
+        // SAFETY: in these three, no queued copy conflicts with the host's use, and the caller rules out new ones.
+        (None, Some(_)) => writer.write(to, unsafe { slice::from_raw_parts(from.settle_on_host(Touch::Read)?, len) }),
+        (Some(_), None) => {
+            // SAFETY: as above.
+            reader.stream.read(from, unsafe { slice::from_raw_parts_mut(to.settle_on_host(Touch::Update)?, len) })
+        }
+        (Some(_), Some(_)) => {
+            let (from, to) = (from.settle_on_host(Touch::Read)?, to.settle_on_host(Touch::Update)?);
+            // SAFETY: as above.
+            unsafe { ptr::copy_nonoverlapping(from, to, len) };
+            Ok(())
+        }
+    }
+}
+
+fn between_devices(writer: &Device, to: &Region, reader: &Device, from: &Region) -> Result<()> {
+    // Even a part of `to` is written as if it were the whole, which by the end it is.
+    let touches = || [to.overwritten()].into_iter();
+    if writer.context().call(|driver| driver.reaches(reader.context().driver()))? {
+        reader.stream.read(from, &mut [])?;
+        let work = Work::Transfer(Activity::transfer("copy from a peer", to.len));
+        let queued = writer.stream.submit(work, touches(), |queue, _| queue.copy(to.bytes(), from.bytes()));
+        // The other device knows nothing of this copy, so it must end while `from` is borrowed.
+        return queued.and(writer.stream.wait());
+    }
+    let mut staged = vec![0; to.len.min(STAGED_BYTES)];
+    for start in (0..to.len).step_by(STAGED_BYTES) {
+        let len = STAGED_BYTES.min(to.len - start);
+        reader.stream.read(&from.part(start, len), &mut staged[..len])?;
+        let (work, part) = (Work::Transfer(Activity::upload(len)), to.part(start, len));
+        writer.stream.submit(work, touches(), |queue, _| queue.write(part.bytes(), &staged[..len]))?;
+    }
+    Ok(())
+}
+
+/// The ways to overwrite a region of this device in this stream. None takes an empty region.
+impl Device {
+    pub(super) fn write(&self, to: &Region, from: &[u8]) -> Result<()> {
+        let work = Work::Transfer(Activity::upload(to.len));
+        self.stream.submit(work, [to.overwritten()].into_iter(), |queue, _| queue.write(to.bytes(), from))
+    }
+
+    pub(super) fn fill(&self, to: &Region, pattern: &[u8]) -> Result<()> {
+        let work = Work::Transfer(Activity::transfer("fill a buffer", to.len));
+        self.stream.submit(work, [to.overwritten()].into_iter(), |queue, _| queue.fill(to.bytes(), pattern))
+    }
+
+    pub(super) fn copy_within(&self, to: &Region, from: &Region) -> Result<()> {
+        let work = Work::Transfer(Activity::transfer("copy on the device", to.len));
+        let touches = [to.overwritten(), (from, Touch::Read)].into_iter();
+        self.stream.submit(work, touches, |queue, _| queue.copy(to.bytes(), from.bytes()))
+    }
+}
