@@ -42,7 +42,7 @@ pub fn expand(closure: &ExprClosure) -> syn::Result<TokenStream> {
             #private::any_closure(#function)
         } else {
             #private::new_closure(
-                #function.see(move |#inputs| #output {
+                #private::helpers::see(#function, move |#inputs| #output {
                     #[allow(unused_mut, clippy::let_unit_value)]
                     let #pattern = { #captures };
                     #body

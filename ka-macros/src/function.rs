@@ -48,6 +48,7 @@ impl<'a> Twin<'a> {
         }
         let result = match &signature.output {
             ReturnType::Default => parse_quote!(()),
+            ReturnType::Type(_, result) if matches!(**result, Type::Never(_)) => parse_quote!(#private::Never),
             ReturnType::Type(_, result) => Type::clone(result),
         };
         signature.output = parse_quote!(-> #private::Call<#result, impl #private::Describe>);
@@ -104,11 +105,6 @@ pub fn patterns(signature: &Signature) -> Vec<Pat> {
 pub fn check_signature(signature: &Signature) -> syn::Result<()> {
     if let Some(token) = signature.asyncness {
         return Err(Error::new(token.span, "a kernel can't use `async`"));
-    }
-    if let ReturnType::Type(_, result) = &signature.output
-        && let Type::Never(never) = &**result
-    {
-        return Err(Error::new_spanned(never, "a device function can't return `!`: write the `panic!` in its caller"));
     }
     let mut types = HostOnlyTypes(None);
     types.visit_signature(signature);

@@ -57,7 +57,8 @@ fn declare_extension(name: &Ident, block: &mut ItemImpl, private: &Private) -> s
     Ok(declaration)
 }
 
-/// The same twins on `Receiver<T>`, which method lookup comes to before it comes to `T`.
+/// The same twins on `Receiver<T>` and on references. Method lookup tries a `&mut self` method of these
+/// after all else that they have, and just before it comes to `T`.
 fn receiver_twins(name: &Ident, block: &ItemImpl, mut signatures: Vec<Signature>, private: &Private) -> TokenStream {
     struct NameSelf<'a>(&'a syn::Type);
     impl VisitMut for NameSelf<'_> {
@@ -73,15 +74,18 @@ fn receiver_twins(name: &Ident, block: &ItemImpl, mut signatures: Vec<Signature>
     let (ty, (params, arguments, bounds)) = (&block.self_ty, block.generics.split_for_impl());
     signatures.retain(|signature| signature.receiver().is_some_and(|receiver| receiver.reference.is_none()));
     signatures.iter_mut().for_each(|signature| NameSelf(ty).visit_signature_mut(signature));
-    let calls = signatures.iter().map(|signature @ Signature { ident, inputs, .. }| {
-        let this = signature.receiver().map(|receiver| receiver.self_token);
+    let twins = signatures.into_iter().map(|mut signature| {
+        signature.inputs[0] = syn::parse_quote!(&mut self);
+        let Signature { ident, inputs, .. } = &signature;
         let args =
             inputs.iter().filter_map(|input| if let FnArg::Typed(param) = input { Some(&param.pat) } else { None });
-        quote!(<#ty as #name #arguments>::#ident(*#this, #(#args),*))
+        quote!(#signature { <#ty as #name #arguments>::#ident(#private::helpers::any(), #(#args),*) })
     });
     let (quiet, first) = (quiet(), format_ident!("{name}First"));
     quote! {
-        #quiet pub trait #first #params: Sized #bounds { #(#signatures;)* }
-        #quiet impl #params #first #arguments for #private::Receiver<#ty> #bounds { #(#signatures { #calls })* }
+        #quiet pub trait #first #params #bounds { #(#twins)* }
+        impl #params #first #arguments for #private::Receiver<#ty> #bounds {}
+        impl #params #first #arguments for &#ty #bounds {}
+        impl #params #first #arguments for &mut #ty #bounds {}
     }
 }

@@ -42,7 +42,7 @@ pub fn is_library() -> bool {
     std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "ka_core")
 }
 
-/// The twin of a method. Users see this name only in "no method named ...", so it says what is missing.
+/// The twin of a method. Users see this name only in errors, so it says what is missing.
 pub fn twin_of(method: &Ident) -> Ident {
     Ident::new(&format!("{}_marked_ka_device", method.unraw()), method.span())
 }
@@ -50,6 +50,17 @@ pub fn twin_of(method: &Ident) -> Ident {
 /// A variable that the user's code can't name.
 pub fn hidden(name: &str, number: usize, span: Span) -> Ident {
     Ident::new(&format!("__ka_{name}{number}"), Span::mixed_site().located_at(span))
+}
+
+/// What a twin's body calls `ka_core::twin::helpers`.
+pub fn helpers(span: Span) -> Ident {
+    Ident::new("__ka", Span::call_site().located_at(span))
+}
+
+/// One of those helpers, spelled so that errors about it point at `span`.
+pub fn helper(name: &str, span: Span) -> TokenStream {
+    let (helpers, name) = (helpers(span), Ident::new(name, span));
+    quote_spanned!(span=> #helpers::#name)
 }
 
 /// What a name is, going by Rust's conventions. Generated code fails to compile if the guess is wrong.

@@ -29,6 +29,8 @@ pub struct Function {
     pub files: Vec<String>,
     /// The name of each [`Local`].
     pub locals: Vec<String>,
+    /// The facts, in the order in which the twin has them.
+    pub fact_order: Vec<FactId>,
     pub at: Line,
     pub params: Vec<Pattern>,
     pub body: Expr,

@@ -14,7 +14,7 @@ use std::rc::Rc;
 /// One call of a function or closure.
 pub(super) struct Frame {
     /// The function whose code this is.
-    function: Rc<Function>,
+    pub function: Rc<Function>,
     /// Whether this is the call of a closure that is written in it.
     is_closure: bool,
     caller: Option<usize>,

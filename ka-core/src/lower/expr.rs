@@ -2,7 +2,7 @@
 
 use super::place::Holds;
 use super::val::{Array, Kind};
-use super::{Flow, Lowering, MAX_DEPTH, MAX_EXPRESSIONS, Place, Val, location};
+use super::{Flow, Lowering, MAX_DEPTH, Place, Val, location};
 use crate::ErrorKind;
 use crate::twin::{Body, Fact};
 use crate::value::AdtDef;
@@ -12,13 +12,7 @@ use std::rc::Rc;
 impl Lowering {
     /// Runs `lower` at the line of `expr`, within the limits on a kernel's size.
     pub(super) fn visit<T>(&mut self, expr: &'static Expr, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
-        self.expressions += 1;
-        if self.expressions > MAX_EXPRESSIONS {
-            let reason = format!(
-                "with every call inlined it has over {MAX_EXPRESSIONS} expressions: turn repeated calls into loops"
-            );
-            return self.refuse(ErrorKind::LimitExceeded, reason);
-        }
+        self.count_expression()?;
         if self.depth >= MAX_DEPTH {
             return self.refuse(ErrorKind::LimitExceeded, format!("expressions and calls nest over {MAX_DEPTH} deep"));
         }

@@ -20,6 +20,7 @@ mod panics;
 mod pattern;
 mod place;
 mod position;
+mod size;
 mod storage;
 mod subgroup;
 mod val;
@@ -38,9 +39,7 @@ use std::any::TypeId;
 use std::fmt::Display;
 use std::rc::Rc;
 
-/// The most expressions that a kernel has once everything is inlined.
-const MAX_EXPRESSIONS: u32 = 1 << 20;
-/// How deep they may nest, counting through calls.
+/// How deep expressions may nest, counting through calls.
 const MAX_DEPTH: u32 = 2000;
 /// How deep the IR's branches and loops may nest. Passes recurse on them, and clang allows 256 brackets.
 const MAX_NESTING: u32 = 200;

@@ -1,7 +1,8 @@
 //! What a twin says about its function.
 
 use super::slot::Signature;
-use super::{Fact, Slot, any, conjure, slot};
+use super::fact_tree::FactTree;
+use super::{Fact, Facts, Slot, any, conjure, slot};
 use crate::lower::{Flow, Lowering, Val};
 use parking_lot::Mutex;
 use std::any::{TypeId, type_name};
@@ -71,6 +72,14 @@ pub(crate) struct Source {
     pub facts: Vec<Fact>,
 }
 
+impl Source {
+    fn new(syntax: &'static ka_syntax::Function, hygiene: &'static [u32], tree: &FactTree) -> Self {
+        let (mut facts, mut ids) = (vec![Fact::Absent; syntax.fact_order.len()], syntax.fact_order.iter());
+        tree.for_each(&mut |fact| facts[*ids.next().expect("each fact has a number") as usize] = fact);
+        Self { syntax, hygiene, facts }
+    }
+}
+
 /// A list of types, as `(A, (B, ()))`.
 pub trait TypeList {
     /// Adds the name of each.
@@ -119,9 +128,9 @@ impl<P: TypeList, R> Sig<P, R> {
     }
 
     /// A function that is written in the kernel language.
-    pub fn source(self, syntax: &'static [u8], hygiene: &'static [u32], facts: &[Fact]) -> Function {
-        let syntax = decoded(syntax);
-        self.function(&syntax.name, Body::Source(Source { syntax, hygiene, facts: facts.to_vec() }))
+    pub fn source<F: Facts>(self, syntax: &'static [u8], hygiene: &'static [u32], _: impl FnOnce() -> F) -> Function {
+        let source = Source::new(decoded(syntax), hygiene, &F::TREE);
+        self.function(&source.syntax.name, Body::Source(source))
     }
 
     /// A method that `T` implements for the host alone.

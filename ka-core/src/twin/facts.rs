@@ -3,7 +3,7 @@
 //! The macros call these with the user's spans, so an unmet bound here is an error at the user's code.
 
 use super::slot::{Signature, Sink};
-use super::{Callee, Describe, Slot, conjure, slot};
+use super::{Callee, Describe, Facts, Slot, conjure, slot};
 use crate::stdlib::{iter, mirror};
 use crate::value::{Adt, AdtDef, Constant, NumberType, Scalar, Value};
 use std::any::TypeId;
@@ -30,23 +30,23 @@ pub enum Fact {
 }
 
 /// [`Fact::Number`].
-pub fn number_type<T: Scalar>(_: Slot<T>) -> Fact {
-    Fact::Number(T::TYPE)
+pub fn number_type<T: Scalar>(_: Slot<T>) -> impl Facts {
+    || Fact::Number(T::TYPE)
 }
 
 /// [`Fact::Callee`].
-pub fn callee<D: Describe>(_: Slot<D>) -> Fact {
-    Fact::Callee(Callee::of::<D>())
+pub fn callee<D: Describe>(_: Slot<D>) -> impl Facts {
+    || Fact::Callee(Callee::of::<D>())
 }
 
 /// [`Fact::StdCallee`].
-pub fn std_callee<D: Describe, F>(_: Slot<D>, _: Slot<F>) -> Fact {
-    Fact::StdCallee(Callee::of::<D>(), std::any::type_name::<F>())
+pub fn std_callee<D: Describe, F>(_: Slot<D>, _: Slot<F>) -> impl Facts {
+    || Fact::StdCallee(Callee::of::<D>(), std::any::type_name::<F>())
 }
 
 /// [`Fact::Adt`].
-pub fn adt<T: Adt>(_: Slot<T>) -> Fact {
-    Fact::Adt(T::definition)
+pub fn adt<T: Adt>(_: Slot<T>) -> impl Facts {
+    || Fact::Adt(T::definition)
 }
 
 /// A struct or enum, or the constructor of one, as in `map(Some)`. `Marker` tells which.
@@ -70,35 +70,35 @@ impl<F: Signature<Args, T>, Args, T: Adt> Constructs<(Args, T)> for F {
 }
 
 /// [`Fact::Adt`].
-pub fn adt_or_constructor<T: Constructs<Marker>, Marker>(_: Slot<T>) -> Fact {
-    Fact::Adt(T::Adt::definition)
+pub fn adt_or_constructor<T: Constructs<Marker>, Marker>(_: Slot<T>) -> impl Facts {
+    || Fact::Adt(T::Adt::definition)
 }
 
 /// [`Fact::Constant`].
-pub fn constant<T: Value, F: Fn(Sink<T>) -> Constant + Copy>(_: Slot<(T, F)>) -> Fact {
-    Fact::Constant(typeid::of::<F>(), || conjure::<F>()(Sink(slot())))
+pub fn constant<T: Value, F: Fn(Sink<T>) -> Constant + Copy>(_: Slot<(T, F)>) -> impl Facts {
+    || Fact::Constant(typeid::of::<F>(), || conjure::<F>()(Sink(slot())))
 }
 
 /// [`Fact::Len`].
-pub fn array_len<T, const N: usize>(_: Slot<[T; N]>) -> Fact {
-    Fact::Len(N)
+pub fn array_len<T, const N: usize>(_: Slot<[T; N]>) -> impl Facts {
+    || Fact::Len(N)
 }
 
 /// [`Fact::TypeName`].
-pub fn type_name<T>(_: Slot<T>) -> Fact {
-    Fact::TypeName(std::any::type_name::<T>())
+pub fn type_name<T>(_: Slot<T>) -> impl Facts {
+    || Fact::TypeName(std::any::type_name::<T>())
 }
 
 /// The function that runs a `for` loop.
-pub fn for_loop<I: mirror::IntoIterator>(_: Slot<I>) -> Fact {
-    Fact::Callee(Callee::of_twin(iter::for_loop::on_device::<I>))
+pub fn for_loop<I: mirror::IntoIterator>(_: Slot<I>) -> impl Facts {
+    || Fact::Callee(Callee::of_twin(iter::for_loop::on_device::<I>))
 }
 
 macro_rules! operators {
     ($($reader:ident: $mirror:ident::$twin:ident,)*) => {$(
         /// The method that this operator calls.
-        pub fn $reader<L: mirror::$mirror<R>, R>(_: Slot<L>, _: Slot<R>) -> Fact {
-            Fact::Callee(Callee::of_twin(L::$twin))
+        pub fn $reader<L: mirror::$mirror<R>, R>(_: Slot<L>, _: Slot<R>) -> impl Facts {
+            || Fact::Callee(Callee::of_twin(L::$twin))
         }
     )*};
 }
@@ -128,8 +128,8 @@ operators! {
 macro_rules! comparisons {
     ($($reader:ident: $mirror:ident::$twin:ident,)*) => {$(
         /// The method that this operator calls.
-        pub fn $reader<L: mirror::$mirror<R> + ?Sized, R: ?Sized>(_: Slot<L>, _: Slot<R>) -> Fact {
-            Fact::Callee(Callee::of_twin(L::$twin))
+        pub fn $reader<L: mirror::$mirror<R> + ?Sized, R: ?Sized>(_: Slot<L>, _: Slot<R>) -> impl Facts {
+            || Fact::Callee(Callee::of_twin(L::$twin))
         }
     )*};
 }
@@ -143,13 +143,13 @@ comparisons! {
 }
 
 /// The method that `-` calls.
-pub fn neg<T: mirror::Neg>(_: Slot<T>) -> Fact {
-    Fact::Callee(Callee::of_twin(T::neg_marked_ka_device))
+pub fn neg<T: mirror::Neg>(_: Slot<T>) -> impl Facts {
+    || Fact::Callee(Callee::of_twin(T::neg_marked_ka_device))
 }
 
 /// The method that `!` calls.
-pub fn not<T: mirror::Not>(_: Slot<T>) -> Fact {
-    Fact::Callee(Callee::of_twin(T::not_marked_ka_device))
+pub fn not<T: mirror::Not>(_: Slot<T>) -> impl Facts {
+    || Fact::Callee(Callee::of_twin(T::not_marked_ka_device))
 }
 
 macro_rules! through_references {
@@ -196,32 +196,32 @@ macro_rules! through_shared {
 through_shared!(Indexable IndexableMut);
 
 /// The method that `[]` calls to read.
-pub fn index<B: Indexable<I, Depth> + ?Sized, I, Depth>(_: Slot<B>, _: Slot<I>) -> Fact {
-    Fact::Callee(B::callee())
+pub fn index<B: Indexable<I, Depth> + ?Sized, I, Depth>(_: Slot<B>, _: Slot<I>) -> impl Facts {
+    || Fact::Callee(B::callee())
 }
 
-/// `[]` as the receiver of a method may or may not write, so its `IndexMut` can't be required. Called
-/// on `&&Indexing`, method lookup takes [`HasIndexMut`] if it applies, and else [`LacksIndexMut`].
+/// `[]` as the receiver of a method may or may not write, so its `IndexMut` can't be required. So
+/// method lookup takes [`HasIndexMut`] if it applies, and else [`LacksIndexMut`].
 pub struct Indexing<B: ?Sized, I>(pub Slot<B>, pub Slot<I>);
 
 /// See [`Indexing`].
 pub trait HasIndexMut<Depth> {
     /// The method that `[]` calls to write.
-    fn ka_index_mut_if_any(&self) -> Fact;
+    fn ka_index_mut_if_any(self) -> impl Facts;
 }
 
-impl<B: IndexableMut<I, Depth> + ?Sized, I, Depth> HasIndexMut<Depth> for &Indexing<B, I> {
-    fn ka_index_mut_if_any(&self) -> Fact {
-        Fact::Callee(B::callee())
+impl<B: IndexableMut<I, Depth> + ?Sized, I, Depth> HasIndexMut<Depth> for Indexing<B, I> {
+    fn ka_index_mut_if_any(self) -> impl Facts {
+        || Fact::Callee(B::callee())
     }
 }
 
 /// See [`Indexing`].
-pub trait LacksIndexMut {
+pub trait LacksIndexMut: Sized {
     /// [`Fact::Absent`].
-    fn ka_index_mut_if_any(&self) -> Fact {
-        Fact::Absent
+    fn ka_index_mut_if_any(self) -> impl Facts {
+        || Fact::Absent
     }
 }
 
-impl<B: ?Sized, I> LacksIndexMut for Indexing<B, I> {}
+impl<B: ?Sized, I> LacksIndexMut for &Indexing<B, I> {}

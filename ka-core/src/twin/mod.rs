@@ -11,6 +11,7 @@
 mod bound;
 mod closure;
 mod description;
+mod fact_tree;
 pub mod facts;
 mod overrides;
 mod slot;
@@ -21,20 +22,42 @@ pub(crate) use closure::ClosureCode;
 pub use closure::{Closure, any_closure, new_closure};
 pub(crate) use description::{Body, Source};
 pub use description::{Call, Callee, Describe, Function, Sig, sig};
+pub use fact_tree::Facts;
 pub use facts::Fact;
 pub use overrides::{Override, same_signature};
-pub use slot::{Receiver, Slot, receiver, slot, slot_of};
+pub use slot::{Receiver, Slot, slot, slot_of};
 
-/// The only value of a closure that captures nothing, or of a tuple of slots.
+/// What the body of a twin calls.
+pub mod helpers {
+    pub use super::facts::*;
+    pub use super::slot::{evaluate, expected, link, peek, receiver, see};
+    pub use super::unmarked::HasDeviceMethod;
+
+    /// Stands for a value in code that never runs.
+    pub fn any<T>() -> T {
+        unreachable!("a twin's body never runs")
+    }
+}
+use helpers::any;
+
+/// The only value of a closure that captures nothing.
 fn conjure<T: Copy>() -> T {
     const { assert!(size_of::<T>() == 0, "a twin's closure must capture nothing") };
-    // SAFETY: the macros pass only closures and tuples of slots. With no size, each has exactly one value.
+    // SAFETY: the macros pass only closures. With no size, each has exactly one value.
     unsafe { std::mem::zeroed() }
 }
 
-/// Stands for a value in code that never runs.
-fn any<T>() -> T {
-    unreachable!("a twin's body never runs")
+/// `!`, which stable Rust can name only as the result of a function.
+pub type Never = <fn() -> ! as Returns>::Result;
+
+/// See [`Never`].
+pub trait Returns {
+    /// The function's result.
+    type Result;
+}
+
+impl<R> Returns for fn() -> R {
+    type Result = R;
 }
 
 /// What the host runs in place of a device-only function.

@@ -1,6 +1,6 @@
 //! Slots: values of no size, whose type parameter is inferred from the code round them.
 
-use super::{Call, any, conjure};
+use super::{Call, any};
 use crate::value::{Constant, Value};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -25,46 +25,32 @@ pub fn slot_of<T>(_: &T) -> Slot<T> {
     slot()
 }
 
-impl<T: ?Sized> Slot<T> {
-    /// Takes the type of a place.
-    pub fn peek(self, place: &T) -> &T {
-        place
-    }
+/// Takes the type of a place.
+pub fn peek<T: ?Sized>(_: Slot<T>, place: &T) -> &T {
+    place
 }
 
-impl<T> Slot<T> {
-    /// Takes the type of a value.
-    pub fn see(self, value: T) -> T {
-        value
-    }
-
-    /// Takes the type that the code expects here.
-    pub fn any(self) -> T {
-        any()
-    }
-
-    /// The chunk of slots that this one has seen.
-    pub fn open(self) -> T
-    where
-        T: Copy,
-    {
-        conjure()
-    }
-
-    /// Takes the description of `twin`, instantiated as `function` is.
-    pub fn link<F, Args, R>(self, _: Slot<F>, function: F, _twin: impl Signature<Args, Call<R, T>>) -> F
-    where
-        F: Signature<Args, R>,
-    {
-        function
-    }
+/// Takes the type of a value.
+pub fn see<T>(_: Slot<T>, value: T) -> T {
+    value
 }
 
-impl<T, F: Fn(Sink<T>) -> Constant> Slot<(T, F)> {
-    /// Takes a closure that evaluates a constant, and stands for that constant.
-    pub fn constant(self, _: F) -> T {
-        any()
-    }
+/// Takes the type that the code expects here.
+pub fn expected<T>(_: Slot<T>) -> T {
+    any()
+}
+
+/// Takes the description of `twin`, instantiated as `function` is.
+pub fn link<D, F, Args, R>(_: Slot<D>, _: Slot<F>, function: F, _twin: impl Signature<Args, Call<R, D>>) -> F
+where
+    F: Signature<Args, R>,
+{
+    function
+}
+
+/// Takes a closure that evaluates a constant, and stands for that constant.
+pub fn evaluate<T, F: Fn(Sink<T>) -> Constant>(_: Slot<(T, F)>, _: F) -> T {
+    any()
 }
 
 /// Stands before the receiver of a method that numbers have, so that the twin of an inherent method

@@ -10,6 +10,14 @@ use super::{Call, Describe, Function, any};
 )]
 pub trait IsDeviceFunction {}
 
+/// Nothing implements this.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't call this method",
+    label = "not a device method",
+    note = "add `#[ka::device]` to its `impl`, and to its trait if that is yours; of std's, only those in `docs/language.md` work"
+)]
+pub trait HasDeviceMethod {}
+
 macro_rules! stand_bys {
     ($($name:ident($($arg:ident)*))*) => {$(
         /// The stand-by for calls with this many arguments.

@@ -4,7 +4,7 @@ use super::expr::{Use, replace};
 use super::{Body, self_variable};
 use crate::function::heap_advice;
 use crate::mirror;
-use crate::names::{Private, Spelling, last, twin_of};
+use crate::names::{Private, Spelling, helper, last, twin_of};
 use ka_syntax::{Expr, ExprKind, FactId, Name};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -134,7 +134,16 @@ fn ungroup(expr: &mut syn::Expr) {
 }
 
 impl Body<'_> {
+    fn note_method(&mut self, name: &Ident) {
+        let mut twin = twin_of(name);
+        twin.set_span(Span::call_site());
+        self.methods.insert(twin);
+    }
+
     fn variable(&mut self, path: &mut ExprPath, is_called: bool) -> Option<Name> {
+        if is_associated(path) && Spelling::of(&last(&path.path).ident) == Spelling::Lower {
+            self.note_method(&last(&path.path).ident);
+        }
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
         if name == "self" {
             path.path = self_variable(name.span()).into();
@@ -168,7 +177,8 @@ impl Body<'_> {
         let syn::Expr::Path(path) = &*expr else { unreachable!("the caller matched it") };
         let (span, is_std) = (path.span(), may_be_std_function(path));
         let (real, slot, twin) = (self.slots.slot(span), self.slots.slot(span), twin_path(path, arity, self.private));
-        replace(expr, quote_spanned!(span=> #slot.link(#real, #path, #twin)));
+        let link = helper("link", span);
+        replace(expr, quote_spanned!(span=> #link(#slot, #real, #path, #twin)));
         if is_std {
             self.slots.fact("std_callee", &[&slot, &real], span)
         } else {
@@ -184,9 +194,10 @@ impl Body<'_> {
                 let receiver = Box::new(self.place(&mut call.receiver, Use::MayWrite)?);
                 let args = self.all(&mut call.args)?;
                 if is_number_method(&call.method) {
-                    let (private, written) = (self.private.at(span), call.receiver.clone());
-                    replace(&mut call.receiver, quote_spanned!(span=> #private::receiver(&(#written))));
+                    let (receiver, written) = (helper("receiver", span), call.receiver.clone());
+                    replace(&mut call.receiver, quote_spanned!(span=> #receiver(&(#written))));
                 }
+                self.note_method(&call.method);
                 call.method = twin_of(&call.method);
                 let callee = self.finish_call(expr, span);
                 self.scopes.note_write(&receiver, Some(callee));

@@ -37,7 +37,7 @@ impl Body<'_> {
             let mut before = vec![TokenStream::new(); block.stmts.len()];
             let count = block.stmts.len();
             for (position, stmt) in block.stmts.iter_mut().enumerate() {
-                chunk_starts.extend(this.slots.open_if_full().map(|_| position));
+                chunk_starts.extend(this.slots.open_if_full().then_some(position));
                 if let syn::Stmt::Macro(syn::StmtMacro { attrs, mac, semi_token }) = stmt {
                     let call = syn::ExprMacro { attrs: attrs.clone(), mac: mac.clone() };
                     let semicolon = semi_token.or((position + 1 < count).then(Default::default));
@@ -57,9 +57,7 @@ impl Body<'_> {
                     syn::Stmt::Macro(_) => unreachable!("it was made an expression"),
                 }
             }
-            for position in chunk_starts.into_iter().rev() {
-                before[position] = this.slots.close();
-            }
+            this.slots.close(chunk_starts, &mut before);
             let written = std::mem::take(&mut block.stmts);
             block.stmts = before.into_iter().zip(written).flat_map(|(before, stmt)| [verbatim(before), stmt]).collect();
             Ok(ExprKind::Block { label, stmts, tail })

@@ -3,7 +3,7 @@
 use super::{Body, refuse_cfg};
 use crate::adt::field_name;
 use crate::function::check_type;
-use crate::names::last;
+use crate::names::{helper, helpers, last};
 use ka_syntax::{Condition, Expr, ExprKind, FactId, Number};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
@@ -142,23 +142,23 @@ impl Body<'_> {
     }
 
     fn see(&mut self, expr: &mut syn::Expr, span: Span) -> syn::Ident {
-        let slot = self.slots.slot(span);
-        replace(expr, quote_spanned!(span=> #slot.see(#expr)));
+        let (slot, see) = (self.slots.slot(span), helper("see", span));
+        replace(expr, quote_spanned!(span=> #see(#slot, #expr)));
         slot
     }
 
     /// As `see`, but `expr` stays a place, may be unsized, and is not coerced to what is expected of it.
     fn peek(&mut self, expr: &mut syn::Expr, span: Span) -> syn::Ident {
-        let slot = self.slots.slot(span);
-        replace(expr, quote_spanned!(span=> (*#slot.peek(&(#expr)))));
+        let (slot, peek) = (self.slots.slot(span), helper("peek", span));
+        replace(expr, quote_spanned!(span=> (*#peek(#slot, &(#expr)))));
         slot
     }
 
     /// Has the host compute `expr`.
     pub(super) fn constant(&mut self, expr: &mut syn::Expr) -> FactId {
         let span = expr.span();
-        let (slot, sink) = (self.slots.slot(span), self.temporary(span));
-        replace(expr, quote_spanned!(span=> #slot.constant(|#sink| #sink.take(&#expr))));
+        let (slot, sink, evaluate) = (self.slots.slot(span), self.temporary(span), helper("evaluate", span));
+        replace(expr, quote_spanned!(span=> #evaluate(#slot, |#sink| #sink.take(&#expr))));
         self.slots.fact("constant", &[&slot], span)
     }
 
@@ -166,9 +166,9 @@ impl Body<'_> {
         let span = expr.span();
         let ty = if self.in_cast {
             // A cast's type reaches a literal through a block, but not through a call.
-            let slot = self.slots.slot(span);
+            let (slot, expected) = (self.slots.slot(span), helper("expected", span));
             let label = syn::Lifetime::new("'__ka_literal", Span::mixed_site());
-            replace(expr, quote_spanned!(span=> (#label: { break #label #slot.any(); #expr })));
+            replace(expr, quote_spanned!(span=> (#label: { break #label #expected(#slot); #expr })));
             self.slots.fact("number_type", &[&slot], span)
         } else {
             self.observe(expr, "number_type", span)
@@ -198,6 +198,17 @@ impl Body<'_> {
         Ok(self.node(span, kind))
     }
 
+    /// An operand, and a slot that has its type.
+    fn operand(&mut self, expr: &mut syn::Expr, usage: Use, is_place: bool, span: Span) -> syn::Result<(Expr, syn::Ident)> {
+        if !self.in_cast && let Some(value) = literal_number(expr)? {
+            let slot = self.see(expr, span);
+            let ty = self.slots.fact("number_type", &[&slot], span);
+            return Ok((self.node(span, ExprKind::Number { value, ty }), slot));
+        }
+        let operand = self.whole(expr, usage)?;
+        Ok((operand, if is_place { self.peek(expr, span) } else { self.see(expr, span) }))
+    }
+
     fn binary(&mut self, binary: &mut syn::ExprBinary) -> syn::Result<ExprKind> {
         let (span, symbol) = (binary.op.span(), binary.op.to_token_stream().to_string());
         let Some(reader) = operator_method(&symbol) else {
@@ -208,10 +219,9 @@ impl Body<'_> {
             return Ok(ExprKind::If { conditions: vec![Condition::Bool(left)], then, otherwise: Some(otherwise) });
         };
         let (assigns, compares) = (reader.ends_with("_assign"), reader.len() == 2);
-        let left = self.whole(&mut binary.left, if assigns { Use::MayWrite } else { Use::Read })?;
-        let right = self.expr(&mut binary.right)?;
-        let left_slot = if assigns || compares { Self::peek } else { Self::see }(self, &mut binary.left, span);
-        let right_slot = if compares { Self::peek } else { Self::see }(self, &mut binary.right, span);
+        let usage = if assigns { Use::MayWrite } else { Use::Read };
+        let (left, left_slot) = self.operand(&mut binary.left, usage, assigns || compares, span)?;
+        let (right, right_slot) = self.operand(&mut binary.right, Use::Read, compares, span)?;
         let callee = self.slots.fact(&reader, &[&left_slot, &right_slot], span);
         Ok(match (assigns, compares) {
             (true, _) => ExprKind::CompoundAssign { callee, place: Box::new(left), value: Box::new(right) },
@@ -222,16 +232,16 @@ impl Body<'_> {
 
     fn index(&mut self, expr: &mut syn::ExprIndex, usage: Use) -> syn::Result<ExprKind> {
         let span = expr.bracket_token.span.join();
-        let (base, index) = (Box::new(self.place(&mut expr.expr, usage)?), self.boxed(&mut expr.index)?);
-        let (base_slot, index_slot) = (self.peek(&mut expr.expr, span), self.see(&mut expr.index, span));
+        let (base, base_slot) = (Box::new(self.place(&mut expr.expr, usage)?), self.peek(&mut expr.expr, span));
+        let (index, index_slot) = self.operand(&mut expr.index, Use::Read, false, span)?;
         let shared = self.slots.fact("index", &[&base_slot, &index_slot], span);
         let mutable = (usage == Use::MayWrite).then(|| {
-            let private = self.private.at(span);
+            let helpers = helpers(span);
             self.slots.custom_fact(quote_spanned! {span=>
-                (&&#private::facts::Indexing(#base_slot, #index_slot)).ka_index_mut_if_any()
+                #helpers::Indexing(#base_slot, #index_slot).ka_index_mut_if_any()
             })
         });
-        Ok(ExprKind::Index { base, index, shared, mutable })
+        Ok(ExprKind::Index { base, index: Box::new(index), shared, mutable })
     }
 
     /// A struct literal or a range.

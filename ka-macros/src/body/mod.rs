@@ -17,12 +17,13 @@ pub use expr::attributes;
 pub use std_macros::STD_MACROS;
 
 use crate::function::{list, patterns};
-use crate::names::{Private, hidden, is_library};
+use crate::names::{Private, helpers, hidden, is_library};
 use ka_syntax::{Expr, ExprKind, Line, Pattern};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 use scopes::Scopes;
-use slots::Slots;
+use slots::{Frame, Slots};
+use std::collections::BTreeSet;
 use syn::ext::IdentExt;
 
 struct Body<'a> {
@@ -34,6 +35,8 @@ struct Body<'a> {
     /// Whether a cast is round this expression, and so may decide the type of a literal in it.
     in_cast: bool,
     free_variables: Vec<Ident>,
+    /// The twins of the methods and associated functions that are used.
+    methods: BTreeSet<Ident>,
 }
 
 /// What `self` is called in the twin, where it is the parameter of a closure.
@@ -54,24 +57,39 @@ pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Privat
     let ((params, tree), at) = (body.function(&mut patterns, &mut block)?, body.line(signature.ident.span()));
     let (locals, hygiene) = body.scopes.finish();
     let name = signature.ident.unraw().to_string();
-    let function =
-        ka_syntax::Function { name, is_library: is_library(), files: body.files, locals, at, params, body: tree };
+    let Frame { declarations, facts, order: fact_order } = body.slots.finish();
+    let (is_library, files) = (is_library(), body.files);
+    let function = ka_syntax::Function { name, is_library, files, locals, fact_order, at, params, body: tree };
     let (syntax, patterns) = (Literal::byte_string(&function.encode()), list(patterns.iter()));
-    let (declarations, facts) = body.slots.finish();
-    let sig = hidden("sig", 0, Span::call_site());
+    let (sig, helpers) = (hidden("sig", 0, Span::call_site()), helpers(Span::call_site()));
+    let stand_bys = (!is_library && !body.methods.is_empty()).then(|| stand_bys(&body.methods));
     // After `loop {}` rustc still infers types, but it neither checks borrows nor generates code.
     Ok(quote!(|#sig| {
-        use #private::std_twins::*;
-        #declarations
-        #sig.body(|#patterns| { loop {}; #block });
-        #sig.source(#syntax, #hygiene, #facts)
+        use #private::{helpers as #helpers, std_twins::*};
+        #stand_bys
+        #sig.source(#syntax, #hygiene, || {
+            loop {};
+            #declarations
+            #sig.body(|#patterns| { loop {}; #block });
+            #facts
+        })
     }))
+}
+
+/// These twins apply to no type. But where there is no other, rustc reports their bound, in our words.
+fn stand_bys(methods: &BTreeSet<Ident>) -> TokenStream {
+    let (helpers, methods) = (helpers(Span::call_site()), methods.iter());
+    quote! {
+        trait __KaMethods { #(fn #methods(&self) {})* }
+        impl<T: #helpers::HasDeviceMethod + ?::core::marker::Sized> __KaMethods for T {}
+    }
 }
 
 impl<'a> Body<'a> {
     fn new(private: &'a Private) -> Self {
-        let (slots, scopes) = (Slots::new(private), Scopes::default());
-        Self { private, slots, scopes, files: Vec::new(), temporaries: 0, in_cast: false, free_variables: Vec::new() }
+        let (slots, scopes) = (Slots::new(), Scopes::default());
+ let (files, free_variables, methods) = Default::default();
+        Self { private, slots, scopes, files, temporaries: 0, in_cast: false, free_variables, methods }
     }
 
     fn function(&mut self, params: &mut [syn::Pat], block: &mut syn::Block) -> syn::Result<(Vec<Pattern>, Expr)> {

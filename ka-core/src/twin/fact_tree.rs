@@ -1,0 +1,41 @@
+//! A body's facts as one type, so that listing them takes no code.
+
+use super::{Fact, conjure};
+
+/// A closure that gives one fact, or a tuple of `Facts`.
+pub trait Facts: Copy {
+    /// Each of those closures.
+    const TREE: FactTree;
+}
+
+pub enum FactTree {
+    Leaf(fn() -> Fact),
+    Branch(&'static [FactTree]),
+}
+
+impl FactTree {
+    /// Calls `visit` with each fact, from left to right.
+    pub(super) fn for_each(&self, visit: &mut impl FnMut(Fact)) {
+        match self {
+            Self::Leaf(read) => visit(read()),
+            Self::Branch(trees) => trees.iter().for_each(|tree| tree.for_each(visit)),
+        }
+    }
+}
+
+impl<F: Fn() -> Fact + Copy> Facts for F {
+    const TREE: FactTree = FactTree::Leaf(read::<F>);
+}
+
+fn read<F: Fn() -> Fact + Copy>() -> Fact {
+    conjure::<F>()()
+}
+
+macro_rules! tuples {
+    ($(($($part:ident)*))*) => {$(
+        impl<$($part: Facts),*> Facts for ($($part,)*) {
+            const TREE: FactTree = FactTree::Branch(&[$($part::TREE),*]);
+        }
+    )*};
+}
+tuples!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G) (A B C D E F G H));
