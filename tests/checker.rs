@@ -140,6 +140,18 @@ fn counter_not_zeroed(x: &mut [u32]) {
 }
 finds!(a_shared_counter_that_nobody_zeroed: |x| counter_not_zeroed(x), ["never written", "item [0]", "@count"]);
 
+#[ka::kernel(group = 8)]
+fn counters_swapped(x: &mut [u32]) {
+    let counts = shared::<[Atomic<u32>; 2]>();
+    counts[local_id() % 2].store(0);
+    barrier();
+    x[global_id()] = counts[0].fetch_add(1); // atomic
+    if local_id() == 0 {
+        counts.swap(0, 1); // plain
+    }
+}
+finds!(atomics_that_are_moved_while_in_use: |x| counters_swapped(x), ["atomically accessed it at @atomic", "item 0 read it at @plain"]);
+
 #[ka::kernel]
 fn past_the_buffer(x: &mut [u32]) {
     // SAFETY: there is none, which is the bug.

@@ -30,7 +30,9 @@ pub use value::{Element, Value};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::host::Arguments;
-    pub use crate::stdlib::{FloatTwins, FromResidual, IntTwins, Try, free as std_functions, mirror, std_twins};
+    pub use crate::stdlib::{
+        FloatTwins, FromResidual, IntTwins, OwnClone, Try, free as std_functions, mirror, std_twins,
+    };
     pub use crate::twin::*;
     pub use crate::value::{Adt, AdtDef, Layout, bind_tag};
     pub use crate::{DeviceSlice, Element, Kernel, Value};

@@ -71,7 +71,7 @@ impl Witness {
             first: Stamp { item: (now.batch * width as u64) as u32, epoch: now.epoch, pc: now.pc as u32 },
             width: width as u32,
             access,
-            checks_races: checks_races && !matches!(access, Access::Atomic { .. }),
+            checks_races,
             starts_unwritten: matches!(place, Place::Shared { .. }),
         }
     }
@@ -91,6 +91,11 @@ impl Witness {
     }
 
     #[inline]
+    fn check_atomics(&self, own: Stamp, atomics: &Records, position: usize) -> Result<(), Problem> {
+        if atomics.pairs.is_empty() { Ok(()) } else { self.check(own, atomics.get(position)) }
+    }
+
+    #[inline]
     fn add(&self, own: Stamp, pair: &mut Pair) {
         pair[usize::from(self.races_with(own, pair[0]))] = own;
     }
@@ -105,10 +110,13 @@ pub struct Shadows {
     starts: Vec<usize>,
     reads: Records,
     writes: Records,
+    /// These are apart, since atomic operations race with plain accesses alone.
+    atomic_reads: Records,
+    atomic_writes: Records,
 }
 
 impl Shadows {
-    pub const BYTES_PER_SCALAR: usize = 2 * size_of::<Pair>();
+    pub const BYTES_PER_SCALAR: usize = 4 * size_of::<Pair>();
 
     /// Forgets everything. `lens` bounds the positions in each memory.
     pub fn reset(&mut self, lens: impl Iterator<Item = usize>) -> Result<()> {
@@ -118,13 +126,18 @@ impl Shadows {
             self.starts.push(pages);
             pages += len.div_ceil(PAGE);
         }
-        self.reads.reset(pages)?;
-        self.writes.reset(pages)
+        self.all().into_iter().try_for_each(|records| records.reset(pages))
+    }
+
+    fn all(&mut self) -> [&mut Records; 4] {
+        [&mut self.reads, &mut self.writes, &mut self.atomic_reads, &mut self.atomic_writes]
     }
 
     /// Gives back the memory that a large launch took.
     pub fn trim(&mut self) {
-        if self.reads.pairs.capacity() + self.writes.pairs.capacity() + self.writes.pages.capacity() > KEPT_RECORDS {
+        if self.all().iter().map(|records| records.pairs.capacity() + records.pages.capacity()).sum::<usize>()
+            > KEPT_RECORDS
+        {
             *self = Self::default();
         }
     }
@@ -143,23 +156,33 @@ impl Shadows {
         let own = Stamp { item: witness.first.item.wrapping_add(lane as u32), ..witness.first };
         let writes = self.writes.get(position);
         let reads = matches!(witness.access, Access::Load | Access::Atomic { reads: true });
-        if reads && witness.starts_unwritten && !writes[0].is_some() {
+        if reads && witness.starts_unwritten && !writes[0].is_some() && !self.atomic_writes.get(position)[0].is_some() {
             return Err(Problem::NeverWritten);
         }
         match witness.access {
             Access::Load => {
                 witness.check(own, writes)?;
+                witness.check_atomics(own, &self.atomic_writes, position)?;
                 witness.add(own, self.reads.entry(position)?);
             }
             Access::Store => {
                 witness.check(own, self.reads.get(position))?;
+                witness.check_atomics(own, &self.atomic_reads, position)?;
+                witness.check_atomics(own, &self.atomic_writes, position)?;
                 if changed {
                     witness.check(own, writes)?;
                 }
                 witness.add(own, self.writes.entry(position)?);
             }
-            Access::Atomic { .. } if witness.starts_unwritten => witness.add(own, self.writes.entry(position)?),
-            Access::Atomic { .. } => {}
+            Access::Atomic { reads: true } if !changed => {
+                witness.check(own, writes)?;
+                witness.add(own, self.atomic_reads.entry(position)?);
+            }
+            Access::Atomic { .. } => {
+                witness.check(own, writes)?;
+                witness.check(own, self.reads.get(position))?;
+                witness.add(own, self.atomic_writes.entry(position)?);
+            }
         }
         Ok(())
     }

@@ -148,7 +148,11 @@ impl Accessor<'_, '_> {
         };
         let memory = if layout.name.is_empty() { format!("the {kind}") } else { format!("{kind} `{}`", layout.name) };
         let action = |batch, lane, pc: usize| {
-            let verb = if matches!(code.instructions[pc], Instruction::Load { .. }) { "read" } else { "wrote" };
+            let verb = match code.instructions[pc] {
+                Instruction::Load { .. } => "read",
+                Instruction::Atomic { .. } => "atomically accessed",
+                _ => "wrote",
+            };
             format!("{} {verb} it at {}", grid.describe(batch, lane), code.lines[pc])
         };
         let message = match problem {

@@ -94,7 +94,8 @@ pub fn expand(input: &DeriveInput, fields: Fields) -> syn::Result<TokenStream> {
         #quiet
         impl #params #private::Adt for #ident #arguments #bounds {
             fn definition() -> #private::AdtDef {
-                #private::AdtDef::new::<Self>(#is_enum, &[#(#described),*])
+                use #private::Derefs as _;
+                #private::AdtDef::new::<Self>(#is_enum, &[#(#described),*]).with_derefs(Self::ka_deref(), Self::ka_deref_mut())
             }
         }
         #quiet #value

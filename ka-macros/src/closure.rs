@@ -32,6 +32,10 @@ pub fn expand(closure: &ExprClosure) -> syn::Result<TokenStream> {
     let as_written = inputs.is_empty().then(|| quote!(#lints if false { let _ = move || #body; loop {} }));
     let (captures, slot) = (hidden("captures", 0, Span::call_site()), hidden("slot", 0, Span::call_site()));
     let function = hidden("function", 0, Span::call_site());
+    let statements = match &**body {
+        syn::Expr::Block(syn::ExprBlock { label: None, block: syn::Block { stmts, .. }, .. }) => quote!(#(#stmts)*),
+        _ => quote!(#body),
+    };
     // The first branch ties a slot to the type that is expected, whose bound then types the parameters.
     // `{ captures }` makes the host's closure hold that one variable, whole, where a launch can find it.
     Ok(quote!({
@@ -45,7 +49,7 @@ pub fn expand(closure: &ExprClosure) -> syn::Result<TokenStream> {
                 #private::helpers::see(#function, move |#inputs| #output {
                     #[allow(unused_mut, clippy::let_unit_value)]
                     let #pattern = { #captures };
-                    #body
+                    #statements
                 }),
                 #slot,
                 #private::slot::<#arity>(),

@@ -3,7 +3,7 @@
 use crate::function::Twin;
 use crate::mirror::{self, AddMirrors};
 use crate::names::{Private, conditions, last, quiet, twin_of};
-use crate::{adt, derived, prepare};
+use crate::{adt, derived, implicit, prepare};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -127,11 +127,13 @@ fn expand_impl(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStrea
     let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
     let mirror = implemented.and_then(|path| mirror::of(path, private));
     match implemented {
+        Some(path) if last(path).ident == "Clone" => return implicit::clone(&block, private),
         Some(path) if mirror::needs_no_twins(path) => return Ok(block.into_token_stream()),
-        Some(path) if ["Drop", "Deref", "DerefMut"].iter().any(|name| last(path).ident == name) => {
-            let message = "a kernel never calls `Drop` or `Deref` behind the scenes: give the type a method instead";
-            return Err(Error::new_spanned(path, message));
+        Some(path) if last(path).ident == "Drop" => {
+            return Err(Error::new_spanned(path, "a kernel never runs `Drop`: give the type a method instead"));
         }
+        Some(path) if last(path).ident == "Deref" => return implicit::deref(&block, false, private),
+        Some(path) if last(path).ident == "DerefMut" => return implicit::deref(&block, true, private),
         Some(_) if mirror.is_none() => {}
         _ => {
             let twins = twin_impl(&block, mirror, private)?;

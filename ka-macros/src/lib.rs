@@ -8,6 +8,7 @@ mod body;
 mod closure;
 mod derived;
 mod function;
+mod implicit;
 mod item;
 mod kernel;
 mod library;

@@ -47,7 +47,8 @@ fn declare_extension(name: &Ident, block: &mut ItemImpl, private: &Private) -> s
         }
     }
     let (params, arguments, bounds) = block.generics.split_for_impl();
-    let sized = (!matches!(*block.self_ty, syn::Type::Slice(_))).then(|| quote!(: Sized));
+    let is_text = matches!(&*block.self_ty, syn::Type::Path(ty) if ty.path.is_ident("str"));
+    let sized = (!is_text && !matches!(*block.self_ty, syn::Type::Slice(_))).then(|| quote!(: Sized));
     let quiet = quiet();
     let mut declaration = quote!(#quiet pub trait #name #params #sized #bounds { #(#signatures;)* });
     if name == "FloatTwins" || name == "IntTwins" {

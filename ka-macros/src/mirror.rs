@@ -10,8 +10,8 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, PathArguments, Token, TypeParamBound, parse_quote};
 
-const OPERATORS: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
-const OTHERS: [&str; 17] = [
+pub const OPERATORS: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
+const OTHERS: [&str; 19] = [
     "Neg",
     "Not",
     "Index",
@@ -20,6 +20,8 @@ const OTHERS: [&str; 17] = [
     "PartialOrd",
     "Ord",
     "Default",
+    "AsRef",
+    "AsMut",
     "From",
     "Into",
     "TryFrom",
@@ -57,7 +59,7 @@ pub fn of(path: &syn::Path, private: &Private) -> Option<syn::Path> {
 
 /// Whether an `impl` of this trait has nothing for a kernel to call.
 pub fn needs_no_twins(path: &syn::Path) -> bool {
-    const HOST_ONLY: [&str; 7] = ["Copy", "Clone", "Debug", "Display", "Error", "Hash", "FromStr"];
+    const HOST_ONLY: [&str; 6] = ["Copy", "Debug", "Display", "Error", "Hash", "FromStr"];
     let name = &last(path).ident;
     let is_std_unsafe_marker = ["Send", "Sync", "Pod", "Zeroable"].iter().any(|marker| name == marker);
     is_std_unsafe_marker || HOST_ONLY.iter().chain(IMPLIED.iter().map(|(name, _)| name)).any(|known| name == known)

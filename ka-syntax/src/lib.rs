@@ -29,6 +29,8 @@ pub struct Function {
     pub files: Vec<String>,
     /// The name of each [`Local`].
     pub locals: Vec<String>,
+    /// The variables that `=` writes, as a whole or in a field.
+    pub assigned: Vec<Name>,
     /// The facts, in the order in which the twin has them.
     pub fact_order: Vec<FactId>,
     pub at: Line,
@@ -210,11 +212,19 @@ pub struct Closure {
     pub is_move: bool,
     /// Every variable that it uses. Those that are numbered below `first_local` are captures.
     pub uses: Vec<Name>,
-    /// The variables that it may write as a whole: certainly, or if this method takes them by `&mut`.
-    pub writes: Vec<(Name, Option<FactId>)>,
+    pub writes: Vec<Write>,
     pub first_local: Local,
     pub params: Vec<Pattern>,
     pub body: Expr,
+}
+
+/// Where a closure may write a variable, or a part of it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Write {
+    pub variable: Name,
+    pub is_whole: bool,
+    /// If there is one, it is a write only if this method takes its receiver by `&mut`.
+    pub method: Option<FactId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -66,7 +66,32 @@ impl std::ops::Deref for Wrapper {
         &self.0
     }
 }
-refused!(a_method_through_deref, "through `Deref`", |x| Wrapper([x, 1]).len() as u32);
+refused!(a_method_through_deref, "`impl Deref` that has `#[ka::device]`", |x| Wrapper([x, 1]).len() as u32);
+
+#[ka::device]
+struct Outer(Wrapper);
+
+#[ka::device]
+impl std::ops::Deref for Outer {
+    type Target = Wrapper;
+    fn deref(&self) -> &Wrapper {
+        &self.0
+    }
+}
+refused!(a_field_that_the_target_has_too, "have a field `0`", |x| Outer(Wrapper([x, 1])).0.0[0]);
+
+#[ka::device]
+struct Counted(u32);
+
+#[ka::device]
+impl Clone for Counted {
+    fn clone(&self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+refused!(a_clone_by_hand_inside_another_type, "hand-written `Clone`", |x| Some(Counted(x)).clone().map_or(0, |c| c.0));
+
+refused!(the_bytes_of_a_chosen_text, "can't read a `str`", |x: u32| (if x > 0 { "a" } else { "bc" }).len() as u32);
 
 #[derive(ka::Value)]
 struct Guard(u32);

@@ -3,10 +3,9 @@
 use super::control::LoopExits;
 use super::flow::Exit;
 use super::place::Holds;
-use super::val::{Capture, Closure, Kind};
+use super::val::{Capture, Kind};
 use super::{Flow, Lowering, Place, Stop, Val};
 use crate::twin::{Body, Callee, Fact, Function, Override, Source};
-use crate::value::AdtDef;
 use ka_syntax::{Expr, FactId, Local, Name, Pattern};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -24,14 +23,14 @@ pub(super) struct Frame {
 }
 
 /// What a type's name says about the references at its start.
-struct References {
-    depth: usize,
-    is_mutable: bool,
-    referent: &'static str,
+pub(super) struct References {
+    pub depth: usize,
+    pub is_mutable: bool,
+    pub referent: &'static str,
 }
 
 impl References {
-    fn of(type_name: &'static str) -> Self {
+    pub fn of(type_name: &'static str) -> Self {
         let (mut depth, mut referent) = (0, type_name);
         while let Some(rest) = referent.strip_prefix("&mut ").or_else(|| referent.strip_prefix('&')) {
             (depth, referent) = (depth + 1, rest);
@@ -91,30 +90,6 @@ impl Lowering {
         Ok(function)
     }
 
-    /// Drops the `&`s that rustc's coercion to the named type drops.
-    pub(super) fn coerce(&mut self, val: Val, type_name: &'static str) -> Flow<Val> {
-        let (Val::Ref(place), wanted @ References { depth: 1.., .. }) = (&val, References::of(type_name)) else {
-            return Ok(val);
-        };
-        self.deref_to(place.clone(), wanted.depth - 1, wanted.referent).map(Val::Ref)
-    }
-
-    /// Follows references until `depth` are left.
-    fn deref_to(&mut self, mut place: Place, depth: usize, referent: &'static str) -> Flow<Place> {
-        for _ in depth..self.reference_depth(&place) {
-            place = self.deref(&place)?;
-        }
-        match self.holds(&place) {
-            Holds::Record(Kind::Adt(own), _) if own.path != AdtDef::path_of(referent) => {
-                self.unsupported(format_args!(
-                    "a kernel can't turn `{}` into `{referent}` through `Deref` or `dyn`: name the field instead",
-                    own.path
-                ))
-            }
-            _ => Ok(place),
-        }
-    }
-
     /// Whether the first parameter of `callee` is a `&mut`.
     pub(super) fn writes_receiver(&mut self, callee: Callee) -> Flow<bool> {
         Ok(self.resolve(callee)?.params.first().is_some_and(|name| References::of(name).is_mutable))
@@ -123,7 +98,7 @@ impl Lowering {
     /// Borrows or dereferences `place` to suit the first parameter of `callee`.
     pub(super) fn receiver(&mut self, callee: Callee, place: Place) -> Flow<Val> {
         let wanted = References::of(self.resolve(callee)?.params[0]);
-        let place = self.deref_to(place, wanted.depth.saturating_sub(1), wanted.referent)?;
+        let place = self.deref_to(place, &wanted)?;
         match wanted {
             References { depth: 0, .. } => self.load(&place),
             References { is_mutable: true, .. } => self.writable(place).map(Val::Ref),
@@ -207,46 +182,6 @@ impl Lowering {
         }
         let (val, exit) = (self.as_result(val)?, self.frame().exit);
         self.jump(exit, &val)
-    }
-
-    pub(super) fn closure(&mut self, syntax: &'static ka_syntax::Closure) -> Flow<Val> {
-        let mut locals: Vec<_> =
-            syntax.uses.iter().map(|&name| self.local(name)).filter(|&local| local < syntax.first_local).collect();
-        locals.sort_unstable();
-        locals.dedup();
-        let (mut captures, mut fields) = (Vec::new(), Vec::new());
-        for local in locals {
-            let place = self.variable_place(local)?;
-            let capture = self.capture(syntax, local, &place)?;
-            captures.push((local, capture));
-            fields.push(if let Capture::Reference = capture { Val::Ref(place) } else { self.load(&place)? });
-        }
-        let closure = Closure { syntax, owner: self.frame().function.clone(), captures };
-        Ok(Val::Record(Kind::Closure(Rc::new(closure)), fields.into()))
-    }
-
-    /// rustc captures what a reference points to, and not the variable that holds it, which may then
-    /// change or end while the closure lives. So a reference is copied, unless the closure writes it.
-    fn capture(&mut self, closure: &ka_syntax::Closure, local: Local, place: &Place) -> Flow<Capture> {
-        let is_mutable = matches!(place, Place::Stored(pointer) if !self.is_read_only(pointer));
-        if closure.is_move {
-            return Ok(Capture::Value { is_mutable });
-        }
-        let depth = self.reference_depth(place);
-        if depth == 0 {
-            return Ok(Capture::Reference);
-        }
-        for &(name, method) in &closure.writes {
-            if !is_mutable || self.local(name) != local {
-                continue;
-            }
-            let Some(method) = method else { return Ok(Capture::Reference) };
-            let receiver = References::of(self.resolve(self.callee(method)?)?.params[0]);
-            if receiver.is_mutable && receiver.depth > depth {
-                return Ok(Capture::Reference);
-            }
-        }
-        Ok(Capture::Value { is_mutable: false })
     }
 
     /// Calls the closure or function at a place.

@@ -1,6 +1,5 @@
 //! Expressions.
 
-use super::place::Holds;
 use super::val::{Array, Kind};
 use super::{Flow, Lowering, MAX_DEPTH, Place, Val, location};
 use crate::ErrorKind;
@@ -39,10 +38,10 @@ impl Lowering {
         self.visit(expr, |cx| match &expr.kind {
             ExprKind::Local(name) => cx.variable_place(cx.local(*name)),
             ExprKind::Constant(fact) => cx.constant_place(*fact),
-            ExprKind::Deref(inner) => cx.place(inner, to_write).and_then(|inner| cx.deref(&inner)),
+            ExprKind::Deref(inner) => cx.place(inner, to_write).and_then(|inner| cx.overloaded_deref(inner, to_write)),
             ExprKind::Field { base, name } => {
                 let base = cx.place(base, to_write)?;
-                cx.named_field(base, name)
+                cx.named_field(base, name, to_write)
             }
             ExprKind::Index { base, index, shared, mutable } => {
                 let callee = cx.callee(mutable.filter(|_| to_write).unwrap_or(*shared))?;
@@ -63,22 +62,6 @@ impl Lowering {
     pub(super) fn constant_place(&mut self, fact: FactId) -> Flow<Place> {
         let Fact::Constant(key, evaluate) = self.fact(fact) else { return self.internal("a constant was expected") };
         self.host_constant(key, evaluate)
-    }
-
-    fn named_field(&mut self, base: Place, name: &str) -> Flow<Place> {
-        let base = self.deref_all(base)?;
-        let position = match self.holds(&base) {
-            Holds::Nothing => return self.unreachable(),
-            Holds::Record(Kind::Adt(definition), _) if !definition.is_enum => definition.field(0, name),
-            Holds::Record(Kind::Tuple, _) => name.parse().ok(),
-            _ => None,
-        };
-        match position {
-            Some(position) => self.field(&base, position),
-            None => {
-                self.unsupported(format_args!("a kernel can't reach `.{name}` through `Deref`: name the whole path"))
-            }
-        }
     }
 
     fn value_of(&mut self, expr: &'static Expr) -> Flow<Val> {
@@ -111,9 +94,7 @@ impl Lowering {
             }
             ExprKind::Bool(flag) => self.constant(*flag).into(),
             ExprKind::Text(text) => self.text(text),
-            ExprKind::Bytes(bytes) => {
-                Val::Ref(Self::fixed_forever(Val::array(bytes.iter().map(|&byte| self.constant(byte).into()))))
-            }
+            ExprKind::Bytes(bytes) => self.bytes(bytes),
             ExprKind::Function(fact) => Val::Record(Kind::Function(self.callee(*fact)?), Rc::new([])),
             ExprKind::Closure(closure) => self.closure(closure)?,
             ExprKind::Tuple(items) => Val::tuple(self.eval_all(items)?),
@@ -136,6 +117,11 @@ impl Lowering {
             | ExprKind::CompoundAssign { .. } => self.call_expr(&expr.kind)?,
             kind => self.control(kind)?,
         })
+    }
+
+    /// A reference to a constant array of bytes.
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) -> Val {
+        Val::Ref(Self::fixed_forever(Val::array(bytes.iter().map(|&byte| self.constant(byte).into()))))
     }
 
     fn call_expr(&mut self, kind: &'static ExprKind) -> Flow<Val> {

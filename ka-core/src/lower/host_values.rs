@@ -97,6 +97,16 @@ impl Lowering {
                 let len = words.next().copied().unwrap_or(0) as usize;
                 Val::Ref(Self::fixed_forever(items(self, scalars, item, len)?))
             }
+            (Parts::Text, Scalars::Words(words)) => {
+                let (Some(&start), Some(&len)) = (words.next(), words.next()) else {
+                    return self.internal("a text has no address");
+                };
+                // SAFETY: a constant's words follow its layout, so these are the parts of a `&'static str`.
+                self.text(unsafe {
+                    let start = std::ptr::with_exposed_provenance(start as usize);
+                    std::str::from_utf8_unchecked(std::slice::from_raw_parts(start, len as usize))
+                })
+            }
             (Parts::Shared(element), Scalars::Params(name, _)) => self.shared_argument(element, name)?,
             (Parts::Closure, Scalars::Params(_, closures)) => {
                 let Some(code) = closures.next() else { return self.internal("a closure has no code") };
@@ -105,7 +115,7 @@ impl Lowering {
             (Parts::Buffer(..) | Parts::Shared(_) | Parts::Closure, Scalars::Words(_)) => {
                 return self.unsupported("a constant can't hold a view, a closure or shared memory");
             }
-            (Parts::HostSlice(_), Scalars::Params(name, _)) => {
+            (Parts::HostSlice(_) | Parts::Text, Scalars::Params(name, _)) => {
                 let reason = format!("`{name}` holds a slice of the host's memory: hold a `View` of a buffer instead");
                 return self.refuse(ErrorKind::InvalidInput, reason);
             }
@@ -178,7 +188,12 @@ impl Lowering {
                 let edges = fields.iter().map(|(offset, field)| part(self, *offset, field, None));
                 Shape::Record(kind(ty), edges.collect::<Flow<_>>()?)
             }
-            Parts::Buffer(..) | Parts::Reference(_) | Parts::HostSlice(_) | Parts::Shared(_) | Parts::Closure => {
+            Parts::Buffer(..)
+            | Parts::Reference(_)
+            | Parts::HostSlice(_)
+            | Parts::Text
+            | Parts::Shared(_)
+            | Parts::Closure => {
                 return self.unsupported("shared memory can't hold a reference or a view: hold an index instead");
             }
         };

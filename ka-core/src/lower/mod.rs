@@ -9,7 +9,9 @@
 
 mod arithmetic;
 mod call;
+mod capture;
 mod control;
+mod deref;
 mod emit;
 mod expr;
 mod flow;

@@ -158,6 +158,22 @@ impl Lowering {
         text.write_char(')').ok()
     }
 
+    /// The first path that passes `test`, of the structs and enums that make up a value.
+    pub(crate) fn find_adt(&self, val: &Val, test: fn(&str) -> bool) -> Option<&'static str> {
+        let passing = |kind: &Kind| if let Kind::Adt(adt) = kind { test(adt.path).then_some(adt.path) } else { None };
+        let of_shape = |shape: &Shape| if let Shape::Record(kind, _) = shape { passing(kind) } else { None };
+        let among = |parts: &[Val]| parts.iter().find_map(|part| self.find_adt(part, test));
+        match val {
+            Val::Record(kind, fields) => passing(kind).or_else(|| among(fields)),
+            Val::Array(Array::Items(items)) => among(items),
+            Val::Array(Array::Repeat(item, _)) => self.find_adt(item, test),
+            Val::Array(Array::Stored(slice, _)) => {
+                of_shape(self.storage.find_part(slice.targets[0], &|shape| of_shape(shape).is_some())?)
+            }
+            Val::Unset | Val::Scalar(_) | Val::Ref(_) => None,
+        }
+    }
+
     /// The shape of the first target that has one.
     pub(super) fn shape(&mut self, targets: &[NodeId]) -> Shape {
         let mut shapes = targets.iter().map(|&target| self.storage.read(target));

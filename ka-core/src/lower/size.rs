@@ -22,8 +22,9 @@ impl Lowering {
         if size <= MAX_EXPRESSIONS {
             return Ok(());
         }
-        let reason =
-            format!("with every call inlined it has over {MAX_EXPRESSIONS} expressions: turn repeated calls into loops");
+        let reason = format!(
+            "with every call inlined it has over {MAX_EXPRESSIONS} expressions: turn repeated calls into loops"
+        );
         self.refuse(ErrorKind::LimitExceeded, reason)
     }
 

@@ -48,7 +48,7 @@ pub(super) struct Node {
     pub step: u64,
     /// Whether it is in a closure, which may refer to a variable that rustc lets end before it does.
     is_captured: bool,
-    born: Time,
+    pub born: Time,
     last_read: Time,
 }
 
@@ -130,6 +130,16 @@ impl Storage {
         let parent = &self[parent];
         let instances = len.map(|len| len.saturating_mul(parent.instances.unwrap_or(1))).or(parent.instances);
         self.add(Node { shape: Shape::Unset, instances, step: 1, last_read: 0, ..parent.clone() })
+    }
+
+    /// The first shape that passes `test`, of a node or of a part of it.
+    pub fn find_part(&self, node: NodeId, test: &dyn Fn(&Shape) -> bool) -> Option<&Shape> {
+        match &self[node].shape {
+            shape if test(shape) => Some(shape),
+            Shape::Record(_, edges) => edges.iter().find_map(|edge| self.find_part(edge.node, test)),
+            Shape::Array(edge, _) => self.find_part(edge.node, test),
+            _ => None,
+        }
     }
 
     pub fn set_step(&mut self, node: NodeId, step: u64) {

@@ -37,6 +37,10 @@ impl<T, const N: usize> [T; N] {
         std::array::from_fn(|index| &*element(self, index))
     }
 
+    fn each_mut(&mut self) -> [&mut T; N] {
+        std::array::from_fn(|index| element(self, index))
+    }
+
     fn as_slice(&self) -> &[T] {
         self
     }

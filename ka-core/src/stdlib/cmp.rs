@@ -4,6 +4,9 @@ use super::primitives::element;
 use ka_ir::{BinaryOp, CompareOp};
 use ka_macros::twins;
 use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::marker::PhantomData;
+use std::num::FpCategory;
+use std::ops::Range;
 
 #[twins]
 #[diagnostic::on_unimplemented(
@@ -252,6 +255,9 @@ mixed! {
     impl[T: PartialEq, const N: usize] [T; N], [T], |a, b| a[..] == b[..];
     impl[T: PartialEq, const N: usize] [T; N], &[T], |a, b| a[..] == b[..];
     impl[T: PartialEq] [T], [T], |a, b| a.len() == b.len() && (0..a.len()).all(|k| *element(a, k) == *element(b, k));
+    impl[] FpCategory, FpCategory, |a, b| *a as u8 == *b as u8;
+    impl[T: ?Sized] PhantomData<T>, PhantomData<T>, |a, b| true;
+    impl[T: PartialEq] Range<T>, Range<T>, |a, b| a.start == b.start && a.end == b.end;
     impl[T: PartialEq] Option<T>, Option<T>, |a, b| match (a, b) {
         (Some(a), Some(b)) => *a == *b,
         _ => a.is_none() && b.is_none(),
@@ -261,6 +267,13 @@ mixed! {
         (Err(a), Err(b)) => *a == *b,
         _ => false,
     };
+}
+
+#[twins]
+impl DeviceOrd for Ordering {
+    fn cmp(&self, other: &Self) -> Ordering {
+        by_total_order(*self as i8, *other as i8)
+    }
 }
 
 #[twins]
@@ -333,7 +346,7 @@ macro_rules! equal_tuples {
         }
     )*};
 }
-equal_tuples!(() (0: A) (0: A 1: B) (0: A 1: B 2: C) (0: A 1: B 2: C 3: D));
+equal_tuples!(() (0: A) (0: A 1: B) (0: A 1: B 2: C) (0: A 1: B 2: C 3: D) (0: A 1: B 2: C 3: D 4: E) (0: A 1: B 2: C 3: D 4: E 5: F));
 
 #[twins(OrderingTwins)]
 impl Ordering {

@@ -1,4 +1,4 @@
-//! `From`, `TryFrom`, `Default` and `Clone`.
+//! `From`, `TryFrom`, `Default`, `AsRef` and `AsMut`.
 
 use super::primitives::{cast, opaque, retype, subslice};
 use crate::lang::Int;
@@ -8,6 +8,7 @@ use ka_syntax::Number;
 // Under this name the macros add no mirrors to a bound.
 use std::convert as real;
 use std::marker::PhantomData;
+use std::num::Wrapping;
 
 #[twins]
 #[diagnostic::on_unimplemented(
@@ -47,6 +48,26 @@ lossless! {
     i32 => i64 i128 f64;
     i64 => i128;
     f32 => f64;
+}
+
+macro_rules! repackings {
+    ($($from:ty => $to:ty, |$value:pat_param| $result:expr;)*) => {$(
+        #[twins]
+        impl<T> DeviceFrom<$from> for $to {
+            fn from($value: $from) -> Self {
+                $result
+            }
+        }
+    )*};
+}
+repackings! {
+    T => Option<T>, |value| Some(value);
+    (T, T) => [T; 2], |(a, b)| [a, b];
+    (T, T, T) => [T; 3], |(a, b, c)| [a, b, c];
+    (T, T, T, T) => [T; 4], |(a, b, c, d)| [a, b, c, d];
+    [T; 2] => (T, T), |[a, b]| (a, b);
+    [T; 3] => (T, T, T), |[a, b, c]| (a, b, c);
+    [T; 4] => (T, T, T, T), |[a, b, c, d]| (a, b, c, d);
 }
 
 #[twins]
@@ -89,6 +110,13 @@ checked!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 fn narrowed<T: Int, To: Int>(value: T) -> Option<To> {
     let result = cast::<To>(value);
     (cast::<T>(result) == value && (result < To::ZERO) == (value < T::ZERO)).then_some(result)
+}
+
+#[twins]
+impl DeviceTryFrom<u32> for char {
+    fn try_from(code: u32) -> Result<char, std::char::CharTryFromError> {
+        char::from_u32(code).ok_or(opaque())
+    }
 }
 
 macro_rules! arrays {
@@ -162,13 +190,46 @@ defaults! {
     impl[A: Default, B: Default, C: Default, D: Default] (A, B, C, D) = (A::default(), B::default(), C::default(), D::default());
     impl[T: Default, const N: usize] [T; N] = std::array::from_fn(|_| T::default());
     impl[T] Option<T> = None;
+    impl[T] &[T] = &[];
+    impl[T: Default] Wrapping<T> = Wrapping(T::default());
     impl[T: ?Sized] PhantomData<T> = PhantomData;
 }
 
-/// Nothing in a kernel owns anything, so a clone is a copy.
-#[twins(CloneTwins)]
-impl<T: Clone> T {
-    fn clone(&self) -> Self {
-        *self
+macro_rules! borrows {
+    ($($mirror:ident::$method:ident(&$($mut:ident)?), $message:literal;)*) => {$(
+        #[twins]
+        #[diagnostic::on_unimplemented(message = $message, note = "add `#[ka::device]` to that `impl`")]
+        pub trait $mirror<T: ?Sized> {
+            fn $method(&$($mut)? self) -> &$($mut)? T;
+        }
+
+        borrows!(@forward $mirror::$method(&$($mut)?), [T], [T] [T]);
+        borrows!(@forward $mirror::$method(&$($mut)?), [T], [T, const N: usize] [T; N]);
+
+        #[twins]
+        impl<R: $mirror<T> + ?Sized, T: ?Sized> $mirror<T> for &$($mut)? R {
+            fn $method(&$($mut)? self) -> &$($mut)? T {
+                R::$method(*self)
+            }
+        }
+    )*};
+    (@forward $mirror:ident::$method:ident(&$($mut:ident)?), $to:ty, [$($generic:tt)*] $from:ty) => {
+        #[twins]
+        impl<$($generic)*> $mirror<$to> for $from {
+            fn $method(&$($mut)? self) -> &$($mut)? $to {
+                self
+            }
+        }
+    };
+}
+borrows! {
+    DeviceAsRef::as_ref(&), "a kernel has no `AsRef<{T}>` for `{Self}`";
+    DeviceAsMut::as_mut(&mut), "a kernel has no `AsMut<{T}>` for `{Self}`";
+}
+
+#[twins]
+impl<R: DeviceAsRef<T> + ?Sized, T: ?Sized> DeviceAsRef<T> for &mut R {
+    fn as_ref(&self) -> &T {
+        R::as_ref(*self)
     }
 }

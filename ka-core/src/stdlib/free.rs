@@ -2,7 +2,8 @@
 
 use super::primitives::HeldAs;
 use ka_macros::twins;
-use std::iter::{Once, Repeat, RepeatN, Successors, Zip};
+use std::cmp::Ordering;
+use std::iter::{Empty, FromFn, Once, Repeat, RepeatN, RepeatWith, Successors, Zip};
 
 pub use super::array::from_fn;
 
@@ -69,4 +70,50 @@ pub fn repeat_n<T: Clone>(value: T, count: usize) -> RepeatN<T> {
 #[twins]
 pub fn successors<T, F: FnMut(&T) -> Option<T>>(first: Option<T>, next: F) -> Successors<T, F> {
     HeldAs::from_parts((first, next))
+}
+
+#[twins]
+pub fn min_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, compare: F) -> T {
+    if compare(&a, &b).is_le() { a } else { b }
+}
+
+#[twins]
+pub fn max_by<T, F: FnOnce(&T, &T) -> Ordering>(a: T, b: T, compare: F) -> T {
+    if compare(&a, &b).is_gt() { a } else { b }
+}
+
+#[twins]
+pub fn min_by_key<T, F: FnMut(&T) -> K, K: Ord>(a: T, b: T, mut key: F) -> T {
+    if key(&b) < key(&a) { b } else { a }
+}
+
+#[twins]
+pub fn max_by_key<T, F: FnMut(&T) -> K, K: Ord>(a: T, b: T, mut key: F) -> T {
+    if key(&b) < key(&a) { a } else { b }
+}
+
+#[twins]
+pub fn align_of<T>() -> usize {
+    const { std::mem::align_of::<T>() }
+}
+
+#[twins]
+pub fn black_box<T>(value: T) -> T {
+    value
+}
+
+#[twins]
+pub fn empty<T>() -> Empty<T> {
+    HeldAs::from_parts((None,))
+}
+
+#[twins]
+pub fn repeat_with<T, F: FnMut() -> T>(next: F) -> RepeatWith<F> {
+    HeldAs::from_parts((next,))
+}
+
+/// `iter::from_fn`.
+#[twins]
+pub fn iter_from_fn<T, F: FnMut() -> Option<T>>(next: F) -> FromFn<F> {
+    HeldAs::from_parts((next,))
 }

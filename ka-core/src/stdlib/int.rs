@@ -1,8 +1,8 @@
-//! The methods of the integers, `bool` and `char`.
+//! The methods of the integers and `bool`.
 //!
 //! One body serves signed and unsigned types alike. rustc has checked that the user's type has the method.
 
-use super::primitives::{cast, retype};
+use super::primitives::cast;
 use crate::lang::{Int, Number};
 use crate::lower::Val;
 use crate::value::Scalar;
@@ -427,62 +427,3 @@ impl bool {
         builtin!(|cx, [flag, value]| cx.option(flag, value, <Option<T> as crate::value::Adt>::definition()))
     }
 }
-
-macro_rules! ascii {
-    ($twins:ident: $ty:ty { $($own:tt)* }) => {
-        #[twins($twins)]
-        impl $ty {
-            fn is_ascii(&self) -> bool {
-                (*self as u32) < 128
-            }
-
-            fn is_ascii_digit(&self) -> bool {
-                *self as u32 - ('0' as u32) < 10
-            }
-
-            fn is_ascii_lowercase(&self) -> bool {
-                *self as u32 - ('a' as u32) < 26
-            }
-
-            fn is_ascii_uppercase(&self) -> bool {
-                *self as u32 - ('A' as u32) < 26
-            }
-
-            fn is_ascii_alphabetic(&self) -> bool {
-                self.is_ascii_lowercase() | self.is_ascii_uppercase()
-            }
-
-            fn is_ascii_alphanumeric(&self) -> bool {
-                self.is_ascii_alphabetic() | self.is_ascii_digit()
-            }
-
-            fn is_ascii_hexdigit(&self) -> bool {
-                self.is_ascii_digit() | ((*self as u32 | 32) - ('a' as u32) < 6)
-            }
-
-            fn is_ascii_whitespace(&self) -> bool {
-                matches!(*self as u32, 9 | 10 | 12 | 13 | 32)
-            }
-
-            fn eq_ignore_ascii_case(&self, other: &Self) -> bool {
-                self.to_ascii_lowercase() == other.to_ascii_lowercase()
-            }
-
-            fn to_ascii_lowercase(&self) -> Self {
-                cast(*self as u32 + 32 * self.is_ascii_uppercase() as u32)
-            }
-
-            fn to_ascii_uppercase(&self) -> Self {
-                cast(*self as u32 - 32 * self.is_ascii_lowercase() as u32)
-            }
-
-            $($own)*
-        }
-    };
-}
-ascii!(ByteTwins: u8 {});
-ascii!(CharTwins: char {
-    fn from_u32(code: u32) -> Option<char> {
-        (code < 0x11_0000 && code >> 11 != 0x1b).then_some(retype(code))
-    }
-});

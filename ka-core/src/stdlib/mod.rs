@@ -5,20 +5,27 @@
 //! A body that is `builtin!(..)` builds its IR directly.
 
 mod array;
+mod ascii;
+mod clone;
 mod cmp;
 mod convert;
 mod float;
+mod float_bits;
 pub mod free;
 mod int;
 pub(crate) mod iter;
 mod number;
 mod ops;
 mod option;
+mod overflow;
 pub(crate) mod primitives;
 mod range;
+mod result;
 mod slice;
+mod slice_parts;
 mod wrappers;
 
+pub use clone::OwnClone;
 pub use float::FloatTwins;
 pub use int::IntTwins;
 pub(crate) use number::NumberTwins;
@@ -29,8 +36,8 @@ pub use option::{FromResidual, Try};
 pub mod mirror {
     pub use super::cmp::{DeviceOrd as Ord, DevicePartialEq as PartialEq, DevicePartialOrd as PartialOrd};
     pub use super::convert::{
-        DeviceDefault as Default, DeviceFrom as From, DeviceInto as Into, DeviceTryFrom as TryFrom,
-        DeviceTryInto as TryInto,
+        DeviceAsMut as AsMut, DeviceAsRef as AsRef, DeviceDefault as Default, DeviceFrom as From, DeviceInto as Into,
+        DeviceTryFrom as TryFrom, DeviceTryInto as TryInto,
     };
     pub use super::iter::{
         DeviceDoubleEndedIterator as DoubleEndedIterator, DeviceIntoIterator as IntoIterator,
@@ -42,18 +49,24 @@ pub mod mirror {
 /// What a twin's body has in scope: the twins of inherent methods, and of the traits of std's prelude.
 pub mod std_twins {
     pub use super::array::ArrayTwins as _;
+    pub use super::ascii::{ByteSliceTwins as _, ByteTwins as _, CharTwins as _, TextTwins as _};
+    pub use super::clone::CloneTwins as _;
     pub use super::cmp::OrderingTwins as _;
-    pub use super::convert::CloneTwins as _;
     pub use super::float::{FloatTwins as _, FloatTwinsFirst as _};
-    pub use super::int::{BoolTwins as _, ByteTwins as _, CharTwins as _, IntTwins as _, IntTwinsFirst as _};
-    pub use super::iter::{ChunksExactTwins as _, PeekableTwins as _};
+    pub use super::float_bits::{DoubleTwins as _, SingleTwins as _};
+    pub use super::int::{BoolTwins as _, IntTwins as _, IntTwinsFirst as _};
+    pub use super::iter::{ChunksExactMutTwins as _, ChunksExactTwins as _, IterTwins as _, PeekableTwins as _};
     pub use super::mirror::{
-        Default as _, DoubleEndedIterator as _, From as _, Into as _, IntoIterator as _, Iterator as _, Ord as _,
-        PartialEq as _, PartialOrd as _, TryFrom as _, TryInto as _,
+        AsMut as _, AsRef as _, Default as _, DoubleEndedIterator as _, From as _, Into as _, IntoIterator as _,
+        Iterator as _, Ord as _, PartialEq as _, PartialOrd as _, TryFrom as _, TryInto as _,
     };
     pub use super::number::CastTwins as _;
-    pub use super::option::{OptionRefTwins as _, OptionTwins as _, ResultTwins as _};
-    pub use super::range::{RangeInclusiveTwins as _, RangeTwins as _};
+    pub use super::option::{ControlFlowTwins as _, OptionRefTwins as _, OptionTwins as _};
+    pub use super::overflow::OverflowTwins as _;
+    pub use super::range::{RangeFromTwins as _, RangeInclusiveTwins as _, RangeTwins as _};
+    pub use super::result::ResultTwins as _;
     pub use super::slice::SliceTwins as _;
+    pub use super::slice_parts::SlicePartTwins as _;
+    pub use crate::twin::AnyAmount as _;
     pub use crate::twin::facts::{HasIndexMut as _, LacksIndexMut as _};
 }

@@ -1,7 +1,9 @@
-//! `Option`, `Result` and the `?` operator.
+//! `Option`, `ControlFlow` and the `?` operator.
 
+use super::primitives::{Is, retype};
 use ka_macros::twins;
 use std::convert::Infallible;
+use std::ops::ControlFlow;
 
 /// What `?` works on. The macros write `x?` as a `match` on `branch`.
 #[twins]
@@ -62,6 +64,45 @@ impl<T, E> Try for Result<T, E> {
 impl<T, E, F: From<E>> FromResidual<(E,)> for Result<T, F> {
     fn from_residual((error,): (E,)) -> Self {
         Err(F::from(error))
+    }
+}
+
+#[twins]
+impl<B, C> Try for ControlFlow<B, C> {
+    type Output = C;
+    type Residual = [B; 1];
+
+    fn branch(self) -> Result<C, [B; 1]> {
+        match self {
+            ControlFlow::Continue(output) => Ok(output),
+            ControlFlow::Break(value) => Err([value]),
+        }
+    }
+
+    fn from_output(output: C) -> Self {
+        ControlFlow::Continue(output)
+    }
+}
+
+#[twins]
+impl<B, C> FromResidual<[B; 1]> for ControlFlow<B, C> {
+    fn from_residual([value]: [B; 1]) -> Self {
+        ControlFlow::Break(value)
+    }
+}
+
+#[twins(ControlFlowTwins)]
+impl<B, C> ControlFlow<B, C> {
+    fn is_break(&self) -> bool {
+        matches!(self, ControlFlow::Break(_))
+    }
+
+    fn is_continue(&self) -> bool {
+        !self.is_break()
+    }
+
+    fn break_value(self) -> Option<B> {
+        if let ControlFlow::Break(value) = self { Some(value) } else { None }
     }
 }
 
@@ -189,22 +230,44 @@ impl<T> Option<T> {
         self.as_mut().unwrap_unchecked()
     }
 
+    fn insert(&mut self, value: T) -> &mut T {
+        *self = Some(value);
+        self.as_mut().unwrap_unchecked()
+    }
+
+    fn take_if<P: FnOnce(&mut T) -> bool>(&mut self, test: P) -> Option<T> {
+        if self.as_mut().is_some_and(test) { self.take() } else { None }
+    }
+
+    fn inspect<F: FnOnce(&T)>(self, f: F) -> Self {
+        self.as_ref().map(f);
+        self
+    }
+
+    fn iter(&self) -> std::option::Iter<'_, T> {
+        self.into_iter()
+    }
+
+    fn transpose<U, E>(self) -> Result<Option<U>, E>
+    where
+        T: Is<Result<U, E>>,
+    {
+        self.map_or(Ok(None), |inner| retype::<Result<U, E>>(inner).map(Some))
+    }
+
+    fn unzip<A, B>(self) -> (Option<A>, Option<B>)
+    where
+        T: Is<(A, B)>,
+    {
+        retype::<Option<(A, B)>>(self).map_or((None, None), |(a, b)| (Some(a), Some(b)))
+    }
+
     fn flatten<U>(self) -> Option<U>
     where
-        T: IsOption<Value = U>,
+        T: Is<Option<U>>,
     {
-        self.and_then(|inner| super::primitives::retype(inner))
+        self.and_then(|inner| retype(inner))
     }
-}
-
-/// Lets `flatten` name what is in the inner `Option`.
-pub trait IsOption {
-    /// What it may hold.
-    type Value;
-}
-
-impl<T> IsOption for Option<T> {
-    type Value = T;
 }
 
 #[twins(OptionRefTwins)]
@@ -214,89 +277,6 @@ impl<T, R: std::ops::Deref<Target = T>> Option<R> {
     }
 
     fn cloned(self) -> Option<T> {
-        self.map(|value| *value)
-    }
-}
-
-#[twins(ResultTwins)]
-impl<T, E> Result<T, E> {
-    fn is_ok(&self) -> bool {
-        matches!(self, Ok(_))
-    }
-
-    fn is_err(&self) -> bool {
-        matches!(self, Err(_))
-    }
-
-    fn is_ok_and<F: FnOnce(T) -> bool>(self, test: F) -> bool {
-        self.map_or(false, test)
-    }
-
-    fn ok(self) -> Option<T> {
-        self.map_or(None, Some)
-    }
-
-    fn err(self) -> Option<E> {
-        self.map_or_else(Some, |_| None)
-    }
-
-    fn unwrap(self) -> T {
-        self.expect("called `Result::unwrap()` on an `Err` value")
-    }
-
-    fn expect(self, message: &str) -> T {
-        match self {
-            Err(error) => panic!("{message}: {error:?}"),
-            Ok(value) => value,
-        }
-    }
-
-    fn unwrap_err(self) -> E {
-        match self {
-            Ok(value) => panic!("called `Result::unwrap_err()` on an `Ok` value: {value:?}"),
-            Err(error) => error,
-        }
-    }
-
-    fn unwrap_or(self, default: T) -> T {
-        self.map_or(default, |value| value)
-    }
-
-    fn unwrap_or_else<F: FnOnce(E) -> T>(self, default: F) -> T {
-        self.map_or_else(default, |value| value)
-    }
-
-    fn unwrap_or_default(self) -> T
-    where
-        T: Default,
-    {
-        self.unwrap_or_else(|_| T::default())
-    }
-
-    fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Result<U, E> {
-        self.map_or_else(Err, |value| Ok(f(value)))
-    }
-
-    fn map_err<U, F: FnOnce(E) -> U>(self, f: F) -> Result<T, U> {
-        self.map_or_else(|error| Err(f(error)), Ok)
-    }
-
-    fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U {
-        self.map_or_else(|_| default, f)
-    }
-
-    fn map_or_else<U, D: FnOnce(E) -> U, F: FnOnce(T) -> U>(self, default: D, f: F) -> U {
-        match self {
-            Ok(value) => f(value),
-            Err(error) => default(error),
-        }
-    }
-
-    fn and_then<U, F: FnOnce(T) -> Result<U, E>>(self, f: F) -> Result<U, E> {
-        self.map_or_else(Err, f)
-    }
-
-    fn or_else<U, F: FnOnce(E) -> Result<T, U>>(self, f: F) -> Result<T, U> {
-        self.map_or_else(f, Ok)
+        self.map(|value| super::clone::cloned(&*value))
     }
 }

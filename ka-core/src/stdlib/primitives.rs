@@ -68,3 +68,8 @@ pub trait HeldAs: Sized {
 pub fn hidden_state<R, F: FnOnce() -> R>(make: F) -> R {
     builtin!(|cx, [make]| cx.once(typeid::of::<F>(), make))
 }
+
+/// Says that two types are one, for a method that only some instances of a generic type have.
+pub trait Is<T> {}
+
+impl<T> Is<T> for T {}

@@ -29,8 +29,19 @@ impl<T: PartialOrd> Range<T> {
     }
 }
 
+#[twins(RangeFromTwins)]
+impl<T: PartialOrd> RangeFrom<T> {
+    fn contains(&self, value: &T) -> bool {
+        self.start <= *value
+    }
+}
+
 #[twins(RangeInclusiveTwins)]
 impl<T: PartialOrd> RangeInclusive<T> {
+    fn new(start: T, end: T) -> Self {
+        start..=end
+    }
+
     fn start(&self) -> &T {
         inclusive_parts(self).0
     }

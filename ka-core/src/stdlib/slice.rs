@@ -1,5 +1,6 @@
 //! Indexing, and the methods of slices.
 
+use super::clone::cloned;
 use super::mirror;
 use super::primitives::{HeldAs, element, retype, subslice};
 use super::range::inclusive_parts;
@@ -18,6 +19,8 @@ pub trait DeviceSliceIndex<T>: SliceIndex<[T]> + Sized {
     /// Panics as std does, unless it fits.
     fn check(&self, len: usize);
 
+    fn first_position(&self) -> usize;
+
     fn pick<'a>(self, slice: &[T]) -> &'a mut Self::Output;
 }
 
@@ -29,6 +32,10 @@ impl<T> DeviceSliceIndex<T> for usize {
 
     fn check(&self, len: usize) {
         assert!(*self < len, "index out of bounds: the len is {len} but the index is {}", *self);
+    }
+
+    fn first_position(&self) -> usize {
+        *self
     }
 
     fn pick<'a>(self, slice: &[T]) -> &'a mut T {
@@ -52,6 +59,11 @@ macro_rules! ranges {
                 let ends_inside = if $past == 0 { end <= $len } else { end < $len };
                 assert!(ends_inside, "range end index {} out of range for slice of length {}", end, $len);
                 assert!(start <= end + $past, "slice index starts at {} but ends at {}", start, end + $past);
+            }
+
+            fn first_position(&self) -> usize {
+                let $range = self;
+                $start
             }
 
             fn pick<'a>(self, slice: &[T]) -> &'a mut [T] {
@@ -109,12 +121,16 @@ fn insertion_sort<T>(slice: &mut [T], mut is_less: impl FnMut(&T, &T) -> bool) {
 
 /// The parts of any iterator over `count` runs of `size` elements.
 #[twins]
-fn runs<'a, T, I: HeldAs<Parts = (&'a [T], Range<usize>, usize)>>(slice: &'a [T], count: usize, size: usize) -> I {
+pub(super) fn runs<'a, T, I: HeldAs<Parts = (&'a [T], Range<usize>, usize)>>(
+    slice: &'a [T],
+    count: usize,
+    size: usize,
+) -> I {
     I::from_parts((slice, 0..count, size))
 }
 
 #[twins]
-fn chunk_count(len: usize, size: usize, with_remainder: bool) -> usize {
+pub(super) fn chunk_count(len: usize, size: usize, with_remainder: bool) -> usize {
     assert!(size != 0, "chunk size must be non-zero");
     if with_remainder { len.div_ceil(size) } else { len / size }
 }
@@ -250,7 +266,7 @@ impl<T> [T] {
 
     fn fill(&mut self, value: T) {
         for index in 0..self.len() {
-            *element(self, index) = value;
+            *element(self, index) = cloned(&value);
         }
     }
 
@@ -265,17 +281,21 @@ impl<T> [T] {
         }
     }
 
-    fn copy_within(&mut self, from: Range<usize>, to: usize) {
-        let count = self[from.start..from.end].len();
+    fn copy_within(&mut self, from: impl DeviceSliceIndex<T, Output = [T]>, to: usize) {
+        let source = &self[from];
+        let (count, is_forward) = (source.len(), to <= from.first_position());
         assert!(to <= self.len() - count, "dest is out of bounds");
         for step in 0..count {
-            let offset = if to <= from.start { step } else { count - 1 - step };
-            *element(self, to + offset) = *element(self, from.start + offset);
+            let offset = if is_forward { step } else { count - 1 - step };
+            *element(self, to + offset) = *element(source, offset);
         }
     }
 
     fn clone_from_slice(&mut self, from: &[T]) {
-        self.copy_from_slice(from);
+        assert!(self.len() == from.len(), "destination and source slices have different lengths");
+        for index in 0..self.len() {
+            *element(self, index) = cloned(element(from, index));
+        }
     }
 
     fn contains(&self, wanted: &T) -> bool

@@ -65,9 +65,30 @@ operators! {
     Add::add, AddAssign::add_assign, Wrapping<T>, |a, b| a + b.0;
     Sub::sub, SubAssign::sub_assign, Wrapping<T>, |a, b| a - b.0;
     Mul::mul, MulAssign::mul_assign, Wrapping<T>, |a, b| a * b.0;
+    Div::div, DivAssign::div_assign, Wrapping<T>, |a, b| a.wrapping_div(b.0);
+    Rem::rem, RemAssign::rem_assign, Wrapping<T>, |a, b| a.wrapping_rem(b.0);
     BitAnd::bitand, BitAndAssign::bitand_assign, Wrapping<T>, |a, b| a & b.0;
     BitOr::bitor, BitOrAssign::bitor_assign, Wrapping<T>, |a, b| a | b.0;
     BitXor::bitxor, BitXorAssign::bitxor_assign, Wrapping<T>, |a, b| a ^ b.0;
     Shl::shl, ShlAssign::shl_assign, usize, |a, amount| a << amount as u32;
     Shr::shr, ShrAssign::shr_assign, usize, |a, amount| a >> amount as u32;
+}
+
+macro_rules! unary {
+    ($($name:ident::$method:ident, |$a:ident| $result:expr;)*) => {$(
+        #[twins]
+        impl<T: Int> mirror::$name for Wrapping<T>
+        where
+            Self: real::$name<Output = Self>,
+        {
+            fn $method(self) -> Self {
+                let $a = self.0;
+                Wrapping($result)
+            }
+        }
+    )*};
+}
+unary! {
+    Neg::neg, |a| a.wrapping_neg();
+    Not::not, |a| !a;
 }

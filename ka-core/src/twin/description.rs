@@ -1,7 +1,7 @@
 //! What a twin says about its function.
 
-use super::slot::Signature;
 use super::fact_tree::FactTree;
+use super::slot::Signature;
 use super::{Fact, Facts, Slot, any, conjure, slot};
 use crate::lower::{Flow, Lowering, Val};
 use parking_lot::Mutex;

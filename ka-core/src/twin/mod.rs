@@ -13,6 +13,7 @@ mod closure;
 mod description;
 mod fact_tree;
 pub mod facts;
+mod lookup;
 mod overrides;
 mod slot;
 pub mod unmarked;
@@ -24,14 +25,14 @@ pub(crate) use description::{Body, Source};
 pub use description::{Call, Callee, Describe, Function, Sig, sig};
 pub use fact_tree::Facts;
 pub use facts::Fact;
+pub use lookup::{Derefs, Probe, When, dereferenced_by, is_in_scope};
 pub use overrides::{Override, same_signature};
-pub use slot::{Receiver, Slot, slot, slot_of};
+pub use slot::{AnyAmount, Receiver, Slot, slot, slot_of};
 
 /// What the body of a twin calls.
 pub mod helpers {
     pub use super::facts::*;
     pub use super::slot::{evaluate, expected, link, peek, receiver, see};
-    pub use super::unmarked::HasDeviceMethod;
 
     /// Stands for a value in code that never runs.
     pub fn any<T>() -> T {

@@ -1,6 +1,7 @@
 //! The variants and fields of structs and enums.
 
 use crate::host::Arguments;
+use crate::twin::Callee;
 use std::any::type_name;
 use std::cmp::Ordering;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
@@ -19,6 +20,10 @@ pub trait Adt {
 pub struct AdtDef {
     /// The type's path, without generic arguments.
     pub(crate) path: &'static str,
+    /// Its whole name.
+    pub(crate) type_name: &'static str,
+    pub(crate) deref: Option<Callee>,
+    pub(crate) deref_mut: Option<Callee>,
     pub(crate) is_enum: bool,
     pub(crate) needs_drop: bool,
     pub(crate) variants: Vec<Variant>,
@@ -51,11 +56,19 @@ impl AdtDef {
         let variants = specs.iter().map(variant).collect();
         Self {
             path: Self::path_of(type_name::<T>()),
+            type_name: type_name::<T>(),
+            deref: None,
+            deref_mut: None,
             is_enum,
             needs_drop: std::mem::needs_drop::<T>(),
             variants,
             fields,
         }
+    }
+
+    /// Adds what [`Derefs`](crate::twin::Derefs) finds.
+    pub fn with_derefs(self, deref: Option<Callee>, deref_mut: Option<Callee>) -> Self {
+        Self { deref, deref_mut, ..self }
     }
 
     /// A type's name, up to its generic arguments.
@@ -93,6 +106,8 @@ std_types! {
     impl[T] Option<T>: true, "None" = 0 {}, "Some" = 1 { "0": T };
     impl[T, E] Result<T, E>: true, "Ok" = 0 { "0": T }, "Err" = 1 { "0": E };
     impl[] Ordering: true, "Less" = -1 {}, "Equal" = 0 {}, "Greater" = 1 {};
+    impl[] std::num::FpCategory: true, "Nan" = 0 {}, "Infinite" = 1 {}, "Zero" = 2 {}, "Subnormal" = 3 {}, "Normal" = 4 {};
+    impl[B, C] std::ops::ControlFlow<B, C>: true, "Continue" = 0 { "0": C }, "Break" = 1 { "0": B };
     impl[T] Range<T>: false, "" = 0 { "start": T, "end": T };
     impl[T] RangeInclusive<T>: false, "" = 0 { "start": T, "end": T, "exhausted": bool };
     impl[T] RangeFrom<T>: false, "" = 0 { "start": T };

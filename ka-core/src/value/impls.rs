@@ -120,6 +120,12 @@ value!(impl[T: Value] &[T] {
     arguments.scalar(0)
 });
 
+value!(impl[] &'static str {
+    Layout::of::<Self>(Parts::Text);
+    |text, arguments| [text.as_ptr().expose_provenance(), text.len()].into_iter().for_each(|word| arguments.scalar(word as u64));
+    Value::bind(&"", arguments)
+});
+
 value!(impl[T: ?Sized] PhantomData<T> { Layout::adt::<Self>(Vec::new()); |_, _| (); () });
 
 value!(impl[] Ordering {

@@ -83,6 +83,8 @@ pub(crate) enum Parts {
     Reference(Box<Layout>),
     /// A slice of the host's memory, which only a constant can be. It binds its length, then its elements.
     HostSlice(Box<Layout>),
+    /// A `&'static str`, which only a constant can be. It binds its address and its length.
+    Text,
     /// A slice of shared memory. It binds its length.
     Shared(Box<Layout>),
     /// It binds its code, which has the layout of its captures, and then those.

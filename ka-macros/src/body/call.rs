@@ -13,22 +13,8 @@ use syn::spanned::Spanned;
 use syn::{ExprPath, PathArguments};
 
 /// The free functions of std that have twins, in `ka_core::stdlib::free`.
-const STD_FUNCTIONS: [&str; 14] = [
-    "min",
-    "max",
-    "swap",
-    "replace",
-    "take",
-    "drop",
-    "size_of",
-    "from_fn",
-    "zip",
-    "once",
-    "repeat",
-    "repeat_n",
-    "identity",
-    "successors",
-];
+const STD_FUNCTIONS: &str = "align_of black_box drop empty from_fn identity max max_by max_by_key min min_by min_by_key \
+    once repeat repeat_n repeat_with replace size_of successors swap take zip";
 const PRIMITIVES: [&str; 16] = [
     "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
     "usize",
@@ -71,7 +57,7 @@ fn number_twins(path: &ExprPath) -> Option<TokenStream> {
 }
 
 fn may_be_std_function(path: &ExprPath) -> bool {
-    !is_associated(path) && STD_FUNCTIONS.iter().any(|name| last(&path.path).ident == name)
+    !is_associated(path) && STD_FUNCTIONS.split(' ').any(|name| last(&path.path).ident == name)
 }
 
 /// An expression for the twin of the function at `path`.
@@ -110,7 +96,10 @@ fn with_twin(
         });
     }
     let generics = std::mem::replace(&mut function.arguments, PathArguments::None);
-    let (private, name) = (private.at(span), function.ident.clone());
+    let (private, mut name) = (private.at(span), function.ident.clone());
+    if name == "from_fn" && path.path.segments.last().is_some_and(|module| module.ident == "iter") {
+        name = Ident::new("iter_from_fn", span);
+    }
     path.path.segments.push(function);
     let fallback = if is_std {
         quote_spanned!(span=> #private::std_functions::#name)
@@ -135,9 +124,7 @@ fn ungroup(expr: &mut syn::Expr) {
 
 impl Body<'_> {
     fn note_method(&mut self, name: &Ident) {
-        let mut twin = twin_of(name);
-        twin.set_span(Span::call_site());
-        self.methods.insert(twin);
+        self.methods.insert(name.clone());
     }
 
     fn variable(&mut self, path: &mut ExprPath, is_called: bool) -> Option<Name> {

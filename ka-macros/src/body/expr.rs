@@ -11,6 +11,9 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{BinOp, Error, Lit, UnOp};
 
+/// See [`Body::settle_amount`].
+const MAX_OPEN_SHIFTS: usize = 64;
+
 /// Whether a place may be written. Only then is its `IndexMut` looked for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
@@ -128,6 +131,7 @@ impl Body<'_> {
             }
             E::Assign(assign) => {
                 let place = Box::new(self.whole(&mut assign.left, Use::MayWrite)?);
+                self.scopes.note_assignment(&place);
                 (assign.eq_token.span, ExprKind::Assign { place, value: self.boxed(&mut assign.right)? })
             }
             _ => return self.control(expr),
@@ -199,8 +203,16 @@ impl Body<'_> {
     }
 
     /// An operand, and a slot that has its type.
-    fn operand(&mut self, expr: &mut syn::Expr, usage: Use, is_place: bool, span: Span) -> syn::Result<(Expr, syn::Ident)> {
-        if !self.in_cast && let Some(value) = literal_number(expr)? {
+    fn operand(
+        &mut self,
+        expr: &mut syn::Expr,
+        usage: Use,
+        is_place: bool,
+        span: Span,
+    ) -> syn::Result<(Expr, syn::Ident)> {
+        if !self.in_cast
+            && let Some(value) = literal_number(expr)?
+        {
             let slot = self.see(expr, span);
             let ty = self.slots.fact("number_type", &[&slot], span);
             return Ok((self.node(span, ExprKind::Number { value, ty }), slot));
@@ -219,15 +231,31 @@ impl Body<'_> {
             return Ok(ExprKind::If { conditions: vec![Condition::Bool(left)], then, otherwise: Some(otherwise) });
         };
         let (assigns, compares) = (reader.ends_with("_assign"), reader.len() == 2);
+        let is_unsuffixed = matches!(&*binary.right, syn::Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) if int.suffix().is_empty());
         let usage = if assigns { Use::MayWrite } else { Use::Read };
         let (left, left_slot) = self.operand(&mut binary.left, usage, assigns || compares, span)?;
         let (right, right_slot) = self.operand(&mut binary.right, Use::Read, compares, span)?;
+        if reader.starts_with("sh")
+            && matches!(right.kind, ExprKind::Number { value: Number::Int(0..128), .. })
+            && is_unsuffixed
+        {
+            self.settle_amount(&mut binary.right, &left_slot, span);
+        }
         let callee = self.slots.fact(&reader, &[&left_slot, &right_slot], span);
         Ok(match (assigns, compares) {
             (true, _) => ExprKind::CompoundAssign { callee, place: Box::new(left), value: Box::new(right) },
             (_, true) => ExprKind::Compare { callee, left: Box::new(left), right: Box::new(right) },
             _ => ExprKind::Call { callee, args: vec![left, right] },
         })
+    }
+
+    /// rustc leaves the type of the `3` in `x >> 3` open to the end, which slows all that follows. This
+    /// settles it, but fails if `x` has no type yet and then gets no integer's. So it is for long bodies.
+    fn settle_amount(&mut self, amount: &mut syn::Expr, shifted: &syn::Ident, span: Span) {
+        self.literal_shifts += 1;
+        if self.literal_shifts > MAX_OPEN_SHIFTS {
+            replace(amount, quote_spanned!(span=> #shifted.ka_amount(#amount)));
+        }
     }
 
     fn index(&mut self, expr: &mut syn::ExprIndex, usage: Use) -> syn::Result<ExprKind> {

@@ -7,6 +7,7 @@ mod call;
 mod control;
 mod desugar;
 mod expr;
+mod methods;
 mod pattern;
 mod scopes;
 mod slots;
@@ -32,10 +33,11 @@ struct Body<'a> {
     scopes: Scopes,
     files: Vec<String>,
     temporaries: usize,
+    literal_shifts: usize,
     /// Whether a cast is round this expression, and so may decide the type of a literal in it.
     in_cast: bool,
     free_variables: Vec<Ident>,
-    /// The twins of the methods and associated functions that are used.
+    /// The methods and associated functions that are used.
     methods: BTreeSet<Ident>,
 }
 
@@ -55,18 +57,20 @@ pub fn free_variables(signature: &syn::Signature, block: &syn::Block, private: &
 pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Private) -> syn::Result<TokenStream> {
     let (mut body, mut patterns, mut block) = (Body::new(private), patterns(signature), block.clone());
     let ((params, tree), at) = (body.function(&mut patterns, &mut block)?, body.line(signature.ident.span()));
+    let assigned = std::mem::take(&mut body.scopes.assigned);
     let (locals, hygiene) = body.scopes.finish();
     let name = signature.ident.unraw().to_string();
     let Frame { declarations, facts, order: fact_order } = body.slots.finish();
     let (is_library, files) = (is_library(), body.files);
-    let function = ka_syntax::Function { name, is_library, files, locals, fact_order, at, params, body: tree };
+    let function =
+        ka_syntax::Function { name, is_library, files, locals, assigned, fact_order, at, params, body: tree };
     let (syntax, patterns) = (Literal::byte_string(&function.encode()), list(patterns.iter()));
     let (sig, helpers) = (hidden("sig", 0, Span::call_site()), helpers(Span::call_site()));
-    let stand_bys = (!is_library && !body.methods.is_empty()).then(|| stand_bys(&body.methods));
+    let traits = (!is_library).then(|| methods::traits(&body.methods, &signature.ident, private));
     // After `loop {}` rustc still infers types, but it neither checks borrows nor generates code.
     Ok(quote!(|#sig| {
         use #private::{helpers as #helpers, std_twins::*};
-        #stand_bys
+        #traits
         #sig.source(#syntax, #hygiene, || {
             loop {};
             #declarations
@@ -76,20 +80,21 @@ pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Privat
     }))
 }
 
-/// These twins apply to no type. But where there is no other, rustc reports their bound, in our words.
-fn stand_bys(methods: &BTreeSet<Ident>) -> TokenStream {
-    let (helpers, methods) = (helpers(Span::call_site()), methods.iter());
-    quote! {
-        trait __KaMethods { #(fn #methods(&self) {})* }
-        impl<T: #helpers::HasDeviceMethod + ?::core::marker::Sized> __KaMethods for T {}
-    }
-}
-
 impl<'a> Body<'a> {
     fn new(private: &'a Private) -> Self {
         let (slots, scopes) = (Slots::new(), Scopes::default());
- let (files, free_variables, methods) = Default::default();
-        Self { private, slots, scopes, files, temporaries: 0, in_cast: false, free_variables, methods }
+        let (files, free_variables, methods) = Default::default();
+        Self {
+            private,
+            slots,
+            scopes,
+            files,
+            temporaries: 0,
+            literal_shifts: 0,
+            in_cast: false,
+            free_variables,
+            methods,
+        }
     }
 
     fn function(&mut self, params: &mut [syn::Pat], block: &mut syn::Block) -> syn::Result<(Vec<Pattern>, Expr)> {

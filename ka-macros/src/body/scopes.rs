@@ -4,7 +4,7 @@
 //! it. So where spelling leaves a doubt, rustc decides: it evaluates a constant that has the body's
 //! scopes, in which each declaration is a `let` of its own number, with the user's span.
 
-use ka_syntax::{Expr, ExprKind, FactId, Local, Name};
+use ka_syntax::{Expr, ExprKind, FactId, Local, Name, Write};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use std::collections::{HashMap, HashSet};
@@ -29,8 +29,9 @@ pub struct Scopes {
     pub loops: Vec<Local>,
     /// Every use of a variable so far.
     pub uses: Vec<Name>,
-    /// See [`ka_syntax::Closure::writes`].
-    pub writes: Vec<(Name, Option<FactId>)>,
+    pub writes: Vec<Write>,
+    /// See [`ka_syntax::Function::assigned`].
+    pub assigned: Vec<Name>,
 }
 
 /// Variables and labels are separate namespaces, and neither may meet a constant of the user's.
@@ -92,8 +93,20 @@ impl Scopes {
     }
 
     pub fn note_write(&mut self, place: &Expr, method: Option<FactId>) {
-        if let ExprKind::Local(name) = place.kind {
-            self.writes.push((name, method));
+        let mut root = place;
+        while let ExprKind::Field { base, .. } | ExprKind::Index { base, .. } = &root.kind {
+            root = base;
+        }
+        if let ExprKind::Local(variable) = root.kind {
+            self.writes.push(Write { variable, is_whole: std::ptr::eq(root, place), method });
+        }
+    }
+
+    pub fn note_assignment(&mut self, place: &Expr) {
+        match &place.kind {
+            ExprKind::Local(variable) => self.assigned.push(*variable),
+            ExprKind::Field { base, .. } => self.note_assignment(base),
+            _ => {}
         }
     }
 

@@ -3,3 +3,5 @@
 mod codecs;
 mod geometry;
 mod numerics;
+mod simulations;
+mod text;

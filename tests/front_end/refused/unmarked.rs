@@ -35,7 +35,12 @@ fn method(x: &mut [f32], point: Point) {
 
 #[ka::kernel]
 fn std_method(x: &mut [f32]) {
-    x[0] = x[0].next_up();
+    x[0] = x[0].to_string().len() as f32;
+}
+
+#[ka::kernel]
+fn associated(x: &mut [f32], point: Point) {
+    x[0] = Point::length(point);
 }
 
 #[ka::kernel]

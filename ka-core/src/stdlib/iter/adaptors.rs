@@ -1,11 +1,12 @@
 //! Iterators that are made from others.
 
 use super::{DeviceDoubleEndedIterator, DeviceIterator};
+use crate::stdlib::clone::cloned;
 use crate::stdlib::primitives::HeldAs;
 use ka_macros::twins;
 use std::iter::{
-    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Map, MapWhile, Peekable, Rev, Scan,
-    Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Fuse, Inspect, Map, MapWhile,
+    Peekable, Rev, Scan, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
 };
 
 macro_rules! held_as {
@@ -17,6 +18,7 @@ macro_rules! held_as {
 }
 held_as! {
     impl[I, F] Map<I, F> = (I, F);
+    impl[I, F] Inspect<I, F> = (I, F);
     impl[I] Copied<I> = (I,);
     impl[I] Cloned<I> = (I,);
     impl[I] Rev<I> = (I,);
@@ -33,6 +35,7 @@ held_as! {
     impl[I, S, F] Scan<I, S, F> = (I, S, F);
     // The flag is set once the first part is done with.
     impl[A, B] Chain<A, B> = (A, B, bool);
+    impl[I] Fuse<I> = (I, bool);
     impl[I, P] TakeWhile<I, P> = (I, P, bool);
     impl[I, P] SkipWhile<I, P> = (I, P, bool);
     impl[I: Iterator] Peekable<I> = (I, Option<Option<I::Item>>);
@@ -90,7 +93,8 @@ macro_rules! item_by_item {
 item_by_item! {
     impl[I: Iterator, B, F: FnMut(I::Item) -> B] Map<I, F>, pure: false, |parts, item| (parts.1)(item);
     impl['a, T: Copy + 'a, I: Iterator<Item = &'a T>] Copied<I>, pure: true, |parts, item| *item;
-    impl['a, T: Clone + 'a, I: Iterator<Item = &'a T>] Cloned<I>, pure: true, |parts, item| *item;
+    impl['a, T: Clone + 'a, I: Iterator<Item = &'a T>] Cloned<I>, pure: true, |parts, item| cloned(item);
+    impl[I: Iterator, F: FnMut(&I::Item)] Inspect<I, F>, pure: false, |parts, item| ((parts.1)(&item), item).1;
 }
 
 #[twins]
@@ -330,6 +334,11 @@ stepwise! {
         *is_done = *is_done || !test(item);
         *is_done
     });
+    impl[I: Iterator] Fuse<I>, |(inner, is_done)| {
+        let item = (!*is_done).then(|| I::next(inner))?;
+        *is_done = item.is_none();
+        item
+    };
     impl[A: Iterator, B: Iterator<Item = A::Item>] Chain<A, B>, |(first, second, is_done)| {
         let item = if *is_done { None } else { A::next(first) };
         *is_done = item.is_none();
@@ -385,6 +394,13 @@ impl<I: Iterator> Peekable<I> {
     fn peek(&mut self) -> Option<&I::Item> {
         let (inner, peeked) = self.parts();
         peeked.get_or_insert_with(|| I::next(inner)).as_ref()
+    }
+
+    fn next_if_eq<T: ?Sized>(&mut self, expected: &T) -> Option<I::Item>
+    where
+        I::Item: PartialEq<T>,
+    {
+        self.next_if(|item| *item == *expected)
     }
 
     fn next_if(&mut self, test: impl FnOnce(&I::Item) -> bool) -> Option<I::Item> {

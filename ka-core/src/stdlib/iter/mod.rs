@@ -8,7 +8,7 @@ mod adaptors;
 mod sources;
 
 pub use adaptors::PeekableTwins;
-pub use sources::ChunksExactTwins;
+pub use sources::{ChunksExactMutTwins, ChunksExactTwins, IterTwins};
 
 use super::Try;
 use super::cmp::DeviceOrd;
@@ -16,11 +16,12 @@ use super::primitives::{HeldAs, refuse};
 use crate::lang::Number;
 use ka_macros::twins;
 use std::cmp::Ordering;
+use std::num::Wrapping;
 // Under this name the macros add no mirror to a bound.
 use std::iter as real;
 use std::iter::{
-    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Map, MapWhile, Peekable, Rev, Scan,
-    Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
+    Chain, Cloned, Copied, Cycle, Enumerate, Filter, FilterMap, FlatMap, Flatten, Fuse, Inspect, Map, MapWhile,
+    Peekable, Rev, Scan, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip,
 };
 
 #[twins]
@@ -196,7 +197,15 @@ pub trait DeviceIterator: real::Iterator + Sized {
     }
 
     fn cycle(self) -> Cycle<Self> {
-        HeldAs::from_parts((self, self))
+        HeldAs::from_parts((super::clone::cloned(&self), self))
+    }
+
+    fn inspect<F: FnMut(&Self::Item)>(self, f: F) -> Inspect<Self, F> {
+        HeldAs::from_parts((self, f))
+    }
+
+    fn fuse(self) -> Fuse<Self> {
+        HeldAs::from_parts((self, false))
     }
 
     // Consumers.
@@ -298,6 +307,48 @@ pub trait DeviceIterator: real::Iterator + Sized {
         })
     }
 
+    fn eq<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialEq<I::Item>,
+    {
+        let mut other = other.into_iter();
+        for item in self {
+            if !other.next().is_some_and(|theirs| item == theirs) {
+                return false;
+            }
+        }
+        other.next().is_none()
+    }
+
+    fn ne<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialEq<I::Item>,
+    {
+        !DeviceIterator::eq(self, other)
+    }
+
+    fn cmp<I: IntoIterator<Item = Self::Item>>(self, other: I) -> Ordering
+    where
+        Self::Item: Ord,
+    {
+        let mut other = other.into_iter();
+        for item in self {
+            match other.next().map_or(Ordering::Greater, |theirs| DeviceOrd::cmp(&item, &theirs)) {
+                Ordering::Equal => {}
+                order => return order,
+            }
+        }
+        other.next().map_or(Ordering::Equal, |_| Ordering::Less)
+    }
+
+    fn is_sorted(mut self) -> bool
+    where
+        Self::Item: PartialOrd,
+    {
+        let Some(mut last) = self.next() else { return true };
+        self.all(|item| std::mem::replace(&mut last, item) <= item)
+    }
+
     fn min_by<F: FnMut(&Self::Item, &Self::Item) -> Ordering>(self, mut compare: F) -> Option<Self::Item> {
         self.reduce(|best, item| if compare(&best, &item).is_gt() { item } else { best })
     }
@@ -342,6 +393,20 @@ pub trait DeviceDoubleEndedIterator: DeviceIterator {
         Some(item)
     }
 
+    fn nth_back(&mut self, skipped: usize) -> Option<Self::Item> {
+        for _ in 0..skipped {
+            self.next_back()?;
+        }
+        self.next_back()
+    }
+
+    fn rfold<B, F: FnMut(B, Self::Item) -> B>(self, start: B, f: F) -> B
+    where
+        Self: real::DoubleEndedIterator,
+    {
+        self.rev().fold(start, f)
+    }
+
     fn rfind<P: FnMut(&Self::Item) -> bool>(&mut self, mut test: P) -> Option<Self::Item> {
         loop {
             let item = self.next_back()?;
@@ -375,6 +440,29 @@ macro_rules! totals {
         impl<'a, T: Number> $mirror<&'a T> for T {
             fn $method<I: Iterator<Item = &'a T>>(items: I) -> T {
                 items.fold(T::$start, |total, item| total $op *item)
+            }
+        }
+
+        #[twins]
+        impl<T: $mirror<A>, A> $mirror<Option<A>> for Option<T> {
+            fn $method<I: Iterator<Item = Option<A>>>(items: I) -> Self {
+                <Result<T, ()>>::$method(items.map(|item| item.ok_or(()))).ok()
+            }
+        }
+
+        #[twins]
+        impl<T: $mirror<A>, A, E> $mirror<Result<A, E>> for Result<T, E> {
+            fn $method<I: Iterator<Item = Result<A, E>>>(items: I) -> Self {
+                let mut failure = None;
+                let total = T::$method(items.map_while(|item| item.map_err(|error| failure = Some(error)).ok()));
+                failure.map_or(Ok(total), Err)
+            }
+        }
+
+        #[twins]
+        impl<T: Number> $mirror for Wrapping<T> {
+            fn $method<I: Iterator<Item = Self>>(items: I) -> Self {
+                Wrapping(items.map(|item| item.0).$method())
             }
         }
     )*};

@@ -1,11 +1,14 @@
 //! Iterators over slices, arrays and single values.
 
 use super::{DeviceDoubleEndedIterator, DeviceIntoIterator, DeviceIterator};
+use crate::stdlib::clone::cloned;
 use crate::stdlib::primitives::{HeldAs, element, subslice};
 use ka_macros::twins;
-use std::iter::{Once, Repeat, RepeatN, Successors};
+use std::iter::{Empty, FromFn, Once, Repeat, RepeatN, RepeatWith, Successors};
 use std::ops::Range;
-use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, Windows};
+use std::slice::{
+    ChunkBy, Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, RChunks, RChunksMut, Split, Windows,
+};
 
 /// A counted iterator whose second part is the range of positions that remain.
 macro_rules! by_position {
@@ -47,16 +50,40 @@ by_position! {
     impl['a, T] ChunksMut<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k * size, size.min(slice.len() - k * size));
     impl['a, T] ChunksExact<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k * size, size);
     impl['a, T] ChunksExactMut<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k * size, size);
+    impl['a, T] RChunks<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| last_of(subslice(slice, 0, slice.len() - k * size), size);
+    impl['a, T] RChunksMut<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| last_of(subslice(slice, 0, slice.len() - k * size), size);
+    impl['a] std::str::Bytes<'a> as Runs<'a, u8>, |&mut (slice, ..), k| *element(slice, k);
     impl['a, T] Windows<'a, T> as Runs<'a, T>, |&mut (slice, _, size), k| subslice(slice, k, size);
-    impl[T: Clone] RepeatN<T> as (T, Range<usize>), |(item, _), k| *item;
+    impl[T: Clone] RepeatN<T> as (T, Range<usize>), |(item, _), k| cloned(item);
     impl[T, const N: usize] std::array::IntoIter<T, N> as ([T; N], Range<usize>), |(items, _), k| *element(items, k);
+}
+
+/// The last `count` elements, or all if there are fewer.
+#[twins]
+fn last_of<'a, T>(slice: &[T], count: usize) -> &'a mut [T] {
+    subslice(slice, slice.len().saturating_sub(count), count.min(slice.len()))
+}
+
+#[twins(IterTwins)]
+impl<'a, T: 'a> Iter<'a, T> {
+    fn as_slice(&self) -> &'a [T] {
+        subslice(self.parts().0, self.parts().1.start, self.ka_remaining())
+    }
+}
+
+#[twins(ChunksExactMutTwins)]
+impl<'a, T: 'a> ChunksExactMut<'a, T> {
+    fn into_remainder(self) -> &'a mut [T] {
+        let &mut (slice, _, size) = self.parts();
+        last_of(slice, slice.len() % size)
+    }
 }
 
 #[twins(ChunksExactTwins)]
 impl<'a, T: 'a> ChunksExact<'a, T> {
     fn remainder(&self) -> &'a [T] {
         let &mut (slice, _, size) = self.parts();
-        subslice(slice, slice.len() - slice.len() % size, slice.len() % size)
+        last_of(slice, slice.len() % size)
     }
 }
 
@@ -78,6 +105,7 @@ into_iterators! {
     impl['a, T, const N: usize] &'a mut [T; N], |array| array.iter_mut();
     impl[T, const N: usize] [T; N], |array| HeldAs::from_parts((array, 0..N));
     impl[T] Option<T>, |option| HeldAs::from_parts((option,));
+    impl[T, E] Result<T, E>, |result| HeldAs::from_parts((result.ok(),));
     impl['a, T] &'a Option<T>, |option| HeldAs::from_parts((option.as_ref(),));
 }
 
@@ -109,7 +137,9 @@ macro_rules! at_most_one {
     )*};
 }
 at_most_one! {
+    impl[T] Empty<T>: T;
     impl[T] Once<T>: T;
+    impl[T] std::result::IntoIter<T>: T;
     impl[T] std::option::IntoIter<T>: T;
     impl['a, T] std::option::Iter<'a, T>: &'a T;
 }
@@ -128,22 +158,46 @@ impl<T: Clone> DeviceIterator for Repeat<T> {
     }
 
     fn ka_item(&mut self, _: usize) -> T {
-        self.parts().0
+        cloned(&self.parts().0)
     }
 }
 
-impl<T, F> HeldAs for Successors<T, F> {
-    type Parts = (Option<T>, F);
-}
+/// An iterator that has only `next`.
+macro_rules! stepwise {
+    ($(impl[$($generic:tt)*] $ty:ty as $parts:ty, |$held:pat_param| $next:expr;)*) => {$(
+        impl<$($generic)*> HeldAs for $ty {
+            type Parts = $parts;
+        }
 
-#[twins]
-impl<T, F: FnMut(&T) -> Option<T>> DeviceIterator for Successors<T, F> {
-    fn next(&mut self) -> Option<T> {
-        let (pending, successor) = self.parts();
+        #[twins]
+        impl<$($generic)*> DeviceIterator for $ty {
+            fn next(&mut self) -> Option<Self::Item> {
+                let $held = self.parts();
+                $next
+            }
+        }
+    )*};
+}
+stepwise! {
+    impl[T, F: FnMut() -> Option<T>] FromFn<F> as (F,), |(next,)| next();
+    impl[T, F: FnMut() -> T] RepeatWith<F> as (F,), |(next,)| Some(next());
+    impl[T, F: FnMut(&T) -> Option<T>] Successors<T, F> as (Option<T>, F), |(pending, successor)| {
         let item = (*pending)?;
         *pending = successor(&item);
         Some(item)
-    }
+    };
+    impl['a, T, F: FnMut(&T) -> bool] Split<'a, T, F> as (&'a [T], F, bool), |(rest, is_separator, is_done)| {
+        let all = (!*is_done).then_some(*rest)?;
+        let end = all.iter().position(|item| is_separator(item)).unwrap_or(all.len());
+        (*rest, *is_done) = (&*subslice(all, end + 1, all.len() - end - 1), end == all.len());
+        Some(&*subslice(all, 0, end))
+    };
+    impl['a, T, F: FnMut(&T, &T) -> bool] ChunkBy<'a, T, F> as (&'a [T], F), |(rest, belong_together)| {
+        let all = (!rest.is_empty()).then_some(*rest)?;
+        let end = (1..all.len()).find(|&k| !belong_together(element(all, k - 1), element(all, k))).unwrap_or(all.len());
+        *rest = subslice(all, end, all.len() - end);
+        Some(&*subslice(all, 0, end))
+    };
 }
 
 #[twins]

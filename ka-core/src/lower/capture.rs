@@ -1,0 +1,82 @@
+//! What a closure holds of the variables round it.
+
+use super::call::References;
+use super::storage::{Home, NodeId, Shape};
+use super::val::{Capture, Closure, Kind};
+use super::{Flow, Lowering, Place, Val};
+use ka_syntax::{Local, Write};
+use std::rc::Rc;
+
+impl Lowering {
+    pub(super) fn closure(&mut self, syntax: &'static ka_syntax::Closure) -> Flow<Val> {
+        let mut locals: Vec<_> =
+            syntax.uses.iter().map(|&name| self.local(name)).filter(|&local| local < syntax.first_local).collect();
+        locals.sort_unstable();
+        locals.dedup();
+        let (mut captures, mut fields) = (Vec::new(), Vec::new());
+        for local in locals {
+            let (capture, field) = self.capture(syntax, local)?;
+            captures.push((local, capture));
+            fields.push(field);
+        }
+        let closure = Closure { syntax, owner: self.frame().function.clone(), captures };
+        Ok(Val::Record(Kind::Closure(Rc::new(closure)), fields.into()))
+    }
+
+    /// Even without `move`, rustc may move a variable in, or capture what a reference in it points to.
+    /// The variable may then change while the closure lives, so the closure needs a copy.
+    fn capture(&mut self, closure: &ka_syntax::Closure, local: Local) -> Flow<(Capture, Val)> {
+        let place = self.variable_place(local)?;
+        let storage = match &place {
+            Place::Stored(pointer) if !self.is_read_only(pointer) => Some(pointer.targets[0]),
+            _ => None,
+        };
+        if closure.is_move {
+            return Ok((Capture::Value { is_mutable: storage.is_some() }, self.load(&place)?));
+        }
+        let depth = self.reference_depth(&place);
+        if storage.is_some() && self.is_written_by(closure, local, depth)? {
+            return Ok((Capture::Reference, Val::Ref(place)));
+        }
+        if depth > 0 {
+            return Ok((Capture::Value { is_mutable: false }, self.load(&place)?));
+        }
+        let Some(variable) = storage.filter(|&variable| self.may_change_unseen(local, variable)) else {
+            return Ok((Capture::Reference, Val::Ref(place)));
+        };
+        // A reference that the closure returns may last as long as the variable.
+        let node = self.storage.root(Home::Snapshot, "", self.storage[variable].born);
+        let (copy, val) = (self.pointer_to(node), self.load(&place)?);
+        self.store(&copy, &val)?;
+        Ok((Capture::Reference, Val::Ref(Place::Stored(copy))))
+    }
+
+    /// Whether the closure may write the variable itself, whose type starts with `depth` references.
+    fn is_written_by(&mut self, closure: &ka_syntax::Closure, local: Local, depth: usize) -> Flow<bool> {
+        for &Write { variable, is_whole, method } in &closure.writes {
+            if self.local(variable) != local || (depth > 0 && !is_whole) {
+                continue;
+            }
+            let Some(method) = method else { return Ok(true) };
+            let receiver = References::of(self.resolve(self.callee(method)?)?.params[0]);
+            if receiver.is_mutable && receiver.depth > depth {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the borrow checker may let the variable change while a closure that reads it lives.
+    fn may_change_unseen(&self, local: Local, variable: NodeId) -> bool {
+        let syntax = self.source().syntax;
+        let has = |test: fn(&Shape) -> bool| self.storage.find_part(variable, &test).is_some();
+        // To call a closure may be to write it.
+        if syntax.is_library || has(|shape| matches!(shape, Shape::Record(Kind::Closure(_) | Kind::HostClosure(_), _)))
+        {
+            return false;
+        }
+        let may_be_moved = has(|shape| matches!(shape, Shape::Record(Kind::Adt(_), _)));
+        has(|shape| matches!(shape, Shape::Ref(_)))
+            || (may_be_moved && syntax.assigned.iter().any(|&name| self.local(name) == local))
+    }
+}

@@ -1,0 +1,81 @@
+//! The dereferences that rustc adds: of references, and through a type's own `Deref`.
+
+use super::call::References;
+use super::place::Holds;
+use super::val::Kind;
+use super::{Flow, Lowering, Place, Val};
+use crate::value::AdtDef;
+
+impl Lowering {
+    /// Makes the dereferences of rustc's coercion to the named type.
+    pub(super) fn coerce(&mut self, val: Val, type_name: &'static str) -> Flow<Val> {
+        let (Val::Ref(place), wanted @ References { depth: 1.., .. }) = (&val, References::of(type_name)) else {
+            return Ok(val);
+        };
+        self.deref_to(place.clone(), &wanted).map(Val::Ref)
+    }
+
+    /// Dereferences until a reference to the place is what is `wanted`, or else the place's value is.
+    pub(super) fn deref_to(&mut self, mut place: Place, wanted: &References) -> Flow<Place> {
+        for _ in wanted.depth.saturating_sub(1)..self.reference_depth(&place) {
+            place = self.deref(&place)?;
+        }
+        let is_wanted = |own: &AdtDef| match own.deref {
+            Some(_) => own.type_name == wanted.referent,
+            None => own.path == AdtDef::path_of(wanted.referent),
+        };
+        match self.holds(&place) {
+            Holds::Record(Kind::Adt(own), _) if !is_wanted(&own) => {
+                let target = self.overloaded_deref(place, wanted.is_mutable)?;
+                self.deref_to(target, wanted)
+            }
+            _ => Ok(place),
+        }
+    }
+
+    /// `*place`, for a reference or any other type.
+    pub(super) fn overloaded_deref(&mut self, place: Place, to_write: bool) -> Flow<Place> {
+        let Holds::Record(Kind::Adt(own), _) = self.holds(&place) else { return self.deref(&place) };
+        let Some(callee) = (if to_write { own.deref_mut } else { own.deref }) else {
+            let name = if to_write { "DerefMut" } else { "Deref" };
+            return self.unsupported(format_args!(
+                "this takes `{}` through `{name}` or `dyn`: a kernel needs an `impl {name}` that has `#[ka::device]`, \
+                 and no bounds that the type itself lacks",
+                own.path
+            ));
+        };
+        let place = if to_write { self.writable(place)? } else { place };
+        self.call(callee, vec![Val::Ref(place)]).and_then(|target| self.referent(target))
+    }
+
+    /// `base.name`.
+    pub(super) fn named_field(&mut self, base: Place, name: &str, to_write: bool) -> Flow<Place> {
+        let base = self.deref_all(base)?;
+        let (position, owner) = match self.holds(&base) {
+            Holds::Nothing => return self.unreachable(),
+            Holds::Record(Kind::Adt(own), _) => (own.field(0, name).filter(|_| !own.is_enum), Some(own)),
+            Holds::Record(Kind::Tuple, len) => (name.parse().ok().filter(|&position| position < len), None),
+            _ => (None, None),
+        };
+        let through_deref = |cx: &mut Self, to_write| {
+            let target = cx.overloaded_deref(base.clone(), to_write)?;
+            cx.named_field(target, name, to_write)
+        };
+        let Some(position) = position else {
+            return match owner {
+                Some(_) => through_deref(self, to_write),
+                None => self.unsupported(format_args!("a kernel can't reach `.{name}`: name the whole path")),
+            };
+        };
+        // rustc passes over a private field. The trial's code is dropped, and inside `deref` it fails.
+        if let Some(own) = owner.filter(|own| own.deref.is_some())
+            && self.new_block(|cx| through_deref(cx, false)).1.is_ok()
+        {
+            return self.unsupported(format_args!(
+                "both `{}` and its `Deref` target have a field `{name}`: use a pattern, or write the `*` out",
+                own.path
+            ));
+        }
+        self.field(&base, position)
+    }
+}

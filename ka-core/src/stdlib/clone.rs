@@ -1,0 +1,40 @@
+//! `Clone`. Nothing in a kernel owns anything, so a derived clone is a copy.
+
+use ka_macros::twins;
+
+/// A type whose `Clone` is written by hand. Only a call on that very type finds its twin.
+pub struct OwnClone {
+    /// Where the `impl` is.
+    pub module: &'static str,
+    /// The type's name, with no path.
+    pub name: &'static str,
+}
+inventory::collect!(OwnClone);
+
+/// A generic type has no path that its `impl` could name, so this goes by the crate and the name.
+fn has_own_clone(path: &str) -> bool {
+    inventory::iter::<OwnClone>().any(|own| {
+        path.rsplit("::").next() == Some(own.name) && path.split("::").next() == own.module.split("::").next()
+    })
+}
+
+#[twins]
+pub fn cloned<T>(value: &T) -> T {
+    builtin!(|cx, [value]| {
+        let val = cx.load(&cx.referent(value)?)?;
+        match cx.find_adt(&val, has_own_clone) {
+            Some(path) => cx.unsupported(format_args!(
+                "a kernel can't reach the hand-written `Clone` of `{path}` through generic code or another type: \
+                 call `.clone()` on that type itself, or derive it"
+            )),
+            None => Ok(val),
+        }
+    })
+}
+
+#[twins(CloneTwins)]
+impl<T: Clone> T {
+    fn clone(&self) -> Self {
+        cloned(self)
+    }
+}

@@ -1,0 +1,68 @@
+//! The methods of `f32` and `f64` that go by their bits.
+
+use super::primitives::cast;
+use ka_macros::twins;
+use std::num::FpCategory;
+
+macro_rules! floats {
+    ($($twins:ident: $ty:ident, $bits:ident, $bytes:literal;)*) => {$(
+        #[twins($twins)]
+        impl $ty {
+            fn to_le_bytes(self) -> [u8; $bytes] {
+                self.to_bits().to_le_bytes()
+            }
+
+            fn to_be_bytes(self) -> [u8; $bytes] {
+                self.to_bits().to_be_bytes()
+            }
+
+            fn to_ne_bytes(self) -> [u8; $bytes] {
+                self.to_le_bytes()
+            }
+
+            fn from_le_bytes(bytes: [u8; $bytes]) -> $ty {
+                $ty::from_bits($bits::from_le_bytes(bytes))
+            }
+
+            fn from_be_bytes(bytes: [u8; $bytes]) -> $ty {
+                $ty::from_bits($bits::from_be_bytes(bytes))
+            }
+
+            fn from_ne_bytes(bytes: [u8; $bytes]) -> $ty {
+                $ty::from_le_bytes(bytes)
+            }
+
+            fn next_up(self) -> $ty {
+                let bits = self.to_bits();
+                $ty::from_bits(match () {
+                    _ if self.is_nan() || bits == $ty::INFINITY.to_bits() => bits,
+                    _ if bits << 1 == 0 => 1,
+                    _ => bits + 1 - 2 * cast::<$bits>(self.is_sign_negative()),
+                })
+            }
+
+            fn next_down(self) -> $ty {
+                -(-self).next_up()
+            }
+
+            fn midpoint(self, other: $ty) -> $ty {
+                let half = $ty::MAX / 2.0;
+                if self.abs() <= half && other.abs() <= half { (self + other) / 2.0 } else { self / 2.0 + other / 2.0 }
+            }
+
+            fn classify(self) -> FpCategory {
+                match () {
+                    _ if self.is_nan() => FpCategory::Nan,
+                    _ if self.is_infinite() => FpCategory::Infinite,
+                    _ if self.is_normal() => FpCategory::Normal,
+                    _ if self.is_subnormal() => FpCategory::Subnormal,
+                    _ => FpCategory::Zero,
+                }
+            }
+        }
+    )*};
+}
+floats! {
+    SingleTwins: f32, u32, 4;
+    DoubleTwins: f64, u64, 8;
+}

@@ -1,0 +1,86 @@
+//! Questions that generated code puts to rustc's method lookup.
+
+use super::slot::Signature;
+use super::{Call, Callee, Describe};
+use std::ops;
+
+/// What lookup finds for a type, unless a marked `impl Deref` has given it functions of these names.
+pub trait Derefs {
+    /// The type's `deref`.
+    fn ka_deref() -> Option<Callee> {
+        None
+    }
+
+    /// The type's `deref_mut`.
+    fn ka_deref_mut() -> Option<Callee> {
+        None
+    }
+}
+
+impl<T> Derefs for T {}
+
+/// What those functions return.
+pub fn dereferenced_by<Args, R, D: Describe>(twin: impl Signature<Args, Call<R, D>>) -> Option<Callee> {
+    Some(Callee::of_twin(twin))
+}
+
+/// It has every operator, so that calling one by name tells whether that trait is in scope.
+#[derive(Clone, Copy)]
+pub struct Probe;
+
+/// Whether the closure's call on a `&mut Probe` found std's trait, whose methods here return `()`.
+pub const fn is_in_scope<R>(_: fn(&mut Probe) -> R) -> bool {
+    size_of::<R>() == 0
+}
+
+/// Holds of every type if `IS_ON`, and else of none.
+pub trait When<const IS_ON: bool> {}
+
+impl<T> When<true> for T {}
+
+macro_rules! operators {
+    ($($binary:ident::$method:ident, $assign:ident::$assign_method:ident;)* @unary $($unary:ident::$unary_method:ident),*) => {
+        $(impl ops::$binary<()> for &mut Probe {
+            type Output = ();
+            fn $method(self, (): ()) {}
+        }
+
+        impl ops::$assign<()> for Probe {
+            fn $assign_method(&mut self, (): ()) {}
+        })*
+
+        $(impl ops::$unary for &mut Probe {
+            type Output = ();
+            fn $unary_method(self) {}
+        })*
+
+        /// What lookup comes to next, if the trait is not in scope.
+        #[allow(missing_docs, clippy::should_implement_trait)]
+        impl Probe {
+            $(pub fn $method(self, (): ()) -> u8 {
+                0
+            }
+
+            pub fn $assign_method(self, (): ()) -> u8 {
+                0
+            })*
+
+            $(pub fn $unary_method(self) -> u8 {
+                0
+            })*
+        }
+    };
+}
+operators! {
+    Add::add, AddAssign::add_assign;
+    Sub::sub, SubAssign::sub_assign;
+    Mul::mul, MulAssign::mul_assign;
+    Div::div, DivAssign::div_assign;
+    Rem::rem, RemAssign::rem_assign;
+    BitAnd::bitand, BitAndAssign::bitand_assign;
+    BitOr::bitor, BitOrAssign::bitor_assign;
+    BitXor::bitxor, BitXorAssign::bitxor_assign;
+    Shl::shl, ShlAssign::shl_assign;
+    Shr::shr, ShrAssign::shr_assign;
+    @unary Neg::neg, Not::not
+}
