@@ -156,7 +156,7 @@ fn wrappers(n: u32) -> [u32; 6] {
         low.unwrap_or(8) + 10 * high.unwrap_or(9),
         taken.map(|_| parsed).transpose().map_or(9, |inner| inner.unwrap_or(8)),
         parsed.map(|_| taken).transpose().map_or(9, |inner| inner.unwrap_or(8)),
-        parsed.and(Ok(5)).or::<()>(Ok(6)).unwrap() + u32::from(parsed.is_err_and(|n| n > 4)),
+        parsed.and(Ok(5)).or(Err(6)).unwrap_or_else(|n| n) + u32::from(parsed.is_err_and(|n| n > 4)),
         *parsed.as_ref().unwrap_or(&7),
     ]
 }
