@@ -16,6 +16,7 @@ impl Writer<'_> {
                 let a = self.truncated_vector(a, ty);
                 self.unary(op, ty, &a)
             }
+            Op::Binary(BinaryOp::Rem, a, b) if ty.is_float() => self.float_remainder(ty, a, b),
             Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b) if !ir::is_pure(self.kernel, value) => {
                 self.divide(op, ty, a, b)
             }
@@ -24,10 +25,7 @@ impl Writer<'_> {
                 self.binary(op, ty, &a, &b)
             }
             Op::Compare(op, a, b) => self.compare(op, a, b),
-            Op::Math(function, ref operands) => {
-                let operands = Vec::from_iter(operands.iter().map(|&operand| self.vector(operand)));
-                format!("{}({})", self.library.math(function, ty, self.lanes), operands.join(", "))
-            }
+            Op::Math(function, ref operands) => self.vector_math(function, ty, operands),
             Op::MulAdd(a, b, c) => {
                 let [a, b, c] = [a, b, c].map(|operand| self.vector(operand));
                 self.builtin_call("fma", ty, &[&a, &b, &c])
@@ -92,7 +90,7 @@ impl Writer<'_> {
             UnaryOp::Ceil => "CEIL",
             UnaryOp::Trunc => "TRUNC",
             UnaryOp::RoundTiesEven => "RINT",
-            UnaryOp::Round => "round",
+            UnaryOp::Round => return format!("{}({a})", self.library.math("round", ty, self.lanes)),
         };
         self.builtin_call(function, ty, &[a])
     }
@@ -106,7 +104,6 @@ impl Writer<'_> {
             BinaryOp::Shl => "<<",
             BinaryOp::Shr => ">>",
             BinaryOp::Div => "/",
-            BinaryOp::Rem if ty.is_float() => return self.builtin_call("fmod", ty, &[a, b]),
             BinaryOp::Rem => "%",
             BinaryOp::And => "&",
             BinaryOp::Or => "|",

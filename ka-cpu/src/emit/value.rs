@@ -1,9 +1,8 @@
 //! Values and variables, as scalars and as vectors.
 
+use super::Writer;
 use super::code::put;
-use super::{Writer, math};
 use crate::lanes::Shape;
-use crate::plan::MIN_LANES;
 use ka_ir::c::{self, Dialect, OpenClC};
 use ka_ir::{BinaryOp, Constant, Op, Type, UnaryOp, Value, Var};
 
@@ -149,14 +148,8 @@ impl Writer<'_> {
     }
 
     fn scalar_expression(&mut self, value: Value) -> String {
-        let ty = self.kernel.ty(value);
-        if let Op::Math(function, ref operands) = *self.kernel.op(value)
-            && math::is_own(function, ty)
-        {
-            let (function, vector) =
-                (self.library.math(function, ty, MIN_LANES), self.library.vector_type(ty, MIN_LANES));
-            let operands = Vec::from_iter(operands.iter().map(|&it| format!("({vector})({})", self.scalar(it))));
-            return format!("{function}({})[0]", operands.join(", "));
+        if let Op::Math(function, ref operands) = *self.kernel.op(value) {
+            return self.scalar_math(function, self.kernel.ty(value), operands);
         }
         c::expression(&OpenClC, self.kernel, value, |operand| self.scalar(operand)).expect("it has only operands")
     }
