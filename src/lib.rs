@@ -8,7 +8,7 @@ pub use ka_core::{
     Atomic, AtomicValue, Buffer, Device, DeviceInfo, DeviceKind, DeviceSlice, Element, Error, ErrorKind, Extents,
     Feature, Float, Int, Kernel, NdRange, Number, Result, Slice, SliceMut, Stats, Value, View, ViewMut,
 };
-pub use ka_core::{AtomicView, Closure, NdBuffer, Shared, fence, group, random, subgroup};
+pub use ka_core::{AtomicView, Closure, NdBuffer, Shared, fence, group, half, math, random, subgroup};
 pub use ka_core::{CopySource, CopyTarget, Event, Pinned, Profile, Span};
 pub use ka_core::{
     barrier, global_id, global_index, global_shape, global_size, group_count, group_id, group_index, group_shape,
@@ -49,6 +49,10 @@ mod manual {
     mod language {}
     #[doc = include_str!("../docs/library.md")]
     mod library {}
+    #[doc = include_str!("../docs/numerics.md")]
+    mod numerics {}
+    #[doc = include_str!("../docs/printing.md")]
+    mod printing {}
     #[doc = include_str!("../docs/overrides.md")]
     mod overrides {}
     #[doc = include_str!("../docs/launching.md")]

@@ -69,6 +69,8 @@ type Lower = fn(&Target, &[ClosureCode]) -> Result<(ka_ir::Kernel, LaunchNeeds)>
 pub(crate) struct LaunchNeeds {
     /// Whether its last parameter is the seed.
     pub has_seed: bool,
+    /// What it prints, through its last buffer.
+    pub output: Option<crate::output::Output>,
     /// The parameter that is the length of each `Shared` argument.
     pub shared_lens: Vec<ka_ir::Param>,
     /// Shared memories whose `len` is that of one element, and what says how many there are.

@@ -10,6 +10,7 @@ mod host;
 mod kernel;
 mod lang;
 mod lower;
+mod output;
 pub mod reflect;
 mod stdlib;
 mod twin;
@@ -17,6 +18,7 @@ mod value;
 
 pub use backend::{DeviceInfo, DeviceKind, Feature};
 pub use error::{Error, ErrorKind, Result};
+pub use half;
 pub use host::{Buffer, Device, DeviceSlice, Extents, NdBuffer, NdRange, Slice, SliceMut, Stats};
 pub use host::{CopySource, CopyTarget, Event, Pinned, Profile, Span};
 pub use ka_macros::{Value, closure, device, device_function, device_override, kernel};
@@ -31,10 +33,11 @@ pub use value::{Element, Value};
 pub mod __private {
     pub use crate::host::Arguments;
     pub use crate::stdlib::{
-        FloatTwins, FromResidual, IntTwins, OwnClone, Try, free as std_functions, mirror, std_twins,
+        CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, OwnClone, Try, free as std_functions, mirror,
+        std_twins,
     };
     pub use crate::twin::*;
-    pub use crate::value::{Adt, AdtDef, Layout, bind_tag};
+    pub use crate::value::{Adt, AdtDef, Layout, Printable, PrintableField, Shape, Words, bind_tag};
     pub use crate::{DeviceSlice, Element, Kernel, Value};
     pub use inventory;
     pub use ka_macros::{device, device_function, device_override, kernel, resume};

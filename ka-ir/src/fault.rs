@@ -1,6 +1,9 @@
 //! What a failed check means. Messages stay on the host: a device reports only a site and numbers.
 
 use crate::{Constant, Handle, Location, Type};
+use std::fmt;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 
 /// The most values that one check reports.
 pub const MAX_FAULT_VALUES: usize = 4;
@@ -11,14 +14,14 @@ pub type Site = Handle<FaultSite>;
 /// A place that can fault. Passes keep every site, so a report means the same at each level.
 #[derive(Clone, Debug)]
 pub struct FaultSite {
-    /// The message. The check has one value for each piece that is not text, in order.
+    /// The message. The check has the values of each piece, in order.
     pub message: Vec<Piece>,
     /// The user's line.
     pub at: Location,
 }
 
 /// A part of a fault's message.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Piece {
     /// Text as it is.
     Text(String),
@@ -26,15 +29,36 @@ pub enum Piece {
     Display(Type),
     /// A value, as `{:?}` shows it.
     Debug(Type),
+    /// Any number of values, as a function of the host shows them.
+    Custom(Vec<Type>, Arc<dyn Show>),
+}
+
+/// The function of a [`Piece::Custom`], which takes the bits of its values.
+pub trait Show: Fn(&[u64]) -> String + Send + Sync + RefUnwindSafe {}
+
+impl<F: Fn(&[u64]) -> String + Send + Sync + RefUnwindSafe> Show for F {}
+
+impl fmt::Debug for dyn Show {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+impl Piece {
+    /// The types of the values that it shows.
+    pub fn types(&self) -> &[Type] {
+        match self {
+            Self::Text(_) => &[],
+            Self::Display(ty) | Self::Debug(ty) => std::slice::from_ref(ty),
+            Self::Custom(types, _) => types,
+        }
+    }
 }
 
 impl FaultSite {
     /// The types of the values that a check of this site reports.
     pub fn value_types(&self) -> impl Iterator<Item = Type> {
-        self.message.iter().filter_map(|piece| match piece {
-            Piece::Text(_) => None,
-            Piece::Display(ty) | Piece::Debug(ty) => Some(*ty),
-        })
+        self.message.iter().flat_map(Piece::types).copied()
     }
 
     /// The message, given the bits of the values that a device reported.
@@ -48,6 +72,7 @@ impl FaultSite {
                 Piece::Display(Type::F32) => (next(Type::F32).as_float() as f32).to_string(),
                 Piece::Display(Type::F64) => next(Type::F64).as_float().to_string(),
                 Piece::Display(ty) | Piece::Debug(ty) => next(ty).to_string(),
+                Piece::Custom(ref types, ref show) => show(&Vec::from_iter(types.iter().map(|&ty| next(ty).bits()))),
             })
             .collect()
     }

@@ -35,12 +35,12 @@ mod validate;
 pub use arena::{Arena, Handle};
 pub use builder::Builder;
 pub use constant::Constant;
-pub use fault::{FaultSite, MAX_FAULT_VALUES, Piece, Site};
+pub use fault::{FaultSite, MAX_FAULT_VALUES, Piece, Show, Site};
 pub use kernel::{
     Access, Kernel, MAX_RANK, MAX_SUBGROUP_SIZE, Memory, MemoryDef, Param, ParamDef, ParamRole, Space, Value, ValueDef,
     Var, VarDef,
 };
-pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, SubgroupOp, UnaryOp};
+pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, PURE_NATIVE, SubgroupOp, UnaryOp};
 pub use stmt::{Block, Label, LabelDef, Location, Stmt, StmtKind, walk, walk_mut};
 pub use types::Type;
 pub use validate::{ValidationError, validate};

@@ -2,6 +2,9 @@
 
 use crate::{Constant, Memory, Param, Value, Var};
 
+/// Starts the name of an [`Op::Native`] that depends on its operands alone, and has no effect.
+pub const PURE_NATIVE: &str = "ka_pure_";
+
 /// How a value is computed. Operands of one operation have one type, which is the result's too,
 /// unless the variant says otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +43,8 @@ pub enum Op {
     /// An operation on the item's subgroup: see [`Kernel::subgroup_size`](crate::Kernel::subgroup_size).
     Subgroup(SubgroupOp, Vec<Value>),
     /// A call of one of the backend's own builtins, whose name is a C identifier. Its operands and
-    /// result have any types. It may have effects, and may differ between items.
+    /// result have any types. It may have effects, and may differ between items, unless its name
+    /// starts with [`PURE_NATIVE`].
     Native(&'static str, Vec<Value>),
 }
 
@@ -237,7 +241,12 @@ impl Op {
 
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Self::Atomic(..) | Self::Native(..))
+        matches!(self, Self::Atomic(..) | Self::Native(..)) && !self.is_pure_native()
+    }
+
+    /// See [`PURE_NATIVE`].
+    pub fn is_pure_native(&self) -> bool {
+        matches!(self, Self::Native(name, _) if name.starts_with(PURE_NATIVE))
     }
 
     /// Whether it depends on which other items of the subgroup run it, so that it must stay where it is.

@@ -133,7 +133,10 @@ impl Printer<'_> {
                 for piece in &self.kernel.sites[site].message {
                     message += &match piece {
                         Piece::Text(text) => text.clone(),
-                        _ => format!("{{{}}}", values.next().map(|value| self.value(*value)).unwrap_or_default()),
+                        _ => {
+                            let own = values.by_ref().take(piece.types().len()).map(|value| self.value(*value));
+                            format!("{{{}}}", Vec::from_iter(own).join(", "))
+                        }
                     };
                 }
                 format!("check {} else {message:?}", self.value(holds))

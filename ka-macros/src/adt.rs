@@ -90,6 +90,7 @@ pub fn expand(input: &DeriveInput, fields: Fields) -> syn::Result<TokenStream> {
     });
     let (params, arguments, bounds) = input.generics.split_for_impl();
     let value = value_impl(input, &variants, fields, private);
+    let printable = crate::printable::expand(input, &variants, private);
     Ok(quote! {
         #quiet
         impl #params #private::Adt for #ident #arguments #bounds {
@@ -99,6 +100,7 @@ pub fn expand(input: &DeriveInput, fields: Fields) -> syn::Result<TokenStream> {
             }
         }
         #quiet #value
+        #printable
     })
 }
 

@@ -16,6 +16,7 @@ mod mirror;
 mod names;
 mod overrides;
 mod prepare;
+mod printable;
 
 use proc_macro::TokenStream;
 use quote::{ToTokens, format_ident, quote};

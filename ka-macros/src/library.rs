@@ -51,7 +51,7 @@ fn declare_extension(name: &Ident, block: &mut ItemImpl, private: &Private) -> s
     let sized = (!is_text && !matches!(*block.self_ty, syn::Type::Slice(_))).then(|| quote!(: Sized));
     let quiet = quiet();
     let mut declaration = quote!(#quiet pub trait #name #params #sized #bounds { #(#signatures;)* });
-    if name == "FloatTwins" || name == "IntTwins" {
+    if name == "FloatTwins" || name == "HalfTwins" || name == "IntTwins" {
         declaration.extend(receiver_twins(name, block, signatures, private));
     }
     block.trait_ = Some((None, syn::parse_quote!(#name #arguments), Default::default()));

@@ -7,6 +7,7 @@ pub mod api;
 mod codegen;
 mod compiled;
 pub mod library;
+mod overrides;
 pub mod rtc;
 mod runtime;
 mod vendor;

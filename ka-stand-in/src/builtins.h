@@ -55,6 +55,7 @@ static void stand_in_pause() {
 FLOATS(exp) FLOATS(exp2) FLOATS(expm1) FLOATS(log) FLOATS(log2) FLOATS(log10) FLOATS(log1p) FLOATS(cbrt)
 FLOATS(sin) FLOATS(cos) FLOATS(tan) FLOATS(asin) FLOATS(acos) FLOATS(atan)
 FLOATS(sinh) FLOATS(cosh) FLOATS(tanh) FLOATS(asinh) FLOATS(acosh) FLOATS(atanh)
+FLOATS(erf) FLOATS(erfc) FLOATS(tgamma) FLOATS(lgamma)
 FLOATS(fabs) FLOATS(sqrt) FLOATS(floor) FLOATS(ceil) FLOATS(trunc) FLOATS(round) FLOATS(rint)
 #define FLOAT_PAIRS(name) \
     extern "C" float name##f(float, float) noexcept; \

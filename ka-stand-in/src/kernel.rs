@@ -75,7 +75,8 @@ fn try_build(source: &str) -> Result<Vec<Kernel>, Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
     let (input, output) = (folder.path().join("kernel.cc"), folder.path().join("kernel.so"));
     std::fs::write(&input, program)?;
-    let built = Command::new("g++").arg(&input).arg("-nostdlib").args(OPTIONS).arg("-o").arg(&output).output()?;
+    let built =
+        Command::new("g++").arg(&input).args(["-nostdlib", "-lgcc"]).args(OPTIONS).arg("-o").arg(&output).output()?;
     if !built.status.success() {
         return Err(String::from_utf8_lossy(&built.stderr).into());
     }

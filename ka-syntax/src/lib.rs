@@ -177,6 +177,11 @@ pub enum ExprKind {
         message: Vec<Piece>,
         args: Vec<Expr>,
     },
+    Print {
+        to_stderr: bool,
+        message: Vec<Piece>,
+        args: Vec<Expr>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -237,12 +242,30 @@ pub struct For {
     pub body: Expr,
 }
 
-/// A part of a panic's message. The numbers are positions among its arguments.
+/// A part of a format string.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Piece {
     Text(String),
-    Display(usize),
-    Debug(usize),
+    Placeholder(Placeholder),
+}
+
+/// A `{}`. The numbers are positions among the arguments.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Placeholder {
+    pub value: usize,
+    /// The width and the precision, where arguments give them.
+    pub counts: Vec<usize>,
+    pub style: Style,
+    /// How the host formats it. The library's own messages have none, as they need only `style`.
+    pub formatter: Option<FactId>,
+}
+
+/// Whether a placeholder is `{}`, `{:?}`, or has other options.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Style {
+    Display,
+    Debug,
+    Other,
 }
 
 /// A pattern, with each `|` that has bindings multiplied out, so that a guard can try each in turn.

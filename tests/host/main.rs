@@ -4,6 +4,7 @@ mod allocations;
 mod child;
 mod environment;
 mod errors;
+mod ndarray;
 mod reflection;
 mod threads;
 

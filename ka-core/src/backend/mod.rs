@@ -12,6 +12,7 @@
 //! work overlap, and have the device time it.
 
 mod fill;
+pub mod halves;
 mod info;
 mod overlap;
 

@@ -31,6 +31,12 @@ impl<'a> Arguments<'a> {
         self.buffers.push((region, access));
     }
 
+    /// The same scalars and buffers, and then one more buffer to write.
+    pub(super) fn with_buffer<'b>(&'b self, region: &'b Region) -> Arguments<'b> {
+        let buffers = self.buffers.iter().map(|&(region, access)| (region, access)).chain([(region, Access::Write)]);
+        Arguments { scalars: self.scalars.clone(), buffers: buffers.collect(), ..Arguments::default() }
+    }
+
     /// Fails if an argument of this kernel was refused.
     #[inline]
     pub(super) fn require_accepted(&self, kernel: &str) -> crate::Result<()> {

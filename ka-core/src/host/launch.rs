@@ -8,7 +8,7 @@ use super::groups::Grid;
 use super::journal::{Launched, Touch};
 use super::stream::Work;
 use super::variant::Lowered;
-use super::{Arguments, Device, NdRange, invalid};
+use super::{Arguments, Device, NdRange, invalid, printing};
 use crate::Result;
 use crate::backend::{Bytes, Launch};
 use crate::kernel::{KernelSource, Target};
@@ -39,13 +39,30 @@ pub(super) fn launch(
         let unseeded = || invalid(format!("kernel `{0}` draws random numbers: launch `{0}(..).seed(n)`", source.name));
         arguments.scalars.push(arguments.seed.ok_or_else(unseeded)?);
     }
+    let run = |arguments: &Arguments<'_>| launch_lowered(device, range, source, target, &lowered, arguments);
+    match &lowered.needs.output {
+        None => run(arguments),
+        Some(output) => printing::launch(device, source.name, output, |region| run(&arguments.with_buffer(region))),
+    }
+}
+
+/// `arguments` has the hidden ones too.
+fn launch_lowered(
+    device: &Device,
+    range: &NdRange,
+    source: &KernelSource,
+    target: Target,
+    lowered: &Lowered,
+    arguments: &Arguments<'_>,
+) -> Result<()> {
+    let context = device.context();
     lowered.check(arguments, range.count.len())?;
-    let grid = Grid::new(range, &lowered, context.info())?;
+    let grid = Grid::new(range, lowered, context.info())?;
     if grid.is_empty() {
         return Ok(());
     }
     let key = BuildKey { kernel: source.key, target, variant: lowered.variant(&grid, arguments) };
-    let (build, was_cached) = build(context, source, key, &lowered);
+    let (build, was_cached) = build(context, source, key, lowered);
     let outcome = enqueue(device, &build, range, &grid, arguments);
     // Only now, since some drivers finish their compile at the first launch.
     if !was_cached || reflect::has_hooks() {

@@ -19,8 +19,11 @@ mod journal;
 mod launch;
 mod markers;
 mod nd_buffer;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod pinned;
 mod prepare;
+mod printing;
 mod profile;
 mod range;
 mod refusals;

@@ -159,12 +159,22 @@ impl Stream {
 
     /// Copies to the host, unless this thread has a fault to hear of first.
     pub fn read(&self, from: &Region, to: &mut [u8]) -> Result<()> {
+        self.read_if(from, to, || self.hear(Some(&from.history().lineage)))
+    }
+
+    /// Copies to the host, and leaves the faults to whoever should hear of them.
+    pub fn peek(&self, from: &Region, to: &mut [u8]) -> Result<()> {
+        self.read_if(from, to, || Ok(()))
+    }
+
+    /// `check` runs after the wait.
+    fn read_if(&self, from: &Region, to: &mut [u8], check: impl FnOnce() -> Result<()>) -> Result<()> {
         if self.context.streams.are_several() {
             from.wait_for_conflicts(Touch::Read)?;
         }
         let mut journal = self.journal.lock();
         self.catch_up(&mut journal)?;
-        self.hear(Some(&from.history().lineage))?;
+        check()?;
         if to.is_empty() {
             return Ok(());
         }

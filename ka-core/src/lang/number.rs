@@ -1,13 +1,16 @@
 //! The traits that generic kernels are written with.
 
+use super::halves::{Narrow, Widen};
+use super::math::Coefficients;
 use crate::stdlib::{NumberTwins, Primitive, mirror};
 use crate::value::{Element, Scalar};
+use half::{bf16, f16};
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
 use std::iter::{Product, Sum};
 use std::ops::*;
 
-/// Any primitive integer or float. It has `min`, `max` and `clamp` too.
+/// Any primitive integer or float, `f16` or `bf16`. It has `min`, `max` and `clamp` too.
 pub trait Number:
     Element
     + Debug
@@ -71,7 +74,9 @@ pub trait Int:
     const BITS: u32;
 }
 
-/// `f32` or `f64`. It has the usual methods of one: `sqrt`, `exp`, `abs`, `mul_add` and so on.
+/// `f32`, `f64`, `f16` or `bf16`. It has the usual methods of one: `sqrt`, `exp`, `abs`, `mul_add` and so on.
+///
+/// The 16-bit types compute each in `f32`, and round the result.
 pub trait Float: Number + Neg<Output = Self> + methods::FloatMethods {
     /// The gap from 1 to the next value.
     const EPSILON: Self;
@@ -87,7 +92,8 @@ pub trait Float: Number + Neg<Output = Self> + methods::FloatMethods {
     const PI: Self;
 }
 
-/// Declares a trait of methods that each of these types has already, and forwards to those.
+/// Declares a trait of methods that each of these types has already, and forwards to those. A type that
+/// is `in f32` forwards to `f32`'s.
 macro_rules! forward {
     (trait $name:ident: [$($base:tt)*] for $types:tt { $($shared:tt)* } $methods:tt) => {
         forward!(@declare $name [$($base)*] { $($shared)* } $methods);
@@ -99,10 +105,19 @@ macro_rules! forward {
             $(fn $method(self $(, $arg: $ty)*) -> $result;)*
         }
     };
-    (@implement $name:ident [$($ty:ty { $($own:item)* })*] $methods:tt) => {
-        $(forward!(@one $name $ty { $($own)* } $methods);)*
+    (@implement $name:ident [$($ty:ident $(in $wide:ident)? { $($own:item)* })*] $methods:tt) => {
+        $(forward!(@one $name $ty $(in $wide)? { $($own)* } $methods);)*
     };
-    (@one $name:ident $self:ty { $($own:item)* } { $(fn $method:ident(self $(, $arg:ident: $ty:ty)*) -> $result:ty;)* }) => {
+    (@one $name:ident $self:ident in $wide:ident { $($own:item)* } { $(fn $method:ident(self $(, $arg:ident: $ty:ty)*) -> $result:ty;)* }) => {
+        impl $name for $self {
+            $($own)*
+            $(#[inline]
+            fn $method(self $(, $arg: $ty)*) -> $result {
+                $wide::$method(self.widen() $(, $arg.widen())*).narrow()
+            })*
+        }
+    };
+    (@one $name:ident $self:ident { $($own:item)* } { $(fn $method:ident(self $(, $arg:ident: $ty:ty)*) -> $result:ty;)* }) => {
         impl $name for $self {
             $($own)*
             $(#[inline]
@@ -116,15 +131,18 @@ macro_rules! forward {
 /// These are supertraits that no program can import. That seals the three above, and it keeps the
 /// methods from clashing with `Ord`'s, or another crate's, on a concrete type.
 #[allow(clippy::wrong_self_convention)]
-mod methods {
+pub(super) mod methods {
     use super::*;
 
     pub trait NumberMethods: Scalar + Primitive + NumberTwins + mirror::PartialOrd + mirror::Default {
+        /// What sums and products are kept in: the type itself, or `f32` for a 16-bit float.
+        type WorkingNumber: Number;
         /// What a sum starts from. It is `-0.0` for floats, as in std.
         const EMPTY_SUM: Self;
         fn min(self, other: Self) -> Self;
         fn max(self, other: Self) -> Self;
         fn clamp(self, least: Self, most: Self) -> Self;
+        fn from_single(value: f32) -> Self;
         fn from_i128(value: i128) -> Self;
         fn from_u128(value: u128) -> Self;
     }
@@ -167,11 +185,15 @@ mod methods {
     }
 
     forward!(trait FloatMethods: [Sized] for [
-        f32 { type Bits = u32; const DEGREES_PER_RADIAN: Self = 1f32.to_degrees(); }
-        f64 { type Bits = u64; const DEGREES_PER_RADIAN: Self = 1f64.to_degrees(); }
+        f32 { type Bits = u32; type WorkingFloat = Self; const DEGREES_PER_RADIAN: f32 = 1f32.to_degrees(); }
+        f64 { type Bits = u64; type WorkingFloat = Self; const DEGREES_PER_RADIAN: f64 = 1f64.to_degrees(); }
+        f16 in f32 { type Bits = u16; type WorkingFloat = f32; const DEGREES_PER_RADIAN: f32 = 1f32.to_degrees(); }
+        bf16 in f32 { type Bits = u16; type WorkingFloat = f32; const DEGREES_PER_RADIAN: f32 = 1f32.to_degrees(); }
     ] {
         type Bits: Int;
-        const DEGREES_PER_RADIAN: Self;
+        /// What a function of several steps is computed in.
+        type WorkingFloat: Float + Coefficients;
+        const DEGREES_PER_RADIAN: Self::WorkingFloat;
     } {
         fn abs(self) -> Self;
         fn signum(self) -> Self;
@@ -249,6 +271,7 @@ macro_rules! numbers {
         }
 
         impl methods::NumberMethods for $ty {
+            type WorkingNumber = Self;
             const EMPTY_SUM: Self = $empty_sum;
 
             #[inline]
@@ -267,6 +290,11 @@ macro_rules! numbers {
             }
 
             #[inline]
+            fn from_single(value: f32) -> Self {
+                value as Self
+            }
+
+            #[inline]
             fn from_i128(value: i128) -> Self {
                 value as Self
             }
@@ -280,7 +308,7 @@ macro_rules! numbers {
 }
 numbers!(Ord, i128 by from_i128, 0: i8 i16 i32 i64 i128 isize);
 numbers!(Ord, u128 by from_u128, 0: u8 u16 u32 u64 u128 usize);
-numbers!(f32, f64 by from_f64, -0.0: f32);
+numbers!(f32, f32 by from_single, -0.0: f32);
 numbers!(f64, f64 by from_f64, -0.0: f64);
 
 macro_rules! integers {

@@ -211,6 +211,13 @@ macro_rules! views {
                 Ok(Self { frame: self.frame.permute(axes)?, ..self })
             }
 
+            /// The host's elements from the first of the view on, and the strides.
+            #[cfg(feature = "ndarray")]
+            pub(crate) fn into_host_parts(self) -> Option<(&'a $($mutable)? [T], [usize; N])> {
+                let Data::Host(elements) = self.data else { return None };
+                Some((&$($mutable)? elements[self.frame.offset..], self.frame.strides))
+            }
+
             /// The element at `index`, which a kernel does not check.
             ///
             /// # Safety

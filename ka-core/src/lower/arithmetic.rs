@@ -27,6 +27,8 @@ impl Lowering {
         match (number, ty) {
             (Number::Int(bits), NumberType::Plain(ty)) => self.constant(Constant::from_int(ty, bits)).into(),
             (Number::Int(bits), NumberType::Wide { signed }) => self.wide_constant(bits as u128).into_val(signed),
+            // Such a type has no literals, so this is its default.
+            (_, NumberType::Half(format)) => Val::half(format, self.constant(0u16)),
             (Number::Float(single, _), NumberType::Plain(Type::F32)) => self.constant(single).into(),
             (Number::Float(_, double), _) => self.constant(double).into(),
         }
@@ -35,6 +37,9 @@ impl Lowering {
     /// `a op b`, where either may be a reference. An integer division is checked.
     pub(crate) fn operator(&mut self, op: BinaryOp, a: Val, b: Val) -> Flow<Val> {
         let (a, mut b) = (self.load_through(a)?, self.load_through(b)?);
+        if let Some(((format, a), (_, b))) = a.as_half().zip(b.as_half()) {
+            return self.half_operator(op, format, [a, b]);
+        }
         let ty = self.number_type(&a)?;
         match (op, ty) {
             (BinaryOp::Shl | BinaryOp::Shr, _) => b = self.convert(b, ty)?,
@@ -66,6 +71,7 @@ impl Lowering {
         let least = match ty {
             NumberType::Plain(ty) => ty.range().0,
             NumberType::Wide { signed } => i128::from(signed) << 127,
+            NumberType::Half(_) => 0,
         };
         if least == 0 {
             return Ok(());
@@ -88,12 +94,15 @@ impl Lowering {
     pub(crate) fn unary_operator(&mut self, op: UnaryOp, a: Val) -> Flow<Val> {
         match self.load_through(a)? {
             Val::Scalar(a) => Ok(self.unary(op, a).into()),
-            a => self.wide_unary(op, a),
+            a => match a.as_half() {
+                Some((format, bits)) => self.half_unary(op, format, bits),
+                None => self.wide_unary(op, a),
+            },
         }
     }
 
     pub(crate) fn comparison(&mut self, op: CompareOp, a: Val, b: Val) -> Flow<Value> {
-        match (self.load_through(a)?, self.load_through(b)?) {
+        match (self.widened(a)?, self.widened(b)?) {
             (Val::Scalar(a), Val::Scalar(b)) => Ok(self.compare(op, a, b)),
             (a, b) => self.wide_comparison(op, a, b),
         }
@@ -102,6 +111,9 @@ impl Lowering {
     /// `val as to`.
     pub(crate) fn convert(&mut self, val: Val, to: NumberType) -> Flow<Val> {
         match (&val, to) {
+            (Val::Record(Kind::Half(own), _), _) if to == NumberType::Half(*own) => Ok(val),
+            (Val::Record(Kind::Half(_), _), _) => self.widened(val).and_then(|single| self.convert(single, to)),
+            (_, NumberType::Half(format)) => self.narrowed(val, format),
             (&Val::Scalar(value), NumberType::Plain(to)) => Ok(self.cast(value, to).into()),
             (Val::Record(Kind::Adt(definition), fields), NumberType::Plain(ty)) => {
                 let tag = self.scalar(fields[0].clone())?;

@@ -110,6 +110,7 @@ impl Lowering {
                 self.assign(place, &val).map(|()| Val::unit())?
             }
             ExprKind::Panic { unless, message, args } => self.panic(unless.as_deref(), message, args)?,
+            ExprKind::Print { to_stderr, message, args } => self.print(*to_stderr, message, args)?,
             ExprKind::Call { .. }
             | ExprKind::MethodCall { .. }
             | ExprKind::ValueCall { .. }

@@ -25,6 +25,7 @@ fn kind(ty: &RecordType) -> Kind {
     match *ty {
         RecordType::Tuple | RecordType::Named(_) => Kind::Tuple,
         RecordType::Wide { signed } => Kind::Wide { signed },
+        RecordType::Half(format) => Kind::Half(format),
         RecordType::Adt(definition) => Kind::Adt(Rc::new(definition())),
     }
 }

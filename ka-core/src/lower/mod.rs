@@ -15,6 +15,7 @@ mod deref;
 mod emit;
 mod expr;
 mod flow;
+mod halves;
 mod hidden_state;
 mod host_values;
 mod load_store;
@@ -22,6 +23,7 @@ mod panics;
 mod pattern;
 mod place;
 mod position;
+mod print;
 mod size;
 mod storage;
 mod subgroup;
@@ -29,7 +31,7 @@ mod val;
 mod wide;
 
 pub(crate) use load_store::MAX_UNROLLED;
-pub(crate) use val::{Place, Val};
+pub(crate) use val::{Array, Place, Val};
 
 use crate::kernel::{LaunchNeeds, Target};
 use crate::twin::{Body, Callee, ClosureCode, Function};
@@ -77,6 +79,8 @@ pub(crate) struct Lowering {
     host_constants: FxHashMap<TypeId, Place>,
     /// String literals, which a kernel holds as their positions here.
     texts: Vec<&'static str>,
+    /// Receives them at the end, for messages that are put together later.
+    all_texts: crate::output::Texts,
     position: position::Position,
     returns: subgroup::Returns,
     expressions: u32,
@@ -104,6 +108,7 @@ pub(crate) fn kernel(
         }
         let mut body = lowering.blocks.finish();
         lowering.settle_returns(&mut body);
+        lowering.all_texts.get_or_init(|| lowering.texts.clone());
         if let Some(at) = first_deeper_than(MAX_NESTING, &body) {
             lowering.at = at;
             let reason =
@@ -136,6 +141,7 @@ impl Lowering {
             functions: FxHashMap::default(),
             host_constants: FxHashMap::default(),
             texts: Vec::new(),
+            all_texts: Default::default(),
             position: position::Position::default(),
             returns: subgroup::Returns::default(),
             expressions: 0,

@@ -2,12 +2,15 @@
 
 use super::flow::finished;
 use super::val::Kind;
-use super::{Flow, Lowering, Val};
+use super::{Flow, Lowering, Place, Val};
+use crate::twin::{ELIDED, Formatter};
+use crate::value::Words;
 use ka_ir::{FaultSite, MAX_FAULT_VALUES, Piece, StmtKind, Value};
-use ka_syntax::Expr;
+use ka_syntax::{Expr, Placeholder, Style};
+use std::sync::Arc;
 
-/// Stands in a message for what a device can't report.
-const ELIDED: &str = "..";
+/// A message leaves out a value of more scalars than this, even if they are all constants.
+const MAX_SCALARS_SHOWN: u64 = 64;
 
 #[derive(Default)]
 struct Message {
@@ -84,31 +87,61 @@ impl Lowering {
     }
 
     fn message(&mut self, pieces: &'static [ka_syntax::Piece], args: &'static [Expr]) -> Flow<Message> {
-        let args = args.iter().map(|arg| self.place(arg, false).and_then(|place| self.deref_all(place)));
-        let (args, mut message) = (args.collect::<Flow<Vec<_>>>()?, Message::default());
+        let (args, mut message) = (self.format_arguments(args)?, Message::default());
         for piece in pieces {
-            let (position, is_debug) = match *piece {
-                ka_syntax::Piece::Text(ref text) => {
-                    message.pieces.push(Piece::Text(text.clone()));
-                    continue;
+            let (piece, values) = match piece {
+                ka_syntax::Piece::Text(text) => (Piece::Text(text.clone()), Vec::new()),
+                ka_syntax::Piece::Placeholder(placeholder) => {
+                    let is_small = |it: &Formatter| (it.shape)().size().is_some_and(|size| size <= MAX_SCALARS_SHOWN);
+                    match self.formatter(placeholder).filter(is_small) {
+                        Some(formatter) => self.formatted_piece(formatter, placeholder, &args)?,
+                        None => self.untyped_piece(placeholder.style, &args[placeholder.value])?,
+                    }
                 }
-                ka_syntax::Piece::Display(position) => (position, false),
-                ka_syntax::Piece::Debug(position) => (position, true),
             };
-            let val = match &args[position] {
-                super::Place::Stored(slice) if slice.len.is_some() => Val::Unset,
-                place => self.load(place)?,
-            };
-            let piece = match (&val, self.known_text(val.clone())?) {
-                (&Val::Scalar(value), _) if message.values.len() < MAX_FAULT_VALUES => {
-                    message.values.push(value);
-                    if is_debug { Piece::Debug(self.ty(value)) } else { Piece::Display(self.ty(value)) }
-                }
-                (_, Some(text)) if is_debug => Piece::Text(format!("{text:?}")),
-                (_, text) => Piece::Text(text.unwrap_or(ELIDED).to_owned()),
-            };
-            message.pieces.push(piece);
+            if message.values.len() + values.len() <= MAX_FAULT_VALUES {
+                message.pieces.push(piece);
+                message.values.extend(values);
+            } else {
+                message.pieces.push(Piece::Text(ELIDED.into()));
+            }
         }
         Ok(message)
+    }
+
+    /// A value as its type formats it. Constants stay on the host, since a check has room for few values.
+    fn formatted_piece(
+        &mut self,
+        formatter: Formatter,
+        placeholder: &Placeholder,
+        args: &[Place],
+    ) -> Flow<(Piece, Vec<Value>)> {
+        let mut scalars = self.counts(placeholder, args)?;
+        self.flatten(&(formatter.shape)(), &args[placeholder.value], &mut scalars)?;
+        let known = Vec::from_iter(scalars.iter().map(|&scalar| self.known(scalar)));
+        scalars.retain(|&scalar| self.known(scalar).is_none());
+        let (texts, counts) = (self.all_texts.clone(), placeholder.counts.len());
+        let show = move |reported: &[u64]| {
+            let mut reported = reported.iter().copied();
+            let mut bits = known.iter().filter_map(|known| known.or_else(|| reported.next()));
+            let mut words = Words { bits: &mut bits, texts: texts.get().map_or(&[], Vec::as_slice) };
+            formatter.render(&mut words, counts).unwrap_or_else(|| ELIDED.into())
+        };
+        Ok((Piece::Custom(scalars.iter().map(|&scalar| self.ty(scalar)).collect(), Arc::new(show)), scalars))
+    }
+
+    /// A value whose type the twin does not know to be printable. It may still be a number or a text.
+    fn untyped_piece(&mut self, style: Style, place: &Place) -> Flow<(Piece, Vec<Value>)> {
+        let val = match place {
+            Place::Stored(slice) if slice.len.is_some() => Val::Unset,
+            place => self.load(place)?,
+        };
+        Ok(match (&val, self.known_text(val.clone())?, style) {
+            (&Val::Scalar(value), _, Style::Display) => (Piece::Display(self.ty(value)), vec![value]),
+            (&Val::Scalar(value), _, Style::Debug) => (Piece::Debug(self.ty(value)), vec![value]),
+            (_, Some(text), Style::Display) => (Piece::Text(text.into()), Vec::new()),
+            (_, Some(text), Style::Debug) => (Piece::Text(format!("{text:?}")), Vec::new()),
+            _ => (Piece::Text(ELIDED.into()), Vec::new()),
+        })
     }
 }

@@ -137,6 +137,7 @@ impl Lowering {
                     Kind::Tuple => text.push('t'),
                     Kind::Text => text.push('s'),
                     Kind::Wide { signed } => text.push(if *signed { 'i' } else { 'u' }),
+                    Kind::Half(format) => write!(text, "{format:?}").ok()?,
                     Kind::Adt(definition) => text.push_str(definition.path),
                     _ => return None,
                 }

@@ -3,7 +3,7 @@
 use super::emit::Point;
 use super::storage::{NodeId, Time};
 use crate::twin::{Callee, Function};
-use crate::value::AdtDef;
+use crate::value::{AdtDef, Half};
 use ka_ir::Value;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -51,6 +51,8 @@ pub(crate) enum Kind {
     Wide {
         signed: bool,
     },
+    /// A 16-bit float: its bits, as a `U16`.
+    Half(Half),
     /// A `str`: its position among the kernel's texts.
     Text,
     Adt(Rc<AdtDef>),
@@ -70,6 +72,7 @@ impl Kind {
     pub(super) fn matches(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Tuple, Self::Tuple) | (Self::Text, Self::Text) | (Self::Wide { .. }, Self::Wide { .. }) => true,
+            (Self::Half(a), Self::Half(b)) => a == b,
             (Self::Adt(a), Self::Adt(b)) => a.path == b.path,
             (Self::Function(a), Self::Function(b)) | (Self::HostClosure(a), Self::HostClosure(b)) => a.key == b.key,
             (Self::Constructor(a, m), Self::Constructor(b, n)) => a.path == b.path && m == n,

@@ -201,6 +201,7 @@ impl Lowering {
             NumberType::Wide { signed } => bits.into_val(signed),
             NumberType::Plain(ty) if ty.is_float() => self.wide_to_float(bits, signed, ty).into(),
             NumberType::Plain(ty) => self.cast(bits.low, ty).into(),
+            NumberType::Half(format) => self.narrowed(val, format)?,
         })
     }
 

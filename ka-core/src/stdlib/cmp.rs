@@ -129,7 +129,7 @@ macro_rules! primitives {
         }
     )*};
 }
-primitives!(bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
+primitives!(bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64 half::f16 half::bf16);
 
 #[twins]
 fn by_operators<T: PartialOrd>(a: T, b: T) -> Option<Ordering> {

@@ -3,6 +3,7 @@
 use super::primitives::{cast, opaque, retype, subslice};
 use crate::lang::Int;
 use crate::value::Scalar;
+use half::{bf16, f16};
 use ka_macros::twins;
 use ka_syntax::Number;
 // Under this name the macros add no mirrors to a bound.
@@ -39,14 +40,16 @@ macro_rules! lossless {
 lossless! {
     bool => i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64;
     char => u32 u64 u128;
-    u8 => char i16 i32 i64 i128 isize u16 u32 u64 u128 usize f32 f64;
+    u8 => char i16 i32 i64 i128 isize u16 u32 u64 u128 usize f16 bf16 f32 f64;
     u16 => i32 i64 i128 u32 u64 u128 usize f32 f64;
     u32 => i64 i128 u64 u128 f64;
     u64 => i128 u128;
-    i8 => i16 i32 i64 i128 isize f32 f64;
+    i8 => i16 i32 i64 i128 isize f16 bf16 f32 f64;
     i16 => i32 i64 i128 isize f32 f64;
     i32 => i64 i128 f64;
     i64 => i128;
+    f16 => f32 f64;
+    bf16 => f32 f64;
     f32 => f64;
 }
 
@@ -171,7 +174,7 @@ macro_rules! zeros {
         }
     )*};
 }
-zeros!(bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
+zeros!(bool char i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64 f16 bf16);
 
 macro_rules! defaults {
     ($(impl[$($generic:tt)*] $ty:ty = $value:expr;)*) => {$(

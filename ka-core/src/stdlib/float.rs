@@ -1,4 +1,4 @@
-//! The methods of `f32` and `f64`.
+//! The methods of floats.
 
 use super::cmp::by_total_order;
 use super::primitives::cast;
@@ -10,13 +10,42 @@ use ka_macros::twins;
 use std::cmp::Ordering;
 
 fn math(cx: &mut Lowering, function: MathFn, args: &[Val]) -> Flow<Val> {
-    let operands = args.iter().map(|arg| cx.scalar(arg.clone())).collect::<Flow<Vec<_>>>()?;
-    Ok(cx.value(cx.ty(operands[0]), Op::Math(function, operands)).into())
+    cx.float_operation(args, |operands| Op::Math(function, operands))
 }
 
 fn bitcast(cx: &mut Lowering, value: Val, to: NumberType) -> Flow<Val> {
-    let NumberType::Plain(to) = to else { return cx.internal("no float has 128 bits") };
-    cx.scalar(value).map(|value| cx.bitcast(value, to).into())
+    match (value.as_half(), to) {
+        (Some((_, bits)), _) => Ok(bits.into()),
+        (None, NumberType::Half(format)) => cx.scalar(value).map(|bits| Val::half(format, bits)),
+        (None, NumberType::Plain(to)) => cx.scalar(value).map(|value| cx.bitcast(value, to).into()),
+        (None, NumberType::Wide { .. }) => cx.internal("no float has 128 bits"),
+    }
+}
+
+#[twins]
+fn working<T: Float>(x: T) -> T::WorkingFloat {
+    cast(x)
+}
+
+/// `f16` or `bf16`.
+pub trait HalfFloat: Float {}
+
+impl HalfFloat for half::f16 {}
+impl HalfFloat for half::bf16 {}
+
+#[twins(HalfTwins)]
+impl<T: HalfFloat> T {
+    fn from_f32(value: f32) -> Self {
+        cast(value)
+    }
+
+    fn to_f32(self) -> f32 {
+        cast(self)
+    }
+
+    fn to_f64(self) -> f64 {
+        cast(self)
+    }
 }
 
 macro_rules! floats {
@@ -46,10 +75,7 @@ floats! {
     binary: powf Powf, atan2 Atan2, hypot Hypot;
 
     fn mul_add(self, factor: Self, term: Self) -> Self {
-        builtin!(|cx, [x, factor, term]| {
-            let (x, factor, term) = (cx.scalar(x)?, cx.scalar(factor)?, cx.scalar(term)?);
-            Ok(cx.value(cx.ty(x), Op::MulAdd(x, factor, term)).into())
-        })
+        builtin!(|cx, [x, factor, term]| cx.float_operation(&[x, factor, term], |it| Op::MulAdd(it[0], it[1], it[2])))
     }
 
     fn copysign(self, sign: Self) -> Self {
@@ -89,8 +115,8 @@ floats! {
     }
 
     fn div_euclid(self, other: Self) -> Self {
-        let quotient = (self / other).trunc();
-        if self % other < T::ZERO { quotient - T::ONE.copysign(other) } else { quotient }
+        let (quotient, step) = ((working(self) / working(other)).trunc(), working(T::ONE.copysign(other)));
+        cast(if self % other < T::ZERO { quotient - step } else { quotient })
     }
 
     fn rem_euclid(self, other: Self) -> Self {
@@ -99,12 +125,12 @@ floats! {
     }
 
     fn powi(self, exponent: i32) -> Self {
-        let power = super::int::power(self, exponent.unsigned_abs());
-        if exponent < 0 { T::ONE / power } else { power }
+        let power = super::int::power(working(self), exponent.unsigned_abs());
+        cast(if exponent < 0 { power.recip() } else { power })
     }
 
     fn log(self, base: Self) -> Self {
-        self.ln() / base.ln()
+        cast(working(self).ln() / working(base).ln())
     }
 
     fn sin_cos(self) -> (Self, Self) {
@@ -112,11 +138,11 @@ floats! {
     }
 
     fn to_degrees(self) -> Self {
-        self * T::DEGREES_PER_RADIAN
+        cast(working(self) * T::DEGREES_PER_RADIAN)
     }
 
     fn to_radians(self) -> Self {
-        self * (T::PI / cast::<T>(180))
+        cast(working(self) * (<T::WorkingFloat>::PI / cast::<T::WorkingFloat>(180)))
     }
 
     // These test bits, so that they hold under `fast_math` and on devices that assume no NaN.

@@ -26,8 +26,9 @@ mod slice_parts;
 mod wrappers;
 
 pub use clone::OwnClone;
-pub use float::FloatTwins;
+pub use float::{FloatTwins, HalfTwins};
 pub use int::IntTwins;
+pub use number::CastTwins;
 pub(crate) use number::NumberTwins;
 pub(crate) use ops::Primitive;
 pub use option::{FromResidual, Try};
@@ -52,7 +53,7 @@ pub mod std_twins {
     pub use super::ascii::{ByteSliceTwins as _, ByteTwins as _, CharTwins as _, TextTwins as _};
     pub use super::clone::CloneTwins as _;
     pub use super::cmp::OrderingTwins as _;
-    pub use super::float::{FloatTwins as _, FloatTwinsFirst as _};
+    pub use super::float::{FloatTwins as _, FloatTwinsFirst as _, HalfTwins as _, HalfTwinsFirst as _};
     pub use super::float_bits::{DoubleTwins as _, SingleTwins as _};
     pub use super::int::{BoolTwins as _, IntTwins as _, IntTwinsFirst as _};
     pub use super::iter::{ChunksExactMutTwins as _, ChunksExactTwins as _, IterTwins as _, PeekableTwins as _};
@@ -69,4 +70,5 @@ pub mod std_twins {
     pub use super::slice_parts::SlicePartTwins as _;
     pub use crate::twin::AnyAmount as _;
     pub use crate::twin::facts::{HasIndexMut as _, LacksIndexMut as _};
+    pub use crate::twin::{IsNotPrintable as _, IsPrintable as _};
 }

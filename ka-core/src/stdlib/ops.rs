@@ -8,7 +8,7 @@ pub trait Primitive {}
 macro_rules! primitives {
     ($($ty:ty)*) => {$(impl Primitive for $ty {})*};
 }
-primitives!(bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
+primitives!(bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64 half::f16 half::bf16);
 impl<T: Primitive> Primitive for &T {}
 
 pub mod mirrors {

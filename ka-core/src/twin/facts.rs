@@ -25,6 +25,8 @@ pub enum Fact {
     Len(usize),
     /// The name of a type.
     TypeName(&'static str),
+    /// How the host formats a placeholder.
+    Formatter(super::Formatter),
     /// The type has no `IndexMut` for kernels.
     Absent,
 }

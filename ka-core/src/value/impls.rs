@@ -2,7 +2,7 @@
 //!
 //! Each is sound for one reason: `layout`, `bind` and `pad` go through the same parts in the same order.
 
-use super::{Layout, NumberType, Parts, RecordType, Scalar, Value, bind_tag};
+use super::{Half, Layout, NumberType, Parts, RecordType, Scalar, Value, bind_tag};
 use crate::host::Arguments;
 use ka_ir::{ParamRole, Type};
 use std::cmp::Ordering;
@@ -77,6 +77,20 @@ macro_rules! wide {
     )*};
 }
 wide!(i128: true, u128: false);
+
+macro_rules! halves {
+    ($($ty:ty: $format:ident),*) => {$(
+        impl Scalar for $ty {
+            const TYPE: NumberType = NumberType::Half(Half::$format);
+        }
+        value!(impl[] $ty {
+            Layout::of::<Self>(Parts::Record(RecordType::Half(Half::$format), vec![(0, u16::layout())]));
+            |this, arguments| arguments.scalar(this.to_bits().into());
+            u16::pad(arguments)
+        });
+    )*};
+}
+halves!(half::f16: F16, half::bf16: Bf16);
 
 macro_rules! tuples {
     ($(($($field:tt: $ty:ident)*))*) => {$(

@@ -2,8 +2,11 @@
 
 mod adt;
 mod impls;
+mod printable;
 
 pub use adt::{Adt, AdtDef, bind_tag};
+pub(crate) use printable::MAX_PRINTED_SCALARS;
+pub use printable::{Printable, PrintableField, Shape, Words};
 
 use crate::DeviceSlice;
 use crate::host::Arguments;
@@ -39,10 +42,10 @@ pub unsafe trait Value: Sized {
     message = "a kernel can't use a buffer of `{Self}`",
     note = "an element is `#[repr(C)]` and derives `ka::Value`, `bytemuck::Pod` and `bytemuck::Zeroable`"
 )]
-pub trait Element: Value + bytemuck::Pod {}
+pub trait Element: Value + bytemuck::Pod + Printable<Printed = Self> {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Value + bytemuck::Pod> Element for T {}
+impl<T: Value + bytemuck::Pod + Printable<Printed = T>> Element for T {}
 
 /// A primitive that is not a reference.
 #[diagnostic::on_unimplemented(message = "a kernel can't cast to `{Self}`: only to a number or `char`")]
@@ -61,6 +64,17 @@ pub enum NumberType {
         /// Whether it is `i128`.
         signed: bool,
     },
+    /// A 16-bit float, as its bits.
+    Half(Half),
+}
+
+/// Which of the 16-bit floats.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Half {
+    /// IEEE's binary16.
+    F16,
+    /// The upper half of an `f32`.
+    Bf16,
 }
 
 /// The scalars of a type, and where they are in memory.
@@ -99,6 +113,7 @@ pub(crate) enum RecordType {
     Wide {
         signed: bool,
     },
+    Half(Half),
     Adt(fn() -> AdtDef),
 }
 

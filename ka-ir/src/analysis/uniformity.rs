@@ -153,6 +153,7 @@ impl Causes<'_> {
                 }
                 op.for_each_operand(|operand| self.graph.add_edge(operand.index(), value.index()));
                 let source = match op {
+                    _ if op.is_pure_native() => return,
                     Op::Get(var) => nodes.vars + var.index(),
                     Op::Load(address) => nodes.memories + address.memory.index(),
                     Op::Atomic(..) | Op::Native(..) => nodes.varying,

@@ -101,7 +101,7 @@ impl Body<'_> {
             E::Lit(literal) => (literal.span(), self.literal(&literal.lit)?),
             E::Path(_) => return self.path(expr),
             E::Call(_) | E::MethodCall(_) => return self.call(expr),
-            E::Macro(_) => return self.panic_macro(expr),
+            E::Macro(_) => return self.std_macro(expr),
             E::Unary(_) => return self.unary(expr, usage),
             E::Binary(binary) => (binary.op.span(), self.binary(binary)?),
             E::Const(block) => (block.const_token.span, ExprKind::Constant(self.constant(expr))),

@@ -7,6 +7,7 @@ mod call;
 mod control;
 mod desugar;
 mod expr;
+mod format;
 mod methods;
 mod pattern;
 mod scopes;

@@ -2,14 +2,13 @@
 
 use super::Body;
 use super::expr::replace;
+use super::format::{Format, Message, Unprintable};
 use crate::names::last;
 use ka_syntax::{Expr, ExprKind, Piece};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::Ident;
 use quote::{ToTokens, quote_spanned};
-use syn::parse::{Parse, ParseStream};
-use syn::punctuated::Punctuated;
-use syn::spanned::Spanned;
-use syn::{Error, LitStr, Token, parse_quote, parse_quote_spanned};
+use syn::parse::ParseStream;
+use syn::{Error, LitStr, Token, parse_quote_spanned, spanned::Spanned};
 
 /// Every macro of std that a body may plausibly have, usable or not. Any other is the user's own.
 pub const STD_MACROS: [&str; 35] = [
@@ -53,69 +52,6 @@ pub const STD_MACROS: [&str; 35] = [
 /// Macros whose value the host knows when it compiles.
 const CONSTANTS: [&str; 4] = ["cfg", "line", "column", "include_bytes"];
 
-/// A format string and its arguments.
-#[derive(Default)]
-struct Format {
-    text: Option<LitStr>,
-    args: Vec<(Option<Ident>, syn::Expr)>,
-}
-
-impl Parse for Format {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        if input.is_empty() {
-            return Ok(Self::default());
-        }
-        let text = Some(input.parse()?);
-        input.parse::<Option<Token![,]>>()?;
-        let named = |arg: syn::Expr| match &arg {
-            syn::Expr::Assign(assign) => (syn::parse2(assign.left.to_token_stream()).ok(), (*assign.right).clone()),
-            _ => (None, arg),
-        };
-        Ok(Self { text, args: Punctuated::<_, Token![,]>::parse_terminated(input)?.into_iter().map(named).collect() })
-    }
-}
-
-impl Format {
-    /// The pieces of the text. Variables that it names are added to the arguments.
-    fn pieces(&mut self) -> syn::Result<Vec<Piece>> {
-        let Some(literal) = &self.text else { return Ok(Vec::new()) };
-        let refuse =
-            || Error::new(literal.span(), "a kernel's messages can use `{}` and `{:?}`, with no other options");
-        let (text, mut pieces, mut next) = (literal.value(), Vec::new(), 0..);
-        let mut rest = text.as_str();
-        while let Some(start) = rest.find(['{', '}']) {
-            if rest[start..].starts_with("{{") || rest[start..].starts_with("}}") {
-                pieces.push(Piece::Text(rest[..=start].to_owned()));
-                rest = &rest[start + 2..];
-                continue;
-            }
-            pieces.push(Piece::Text(rest[..start].to_owned()));
-            let (placeholder, after) = rest[start + 1..].split_once('}').ok_or_else(refuse)?;
-            let (name, options) = placeholder.split_once(':').unwrap_or((placeholder, ""));
-            let is_named = |(given, _): &(Option<Ident>, _)| given.as_ref().is_some_and(|given| given == name);
-            let known = if name.is_empty() { next.next() } else { name.parse().ok() };
-            let position = match known.or_else(|| self.args.iter().position(is_named)) {
-                Some(position) => position,
-                None => {
-                    let mut variable =
-                        syn::parse::Parser::parse_str(syn::ext::IdentExt::parse_any, name).map_err(|_| refuse())?;
-                    Ident::set_span(&mut variable, literal.span());
-                    self.args.push((Some(variable.clone()), parse_quote!(#variable)));
-                    self.args.len() - 1
-                }
-            };
-            pieces.push(match options {
-                "" => Piece::Display(position),
-                "?" => Piece::Debug(position),
-                _ => return Err(refuse()),
-            });
-            rest = after;
-        }
-        pieces.push(Piece::Text(rest.to_owned()));
-        Ok(pieces)
-    }
-}
-
 /// Parses `count` expressions, and the message that may follow them.
 fn operands(call: &syn::Macro, count: usize) -> syn::Result<(Vec<syn::Expr>, Format)> {
     call.parse_body_with(|input: ParseStream<'_>| {
@@ -129,7 +65,7 @@ fn operands(call: &syn::Macro, count: usize) -> syn::Result<(Vec<syn::Expr>, For
 }
 
 impl Body<'_> {
-    /// What the macro means in plain Rust, unless it is one that panics.
+    /// What the macro means in plain Rust, unless it is one that panics or prints.
     pub(super) fn desugar_macro(&mut self, call: &syn::Macro) -> syn::Result<Option<syn::Expr>> {
         let (name, span) = (last(&call.path).ident.to_string(), call.path.span());
         Ok(match &*name {
@@ -151,11 +87,17 @@ impl Body<'_> {
         })
     }
 
-    pub(super) fn panic_macro(&mut self, expr: &mut syn::Expr) -> syn::Result<Expr> {
+    pub(super) fn std_macro(&mut self, expr: &mut syn::Expr) -> syn::Result<Expr> {
         let syn::Expr::Macro(syn::ExprMacro { mac: call, .. }) = &*expr else { unreachable!("the caller matched it") };
         let (name, span) = (last(&call.path).ident.to_string(), call.path.span());
         let (count, headline) = match &*name {
             "assert_eq" | "assert_ne" => return self.assert_comparison(expr),
+            "print" | "println" | "eprint" | "eprintln" => {
+                let Message { mut pieces, args, twin } = self.message(call.parse_body()?, Unprintable::IsAnError)?;
+                pieces.extend(name.ends_with("ln").then(|| Piece::Text("\n".into())));
+                replace(expr, quote_spanned!(span=> ({ #twin })));
+                return Ok(self.node(span, ExprKind::Print { to_stderr: name.starts_with('e'), message: pieces, args }));
+            }
             "assert" => (1, "assertion failed"),
             "panic" => (0, "explicit panic"),
             "unreachable" => (0, "internal error: entered unreachable code"),
@@ -170,24 +112,21 @@ impl Body<'_> {
                 return Err(Error::new_spanned(&call.path, message));
             }
             _ => {
-                let message =
-                    format!("a kernel can't use `{name}!`: write values to a buffer, and show them on the host");
+                let message = format!("a kernel can't use `{name}!`: to show values, use `println!`");
                 return Err(Error::new_spanned(&call.path, message));
             }
         };
-        let (mut conditions, mut format) = operands(call, count)?;
-        let mut message = format.pieces()?;
-        match (&*name, conditions.first(), format.text.is_some()) {
-            (_, Some(condition), false) => message.push(Piece::Text(format!("{headline}: {}", as_written(condition)))),
-            (_, None, false) => message.push(Piece::Text(headline.to_owned())),
-            ("assert" | "panic", _, true) => {}
-            _ => message.insert(0, Piece::Text(format!("{headline}: "))),
-        }
+        let (mut conditions, format) = operands(call, count)?;
+        let lead = match (&*name, conditions.first(), format.text.is_some()) {
+            (_, Some(condition), false) => Some(format!("{headline}: {}", as_written(condition))),
+            (_, None, false) => Some(headline.to_owned()),
+            ("assert" | "panic", _, true) => None,
+            _ => Some(format!("{headline}: ")),
+        };
         let unless = conditions.first_mut().map(|condition| self.boxed(condition)).transpose()?;
-        let args = self.all(format.args.iter_mut().map(|(_, arg)| arg))?;
-        let written = format.args.iter().map(|(_, arg)| arg);
-        let panic: TokenStream = quote_spanned!(span=> { #(let _ = &(#written);)* loop {} });
-        replace(expr, quote_spanned!(span=> (#(if !(#conditions))* #panic)));
+        let Message { pieces, args, twin } = self.message(format, Unprintable::IsLeftOut)?;
+        let message = lead.map(Piece::Text).into_iter().chain(pieces).collect();
+        replace(expr, quote_spanned!(span=> (#(if !(#conditions))* { #twin loop {} })));
         Ok(self.node(span, ExprKind::Panic { unless, message, args }))
     }
 

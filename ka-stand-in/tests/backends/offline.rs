@@ -1,5 +1,6 @@
 //! `compile`, on the vendors' real compilers.
 
+use ka_core::half::{bf16, f16};
 use ka_core::{Buffer, Device, ErrorKind, Result, global_id, kernel};
 use ka_interpreter as _;
 
@@ -21,6 +22,17 @@ fn spin(y: &mut [f32], x: &[f32]) {
         left = -left;
     }
     y[0] = 1.0;
+}
+
+#[kernel]
+fn erf_of_halves(y: &mut [f16], z: &mut [bf16]) {
+    let x = ka_core::math::erf(y[global_id()].to_f32());
+    (y[global_id()], z[global_id()]) = (f16::from_f32(x), bf16::from_f32(x));
+}
+
+fn halves() -> Result<(Buffer<f16>, Buffer<bf16>)> {
+    let device = Device::open("interpreter")?;
+    Ok((device.zeros(1)?, device.zeros(1)?))
 }
 
 fn buffers() -> Result<(Buffer<f32>, Buffer<f32>)> {
@@ -65,5 +77,28 @@ fn rocm_compiles_with_no_gpu() -> Result<()> {
         let error = ka_rocm::compile(&saxpy(&mut y, 2.0, &x), unknown).unwrap_err();
         assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains("gfx942"), "{error}");
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs NVRTC: scripts/checks/50-cuda installs it and runs it"]
+fn cuda_compiles_halves_to_its_own_conversions() -> Result<()> {
+    let (mut y, mut z) = halves()?;
+    for (architecture, has_bf16) in [("sm_75", false), ("sm_90", true)] {
+        let compiled = ka_cuda::compile(&erf_of_halves(&mut y, &mut z), architecture)?;
+        let ptx = compiled.intermediate()?;
+        assert!(ptx.contains("cvt.f32.f16") && ptx.contains("cvt.rn.f16.f32"), "{ptx}");
+        assert_eq!(ptx.contains("cvt.rn.bf16.f32"), has_bf16);
+        assert!(compiled.source().contains("= ka_pure_erf("), "{}", compiled.source());
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs hiprtc: scripts/checks/60-rocm installs it and runs it"]
+fn rocm_compiles_halves_to_its_own_conversions() -> Result<()> {
+    let (mut y, mut z) = halves()?;
+    let gcn = ka_rocm::compile(&erf_of_halves(&mut y, &mut z), "gfx90a")?.assembly()?;
+    assert!(gcn.contains("v_cvt_f32_f16") && gcn.contains("v_cvt_f16_f32"), "{gcn}");
     Ok(())
 }

@@ -432,14 +432,14 @@ macro_rules! totals {
         #[twins]
         impl<T: Number> $mirror for T {
             fn $method<I: Iterator<Item = T>>(items: I) -> T {
-                items.fold(T::$start, |total, item| total $op item)
+                items.fold(T::$start.cast(), |total: T::WorkingNumber, item| total $op item.cast()).cast()
             }
         }
 
         #[twins]
         impl<'a, T: Number> $mirror<&'a T> for T {
             fn $method<I: Iterator<Item = &'a T>>(items: I) -> T {
-                items.fold(T::$start, |total, item| total $op *item)
+                items.fold(T::$start.cast(), |total: T::WorkingNumber, item| total $op (*item).cast()).cast()
             }
         }
 

@@ -137,6 +137,7 @@ impl Simplifier<'_> {
         op.for_each_operand_mut(|operand| *operand = self.resolve(*operand));
         match op {
             Op::Get(var) => self.get(var, value),
+            _ if op.is_pure_native() => self.values.compute(ty, op, Some(value)),
             Op::Select(_, a, b) if self.is_unspecified(a) => b,
             Op::Select(_, a, b) if self.is_unspecified(b) => a,
             Op::Atomic(..) | Op::Native(..) => {

@@ -1,0 +1,247 @@
+//! `print!` and its relatives, as plain stores to a hidden buffer. [`crate::output`] has its layout.
+
+use super::{Flow, Lowering, MAX_UNROLLED, Place, Val};
+use crate::ErrorKind;
+use crate::output::{CAPACITY, Channel, MAX_DROPPED, MAX_RECORD, Output, Part, PrintSite, RECORD_HEADER};
+use crate::twin::{Fact, Formatter};
+use crate::value::{MAX_PRINTED_SCALARS, Shape};
+use ka_ir::{
+    Access, Address, AtomicOp, BinaryOp, Builtin, CompareOp, Constant, Memory, MemoryDef, Op, Space, StmtKind, Type,
+    Value,
+};
+use ka_syntax::{Expr, Piece, Placeholder};
+
+/// The positions of the buffer's counters, as `U32`s.
+const RESERVED: u64 = 0;
+const DROPPED: u64 = 1;
+
+/// A part of a record.
+enum Run {
+    Scalars(Vec<Value>),
+    /// The items of a slice, each of `size` scalars.
+    Items {
+        slice: Place,
+        len: Value,
+        shape: Box<Shape>,
+        size: u64,
+    },
+}
+
+impl Lowering {
+    pub(super) fn print(&mut self, to_stderr: bool, pieces: &'static [Piece], args: &'static [Expr]) -> Flow<Val> {
+        let (args, mut parts, mut runs) = (self.format_arguments(args)?, Vec::new(), Vec::new());
+        for piece in pieces {
+            match piece {
+                Piece::Text(text) => parts.push(Part::Text(text)),
+                Piece::Placeholder(placeholder) => {
+                    let Some(formatter) = self.formatter(placeholder) else {
+                        return self.internal("a placeholder has no formatter");
+                    };
+                    parts.push(Part::Value(formatter, placeholder.counts.len()));
+                    runs.push(Run::Scalars(self.counts(placeholder, &args)?));
+                    self.add_runs((formatter.shape)(), &args[placeholder.value], &mut runs)?;
+                }
+            }
+        }
+        let output = self.output();
+        let (memory, site) = (output.memory, output.sites.len() as u64);
+        output.sites.push(PrintSite { channel: if to_stderr { Channel::Stderr } else { Channel::Stdout }, parts });
+        self.write_record(memory, site, &runs)
+    }
+
+    /// Evaluates the arguments of a format string, in order.
+    pub(super) fn format_arguments(&mut self, args: &'static [Expr]) -> Flow<Vec<Place>> {
+        args.iter().map(|arg| self.place(arg, false).and_then(|place| self.deref_all(place))).collect()
+    }
+
+    pub(super) fn formatter(&self, placeholder: &Placeholder) -> Option<Formatter> {
+        if let Fact::Formatter(formatter) = self.fact(placeholder.formatter?) { Some(formatter) } else { None }
+    }
+
+    /// The width and the precision, where arguments give them.
+    pub(super) fn counts(&mut self, placeholder: &Placeholder, args: &[Place]) -> Flow<Vec<Value>> {
+        placeholder.counts.iter().map(|&position| self.scalar(Val::Ref(args[position].clone()))).collect()
+    }
+
+    /// Adds the scalars of a value whose shape has a size.
+    pub(super) fn flatten(&mut self, shape: &Shape, place: &Place, scalars: &mut Vec<Value>) -> Flow<()> {
+        let place = self.deref_all(place.clone())?;
+        match shape {
+            Shape::Scalar(_) => scalars.push(self.scalar(Val::Ref(place))?),
+            Shape::Record(fields) => self.flatten_fields(fields, 0, &place, scalars)?,
+            Shape::Array(item, len) => self.each_index(*len, true, |cx, index| {
+                let element = cx.element(&place, index)?;
+                cx.flatten(item, &element, scalars)
+            })?,
+            Shape::Enum(variants) => {
+                let tag = self.field(&place, 0).and_then(|tag| self.scalar(Val::Ref(tag)))?;
+                scalars.push(tag);
+                let mut first = 1;
+                for (variant, fields) in variants.iter().enumerate().filter(|(_, fields)| !fields.is_empty()) {
+                    let is_present = self.compare_with(CompareOp::Eq, tag, variant as u64);
+                    scalars.extend(self.flatten_variant(is_present, fields, first, &place)?);
+                    first += fields.len();
+                }
+            }
+            Shape::Slice(_) | Shape::Unknown => return self.internal("a printed value has no size"),
+        }
+        Ok(())
+    }
+
+    fn flatten_fields(&mut self, fields: &[Shape], first: usize, place: &Place, scalars: &mut Vec<Value>) -> Flow<()> {
+        fields.iter().zip(first..).try_for_each(|(shape, position)| {
+            let field = self.field(place, position)?;
+            self.flatten(shape, &field, scalars)
+        })
+    }
+
+    /// The fields of an absent variant may be references to nowhere, so they are not read.
+    fn flatten_variant(
+        &mut self,
+        is_present: Value,
+        fields: &[Shape],
+        first: usize,
+        place: &Place,
+    ) -> Flow<Vec<Value>> {
+        let present = |cx: &mut Self| {
+            let mut scalars = Vec::new();
+            cx.flatten_fields(fields, first, place, &mut scalars)?;
+            Ok(Val::tuple(scalars.into_iter().map(Val::Scalar)))
+        };
+        let absent = |cx: &mut Self| {
+            let types = fields.iter().flat_map(Shape::types);
+            Ok(Val::tuple(types.map(|ty| cx.constant(Constant::from_bits(ty, 0)).into())))
+        };
+        match self.branch(is_present, present, absent)? {
+            Val::Record(_, scalars) => scalars.iter().map(|scalar| self.scalar(scalar.clone())).collect(),
+            _ => self.internal("a tuple was expected"),
+        }
+    }
+
+    fn add_runs(&mut self, shape: Shape, place: &Place, runs: &mut Vec<Run>) -> Flow<()> {
+        let (shape, len) = match shape {
+            Shape::Slice(item) => {
+                let len = self.len(place)?;
+                runs.push(Run::Scalars(vec![len]));
+                (item, len)
+            }
+            Shape::Array(item, len) if len > MAX_UNROLLED => {
+                self.require_printable(item.size().map(|size| size.saturating_mul(len)))?;
+                (item, self.constant(len))
+            }
+            shape => {
+                self.require_printable(shape.size())?;
+                let mut scalars = Vec::new();
+                self.flatten(&shape, place, &mut scalars)?;
+                runs.push(Run::Scalars(scalars));
+                return Ok(());
+            }
+        };
+        runs.push(Run::Items { slice: place.clone(), len, size: self.require_printable(shape.size())?, shape });
+        Ok(())
+    }
+
+    fn require_printable(&self, size: Option<u64>) -> Flow<u64> {
+        match size {
+            Some(size @ ..=MAX_PRINTED_SCALARS) => Ok(size),
+            Some(_) => self.refuse(
+                ErrorKind::LimitExceeded,
+                format_args!("a kernel prints at most {MAX_PRINTED_SCALARS} numbers at once: print a part at a time"),
+            ),
+            None => self.unsupported("a kernel can't print a slice inside another value: give it a `{:?}` of its own"),
+        }
+    }
+
+    /// Declares the buffer, after those of the arguments, when the kernel first prints.
+    fn output(&mut self) -> &mut Output {
+        self.needs.output.get_or_insert_with(|| {
+            let buffers =
+                self.kernel.memories.iter().filter(|(_, memory)| matches!(memory.space, Space::Buffer { .. }));
+            let space = Space::Buffer { slot: buffers.count() as u32, access: Access::Write, element_size: 8 };
+            let memory = self.kernel.memories.push(MemoryDef { space, name: "output".into() });
+            Output { memory, sites: Vec::new(), texts: self.all_texts.clone() }
+        })
+    }
+
+    fn write_record(&mut self, memory: Memory, site: u64, runs: &[Run]) -> Flow<Val> {
+        let mut size = self.constant(RECORD_HEADER);
+        for run in runs {
+            size = self.after(size, run);
+        }
+        let start = self.reserve(memory, size)?;
+        let write = |cx: &mut Self| {
+            let (index, shape) = (cx.axes(Builtin::GlobalIndex), cx.axes(Builtin::GlobalShape));
+            let (item, high) = (cx.row_major(&index, &shape), cx.binary_with(BinaryOp::Shl, size, 32));
+            let header = Run::Scalars(vec![cx.binary_with(BinaryOp::Or, high, site), cx.scalar(item)?]);
+            let start = cx.cast(start, Type::U64);
+            let mut next = cx.binary_with(BinaryOp::Add, start, 1);
+            for run in [&header].into_iter().chain(runs) {
+                cx.write_run(memory, next, run)?;
+                next = cx.after(next, run);
+            }
+            Ok(Val::unit())
+        };
+        let drop = |cx: &mut Self| {
+            for (op, operand) in [(BinaryOp::Add, 1), (BinaryOp::Min, MAX_DROPPED)] {
+                let operand = cx.constant(operand);
+                cx.counter(memory, DROPPED, AtomicOp::Update(op), vec![operand]);
+            }
+            Ok(Val::unit())
+        };
+        let has_room = self.compare_with(CompareOp::Lt, start, CAPACITY);
+        self.branch(has_room, write, drop)
+    }
+
+    /// Where a record of `size` words starts, as a `U32` that is [`CAPACITY`] or more if there is no room.
+    fn reserve(&mut self, memory: Memory, size: Value) -> Flow<Value> {
+        // Once the buffer is full nothing is added, so the count can't wrap round to where there seems to be room.
+        let reserved = self.counter(memory, RESERVED, AtomicOp::Load, Vec::new());
+        let (has_room, is_short) =
+            (self.compare_with(CompareOp::Lt, reserved, CAPACITY), self.compare_with(CompareOp::Le, size, MAX_RECORD));
+        let add = |cx: &mut Self| {
+            let size = cx.cast(size, Type::U32);
+            Ok(cx.counter(memory, RESERVED, AtomicOp::Update(BinaryOp::Add), vec![size]).into())
+        };
+        let may_fit = self.binary(BinaryOp::And, has_room, is_short);
+        let start = self.branch(may_fit, add, |cx| Ok(cx.constant(CAPACITY as u32).into()))?;
+        self.scalar(start)
+    }
+
+    fn counter(&mut self, memory: Memory, position: u64, op: AtomicOp, operands: Vec<Value>) -> Value {
+        let index = self.constant(position);
+        self.value(Type::U32, Op::Atomic(op, Address { memory, index }, operands))
+    }
+
+    /// The position that follows a run which is at `start`.
+    fn after(&mut self, start: Value, run: &Run) -> Value {
+        let words = match *run {
+            Run::Scalars(ref scalars) => self.constant(scalars.len() as u64),
+            Run::Items { len, size, .. } => self.binary_with(BinaryOp::Mul, len, size),
+        };
+        self.binary(BinaryOp::Add, start, words)
+    }
+
+    fn write_run(&mut self, memory: Memory, start: Value, run: &Run) -> Flow<()> {
+        match *run {
+            Run::Scalars(ref scalars) => {
+                for (&scalar, offset) in scalars.iter().zip(0..) {
+                    let ty = self.ty(scalar);
+                    let bits = if ty.is_float() { self.bitcast(scalar, ty.unsigned()) } else { scalar };
+                    let (index, word) = (self.binary_with(BinaryOp::Add, start, offset), self.cast(bits, Type::U64));
+                    self.push(StmtKind::Store(Address { memory, index }, word));
+                }
+                Ok(())
+            }
+            Run::Items { ref slice, len, ref shape, size } => {
+                let zero = self.constant(0u64);
+                self.count(zero, len, |cx, index| {
+                    let (element, mut scalars) = (cx.element(slice, index)?, Vec::new());
+                    cx.flatten(shape, &element, &mut scalars)?;
+                    let offset = cx.binary_with(BinaryOp::Mul, index, size);
+                    let start = cx.binary(BinaryOp::Add, start, offset);
+                    cx.write_run(memory, start, &Run::Scalars(scalars))
+                })
+            }
+        }
+    }
+}
