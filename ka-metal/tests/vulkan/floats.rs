@@ -92,3 +92,26 @@ fn with_f64(device: Device) -> Option<Device> {
 
 tests!(single, f32, 2e-5, Some);
 tests!(double, f64, 1e-13, with_f64);
+
+#[ka::kernel]
+fn sines(out: &mut [[f64; 3]], x: &[f64]) {
+    let x = x[global_id()];
+    out[global_id()] = [x.sin(), x.cos(), x.tan()];
+}
+
+#[test]
+fn the_sine_of_a_double_of_any_size_is_near() -> Result<()> {
+    let Some(device) = with_f64(device()?) else { return Ok(()) };
+    // Of all doubles, this is the nearest to a multiple of a quarter turn.
+    let hardest = 6_381_956_970_095_103.0 * 2f64.powi(797);
+    let every_size = (20..1024).flat_map(|exponent| [1.0, -1.234_567_890_123_456, 1.9].map(|x| x * 2f64.powi(exponent)));
+    let x = Vec::from_iter(every_size.chain([hardest, f64::MAX]));
+    let mut out = device.zeros(x.len())?;
+    device.launch(x.len(), sines(&mut out, &device.upload(&x)?))?;
+    for (x, found) in x.into_iter().zip(out.to_vec()?) {
+        let expected = [x.sin(), x.cos(), x.tan()];
+        let is_near = found.iter().zip(expected).all(|(found, expected)| (found / expected - 1.0).abs() < 1e-13);
+        assert!(is_near, "for {x:e}\n  device: {found:?}\n    host: {expected:?}");
+    }
+    Ok(())
+}
