@@ -184,7 +184,7 @@ impl<'a> Estimate<'a> {
             Op::Get(_) => return (0.0, 0.0),
             Op::Load(from) => return (1.0, self.access(from, ty, false)),
             Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return (8.0, 3.0),
-            Op::Atomic(..) | Op::Native(..) => return (3.0, 4.0),
+            ref op @ (Op::Atomic(..) | Op::Native(..)) if op.has_effect() => return (3.0, 4.0),
             Op::Binary(op @ (BinaryOp::MulHigh | BinaryOp::Div | BinaryOp::Rem), ..) if self.is_long(value) => {
                 let scalar = if op == BinaryOp::MulHigh { 1.0 } else { 8.0 };
                 return (scalar, scalar + 3.0);

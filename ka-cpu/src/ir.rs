@@ -52,6 +52,7 @@ pub fn is_pure(kernel: &Kernel, value: Value) -> bool {
         Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if kernel.ty(value).is_integer() => {
             kernel.constant(divisor).is_some_and(|divisor| divisor.as_int() > 0)
         }
+        ref op if op.is_pure_native() => true,
         Op::LoopIndex | Op::Get(_) | Op::Load(_) | Op::Atomic(..) | Op::Native(..) => false,
         ref op => !op.is_exchange(),
     }

@@ -58,7 +58,7 @@ impl Report<'_> {
             StmtKind::Let(value) if shapes.value(value) == Shape::Varying => match *self.kernel.op(value) {
                 Op::Load(from) if self.is_scattered(from) => Some(GATHER),
                 Op::Atomic(..) => Some(ATOMIC),
-                Op::Native(..) => Some(NATIVE),
+                ref op @ Op::Native(..) if op.has_effect() => Some(NATIVE),
                 Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) if !ir::is_pure(self.kernel, value) => {
                     let is_short = self.bounds.low_type(self.kernel, value).is_some();
                     (self.kernel.ty(value).size() == 8 && !is_short).then_some(DIVISION)

@@ -2,6 +2,7 @@
 
 use super::Writer;
 use super::code::put;
+use super::halves::half_conversion;
 use super::value::literal;
 use crate::ir;
 use ka_ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value, c};
@@ -39,7 +40,11 @@ impl Writer<'_> {
                 let vector = self.vector(a);
                 self.reinterpret(self.kernel.ty(a), ty, &vector)
             }
-            _ => unreachable!("the caller writes operations that are not pure"),
+            ref op => {
+                let (function, operand) = half_conversion(op).expect("the caller writes operations that are not pure");
+                let function = self.library.half_conversion(function, [self.kernel.ty(operand), ty], self.lanes);
+                format!("{function}({})", self.vector(operand))
+            }
         }
     }
 

@@ -15,6 +15,7 @@ mod control;
 mod convert;
 mod frame;
 mod guess;
+pub mod halves;
 mod interleave;
 mod library;
 mod loop_checks;

@@ -2,6 +2,7 @@
 
 use super::Writer;
 use super::code::put;
+use super::halves::half_conversion;
 use crate::lanes::Shape;
 use ka_ir::c::{self, Dialect, OpenClC};
 use ka_ir::{BinaryOp, Constant, Op, Type, UnaryOp, Value, Var};
@@ -120,7 +121,9 @@ impl Writer<'_> {
             Op::Load(from) => return self.load(value, from),
             Op::Atomic(op, at, ref operands) => return self.atomic(value, op, at, operands),
             Op::Subgroup(op, ref operands) => return self.subgroup(value, op, operands),
-            Op::Native(..) if self.varies(value) => return self.define_by_lane(value),
+            ref op @ Op::Native(..) if self.varies(value) && half_conversion(op).is_none() => {
+                return self.define_by_lane(value);
+            }
             _ if self.varies(value) => return self.define_vector(value),
             Op::Get(var) => c::var_name(self.kernel, var),
             _ => self.scalar_expression(value),
@@ -148,6 +151,10 @@ impl Writer<'_> {
     }
 
     fn scalar_expression(&mut self, value: Value) -> String {
+        if let Some((function, operand)) = half_conversion(self.kernel.op(value)) {
+            let types = [operand, value].map(|it| self.kernel.ty(it));
+            return format!("{}({})", self.library.half_conversion(function, types, 1), self.scalar(operand));
+        }
         if let Op::Math(function, ref operands) = *self.kernel.op(value) {
             return self.scalar_math(function, self.kernel.ty(value), operands);
         }

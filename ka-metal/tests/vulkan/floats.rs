@@ -104,7 +104,8 @@ fn the_sine_of_a_double_of_any_size_is_near() -> Result<()> {
     let Some(device) = with_f64(device()?) else { return Ok(()) };
     // Of all doubles, this is the nearest to a multiple of a quarter turn.
     let hardest = 6_381_956_970_095_103.0 * 2f64.powi(797);
-    let every_size = (20..1024).flat_map(|exponent| [1.0, -1.234_567_890_123_456, 1.9].map(|x| x * 2f64.powi(exponent)));
+    let every_size =
+        (20..1024).flat_map(|exponent| [1.0, -1.234_567_890_123_456, 1.9].map(|x| x * 2f64.powi(exponent)));
     let x = Vec::from_iter(every_size.chain([hardest, f64::MAX]));
     let mut out = device.zeros(x.len())?;
     device.launch(x.len(), sines(&mut out, &device.upload(&x)?))?;
