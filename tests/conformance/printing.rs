@@ -140,14 +140,31 @@ fn lines_that_find_no_room_are_counted() {
         rule();
         device.launch(2, dump(&x))?;
         rule();
-        device.launch(1, dump(&x.slice(..2)?))
+        let (x, width) = (x.as_view(), 3);
+        device.launch(1, ka::closure!(|| println!("{:width$} of {}", x[0], x.len())))
     };
     let Some([stdout, stderr]) = printed_by(print) else { return };
     let (line, shown) = (format!("{:?}", [0; 4000]), stdout[0].lines().count());
     assert!((250..300).contains(&shown) && stdout[0].lines().all(|found| found == line));
     assert!(stderr[0].contains(&format!("`dump` printed too much, and {} of its lines", 300 - shown)), "{stderr:?}");
     assert!(stdout[1].is_empty() && stderr[1].contains("and 2 of its lines were dropped"), "{stderr:?}");
-    assert_eq!([&stdout[2], &stderr[2]], ["[0, 0]\n", ""]);
+    assert_eq!([&stdout[2], &stderr[2]], ["  0 of 5000\n", ""]);
+}
+
+#[ka::kernel]
+fn traced<const IS_ON: bool>(x: &mut [u32]) {
+    if IS_ON {
+        println!("{}", x[0]);
+    }
+    x[0] = 1;
+}
+
+#[test]
+fn only_a_kernel_that_prints_has_a_buffer_for_it() -> ka::Result<()> {
+    let mut x = Device::best()?.zeros(1)?;
+    assert!(ka::code_typed(&traced::<true>(&mut x))?.contains("@output"));
+    assert!(!ka::code_typed(&traced::<false>(&mut x))?.contains("@output"));
+    Ok(())
 }
 
 #[ka::device]

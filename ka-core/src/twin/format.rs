@@ -3,7 +3,7 @@
 //! The macros give each placeholder a closure that calls `format!` with its options. So the options and
 //! the type's own `Display` are rustc's business, and no format string reaches a device.
 
-use super::{Fact, Slot, conjure, slot};
+use super::{Fact, Facts, Slot, conjure, slot};
 use crate::value::{Printable, PrintableField, Shape, Words};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -31,9 +31,11 @@ impl Formatter {
 }
 
 /// [`Fact::Formatter`].
-pub fn formatter<T: Printable + ?Sized, F: Fn(&T::Printed, &[usize]) -> String + Copy>(_: Slot<T>, _: F) -> Fact {
-    let format = |words: &mut Words<'_>, counts: &[usize]| Some(conjure::<F>()(&T::read_printed(words)?, counts));
-    Fact::Formatter(Formatter { shape: T::printed_shape, format })
+pub fn formatter<T: Printable + ?Sized, F: Fn(&T::Printed, &[usize]) -> String + Copy>(_: Slot<T>, _: F) -> impl Facts {
+    || {
+        let format = |words: &mut Words<'_>, counts: &[usize]| Some(conjure::<F>()(&T::read_printed(words)?, counts));
+        Fact::Formatter(Formatter { shape: T::printed_shape, format })
+    }
 }
 
 /// A panic's message may name a value of any type. Called on `&&InMessage`, method lookup takes
