@@ -15,23 +15,23 @@ INLINE $V $less_doublings($V x, int bias, $U *exponent) {
     return x - n * ln_2[0] - n * ln_2[1];
 }
 
-// `x * 2^n`, in two steps so that it can be subnormal or infinite. `exponent` has twice the usual bias, and
-// `direction` has the sign of n.
-INLINE $V $scale($V x, $U exponent, $V direction) {
-    const $V last = AS(direction, $I) < 0 ? $two_to(-64) : $two_to(64);
-    return x * AS(exponent - AS(last, $U), $V) * last;
+// `x * 2^n`, in two steps so that it can be subnormal or infinite. `exponent` has the bias DOUBLINGS, so the last
+// factor is 0 for the least n: a product that underflows is several times slower than one that is exactly 0.
+INLINE $V $scale($V x, $U exponent) {
+    const $U last = AS(__builtin_elementwise_min(AS(exponent, $WORDS), AS($two_to(64), $WORDS)), $U);
+    return x * AS(exponent - last + AS($two_to($BIAS - $DOUBLINGS), $U), $V) * AS(last, $V);
 }
 
 INLINE $V $exp($V x) {
     $U exponent;
-    const $V r = $less_doublings($clamp(x, -$DOUBLINGS * M_LN2, $DOUBLINGS * M_LN2), 2 * $BIAS, &exponent);
-    return $scale($exp_series(r) * r + 1, exponent, x);
+    const $V r = $less_doublings($clamp(x, -$DOUBLINGS * M_LN2, $DOUBLINGS * M_LN2), $DOUBLINGS, &exponent);
+    return $scale($exp_series(r) * r + 1, exponent);
 }
 
 INLINE $V $exp2($V x) {
     $U exponent;
-    const $V near = $clamp(x, -$DOUBLINGS, $DOUBLINGS), r = near - $nearest(near, 1, 2 * $BIAS, &exponent);
-    return $scale($exp2_series(r) * r + 1, exponent, x);
+    const $V near = $clamp(x, -$DOUBLINGS, $DOUBLINGS), r = near - $nearest(near, 1, $DOUBLINGS, &exponent);
+    return $scale($exp2_series(r) * r + 1, exponent);
 }
 
 // `(e^x - 1) * 2^shift`, for an `x` whose nearest power of 2 is normal after that shift.

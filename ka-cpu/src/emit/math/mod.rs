@@ -115,22 +115,23 @@ impl Library {
     /// What a word stands for after a `$` in a template.
     fn word(&mut self, word: &str, ty: Type, lanes: u32) -> String {
         let (fraction_bits, bias) = if ty == Type::F64 { (52, 1023) } else { (23, 127) };
+        let words = lanes * ty.size() / 4;
         match word {
             "S" => scalar_type(ty).into(),
             "V" => self.vector_type(ty, lanes),
             "I" => self.vector_type(ty.signed(), lanes),
             "U" => self.vector_type(ty.unsigned(), lanes),
+            "WORDS" => self.vector_type(Type::U32, words),
             "IS_DOUBLE" => u8::from(ty == Type::F64).to_string(),
             "FRACTION_BITS" => fraction_bits.to_string(),
             "BIAS" => bias.to_string(),
             // So many doublings of 1 overflow, and so many halvings give 0.
-            "DOUBLINGS" => (bias + fraction_bits + 4).to_string(),
+            "DOUBLINGS" => (bias + fraction_bits + 1).to_string(),
             // Adding this rounds to an integer, and leaves that in the low bits.
             "ROUNDER" => float_literal(ty, 1.5 * 2f64.powi(fraction_bits)),
             "SQRT" => self.function("sqrt", ty, lanes, 1),
             "TRUNC" => self.function("TRUNC", ty, lanes, 1),
             "ANY" => self.define(format!("ANY_{ty}x{lanes}"), |this, name| {
-                let words = lanes * ty.size() / 4;
                 let (any, mask) = (this.mask_function("any", words), this.vector_type(Type::I32, words));
                 format!("#define {name}(mask) {any}(AS(mask, {mask}))")
             }),

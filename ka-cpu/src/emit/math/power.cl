@@ -31,10 +31,10 @@ INLINE $V $power_in_pairs($V f, $V n, $V y) {
     const $V log_high = $long_log(f, n, &log_low), product = log_high * y, high = $clamp(product, -limit, limit);
     const $V product_low = high == product ? log_low * y + $product_less(log_high, y, product) : 0;
     $U exponent;
-    const $V doublings = $nearest(high, M_LOG2E, 2 * $BIAS, &exponent), r_high = high - doublings * ln_2[0];
+    const $V doublings = $nearest(high, M_LOG2E, $DOUBLINGS, &exponent), r_high = high - doublings * ln_2[0];
     $V low = product_low - doublings * ln_2[1];
     const $V r = r_high + low, head = $sum_keeping_error(1, r_high, &low);
-    return $scale(head + ($expm1_series(r) * (r * r) + low), exponent, high);
+    return $scale(head + ($expm1_series(r) * (r * r) + low), exponent);
 }
 
 // The power, given that of the size of `x`, which need be right only where both operands are finite and not 0.
