@@ -90,11 +90,22 @@ impl Library {
     /// One of OpenCL's functions, whose operands and result have one type.
     pub fn function(&mut self, function: &str, ty: Type, lanes: u32, arity: usize) -> String {
         // OpenCL's own vectors stop at 16 lanes, and its functions are slow on those wider than a register.
-        if lanes <= 16 && lanes * ty.size() <= 4 * self.native_lanes {
+        if lanes <= 16 && self.registers(ty, lanes) == 1 {
             return function.into();
         }
+        let half = self.function(function, ty, lanes / 2, arity);
+        self.on_each_half(function, &half, ty, lanes, arity)
+    }
+
+    /// How many registers a vector spans.
+    pub fn registers(&self, ty: Type, lanes: u32) -> u32 {
+        (lanes * ty.size()).div_ceil(4 * self.native_lanes)
+    }
+
+    /// Defines `function` for this vector, given its version for a vector of half the lanes.
+    pub fn on_each_half(&mut self, function: &str, half: &str, ty: Type, lanes: u32, arity: usize) -> String {
         self.define(format!("{function}_{ty}x{lanes}"), |this, name| {
-            let (vector, half) = (this.vector_type(ty, lanes), this.function(function, ty, lanes / 2, arity));
+            let vector = this.vector_type(ty, lanes);
             let list = |before: &str, after: &str| {
                 Vec::from_iter(["a", "b", "c"][..arity].iter().map(|it| format!("{before}{it}{after}"))).join(", ")
             };

@@ -25,10 +25,10 @@ enum Function {
 
 use Function::Math;
 
-type HostFn = fn(f64, f64) -> f64;
+/// A function, and the host's version of it.
+type Subject = (Function, fn(f64, f64) -> f64);
 
-/// Each function, and the host's version of it.
-const FUNCTIONS: [(Function, HostFn); 25] = [
+const FUNCTIONS: [Subject; 25] = [
     (Math(MathFn::Exp), |x, _| x.exp()),
     (Math(MathFn::Exp2), |x, _| x.exp2()),
     (Math(MathFn::ExpM1), |x, _| x.exp_m1()),
@@ -135,7 +135,7 @@ fn samples(ty: Type) -> Vec<[f64; 2]> {
 
 /// A launch that writes each function of two buffers to a buffer of its own, in the items whose first operand is not
 /// `skipped`.
-fn case(ty: Type, inputs: &[[Constant; 2]], skipped: Option<f64>) -> Case {
+fn case(functions: &[Subject], ty: Type, inputs: &[[Constant; 2]], skipped: Option<f64>) -> Case {
     let mut kernel = Kernel { name: "math".into(), rank: 1, ..Kernel::default() };
     let mut b = Builder::new(&mut kernel);
     let i = b.builtin(Builtin::GlobalIndex(0));
@@ -153,7 +153,7 @@ fn case(ty: Type, inputs: &[[Constant; 2]], skipped: Option<f64>) -> Case {
         None => b.constant(true),
     };
     b.when(runs, |b| {
-        for (slot, (function, _)) in (2..).zip(FUNCTIONS) {
+        for (slot, &(function, _)) in (2..).zip(functions) {
             let op = match function {
                 Math(function) => Op::Math(function, operands[..function.arity()].to_vec()),
                 Function::Round => Op::Unary(UnaryOp::Round, x),
@@ -166,7 +166,7 @@ fn case(ty: Type, inputs: &[[Constant; 2]], skipped: Option<f64>) -> Case {
     kernel.body = b.finish();
     let size = ty.size() as usize;
     let bytes = |k: usize| inputs.iter().flat_map(|it| it[k].bits().to_le_bytes().into_iter().take(size)).collect();
-    let buffers = [0, 1].map(bytes).into_iter().chain(FUNCTIONS.map(|_| vec![0; inputs.len() * size])).collect();
+    let buffers = [0, 1].map(bytes).into_iter().chain(functions.iter().map(|_| vec![0; inputs.len() * size])).collect();
     Case { kernel, shape: vec![inputs.len() as u64], scalars: Vec::new(), buffers }
 }
 
@@ -188,9 +188,9 @@ fn is_within(ulp: u64, a: Constant, b: Constant) -> bool {
     if a.as_float().is_nan() { b.as_float().is_nan() } else { a.bits().abs_diff(b.bits()) <= ulp }
 }
 
-fn assert_accurate(ty: Type, inputs: &[[Constant; 2]], results: &[Vec<Constant>]) {
+fn assert_accurate(functions: &[Subject], ty: Type, inputs: &[[Constant; 2]], results: &[Vec<Constant>]) {
     let exact = exact_cases(ty);
-    for ((function, reference), results) in FUNCTIONS.iter().zip(results) {
+    for ((function, reference), results) in functions.iter().zip(results) {
         for (index, (&[x, y], &found)) in inputs.iter().zip(results).enumerate() {
             let (expected, may_differ) = match exact.get(index) {
                 Some(&(listed, _, result)) if Math(listed) == *function => (result, false),
@@ -208,14 +208,14 @@ fn assert_accurate(ty: Type, inputs: &[[Constant; 2]], results: &[Vec<Constant>]
 /// The second run differs in all that must not matter: the width, the float mode, the mask and each item's neighbours.
 fn assert_accurate_and_repeatable(ty: Type, [first, second]: [&dyn Driver; 2]) {
     let inputs = inputs(ty);
-    let results = run(&case(ty, &inputs, None), ty, first);
-    assert_accurate(ty, &inputs, &results);
+    let results = run(&case(&FUNCTIONS, ty, &inputs, None), ty, first);
+    assert_accurate(&FUNCTIONS, ty, &inputs, &results);
 
     let mut order = Vec::from_iter(0..inputs.len());
     // Among their like, ordinary operands take no slow path.
     order.sort_by_key(|&index| inputs[index][0].bits());
     let skipped = 2.0;
-    let mut sorted = case(ty, &Vec::from_iter(order.iter().map(|&index| inputs[index])), Some(skipped));
+    let mut sorted = case(&FUNCTIONS, ty, &Vec::from_iter(order.iter().map(|&index| inputs[index])), Some(skipped));
     sorted.kernel.fast_math = true;
     for (((function, _), results), again) in FUNCTIONS.iter().zip(results).zip(run(&sorted, ty, second)) {
         for (&index, again) in order.iter().zip(again) {
@@ -236,13 +236,21 @@ fn functions_of_f64_are_accurate_and_repeatable() {
     assert_accurate_and_repeatable(Type::F64, [&*DRIVERS[1], &*DRIVERS[0]]);
 }
 
+/// A short kernel has the widest vectors.
+#[test]
+fn a_function_is_accurate_on_a_vector_of_many_registers() {
+    let (ty, functions) = (Type::F64, [(Math(MathFn::Powf), f64::powf as _)]);
+    let inputs = inputs(ty);
+    assert_accurate(&functions, ty, &inputs, &run(&case(&functions, ty, &inputs, None), ty, &*DRIVERS[1]));
+}
+
 #[test]
 fn functions_are_accurate_without_fused_multiply_adds() {
     let driver = Runtime(&Unfused).open(0).unwrap();
     for ty in [Type::F32, Type::F64] {
         let inputs = inputs(ty);
-        let mut case = case(ty, &inputs, None);
+        let mut case = case(&FUNCTIONS, ty, &inputs, None);
         case.kernel.fast_math = true;
-        assert_accurate(ty, &inputs, &run(&case, ty, &*driver));
+        assert_accurate(&FUNCTIONS, ty, &inputs, &run(&case, ty, &*driver));
     }
 }

@@ -64,6 +64,7 @@ INLINE $V $fmod($V x, $V y) {
     const $V limit = $two_to($FRACTION_BITS / 2);
 #endif
     const $V result = $times_sign(rest + (rest < 0 ? b : 0), x);
-    const $I is_rare = (quotient >= limit) | (b == INFINITY);
+    // The second test finds an infinite divisor, and a division that was turned into a product.
+    const $I is_rare = (quotient >= limit) | ~(rest < b);
     return UNLIKELY($ANY(is_rare)) ? $fmod_by_lane(x, y, is_rare, result) : result;
 }

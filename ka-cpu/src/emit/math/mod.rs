@@ -38,6 +38,8 @@ static TEMPLATES: LazyLock<FxHashMap<&str, String>> = LazyLock::new(|| {
     templates.collect()
 });
 
+/// On a vector that spans more registers than this, a function's values would spill.
+const MAX_REGISTERS: u32 = 4;
 /// A polynomial of more terms than this is summed in two chains, which halves its latency.
 const LONGEST_CHAIN: usize = 8;
 /// The terms that are summed in one chain all the same, as their order decides the error.
@@ -89,11 +91,20 @@ impl Writer<'_> {
             let vector = self.vector(operand);
             if self.all_on || !self.varies(operand) { vector } else { self.select(ty, "on", &vector, &ordinary) }
         }));
-        format!("{}({})", self.library.math(name, ty, self.lanes), operands.join(", "))
+        format!("{}({})", self.library.math_in_parts(name, ty, self.lanes, operands.len()), operands.join(", "))
     }
 }
 
 impl Library {
+    /// As `math`, for vectors of any width.
+    fn math_in_parts(&mut self, name: &str, ty: Type, lanes: u32, arity: usize) -> String {
+        if self.registers(ty, lanes) <= MAX_REGISTERS {
+            return self.math(name, ty, lanes);
+        }
+        let half = self.math_in_parts(name, ty, lanes / 2, arity);
+        self.on_each_half(name, &half, ty, lanes, arity)
+    }
+
     /// The function of the `.cl` files, or the polynomial, that has this name.
     pub fn math(&mut self, name: &str, ty: Type, lanes: u32) -> String {
         self.define("AS_WRITTEN".into(), |_, _| include_str!("macros.cl").into());
