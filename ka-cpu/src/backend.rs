@@ -9,7 +9,7 @@ use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_opencl::runtime::{Convention, Facts, Generated, Generator, Needs, Runtime};
 
-inventory::submit!(Registration(&Runtime(&Compiler { lanes: None })));
+inventory::submit!(Registration(&Runtime(&Compiler::NATIVE)));
 
 /// Overrides the lanes of the processor's vectors, so that one machine can test each width.
 const LANES_VARIABLE: &str = "KA_CPU_LANES";
@@ -20,6 +20,9 @@ pub struct Compiler {
 }
 
 impl Compiler {
+    /// The compiler for the processor's own registers.
+    pub const NATIVE: Self = Self { lanes: None };
+
     /// Compilers for registers of 4, 8 and 16 lanes, whatever the processor has. They are for tests.
     pub const EACH_WIDTH: [Self; 3] = [Self { lanes: Some(4) }, Self { lanes: Some(8) }, Self { lanes: Some(16) }];
 }

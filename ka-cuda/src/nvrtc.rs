@@ -1,6 +1,7 @@
 //! NVRTC, and the choice among its versions.
 
 use crate::sass;
+use ka_cache::Key;
 use ka_core::backend::VendorLevel;
 use ka_core::{Error, ErrorKind, Result};
 use ka_simt::library::{Library, text};
@@ -73,7 +74,7 @@ pub fn compiler(architecture: &str) -> Result<Arc<dyn Compiler>> {
     for (_, nvrtc) in &VERSIONS {
         match &**nvrtc {
             Ok(nvrtc) if nvrtc.architectures().iter().any(|name| name == architecture) => {
-                return Ok(Arc::new(Target { nvrtc, architecture: architecture.into(), output: Output::Binary }));
+                return Ok(Arc::new(Target::new(nvrtc, architecture, Output::Binary)));
             }
             Ok(nvrtc) => known = nvrtc.architectures(),
             Err(error) => reasons.push(error.to_string()),
@@ -111,29 +112,40 @@ pub(crate) fn compiler_for_device(capability: c_int, driver: c_int) -> Result<Ar
                 continue;
             }
         };
-        return Ok(Arc::new(Target { nvrtc, architecture, output }));
+        return Ok(Arc::new(Target::new(nvrtc, &architecture, output)));
     }
     Err(Error::new(ErrorKind::Unavailable, reasons.join("; ")))
 }
 
 struct Target {
     nvrtc: &'static Nvrtc,
-    architecture: String,
+    architecture_option: String,
     /// What the driver is given.
     output: Output,
 }
 
 impl Target {
-    fn run(&self, source: &Source, output: Output) -> Result<Vec<u8>> {
+    fn new(nvrtc: &'static Nvrtc, architecture: &str, output: Output) -> Self {
+        Self { nvrtc, architecture_option: format!("--gpu-architecture={architecture}"), output }
+    }
+
+    fn options(&self, source: &Source) -> [&str; 3] {
         let floats = if source.fast_math { "--use_fast_math" } else { "--fmad=false" };
-        let options = [&format!("--gpu-architecture={}", self.architecture), floats, "--disable-warnings"];
-        self.nvrtc.calls.run(&source.text, &options, output)
+        [&self.architecture_option, floats, "--disable-warnings"]
+    }
+
+    fn run(&self, source: &Source, output: Output) -> Result<Vec<u8>> {
+        self.nvrtc.calls.run(&source.text, &self.options(source), output)
     }
 }
 
 impl Compiler for Target {
     fn compile(&self, source: &Source) -> Result<Vec<u8>> {
         self.run(source, self.output)
+    }
+
+    fn key(&self, source: &Source) -> Option<Key> {
+        self.nvrtc.calls.key(&source.text, &self.options(source), self.output)
     }
 
     fn show(&self, source: &Source, image: &[u8], level: VendorLevel, raw: bool) -> Result<String> {

@@ -45,6 +45,11 @@ fn load() -> Result<Calls> {
     unsafe { SYMBOLS.load(Library::open(&LIBRARIES)?) }
 }
 
+/// An address in its library.
+pub(crate) fn address() -> Result<*const c_void> {
+    Ok(load()?.isa_count as *const c_void)
+}
+
 fn check(status: c_int) -> Result<()> {
     let failure = || Error::new(ErrorKind::Driver, format!("AMD's code object manager failed with status {status}"));
     if status == 0 { Ok(()) } else { Err(failure()) }

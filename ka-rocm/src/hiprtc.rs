@@ -1,6 +1,7 @@
 //! hiprtc, AMD's run-time compiler.
 
 use crate::comgr;
+use ka_cache::Key;
 use ka_core::backend::VendorLevel;
 use ka_core::{Error, ErrorKind, Result};
 use ka_simt::library::{Library, text};
@@ -60,33 +61,47 @@ fn hiprtc(architecture: &str) -> Result<&'static Hiprtc> {
 
 /// hiprtc, set to make code objects for an architecture such as `"gfx90a"`.
 pub fn compiler(architecture: &str) -> Result<Arc<dyn Compiler>> {
-    Ok(Arc::new(Target { hiprtc: hiprtc(architecture)?, id: architecture.into() }))
+    Ok(Arc::new(Target::new(hiprtc(architecture)?, architecture)))
 }
 
 /// As [`compiler`], for an architecture with its modes, as HIP names a device's.
 pub(crate) fn compiler_for_device(id: &str) -> Result<Arc<dyn Compiler>> {
     let architecture = id.split_once(':').map_or(id, |(architecture, _)| architecture);
-    Ok(Arc::new(Target { hiprtc: hiprtc(architecture)?, id: id.into() }))
+    Ok(Arc::new(Target::new(hiprtc(architecture)?, id)))
 }
 
 struct Target {
     hiprtc: &'static Hiprtc,
     id: String,
+    architecture_option: String,
 }
 
 impl Target {
-    fn run(&self, source: &Source, output: Output) -> Result<Vec<u8>> {
+    fn new(hiprtc: &'static Hiprtc, id: &str) -> Self {
+        Self { hiprtc, id: id.into(), architecture_option: format!("--offload-arch={id}") }
+    }
+
+    fn options(&self, source: &Source, output: Output) -> Vec<&str> {
         let floats = if source.fast_math { FAST_FLOATS } else { STRICT_FLOATS };
         let form = if output == Output::Intermediate { AS_LLVM_IR } else { &[] };
-        let architecture = format!("--offload-arch={}", self.id);
-        let options = [&[&architecture, "-O3", "-w"], floats, form].concat();
-        self.hiprtc.calls.run(&source.text, &options, output)
+        [&[&self.architecture_option, "-O3", "-w"], floats, form].concat()
+    }
+
+    fn run(&self, source: &Source, output: Output) -> Result<Vec<u8>> {
+        self.hiprtc.calls.run(&source.text, &self.options(source, output), output)
     }
 }
 
 impl Compiler for Target {
     fn compile(&self, source: &Source) -> Result<Vec<u8>> {
         self.run(source, Output::Binary)
+    }
+
+    fn key(&self, source: &Source) -> Option<Key> {
+        let key = self.hiprtc.calls.key(&source.text, &self.options(source, Output::Binary), Output::Binary)?;
+        let key = key.with_variables(|name| name.starts_with("HIPRTC_") || name.starts_with("AMD_COMGR_"));
+        // The compiler itself is in the code object manager.
+        key.with_library(comgr::address().ok()?)
     }
 
     fn show(&self, source: &Source, image: &[u8], level: VendorLevel, raw: bool) -> Result<String> {

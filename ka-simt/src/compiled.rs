@@ -2,6 +2,7 @@
 
 use crate::codegen::{self, Generated};
 use crate::{Compiler, Source};
+use ka_cache::{Entry, Key};
 use ka_core::backend::{Listing, VendorLevel, prepare};
 use ka_core::{Error, Kernel, Result};
 use std::fmt;
@@ -34,7 +35,9 @@ impl Compiled {
     pub(crate) fn new(kernel: &ka_ir::Kernel, source: Source, compiler: Arc<dyn Compiler>) -> Result<Self> {
         let name =
             |error: Error| Error::new(error.kind(), format!("kernel `{}` ({}): {error}", kernel.name, kernel.at));
-        let binary = compiler.compile(&source).map_err(name)?;
+        let entry = compiler.key(&source).and_then(Key::entry);
+        let compile = || compiler.compile(&source).inspect(|binary| entry.iter().for_each(|entry| entry.store(binary)));
+        let binary = entry.as_ref().and_then(Entry::load).map_or_else(compile, Ok).map_err(name)?;
         Ok(Self { compiler, source, binary })
     }
 

@@ -2,6 +2,7 @@
 
 use crate::api::Handle;
 use crate::library::text;
+use ka_cache::Key;
 use ka_core::{Error, ErrorKind, Result};
 use std::ffi::{CString, c_char, c_int};
 use std::ptr::null;
@@ -31,6 +32,12 @@ pub enum Output {
 }
 
 impl Calls {
+    /// What tells this compiler, and a [`run`](Self::run) of it, from any other.
+    pub fn key(&self, source: &str, options: &[&str], output: Output) -> Option<Key> {
+        let key = Key::new("RTC").with_library(self.compile as *const _)?;
+        Some(key.with(format!("{options:?} {output:?}")).with(source))
+    }
+
     /// Compiles `source`. The error of a compile that fails holds the compiler's log.
     pub fn run(&self, source: &str, options: &[&str], output: Output) -> Result<Vec<u8>> {
         let c_string = |text: &str| {

@@ -1,6 +1,7 @@
 //! What each backend supplies.
 
 use crate::api::{Address, Api, Handle};
+use ka_cache::Key;
 use ka_core::Result;
 use ka_core::backend::VendorLevel;
 use std::any::Any;
@@ -67,6 +68,9 @@ pub struct Source {
 pub trait Compiler: Send + Sync {
     /// Gives an image that the driver loads.
     fn compile(&self, source: &Source) -> Result<Vec<u8>>;
+
+    /// All that shapes that image, if it can be known.
+    fn key(&self, source: &Source) -> Option<Key>;
 
     /// A level of the code in `image`, which came from `source`. Unless `raw`, only the instructions are kept.
     fn show(&self, source: &Source, image: &[u8], level: VendorLevel, raw: bool) -> Result<String>;

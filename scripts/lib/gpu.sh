@@ -43,7 +43,7 @@ on_stand_in() {
   for name in "${names[@]}"; do
     ln -sf "$(realpath "$KA_BUILT/libka_stand_in.so")" "$folder/$name"
   done
-  KA_DEVICE=$2 LD_LIBRARY_PATH=$folder "${@:3}"
+  KA_CACHE=off KA_DEVICE=$2 LD_LIBRARY_PATH=$folder "${@:3}"
 }
 
 # conformance_on_stand_in FOLDER BACKEND: runs the suite, and keeps its kernels' sources in FOLDER/sources.

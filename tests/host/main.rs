@@ -2,6 +2,7 @@
 
 mod allocations;
 mod child;
+mod disk_cache;
 mod environment;
 mod errors;
 mod ndarray;

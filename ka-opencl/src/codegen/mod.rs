@@ -59,7 +59,9 @@ unsafe impl Generator for OpenCl {
             convention.prelude(),
             c::tables(&OpenClC, kernel),
             format!("\n{}\n", c::comment(&format!("{}, from {}", kernel.name, kernel.at))),
-            layout.attribute(),
+            // PoCL builds for each work-group's shape anyway. With this attribute, 3.1 can abort if it is asked for the
+            // binary of a kernel that is running.
+            if facts.is_pocl { String::new() } else { layout.attribute() },
             convention.entry(),
             layout.builtins(!usage.needs_whole_groups()),
             c::body(&OpenClC, kernel),

@@ -6,6 +6,7 @@
 //! inventory::submit!(Registration(&Runtime(&MyGenerator)));
 //! ```
 
+mod build;
 mod convention;
 mod driver;
 mod event;

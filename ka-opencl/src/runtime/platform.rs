@@ -38,29 +38,31 @@ pub(super) struct Discovery {
 /// Asks the drivers the first time only: PoCL fails for threads that make its first query together.
 pub(super) fn discover() -> &'static Discovery {
     static FOUND: OnceLock<Discovery> = OnceLock::new();
-    FOUND.get_or_init(|| {
-        let _handlers = pocl::SignalHandlers::save();
-        let mut found = Discovery::default();
-        // With no loader there are no platforms, and one broken driver must not hide the others.
-        for platform in get_platform_ids().unwrap_or_default() {
-            let name = get_platform_info(platform, CL_PLATFORM_NAME).map(String::from);
-            let on_pocl = name.is_ok_and(|name| name == pocl::PLATFORM_NAME);
-            found.has_pocl |= on_pocl;
-            for id in get_device_ids(platform, CL_DEVICE_TYPE_ALL).unwrap_or_default() {
-                if let Ok(Some((facts, info))) = facts::describe(id, on_pocl) {
-                    found.devices.push(Device { id, platform, facts, info, context: Mutex::new(None) });
-                }
+    FOUND.get_or_init(|| pocl::Workspace::during(ask_drivers))
+}
+
+fn ask_drivers() -> Discovery {
+    let _handlers = pocl::SignalHandlers::save();
+    let mut found = Discovery::default();
+    // With no loader there are no platforms, and one broken driver must not hide the others.
+    for platform in get_platform_ids().unwrap_or_default() {
+        let name = get_platform_info(platform, CL_PLATFORM_NAME).map(String::from);
+        let on_pocl = name.is_ok_and(|name| name == pocl::PLATFORM_NAME);
+        found.has_pocl |= on_pocl;
+        for id in get_device_ids(platform, CL_DEVICE_TYPE_ALL).unwrap_or_default() {
+            if let Ok(Some((facts, info))) = facts::describe(id, on_pocl) {
+                found.devices.push(Device { id, platform, facts, info, context: Mutex::new(None) });
             }
         }
-        found
-    })
+    }
+    found
 }
 
 impl Discovery {
     /// Why `backend` has no device, and how to get one.
     pub fn unavailable(&self, backend: &str) -> Error {
         let advice = if self.has_pocl {
-            "PoCL is installed but shows no device, as it does when it can't write its cache; \
+            "PoCL is installed but shows no device, as it does when it has nowhere to write; \
              set POCL_CACHE_DIR to a writable folder"
         } else {
             "install PoCL (`apt install pocl-opencl-icd` on Debian or Ubuntu; elsewhere see https://portablecl.org)"

@@ -39,9 +39,10 @@ fn with_no_platform_the_error_says_how_to_get_one() {
 }
 
 #[test]
-fn with_an_unwritable_cache_the_error_says_so() {
-    let only_pocl = [("OCL_ICD_VENDORS", "libpocl.so.2"), ("POCL_CACHE_DIR", "/dev/null/cache")];
-    isolated(&only_pocl, || is_unavailable_and_says("POCL_CACHE_DIR"));
+fn with_nowhere_to_write_the_error_says_so() {
+    let nowhere = ["POCL_CACHE_DIR", "TMPDIR", "KA_CACHE"].map(|folder| (folder, "/dev/null/folder"));
+    let only_pocl = [("OCL_ICD_VENDORS", "libpocl.so.2")];
+    isolated(&[&nowhere[..], &only_pocl].concat(), || is_unavailable_and_says("POCL_CACHE_DIR"));
 }
 
 #[test]

@@ -123,7 +123,7 @@ fn pocl_shows_the_code_that_ran() {
     assert!(llvm.starts_with("define ") && llvm.contains("fmul") && !llvm.contains("fdiv"), "{llvm}");
     assert!(show(VendorLevel::Llvm, true).contains("target triple") && !llvm.contains("target triple"));
 
-    assert!(show(VendorLevel::Native, false).contains("any size"));
+    assert!(show(VendorLevel::Native, false).contains("only when a kernel is launched"));
     for (items, form) in [(10, "64-1-1-goffs0-smallgrid\n"), (100_000, "256-1-1-goffs0\n")] {
         launch(&*driver, &*queue, &*program, items, 0);
         let native = show(VendorLevel::Native, false);

@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod caching;
 mod failures;
 mod offline;
 mod running;

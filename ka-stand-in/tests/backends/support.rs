@@ -69,26 +69,31 @@ impl StandIn {
 /// Runs the calling test again for each backend, in a process of its own, since the loader reads its path
 /// only at the start. There it runs `test`.
 pub fn on_each_backend(test: impl Fn(&StandIn) -> Result<()>) {
-    for (backend, libraries) in LIBRARIES {
-        match std::env::var(BACKEND) {
-            Ok(wanted) if wanted == backend => {
-                // SAFETY: it is the stand-in.
-                let library = unsafe { libloading::Library::new(libraries[0]) }.unwrap();
-                test(&StandIn { backend, library }).unwrap();
-            }
-            Ok(_) => {}
-            Err(_) => run_child(backend, libraries),
-        }
+    match as_child() {
+        Some(gpu) => test(&gpu).unwrap(),
+        None => LIBRARIES.iter().for_each(|(backend, _)| run_child(backend, &[("KA_CACHE", "off")])),
     }
 }
 
-fn run_child(backend: &str, libraries: &[&str]) {
+fn libraries_of(wanted: &str) -> (&'static str, &'static [&'static str]) {
+    LIBRARIES.into_iter().find(|(backend, _)| *backend == wanted).unwrap()
+}
+
+/// The stand-in, if this process is such a child.
+pub fn as_child() -> Option<StandIn> {
+    let (backend, libraries) = libraries_of(&std::env::var(BACKEND).ok()?);
+    // SAFETY: it is the stand-in.
+    Some(StandIn { backend, library: unsafe { libloading::Library::new(libraries[0]) }.unwrap() })
+}
+
+/// Runs the calling test as a child, which must pass.
+pub fn run_child(backend: &str, variables: &[(&str, &str)]) {
     let (program, folder) = (std::env::current_exe().unwrap(), tempfile::tempdir().unwrap());
-    for name in libraries {
+    for name in libraries_of(backend).1 {
         std::os::unix::fs::symlink(program.with_file_name("libka_stand_in.so"), folder.path().join(name)).unwrap();
     }
     let mut child = Command::new(program);
-    child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]);
+    child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).envs(variables.iter().copied());
     let output = child.env(BACKEND, backend).env("LD_LIBRARY_PATH", folder.path()).output().unwrap();
     let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success() && out.contains("1 passed"), "{backend}: {}\n{out}{errors}", output.status);

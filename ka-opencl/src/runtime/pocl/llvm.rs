@@ -86,7 +86,7 @@ impl Llvm {
     /// The LLVM that the PoCL of `platform` is linked to, unless it hides it.
     pub fn of(platform: cl_platform_id) -> Option<Self> {
         // PoCL's platform is one of its statics, and a search of a library goes on into those that it needs.
-        let path = super::library_at(platform)?;
+        let path = ka_cache::library_at(platform)?;
         // SAFETY: the library is loaded already, so none of its code runs.
         Self::load(unsafe { Library::new(path) }.ok()?)
     }

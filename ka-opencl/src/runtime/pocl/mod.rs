@@ -1,19 +1,54 @@
 //! What only PoCL needs, and what only it can show.
 
 mod binary;
+#[cfg(unix)]
+mod environment;
 mod llvm;
 mod signals;
 mod specialisation;
+#[cfg(unix)]
+mod workspace;
 
-pub(super) use binary::machine_code;
+pub(super) use binary::{forms, is_whole};
 pub(super) use signals::SignalHandlers;
 pub(super) use specialisation::{Specialisation, Specialisations, wait_for_machine_code};
+#[cfg(unix)]
+pub(super) use workspace::Workspace;
 
 use cl3::types::cl_platform_id;
+use ka_cache::Key;
 use ka_core::Result;
 use llvm::Llvm;
 
 pub(super) const PLATFORM_NAME: &str = "Portable Computing Language";
+
+/// It names the folder in which PoCL compiles.
+const FOLDER_VARIABLE: &str = "POCL_CACHE_DIR";
+
+/// Elsewhere PoCL keeps its own folder.
+#[cfg(not(unix))]
+pub(super) struct Workspace;
+
+#[cfg(not(unix))]
+impl Workspace {
+    pub fn during<T>(start: impl FnOnce() -> T) -> T {
+        start()
+    }
+
+    pub fn restore() {}
+
+    pub fn forgo_generic_build(_kernel: &str, _form: Specialisation) {}
+}
+
+/// Adds to a key this build of PoCL and its settings. There is no key if the user has turned PoCL's cache off: each
+/// program then has a folder of its own, which a binary would make it share.
+pub(super) fn identify(key: Key, platform: cl_platform_id) -> Option<Key> {
+    if std::env::var("POCL_KERNEL_CACHE").is_ok_and(|setting| !setting.starts_with('1')) {
+        return None;
+    }
+    // PoCL's platform is one of its statics.
+    Some(key.with_library(platform)?.with_variables(|name| name.starts_with("POCL_") && name != FOLDER_VARIABLE))
+}
 
 /// The LLVM IR in a program's binary: the function with the body of `kernel`, or the whole module if `raw`.
 pub(super) fn llvm_ir(platform: cl_platform_id, binary: &[u8], kernel: &str, raw: bool) -> Result<Option<String>> {
@@ -30,32 +65,18 @@ fn definition<'a>(module: &'a str, function: &str) -> Option<&'a str> {
     Some(&found[..found.find("\n}\n")? + 3])
 }
 
-/// The assembly of the machine code that `ran`: the function that runs a work-group, or all if `raw`.
+/// The assembly of the machine code for `form`: the function that runs a work-group, or all if `raw`.
 pub(super) fn assembly(
     platform: cl_platform_id,
     binary: &[u8],
     kernel: &str,
-    ran: Option<Specialisation>,
+    form: Specialisation,
     raw: bool,
 ) -> Result<Option<String>> {
-    let (Some(llvm), Some((form, object))) = (Llvm::of(platform), machine_code(binary, kernel, ran)) else {
+    let (Some(llvm), Some(object)) = (Llvm::of(platform), binary::machine_code(binary, kernel, form)) else {
         return Ok(None);
     };
     let is_kernel = |name: &str| name.strip_suffix("_workgroup").unwrap_or(name).ends_with(kernel);
     let code = llvm.disassemble(object, |name| raw || is_kernel(name))?;
     Ok(Some(format!("# PoCL's build for work-groups of {form}\n{code}")))
-}
-
-/// The path of the loaded library that holds `address`.
-fn library_at(address: *const std::ffi::c_void) -> Option<String> {
-    #[cfg(unix)]
-    // SAFETY: `dladdr` reads nothing at the address, and on success gives a path that the loader keeps.
-    unsafe {
-        let mut found: libc::Dl_info = std::mem::zeroed();
-        if libc::dladdr(address, &mut found) != 0 && !found.dli_fname.is_null() {
-            return std::ffi::CStr::from_ptr(found.dli_fname).to_str().ok().map(str::to_owned);
-        }
-    }
-    let _ = address;
-    None
 }

@@ -32,8 +32,8 @@ impl Drop for SignalHandlers {
         for (signal, action) in &self.saved {
             let Some(now) = current(*signal) else { continue };
             // A handler that another thread set meanwhile stays.
-            let library = super::library_at(now.sa_sigaction as *const _).unwrap_or_default();
-            let is_pocls = library.contains("libpocl") || library.contains("libLLVM");
+            let library = ka_cache::library_at(now.sa_sigaction as *const _).unwrap_or_default();
+            let is_pocls = ["libpocl", "libLLVM"].iter().any(|name| library.to_string_lossy().contains(name));
             if now.sa_sigaction != action.sa_sigaction && is_pocls {
                 // SAFETY: this is the action that the process had before.
                 unsafe { libc::sigaction(*signal, action, std::ptr::null_mut()) };

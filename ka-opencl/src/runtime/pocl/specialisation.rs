@@ -1,4 +1,6 @@
 //! PoCL makes a kernel's machine code on its own threads, at the first launch of each form of grid.
+//!
+//! It does so under a lock that every launch in the process needs, so a warm-up on another queue would stall them too.
 
 use crate::runtime::exit;
 use crate::runtime::grid::Piece;
@@ -42,8 +44,8 @@ impl fmt::Display for Specialisation {
 pub struct Specialisations([Option<Specialisation>; REMEMBERED]);
 
 impl Specialisations {
-    /// Notes a launch, and tells whether PoCL has yet to load machine code for it.
-    pub fn launching(&mut self, local: [usize; 3], piece: &Piece) -> bool {
+    /// Notes a launch, and gives its form if PoCL has yet to load machine code for it.
+    pub fn launching(&mut self, local: [usize; 3], piece: &Piece) -> Option<Specialisation> {
         let is_small = piece.size.iter().all(|&size| size < SMALL_GRID);
         let wanted = Specialisation { local, has_offset: piece.offset != [0; 3], is_small };
         let known = self.0.iter().position(|known| known.is_some_and(|known| known.serves(wanted)));
@@ -51,7 +53,7 @@ impl Specialisations {
         if known.is_none() {
             self.0[0] = Some(wanted);
         }
-        known.is_none()
+        known.is_none().then_some(wanted)
     }
 
     pub fn latest(&self) -> Option<Specialisation> {

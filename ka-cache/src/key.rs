@@ -1,0 +1,49 @@
+//! What tells one compile from another.
+
+use crate::{Entry, library_at};
+use std::ffi::{OsStr, c_void};
+
+/// All that shapes what a compiler makes: its version, its target, its options and the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Key(Vec<u8>);
+
+impl Key {
+    /// Starts a key for the compiler of this name.
+    pub fn new(compiler: &str) -> Self {
+        Self(Vec::new()).with(env!("CARGO_PKG_VERSION")).with(compiler)
+    }
+
+    /// Adds a part. Parts never run into one another.
+    pub fn with(mut self, part: impl AsRef<[u8]>) -> Self {
+        let part = part.as_ref();
+        self.0.extend((part.len() as u64).to_le_bytes());
+        self.0.extend(part);
+        self
+    }
+
+    /// Adds the path, size and date of the loaded library that holds `address`, if they can be had. They tell apart
+    /// the builds of a compiler that give the same version.
+    pub fn with_library(self, address: *const c_void) -> Option<Self> {
+        let path = library_at(address)?.canonicalize().ok()?;
+        let file = path.metadata().ok()?;
+        Some(self.with(format!("{path:?} {} {:?}", file.len(), file.modified().ok()?)))
+    }
+
+    /// Adds the environment variables whose names `matters` accepts.
+    pub fn with_variables(self, matters: impl Fn(&str) -> bool) -> Self {
+        let matters = |name: &OsStr| name.to_str().is_some_and(&matters);
+        let mut variables = Vec::from_iter(std::env::vars_os().filter(|(name, _)| matters(name)));
+        variables.sort();
+        self.with(format!("{variables:?}"))
+    }
+
+    /// Its place in the cache, unless that is off.
+    pub fn entry(self) -> Option<Entry> {
+        Some(Entry::new(crate::folder()?, self))
+    }
+
+    /// Bytes that begin no other key's.
+    pub(crate) fn into_prefix(self) -> Vec<u8> {
+        Self(Vec::new()).with(self.0).0
+    }
+}

@@ -1,0 +1,21 @@
+//! Finds the file of a loaded library.
+
+use std::ffi::c_void;
+use std::path::PathBuf;
+
+/// The path of the loaded library that holds `address`. Only Unix tells.
+pub fn library_at(address: *const c_void) -> Option<PathBuf> {
+    #[cfg(unix)]
+    // SAFETY: `dladdr` reads nothing at the address, and on success gives a path that the loader keeps.
+    unsafe {
+        use std::ffi::{CStr, OsStr};
+        use std::os::unix::ffi::OsStrExt;
+        let (mut found, address): (libc::Dl_info, _) =
+            (std::mem::zeroed(), std::ptr::without_provenance(address.addr()));
+        if libc::dladdr(address, &mut found) != 0 && !found.dli_fname.is_null() {
+            return Some(OsStr::from_bytes(CStr::from_ptr(found.dli_fname).to_bytes()).into());
+        }
+    }
+    let _ = address;
+    None
+}
