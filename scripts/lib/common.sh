@@ -39,3 +39,10 @@ conda_env() {
   fi
   echo "$prefix"
 }
+
+# random_programs SEEDS PROGRAM BACKEND...: builds and runs `random-rust` or `random-ir`.
+random_programs() {
+  # The workspace and an example give the features that the tests were built with, so their build is reused.
+  KA_FUZZ_SEEDS=$1 cargo build --quiet --workspace --bin "$2" --example squares
+  KA_FUZZ_SEEDS=$1 "${CARGO_TARGET_DIR:-target}/debug/$2" "${@:3}"
+}

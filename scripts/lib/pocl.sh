@@ -15,3 +15,10 @@ ensure_pocl() {
   command -v cc >/dev/null || apt_install build-essential || true
   has_pocl || apt_install pocl-opencl-icd ocl-icd-libopencl1
 }
+
+# Installs PoCL 7 from conda-forge, and makes it the only platform that the OpenCL loader finds.
+use_pocl_7() {
+  local prefix
+  prefix=$(conda_env pocl-7 pocl-cpu=7.1 ocl-icd) || return
+  export OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors
+}
