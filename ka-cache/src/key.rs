@@ -21,6 +21,14 @@ impl Key {
         self
     }
 
+    /// Adds a program in C or C++. Lines that are only a comment are left out, since they name the lines of the
+    /// user's file, which an edit anywhere above a kernel moves.
+    pub fn with_source(self, source: &str) -> Self {
+        // These could end a comment of the other kind, or join the next line to this one.
+        let is_comment = |line: &str| line.starts_with("//") && !line.contains(['*', '\\', '?', '\r']);
+        self.with(String::from_iter(source.split_inclusive('\n').filter(|line| !is_comment(line.trim_start()))))
+    }
+
     /// Adds the path, size and date of the loaded library that holds `address`, if they can be had. They tell apart
     /// the builds of a compiler that give the same version.
     pub fn with_library(self, address: *const c_void) -> Option<Self> {
@@ -45,5 +53,19 @@ impl Key {
     /// Bytes that begin no other key's.
     pub(crate) fn into_prefix(self) -> Vec<u8> {
         Self(Vec::new()).with(self.0).0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_comments_that_change_nothing_are_left_out_of_a_source() {
+        let key = |line: &str| Key::new("test").with_source(&format!("int a;\n{line}\nint b;\n"));
+        assert_eq!(key("    // src/main.rs:5"), key("    // src/main.rs:60"));
+        for line in ["int c; // src/main.rs:5", "// */ int c;", "// \\", "// ??/", "//\rint c;"] {
+            assert_ne!(key(line), key("// src/main.rs:5"), "{line}");
+        }
     }
 }

@@ -35,7 +35,7 @@ impl Calls {
     /// What tells this compiler, and a [`run`](Self::run) of it, from any other.
     pub fn key(&self, source: &str, options: &[&str], output: Output) -> Option<Key> {
         let key = Key::new("RTC").with_library(self.compile as *const _)?;
-        Some(key.with(format!("{options:?} {output:?}")).with(source))
+        Some(key.with(format!("{options:?} {output:?}")).with_source(source))
     }
 
     /// Compiles `source`. The error of a compile that fails holds the compiler's log.

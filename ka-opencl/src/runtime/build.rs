@@ -96,7 +96,7 @@ fn key(device: &Device, generated: &Generated) -> Option<Key> {
     if device.facts.is_pocl {
         key = pocl::identify(key, device.platform)?;
     }
-    Some(key.with(options(generated)).with(&generated.source))
+    Some(key.with(options(generated)).with_source(&generated.source))
 }
 
 fn options(generated: &Generated) -> String {
