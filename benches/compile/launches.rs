@@ -47,17 +47,17 @@ pub fn with(name: &str, device: &Device, action: impl Action) -> Result<()> {
             action.on(square, kernels::matmul_tiled(floats.view_mut(square)?, x.view(square)?, x.view(square)?))
         }
         "mandelbrot" => action.on(square, kernels::mandelbrot(words.view_mut(square)?, 0.05, 16)),
-        "nbody" => action.on(64, kernels::nbody(&mut *device.zeros(64)?, &device.zeros(64)?)),
+        "nbody" => action.on(64, kernels::nbody(&mut device.zeros(64)?, &device.zeros(64)?)),
         "black_scholes" => action.on(n, kernels::black_scholes(&mut floats, &x, &x, &x)),
         "stencil_3d" => action.on(cube, more_kernels::stencil_3d(floats.view_mut(cube)?, x.view(cube)?)),
-        "particles" => action.on(n, more_kernels::particles(&mut *device.zeros(n)?, &device.zeros(n)?, 0.01)),
+        "particles" => action.on(n, more_kernels::particles(&mut device.zeros(n)?, &device.zeros(n)?, 0.01)),
         "gather" => action.on(n, more_kernels::gather(&mut floats, &x, &keys)),
         "sparse_rows" => action.on(n - 1, more_kernels::sparse_rows(&mut floats, &keys, &keys, &x, &x)),
         "blur_bytes" => action
             .on(square, more_kernels::blur_bytes(device.zeros(n)?.view_mut(square)?, device.zeros(n)?.view(square)?)),
         "hash" => action.on(n, more_kernels::hash(&mut words, &keys, 16)),
         "haversine" => {
-            action.on(n, more_kernels::haversine(&mut *device.zeros(n)?, &device.zeros(n)?, &device.zeros(n)?))
+            action.on(n, more_kernels::haversine(&mut device.zeros(n)?, &device.zeros(n)?, &device.zeros(n)?))
         }
         "bitonic" => action.on(n, more_kernels::bitonic(&mut words, &keys)),
         _ => unreachable!("`{name}` is not among the names"),
