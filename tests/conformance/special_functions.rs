@@ -56,7 +56,8 @@ fn check<T: Float>(place: &str, x: &[T], results: &[[T; 4]], is_strict: bool) {
         for (&x, results) in x.iter().zip(results) {
             let (found, exact) = (results[function], REFERENCES[function](x.cast()));
             let is_moderate = |number: f64| (1e-30..1e30).contains(&number.abs());
-            if !is_strict && !(is_moderate(x.cast()) && is_moderate(exact)) {
+            let is_promised = is_strict || is_moderate(x.cast()) && is_moderate(exact);
+            if !is_promised {
                 continue;
             }
             let size = if name == "lgamma" && x < T::ZERO { exact.abs().max(1.0) } else { exact.abs() };

@@ -20,8 +20,8 @@ macro_rules! tests {
             }
 
             #[ka::device]
-            fn exact(x: $float, y: $float) -> ([$float; 5], [i64; 9]) {
-                let floats = [x % y, x.min(y), x.max(y), x.round(), x.copysign(y)];
+            fn exact(x: $float, y: $float) -> ([$float; 9], [i64; 9]) {
+                let floats = [x % y, x.min(y), x.max(y), x.copysign(y), x.round(), x.round_ties_even(), x.trunc(), x.floor(), x.ceil()];
                 let narrow = [x as u8 as i64, x as i8 as i64, x as i16 as i64, x as u32 as i64, x as i32 as i64];
                 let [a, b, c, d, e] = narrow;
                 (floats, [a, b, c, d, e, x as i64, x as u64 as i64, x.is_nan() as i64, (x != y) as i64])
@@ -34,7 +34,7 @@ macro_rules! tests {
             }
 
             #[ka::kernel]
-            fn apply_exact(floats: &mut [[$float; 5]], integers: &mut [[i64; 9]], pairs: &[[$float; 2]]) {
+            fn apply_exact(floats: &mut [[$float; 9]], integers: &mut [[i64; 9]], pairs: &[[$float; 2]]) {
                 let [x, y] = pairs[global_id()];
                 (floats[global_id()], integers[global_id()]) = exact(x, y);
             }
@@ -66,7 +66,7 @@ macro_rules! tests {
             fn casts_and_remainders_are_exact() -> Result<()> {
                 let Some(device) = $is_there(device()?) else { return Ok(()) };
                 let below_half = $float::from_bits((0.5 as $float).to_bits() - 1);
-                let edges = [2147483648.0, 4294967296.0, 9.3e18, 1.9e19, $float::MAX, $float::MIN_POSITIVE, $float::INFINITY];
+                let edges = [1e9 + 0.5, 1e15 + 1.5, 2147483648.0, 4294967296.0, 9.3e18, 1.9e19, $float::MAX, $float::MIN_POSITIVE, $float::INFINITY];
                 let pairs = pairs(&[&[0.0, 0.1, below_half, 2.5, 3.0, 127.5, 256.0, 4e4, 1e30][..], &edges].concat());
                 let (mut floats, mut integers) = (device.zeros(pairs.len())?, device.zeros(pairs.len())?);
                 device.launch(pairs.len(), apply_exact(&mut floats, &mut integers, &device.upload(&pairs)?))?;

@@ -82,7 +82,7 @@ struct Quartered {
     rest: f64,
 }
 
-// For x below 2^29.
+// For x below 2^24.
 fn quarter_near(x: f64) -> Quartered {
     let whole = round(x * (2.0 / PI));
     // A quarter turn in parts of 24 bits, so that the products are exact.
@@ -126,7 +126,7 @@ fn quarter_far(x: f64) -> Quartered {
 // The sine of x plus this many quarter turns.
 fn turned_sin_f64(x: f64, quarters: i32) -> f64 {
     var angle = quarter_near(x);
-    if magnitude_f64(x) >= (1023lu + 29lu) << 52u {
+    if magnitude_f64(x) >= (1023lu + 24lu) << 52u {
         angle = quarter_far(x);
     }
     let quadrant = angle.quarters + quarters;

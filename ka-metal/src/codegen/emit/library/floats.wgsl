@@ -42,7 +42,7 @@ fn max_FLOAT(a: FLOAT, b: FLOAT) -> FLOAT {
 }
 
 fn round_FLOAT(x: FLOAT) -> FLOAT {
-    let whole = trunc(abs(x));
+    let whole = trunc_FLOAT(abs(x));
     return copysign_FLOAT(select(whole, whole + 1.0, abs(x) - whole >= 0.5), x);
 }
 

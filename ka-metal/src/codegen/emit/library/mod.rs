@@ -6,8 +6,13 @@ use naga::{Function, Handle, Module};
 use std::sync::LazyLock;
 
 static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
-    let source =
-        [include_str!("exponentials.wgsl"), include_str!("integers.wgsl"), &floats(Type::F32), &floats(Type::F64)];
+    let source = [
+        include_str!("exponentials.wgsl"),
+        include_str!("integers.wgsl"),
+        include_str!("rounding.wgsl"),
+        &floats(Type::F32),
+        &floats(Type::F64),
+    ];
     let source = source.concat();
     naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)))
 });

@@ -20,8 +20,8 @@ fn exp_m1_FLOAT(x: FLOAT) -> FLOAT {
 }
 
 fn powf_FLOAT(x: FLOAT, y: FLOAT) -> FLOAT {
-    let is_whole = trunc(y) == y;
-    let is_odd = is_whole & (trunc(y * 0.5) != y * 0.5);
+    let is_whole = trunc_FLOAT(y) == y;
+    let is_odd = is_whole & (trunc_FLOAT(y * 0.5) != y * 0.5);
     var power = select(exp2_FLOAT(y * log2_FLOAT(abs(x))), 1.0, abs(x) == 1.0);
     power = select(power, copysign_FLOAT(power, x), is_odd);
     let is_complex = (x < 0.0) & !is_whole & !is_infinite_FLOAT(x);
