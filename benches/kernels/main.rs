@@ -1,8 +1,9 @@
 //! Times safe `ka` kernels on the CPU beside plain OpenCL, hand-tuned OpenCL and `rayon`.
 //!
 //! `cargo bench --bench kernels -- matmul scan` runs only the kernels whose names contain those words.
-//! `docs/performance.md` has the method and the results.
+//! `KA_CHART=file.svg` draws the results too. `docs/performance.md` has the method and the results.
 
+mod chart;
 #[allow(clippy::needless_range_loop, reason = "the kernels index, as their OpenCL twins do")]
 mod kernels;
 mod measure;
@@ -19,7 +20,7 @@ fn main() -> Result<()> {
     println!("{}, {} threads\n", bench.device.name(), bench.device.info().compute_units);
     println!("| Kernel         |  ka ms | plain ms | tuned ms | rayon ms | × plain | × tuned | × rayon |");
     println!("|----------------|-------:|---------:|---------:|---------:|--------:|--------:|--------:|");
-    let mut rows = Vec::new();
+    let (mut rows, mut bars) = (Vec::new(), Vec::new());
     for (name, workload) in workloads::ALL {
         if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
             let times @ Times { ka, plain, tuned, rayon } = workload(&bench, name)?;
@@ -29,6 +30,7 @@ fn main() -> Result<()> {
                 "| {name:14} | {ka:6.2} | {plain:8.2} | {tuned:>8} | {rayon:8.2} | {by_plain:>7} | {by_tuned:>7} | {by_rayon:>7} |"
             );
             rows.push(times);
+            bars.push((name, [plain / ka, rayon / ka]));
         }
     }
     if rows.is_empty() {
@@ -37,6 +39,9 @@ fn main() -> Result<()> {
     println!();
     print_means("those with a tuned form", &Vec::from_iter(rows.iter().filter(|row| row.tuned.is_some())));
     print_means("all", &Vec::from_iter(&rows));
+    if let Some(path) = std::env::var_os("KA_CHART") {
+        std::fs::write(path, chart::svg(&bars))?;
+    }
     Ok(())
 }
 
