@@ -29,6 +29,10 @@ pub struct Estimate<'a> {
     scalar: f64,
     vector: f64,
     statements: usize,
+    /// The registers that its varying values fill, if a vector of 32-bit lanes fills one. Only their code grows with the lanes.
+    registers: f64,
+    /// The bytes of the widest scalar that it loads or stores as a vector.
+    widest_access: u32,
     /// The statements that cost far more than one instruction, in time and in code.
     heavy_statements: usize,
     /// The most 32-bit vectors that the variables of one loop fill.
@@ -57,6 +61,8 @@ impl<'a> Estimate<'a> {
             scalar: 0.0,
             vector: 0.0,
             statements: 0,
+            registers: 0.0,
+            widest_access: 0,
             heavy_statements: 0,
             loop_state: 0,
             has_far_lanes: false,
@@ -98,10 +104,14 @@ impl<'a> Estimate<'a> {
     /// How many registers one vector should span. More hide the latency of a chain of operations and
     /// share the cost of scalar tests, until they spill or slow the compiler down.
     pub fn registers_in_flight(&self, private_bytes: u64) -> u32 {
-        let size = self.statements + 10 * self.heavy_statements;
+        let size = self.registers as usize + self.statements / 4 + 10 * self.heavy_statements;
+        // A row that is shorter than a vector is left to the careful version.
+        let has_long_rows = self.split.kernel.rank == 1 && self.split.kernel.group.is_none();
+        let is_plain = self.heavy_statements == 0 && !self.has_divergent_loop;
         match self.loop_state {
-            _ if size > LARGE || private_bytes > 1024 || self.has_far_lanes => 1,
-            1 if size < LARGE / 8 && self.heavy_statements == 0 && !self.has_divergent_loop => 8,
+            _ if size > LARGE || self.statements > 2 * LARGE || private_bytes > 1024 || self.has_far_lanes => 1,
+            0 if size < LARGE / 3 && is_plain && self.widest_access == 1 => 8,
+            1 if size < LARGE / 12 && is_plain && has_long_rows => 8,
             0 | 1 if size < LARGE / 2 && self.heavy_statements < 3 => 4,
             0..=6 => 2,
             _ => 1,
@@ -117,7 +127,16 @@ impl<'a> Estimate<'a> {
         for stmt in block {
             self.statements += 1;
             let (scalar, vector) = self.stmt(stmt);
-            self.heavy_statements += usize::from(vector * self.lanes > 3.0 && stmt.kind.blocks().next().is_none());
+            let is_scalar = matches!(stmt.kind, StmtKind::Let(value) if !self.varies(value));
+            self.heavy_statements +=
+                usize::from(vector * self.lanes > 3.0 && !is_scalar && stmt.kind.blocks().next().is_none());
+            self.registers += match stmt.kind {
+                StmtKind::Let(value) | StmtKind::Store(_, value) if !is_scalar => {
+                    let ty = self.split.kernel.ty(value);
+                    if ty == Type::Bool { 1.0 } else { f64::from(ty.size()) / 4.0 }
+                }
+                _ => 0.0,
+            };
             self.scalar += weight.scalar * scalar;
             self.vector += weight.vector * vector;
             let inner = match stmt.kind {
@@ -208,6 +227,9 @@ impl<'a> Estimate<'a> {
         let is_private = matches!(self.split.kernel.memories[address.memory].space, Space::Private { .. });
         let is_buffer = matches!(self.split.kernel.memories[address.memory].space, Space::Buffer { .. });
         let vector = f64::from(ty.size().div_ceil(4)) / self.lanes;
+        if self.shapes.value(address.index) != Shape::Uniform {
+            self.widest_access = self.widest_access.max(ty.size());
+        }
         match self.shapes.value(address.index) {
             Shape::Uniform => vector,
             Shape::Linear(-1 | 1) if !is_private => vector,

@@ -40,6 +40,12 @@ impl Writer<'_> {
         let lanes = self.lanes;
         let in_block = from_a.iter().copied().chain(from_b.iter().map(|lane| lanes + lane));
         let blocks = (0..lanes).step_by(block_lanes(ty) as usize);
-        self.name(ty, &shuffle(a, b, blocks.flat_map(|first| in_block.clone().map(move |lane| first + lane))))
+        self.as_written(ty, &shuffle(a, b, blocks.flat_map(|first| in_block.clone().map(move |lane| first + lane))))
+    }
+
+    /// Names a vector, and keeps the C compiler from merging it with the shuffles that use it.
+    pub fn as_written(&mut self, ty: Type, vector: &str) -> String {
+        let opaque = format!("{}({vector})", self.library.opaque(ty, self.lanes));
+        self.name(ty, &opaque)
     }
 }

@@ -20,6 +20,13 @@ impl Writer<'_> {
                 self.reload(value, from);
                 return true;
             }
+            Op::Binary(BinaryOp::Rem, a, b) => {
+                let ([name, first, divisor], span) = ([value, a, b].map(|it| self.scalar(it)), self.span(a));
+                self.restart_unless(&format!("{} && {first} >= 0 && {divisor} > {span}", self.does_not_wrap(a)));
+                put!(self, "const {} {name} = {};", scalar_type(self.kernel.ty(value)), self.scalar_expression(value));
+                self.restart_unless(&format!("{name} < {divisor} - {span}"));
+                return true;
+            }
             Op::Cast(a) => self.does_not_wrap(a),
             Op::Compare(op, a, b) => self.lanes_agree(op, a, b),
             Op::Select(condition, a, _) => {
@@ -88,7 +95,7 @@ impl Writer<'_> {
         match op {
             BinaryOp::Min => format!("{in_order} && {first} <= {other} && {last} <= {other}"),
             BinaryOp::Max => format!("{in_order} && {first} >= {other} && {last} >= {other}"),
-            BinaryOp::Div | BinaryOp::Rem => {
+            BinaryOp::Div => {
                 format!("{in_order} && {first} >= 0 && {other} > {span} && {first} % {other} < {other} - {span}")
             }
             BinaryOp::Shr => {

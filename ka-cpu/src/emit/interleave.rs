@@ -16,7 +16,8 @@ pub struct Bundle {
     memory: Memory,
     ty: Type,
     root: Value,
-    stride: i64,
+    /// The distance between the lanes, if it is small. If not, the bundle loads one block for each lane.
+    stride: Option<i64>,
     is_store: bool,
     /// For each access: its offset, the value that it loads or stores, and the statement.
     fields: Vec<(i64, Value, StmtId)>,
@@ -40,13 +41,24 @@ impl Bundle {
     fn accepts(&self, other: &Self) -> bool {
         let offset = other.first_offset();
         (self.memory, self.ty, self.root, self.is_store) == (other.memory, other.ty, other.root, other.is_store)
-            && self.offsets().all(|own| own != offset && own.abs_diff(offset) < self.stride as u64)
+            && match self.stride {
+                Some(stride) => self.offsets().all(|own| own != offset && own.abs_diff(offset) < stride as u64),
+                None => !self.fills_block() && offset == self.first_offset() + self.fields.len() as i64,
+            }
     }
 
     /// A store may not write between its fields, but a load may read there.
     fn is_worthwhile(&self) -> bool {
         let fields = self.fields.len() as i64;
-        if self.is_store { fields == self.stride } else { 4 * fields >= self.stride }
+        match self.stride {
+            Some(stride) if self.is_store => fields == stride,
+            Some(stride) => 4 * fields >= stride,
+            None => self.fills_block(),
+        }
+    }
+
+    fn fills_block(&self) -> bool {
+        self.fields.len() as u32 == block_lanes(self.ty)
     }
 }
 
@@ -83,19 +95,24 @@ impl Writer<'_> {
         parts
     }
 
-    /// The statement as a bundle of one, if its lanes are a few scalars apart.
+    /// The statement as a bundle of one, if other fields of its element may join it.
     fn strided_access(&self, stmt: &Stmt) -> Option<Bundle> {
         let (Address { memory, index }, value, is_store) = match (&stmt.kind, ir::op_of(self.kernel, stmt)) {
             (StmtKind::Store(to, value), _) => (*to, *value, true),
             (StmtKind::Let(value), Some(Op::Load(from))) => (*from, *value, false),
             _ => return None,
         };
-        let Shape::Linear(stride @ 2..=MAX_FIELDS) = self.shapes.value(index) else { return None };
         let (ty, is_private) =
             (self.kernel.ty(value), matches!(self.kernel.memories[memory].space, Space::Private { .. }));
         if ty == Type::Bool || is_private || self.kernel.ty(index) != Type::U64 {
             return None;
         }
+        let stride = match self.shapes.value(index) {
+            Shape::Linear(stride @ 2..=MAX_FIELDS) => Some(stride),
+            Shape::Uniform | Shape::Linear(-1 | 1) => return None,
+            _ if is_store || !self.shuffles_by_block(ty) || self.shapes.is_often_consecutive(index) => return None,
+            _ => None,
+        };
         let (mut root, mut offset) = (index, 0i64);
         while let Op::Binary(BinaryOp::Add, rest, step) = *self.kernel.op(root)
             && let Some(step) = self.kernel.constant(step).filter(|step| step.bits() < 1 << 32)
@@ -107,16 +124,17 @@ impl Writer<'_> {
 
     /// Writes a bundle. Every lane must be on.
     pub fn bundle(&mut self, bundle: &Bundle) {
+        let Some(stride) = bundle.stride else { return self.gather_blocks(bundle) };
         let place = self.place(Address { memory: bundle.memory, index: bundle.root }, bundle.ty);
         let at = |offset: i64| format!("({} + {})", place.base, bundle.first_offset() + offset);
-        let (lanes, stride) = (i64::from(self.lanes), bundle.stride);
+        let lanes = i64::from(self.lanes);
         if bundle.is_store {
-            let fields = self.interleaved_fields(bundle);
+            let fields = self.interleaved_fields(bundle, stride as u32);
             return put!(self, "{}", self.whole_store(&place, &at(0), (lanes * stride) as u32, &fields));
         }
         let gap = stride - 1 - (bundle.offsets().max().unwrap_or(0) - bundle.first_offset());
         if self.shuffles_by_block(bundle.ty) && gap < block_lanes(bundle.ty).into() {
-            return self.load_by_block(bundle, place.qualifier, &at(0), gap as u32);
+            return self.load_by_block(bundle, place.qualifier, &at(0), stride as u32, gap as u32);
         }
         // Two loads, which overlap if need be, so that neither goes past the last field of the last lane.
         let half = lanes * stride / 2;
@@ -130,17 +148,31 @@ impl Writer<'_> {
     }
 
     /// The last `gap` scalars of the last element may be outside the memory.
-    fn load_by_block(&mut self, bundle: &Bundle, qualifier: &str, start: &str, gap: u32) {
-        let (ty, stride, width) = (bundle.ty, bundle.stride as u32, block_lanes(bundle.ty));
-        let (block, vector, end) = (self.library.vector_type(ty, width), self.vector_type(ty), self.lanes * stride);
-        let load = |offset: u32| {
-            let early = if offset + width == end { gap } else { 0 };
-            let loaded = format!("*({qualifier}{block} *)({start} + {})", offset - early);
+    fn load_by_block(&mut self, bundle: &Bundle, qualifier: &str, start: &str, stride: u32, gap: u32) {
+        let (ty, width) = (bundle.ty, block_lanes(bundle.ty));
+        let (block, end) = (self.library.vector_type(ty, width), self.lanes * stride);
+        self.fields_of_blocks(bundle, stride, |number| {
+            let early = if (number + 1) * width == end { gap } else { 0 };
+            let loaded = format!("*({qualifier}{block} *)({start} + {})", number * width - early);
             if early == 0 { loaded } else { shuffle(&loaded, &loaded, early..early + width) }
-        };
+        });
+    }
+
+    fn gather_blocks(&mut self, bundle: &Bundle) {
+        let Op::Load(first) = *self.kernel.op(bundle.fields[0].1) else { unreachable!("only loads are gathered") };
+        let (place, width) = (self.place(first, bundle.ty), block_lanes(bundle.ty));
+        let block = self.library.vector_type(bundle.ty, width);
+        self.fields_of_blocks(bundle, width, |lane| {
+            format!("*({}{block} *)&{}", place.qualifier, place.element_of(&lane.to_string()))
+        });
+    }
+
+    /// Defines the bundle's values from elements of `stride` scalars, which follow one another in numbered blocks.
+    fn fields_of_blocks(&mut self, bundle: &Bundle, stride: u32, block: impl Fn(u32) -> String) {
+        let (ty, width, vector) = (bundle.ty, block_lanes(bundle.ty), self.vector_type(bundle.ty));
         let parts = Vec::from_iter((0..stride).map(|part| {
-            let blocks = Vec::from_iter((part * width..end).step_by((stride * width) as usize).map(load));
-            self.name(ty, &format!("({vector})({})", blocks.join(", ")))
+            let blocks = Vec::from_iter((0..self.lanes / width).map(|items| block(items * stride + part)));
+            self.as_written(ty, &format!("({vector})({})", blocks.join(", ")))
         }));
         for &(offset, value, _) in &bundle.fields {
             let position = |lane| lane * stride + (offset - bundle.first_offset()) as u32;
@@ -151,8 +183,8 @@ impl Writer<'_> {
     }
 
     /// Declares the vector that a bundle of stores writes, and returns its name.
-    fn interleaved_fields(&mut self, bundle: &Bundle) -> String {
-        let (ty, lanes, stride) = (bundle.ty, self.lanes, bundle.stride as u32);
+    fn interleaved_fields(&mut self, bundle: &Bundle, stride: u32) -> String {
+        let (ty, lanes) = (bundle.ty, self.lanes);
         let mut fields = bundle.fields.clone();
         fields.sort_by_key(|field| field.0);
         let mut vectors = Vec::from_iter(fields.iter().map(|field| self.vector(field.1)));

@@ -114,6 +114,19 @@ impl Library {
         })
     }
 
+    /// A function that gives its argument, which the compiler can't see. The vector fills AVX's registers.
+    pub fn opaque(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("opaque_{ty}x{lanes}"), |this, name| {
+            let vector = this.vector_type(ty, lanes);
+            let body = if lanes * ty.size() > AVX_BYTES {
+                format!("return ({vector})({0}(x.lo), {0}(x.hi));", this.opaque(ty, lanes / 2))
+            } else {
+                either("__AVX__", r#"__asm__("" : "+x"(x)); return x;"#, "return x;")
+            };
+            format!("INLINE {vector} {name}({vector} x) {{ {body} }}")
+        })
+    }
+
     /// A function of an address and some bits, which gives each lane `k` the scalar `k ^ bits` there.
     pub fn flipped_load(&mut self, ty: Type, lanes: u32) -> String {
         self.define(format!("load_flipped_{ty}x{lanes}"), |this, name| {

@@ -47,13 +47,17 @@ struct Flip {
 impl Place {
     /// The scalar of lane `k`.
     pub fn element(&self) -> String {
+        self.element_of("k")
+    }
+
+    pub fn element_of(&self, k: &str) -> String {
         let base = &self.base;
         match &self.pattern {
             Pattern::Same => format!("{base}[0]"),
-            Pattern::Every(stride) => format!("{base}[k * {}]", literal(Type::U64, *stride)),
-            Pattern::Strided(stride) => format!("{base}[k * {stride}]"),
-            Pattern::Flipped(bits) => format!("{base}[k ^ {bits}]"),
-            Pattern::Scattered(offsets) => format!("{base}[{offsets}[k]]"),
+            Pattern::Every(stride) => format!("{base}[{k} * {}]", literal(Type::U64, *stride)),
+            Pattern::Strided(stride) => format!("{base}[{k} * {stride}]"),
+            Pattern::Flipped(bits) => format!("{base}[{k} ^ {bits}]"),
+            Pattern::Scattered(offsets) => format!("{base}[{offsets}[{k}]]"),
         }
     }
 }

@@ -150,7 +150,16 @@ impl Writer<'_> {
         put!(self, "const {} {name} = {expression};", self.vector_type(ty));
     }
 
-    fn scalar_expression(&mut self, value: Value) -> String {
+    pub fn scalar_expression(&mut self, value: Value) -> String {
+        // Such a remainder most likely wraps an index round an edge, and then needs no division.
+        if let Op::Binary(BinaryOp::Rem, a, b) = *self.kernel.op(value)
+            && self.kernel.ty(value).is_unsigned()
+            && matches!(self.kernel.op(b), Op::Param(_))
+            && matches!(self.kernel.op(a), Op::Builtin(_) | Op::Binary(BinaryOp::Add | BinaryOp::Sub, ..))
+        {
+            let [a, b] = [a, b].map(|operand| self.scalar(operand));
+            return format!("({a} < {b} ? {a} : {a} - {b} < {b} ? {a} - {b} : {a} % {b})");
+        }
         if let Some((function, operand)) = half_conversion(self.kernel.op(value)) {
             let types = [operand, value].map(|it| self.kernel.ty(it));
             return format!("{}({})", self.library.half_conversion(function, types, 1), self.scalar(operand));

@@ -214,3 +214,34 @@ fn rows_of_a_group_that_run_at_once_keep_their_own_sums() {
     assert!(source(&products).contains("by_row"), "the case no longer runs rows at once");
     DRIVERS.iter().for_each(|driver| assert_same(&products, &**driver, "products"));
 }
+
+#[test]
+fn elements_at_any_index_are_gathered_a_block_at_a_time() {
+    let mut gathering = case(75, None, |b, out, id| {
+        let (len, mut hash) = (param(b, Type::U64), b.cast(id, Type::U32));
+        let (scrambled, turned) = (b.binary(Mul, id, id), with(b, Add, id, 70));
+        for (slot, ty, index) in [(1, Type::U32, scrambled), (2, Type::U64, turned), (3, Type::U32, id)] {
+            let fields = [5, 2, 9][slot as usize - 1];
+            let x = memory(b, Space::Buffer { slot, access: Access::Read, element_size: ty.size() });
+            let element = if index == id { id } else { b.binary(Rem, index, len) };
+            let first = with(b, Mul, element, fields);
+            for field in 0..fields {
+                let (at, tripled) = (with(b, Add, first, field), with(b, Mul, hash, 3));
+                let loaded = b.load(ty, x, at);
+                let loaded = if ty == Type::U32 { loaded } else { b.cast(loaded, Type::U32) };
+                hash = b.binary(Xor, tripled, loaded);
+            }
+        }
+        // Enough arithmetic for vectors to be worth their while.
+        for _ in 0..30 {
+            let high = with(b, Shr, hash, 7);
+            hash = b.binary(Xor, hash, high);
+        }
+        b.store(out, id, hash);
+    });
+    let mut rng = Rng::with_seed(0);
+    gathering.scalars = vec![37];
+    gathering.buffers.extend([37 * 20, 37 * 16, 75 * 36].map(|bytes| (0..bytes).map(|_| rng.u8(..)).collect()));
+    assert!(source(&gathering).contains("u32x4 *)&"), "the case no longer gathers blocks");
+    assert_same(&gathering, &*DRIVERS[1], "gathering");
+}
