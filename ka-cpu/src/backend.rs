@@ -27,7 +27,7 @@ impl Compiler {
     pub const EACH_WIDTH: [Self; 3] = [Self { lanes: Some(4) }, Self { lanes: Some(8) }, Self { lanes: Some(16) }];
 }
 
-// SAFETY: the source keeps the kernel's checks, and a lane that is off touches no buffer.
+// SAFETY: the source keeps the kernel's checks, and a lane that is off neither writes to a buffer nor reads outside it.
 unsafe impl Generator for Compiler {
     fn name(&self) -> &'static str {
         "cpu"
@@ -60,6 +60,7 @@ unsafe impl Generator for Compiler {
             scratch_bytes: plan.storage.scratch_bytes as usize,
             // One thread runs a whole group, so only a fence lets it see what another has written.
             restrict_writes: !usage.has_fences && !usage.has_atomics,
+            buffer_sizes: true,
         };
         let convention = Convention::new(kernel, facts, needs)?;
         let emit::Source { definitions, body, epilogue } = emit::source(&plan);

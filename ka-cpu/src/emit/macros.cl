@@ -11,6 +11,7 @@
     _Pragma("nounroll") for (ulong rest = (bits), k; rest && (k = FIRST(rest), true); rest &= rest - 1)
 // With one test, the compiler does not merge the two stores, nor write each loop twice.
 #define STREAMS(is_large, at) ((((size_t)(at) | ((is_large) ^ 1)) & 63) == 0)
+#define INSIDE(at, bytes, start, size) ((bytes) <= (size) && (size_t)(at) - (size_t)(start) <= (size) - (bytes))
 #define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 // The compiler would take what an array holds at first to be undefined, and drop the checks on it.
 #define UNSPECIFIED(array) __asm__ volatile("" : : "r"(array) : "memory")

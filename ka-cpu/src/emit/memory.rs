@@ -1,4 +1,4 @@
-//! Loads and stores. A lane that is off never touches a buffer.
+//! Loads and stores. A lane that is off never writes to a buffer, nor reads outside it.
 
 use super::Writer;
 use super::blocks::shuffle;
@@ -7,7 +7,7 @@ use super::place::{Pattern, Place};
 use super::value::scalar_type;
 use crate::storage::CACHE_LINE;
 use crate::tiling::Extra;
-use ka_ir::{Address, BinaryOp, Builtin, Op, Type, Value};
+use ka_ir::{Address, BinaryOp, Builtin, Op, Space, Type, Value, c};
 
 /// How far ahead of its loads a group prefetches, so that memory has time to answer.
 const PREFETCHED_BYTES: u64 = 8192;
@@ -100,6 +100,17 @@ impl Writer<'_> {
         self.access(from, ty, |this, place| this.load_from(name, place));
     }
 
+    /// Whether a whole vector may be loaded. Unlike a test of the mask, this one is seldom mispredicted.
+    fn is_inside(&self, place: &Place) -> String {
+        let bytes = match &self.kernel.memories[place.memory].space {
+            Space::Buffer { slot, .. } => format!("ka_bytes{slot}"),
+            Space::Constant { bits, .. } => format!("{}UL", bits.len() as u64 * u64::from(place.ty.size())),
+            Space::Shared { .. } | Space::Private { .. } => return "true".into(),
+        };
+        let start = c::memory_name(self.kernel, place.memory);
+        format!("INSIDE({}, {}, {start}, {bytes})", place.base, self.lanes * place.ty.size())
+    }
+
     fn load_from(&mut self, name: &str, place: &Place) {
         let (ty, lanes) = (place.ty, self.lanes);
         let each = format!("{name}[k] = {};", place.element());
@@ -109,9 +120,11 @@ impl Writer<'_> {
             Pattern::Every(1) => {
                 self.prefetch_for_later_group(place);
                 let whole = format!("{name} = {};", self.vector_at(place, 0));
-                self.by_mask(&whole, |this| {
-                    format!("{name} = {}((size_t){}, on);", this.library.masked_load(ty, lanes), place.base)
-                });
+                if self.all_on {
+                    return put!(self, "{whole}");
+                }
+                let masked = format!("{name} = {}((size_t){}, on);", self.library.masked_load(ty, lanes), place.base);
+                put!(self, "if ({}) {{ {whole} }} else {{ {masked} }}", self.is_inside(place));
             }
             Pattern::Every(-1) => {
                 let backwards = self.vector_at(place, 1 - i64::from(lanes));

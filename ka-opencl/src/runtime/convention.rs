@@ -27,6 +27,8 @@ pub struct Needs {
     pub scratch_bytes: usize,
     /// Whether the buffers that it writes may be `restrict`.
     pub restrict_writes: bool,
+    /// Whether it reads the bytes of each buffer, as `ka_bytes{slot}`.
+    pub buffer_sizes: bool,
 }
 
 /// A field of the struct of scalars.
@@ -44,6 +46,7 @@ enum Source {
     Param(usize),
     Shape(usize),
     Offset(usize),
+    Size(usize),
     Extra(usize),
     Slot,
     MailboxAddress,
@@ -94,6 +97,8 @@ impl Convention {
             if let Space::Buffer { slot, access, .. } = kernel.memories[memory].space {
                 let slot = slot as usize;
                 fields.push(wide(format!("ka_offset{slot}"), Type::U64, Source::Offset(slot)));
+                fields
+                    .extend(needs.buffer_sizes.then(|| wide(format!("ka_bytes{slot}"), Type::U64, Source::Size(slot))));
                 let name = c::memory_name(kernel, memory);
                 buffers.push(BufferArgument { name, slot, is_written: access == Access::Write });
             }
@@ -276,6 +281,7 @@ impl Convention {
                 Source::Param(index) => launch.scalars[index],
                 Source::Shape(dimension) => launch.shape[dimension],
                 Source::Offset(slot) => launch.buffers[slot].offset as u64,
+                Source::Size(slot) => launch.buffers[slot].len as u64,
                 Source::Extra(index) => grid.extras[index],
                 Source::Slot => launch.mailbox_slot.into(),
                 Source::MailboxAddress => mailbox.address(),
