@@ -5,8 +5,9 @@
 //!
 //! 1. `split` cuts it at its barriers into *regions*, each a loop over a group's items.
 //! 2. `lanes` finds what is uniform, linear or varying across the lanes of a vector.
-//!    `bounds` finds the integers that fit narrow lanes, `trim` the items that do nothing, and
-//!    `rows` the loads that rows can share.
+//!    `bounds` finds the integers that fit narrow lanes, `trim` the items that do nothing,
+//!    `rows` the loads that rows can share, `tally` the atomics that can wait, and `streaming` the
+//!    stores that can go past the cache.
 //! 3. `plan` picks each region's vectors by the model in `cost`, and `storage` lays out its arrays.
 //! 4. `emit` writes the source, and `report` says what in it will be slow.
 //! 5. `tiling` shares each launch out among PoCL's threads.
