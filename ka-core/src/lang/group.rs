@@ -108,7 +108,7 @@ fn combine_runs<T: Value + Copy>(
     *element(totals, index) = total;
     if has_gaps {
         *element(is_present, index) = true;
-        if subgroup::lane() == live(false).first() {
+        if subgroup::lane() == live(true).first() {
             leader.store(local_id() as u32);
         }
     }
@@ -117,7 +117,10 @@ fn combine_runs<T: Value + Copy>(
         let takes = |run: usize| !has_gaps || std::mem::replace(element(is_present, run), false);
         let mut first = 0;
         if has_gaps {
-            first = (0..count).find(|&run| takes(run)).unwrap_or(0);
+            // The leader's own run is there, if no earlier one is.
+            while !takes(first) {
+                first += 1;
+            }
             *first_present = first;
         }
         let mut so_far = *element(totals, first);

@@ -72,7 +72,7 @@ fn has_rows() -> bool {
 #[ka_macros::device]
 pub(super) struct Live {
     bits: u64,
-    /// Whether an empty lane lies before one of them. Without one, finding a neighbour takes no bit tests.
+    /// Whether an empty lane lies before one of them, so that finding a neighbour takes bit tests.
     has_gaps: bool,
 }
 
@@ -80,7 +80,7 @@ pub(super) struct Live {
 #[allow(dead_code, reason = "only twins call them")]
 impl Live {
     pub(super) fn first(self) -> usize {
-        self.bits.trailing_zeros() as usize
+        if self.has_gaps { self.bits.trailing_zeros() as usize } else { 0 }
     }
 
     pub(super) fn last(self) -> usize {
@@ -91,14 +91,9 @@ impl Live {
         (lane < size()) & (self.bits >> lane & 1 != 0)
     }
 
-    /// Whether any lies in `start..end`, and the last that does. `end` is not past the item's own lane.
-    fn last_in(self, start: usize, end: usize) -> (bool, usize) {
-        if self.has_gaps {
-            let bits = self.bits & ((1 << end) - 1) & (u64::MAX << start);
-            (bits != 0, Self { bits, has_gaps: true }.last())
-        } else {
-            (start != end, end - 1)
-        }
+    /// Those in `start..end`. `end` is below 64.
+    fn within(self, start: usize, end: usize) -> Self {
+        Self { bits: self.bits & ((1 << end) - 1) & (u64::MAX << start), has_gaps: true }
     }
 }
 
@@ -115,13 +110,24 @@ fn live_in_any_range() -> Live {
 
 /// Sklansky's scan: blocks double in length, and the upper half of each takes the lower half's total.
 #[twins]
-pub(super) fn scan<T: Copy>(live: Live, mut value: T, op: &impl Fn(T, T) -> T) -> T {
-    for level in 0..size().trailing_zeros() {
-        let (start, middle) = (lane() & (usize::MAX << (level + 1)), lane() & (usize::MAX << level));
-        let (has_lower, lower) = live.last_in(start, middle);
-        let total = exchange(value, lower);
-        if has_lower {
-            value = op(total, value);
+pub(super) fn scan<T: Copy>(live: Live, value: T, op: &impl Fn(T, T) -> T) -> T {
+    let start_of_block = |len: usize| lane() & !(len - 1);
+    let add_lower = |value: T, has_lower: bool, from: usize| {
+        let total = exchange(value, from);
+        if has_lower { op(total, value) } else { value }
+    };
+    let mut value = value;
+    if live.has_gaps {
+        let mut half = 1;
+        while half < size() {
+            let lower = live.within(start_of_block(2 * half), start_of_block(half));
+            value = add_lower(value, lower.bits != 0, lower.last());
+            half *= 2;
+        }
+    } else {
+        // This loop is unrolled, and its lanes are then constants on a CPU.
+        for level in 0..size().trailing_zeros() {
+            value = add_lower(value, lane() >> level & 1 != 0, start_of_block(1 << level) - 1);
         }
     }
     value
@@ -130,8 +136,8 @@ pub(super) fn scan<T: Copy>(live: Live, mut value: T, op: &impl Fn(T, T) -> T) -
 /// The value of the live item before this one.
 #[twins]
 pub(super) fn previous<T>(live: Live, value: T) -> Option<T> {
-    let (exists, from) = live.last_in(0, lane());
-    exists.then_some(exchange(value, from))
+    let from = if live.has_gaps { live.within(0, lane()).last() } else { lane() - 1 };
+    (lane() > live.first()).then_some(exchange(value, from))
 }
 
 /// The value in the lane `from`, if that has an item.

@@ -2,7 +2,7 @@
 
 use super::{Context, Shape, Shapes};
 use Shape::{Linear, Strided, Uniform, Varying};
-use ka_ir::{BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, Space, SubgroupOp, Type, UnaryOp, Value};
+use ka_ir::{AtomicOp, BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, Space, SubgroupOp, Type, UnaryOp, Value};
 
 /// Past this stride, the lanes are too far apart for a guess about all of them to be likely.
 const MAX_GUESSED_STRIDE: u64 = 1 << 16;
@@ -26,6 +26,7 @@ impl Rules<'_> {
         match *op {
             Op::Builtin(Builtin::GlobalIndex(d) | Builtin::LocalIndex(d)) if d == self.context.axis => Linear(1),
             Op::Get(var) => self.shapes.var(var),
+            Op::Atomic(AtomicOp::Load, ..) if is_uniform => Uniform,
             Op::Atomic(..) | Op::Native(..) if op.has_effect() => Varying,
             // A vector that has any of these is one subgroup.
             Op::Subgroup(SubgroupOp::Lane, _) => Linear(1),
