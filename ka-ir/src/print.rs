@@ -55,6 +55,9 @@ impl Printer<'_> {
         if let Some(group) = &kernel.group {
             write!(f, ", group = {group:?}")?;
         }
+        if let Some(size) = kernel.subgroup_size {
+            write!(f, ", subgroup = {size}")?;
+        }
         for (is_set, flag) in [(kernel.fast_math, "fast_math"), (kernel.narrow, "narrow")] {
             if is_set {
                 write!(f, ", {flag}")?;

@@ -314,7 +314,8 @@ fn in_groups(out: &mut [[u32; 4]]) {
 #[test]
 fn a_group_of_many_subgroups_combines_in_order() -> ka::Result<()> {
     let device = Device::best()?;
-    for (range, size) in [(NdRange::groups(2).group(139), 139), (NdRange::groups([2, 1]).group([5, 12]), 60)] {
+    let rows = NdRange::groups([2, 1]).group([5, 12]);
+    for (range, size) in [(NdRange::groups(2).group(139), 139), (rows, 60), (NdRange::groups(2).group(1), 1)] {
         let mut out = device.zeros(2 * size)?;
         device.launch(range, in_groups(&mut out))?;
         for (own, found) in out.to_vec()?.into_iter().enumerate() {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 #[test]
 fn each_device_only_function_panics_on_the_host_and_says_why() {
-    let calls: [(&str, fn()); 23] = [
+    let calls: [(&str, fn()); 25] = [
         ("global_id", || _ = global_id()),
         ("global_index", || _ = global_index::<1>()),
         ("global_size", || _ = global_size()),
@@ -28,6 +28,8 @@ fn each_device_only_function_panics_on_the_host_and_says_why() {
         ("broadcast", || _ = ka::group::broadcast(1, 0)),
         ("any", || _ = ka::group::any(true)),
         ("all", || _ = ka::group::all(true)),
+        ("size", || _ = ka::subgroup::size()),
+        ("shuffle", || _ = ka::subgroup::shuffle(1, 0)),
         // SAFETY: on the host it only panics.
         ("native", || _ = unsafe { ka::native::<_, u32>("clock", ()) }),
     ];

@@ -3,6 +3,7 @@
 use super::exchange::{Group, new_var};
 use super::spine::{Position, Role, Spine};
 use super::{LAUNCH_FAULTED, REPORT_FAULT, lanes, trips};
+use crate::passes::edit::is_speculable;
 use crate::{
     BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Label, Op, Stmt, StmtKind, Type, UnaryOp, Value, walk,
     walk_mut,
@@ -69,7 +70,7 @@ impl Rewriter<'_> {
     /// Writes statements for live items only. If they `must_stay`, their exits make the item dead.
     fn work(&mut self, b: &mut Builder<'_>, mut work: Block, must_stay: bool) {
         walk_mut(&mut work, &mut |stmt| self.rename(b.kernel, &mut stmt.kind));
-        if work.is_empty() || !(self.some_may_be_dead || must_stay) {
+        if work.iter().all(|stmt| is_harmless(b.kernel, stmt)) || !(self.some_may_be_dead || must_stay) {
             return b.extend(work);
         }
         b.at = work[0].at;
@@ -215,6 +216,15 @@ impl Rewriter<'_> {
         if let StmtKind::Let(value) = *kind {
             kernel.values[value].op.for_each_operand_mut(rename);
         }
+    }
+}
+
+/// Whether the dead may as well run it. The steps between a scan's shuffles then need no branches.
+fn is_harmless(kernel: &Kernel, stmt: &Stmt) -> bool {
+    match stmt.kind {
+        StmtKind::Let(value) => is_speculable(kernel, value) || matches!(kernel.op(value), Op::Get(_)),
+        StmtKind::Set(..) => true,
+        _ => false,
     }
 }
 
