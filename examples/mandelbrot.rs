@@ -19,7 +19,7 @@ fn escape_time(re: f32, im: f32) -> Option<u32> {
 }
 
 #[ka::kernel]
-fn render(mut pixels: ViewMut<[u8; 3], 2>) {
+pub(crate) fn render(mut pixels: ViewMut<[u8; 3], 2>) {
     let ([row, column], [height, _]) = (global_index(), pixels.shape());
     let pitch = 2.4 / height as f32;
     let steps = escape_time(column as f32 * pitch - 2.2, row as f32 * pitch - 1.2);

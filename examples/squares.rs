@@ -2,13 +2,13 @@
 use ka::prelude::*;
 
 #[ka::kernel]
-fn squares<T: Float>(out: &mut [T], x: &[T]) {
+pub(crate) fn squares<T: Float>(out: &mut [T], x: &[T]) {
     let i = global_id();
     out[i] = x[i] * x[i];
 }
 
 #[ka::kernel]
-fn chase(out: &mut [u32], next: &[u32]) {
+pub(crate) fn chase(out: &mut [u32], next: &[u32]) {
     let mut at = global_id() as u32;
     while at != 0 {
         at = next[at as usize];

@@ -1,12 +1,18 @@
-//! The interpreter finds bugs that are planted in kernels, and none in the benchmark's kernels.
+//! The interpreter finds bugs that are planted in kernels, and none in those of the examples and the benchmark.
 //!
 //! Each planted line ends with a comment that names it, so that a report can be held against the source.
 
 #[allow(clippy::needless_range_loop)]
 #[path = "../benches/kernels/kernels.rs"]
 mod kernels;
+#[allow(dead_code)]
+#[path = "../examples/mandelbrot.rs"]
+mod mandelbrot_example;
 #[path = "../benches/kernels/more_kernels.rs"]
 mod more_kernels;
+#[allow(dead_code)]
+#[path = "../examples/squares.rs"]
+mod squares_example;
 
 use ka::prelude::*;
 
@@ -184,6 +190,18 @@ fn items_that_store_the_same_value_do_not_race() -> ka::Result<()> {
     let mut x = device.zeros(1)?;
     device.launch(1000, same_flag(&mut x))?;
     assert_eq!(x.to_vec()?, [1]);
+    Ok(())
+}
+
+#[test]
+fn the_examples_kernels_are_clean() -> ka::Result<()> {
+    let device = Device::open("interpreter")?;
+    let (mut squares, mut steps) = (device.zeros(3)?, device.zeros(3)?);
+    device.launch([12, 16], mandelbrot_example::render(device.zeros(12 * 16)?.view_mut([12, 16])?))?;
+    device.launch(3, squares_example::squares(&mut squares, &device.upload(&[1.0f32, 2.0, 3.0])?))?;
+    device.launch(3, squares_example::chase(&mut steps, &device.upload(&[0, 0, 1])?))?;
+    device.synchronize()?;
+    assert_eq!((squares.to_vec()?, steps.to_vec()?), (vec![1.0, 4.0, 9.0], vec![0, 1, 2]));
     Ok(())
 }
 

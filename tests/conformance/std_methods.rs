@@ -146,12 +146,17 @@ fn iterators(n: u32) -> [u32; 14] {
 same_as_host!(more_iterators: iterators(u32) -> [u32; 14], 0..20);
 
 #[ka::device]
-fn wrappers(n: u32) -> [u32; 6] {
+fn wrappers(n: u32) -> [u32; 8] {
     let (mut slot, parsed): (Option<u32>, Result<u32, u32>) = (n.into(), if n < 3 { Ok(n) } else { Err(n) });
     let taken = slot.take_if(|n| *n % 2 == 0);
     *slot.insert(4) += taken.iter().sum::<u32>();
     let (low, high) = taken.map(|n| <(u32, u32)>::from([n % 4, n / 4])).unzip();
+    let (mut copy, mut items) = (0..0, [1, 2].into_iter().peekable());
+    copy.clone_from(&(n..9));
+    *items.peek_mut().unwrap() += copy.start;
     [
+        items.sum(),
+        u32::from((1, 2, 3, 4, n) < (1, 2, 3, 4, 5)) + 2 * u32::from((..3).contains(&n)),
         slot.unwrap(),
         low.unwrap_or(8) + 10 * high.unwrap_or(9),
         taken.map(|_| parsed).transpose().map_or(9, |inner| inner.unwrap_or(8)),
@@ -160,4 +165,4 @@ fn wrappers(n: u32) -> [u32; 6] {
         *parsed.as_ref().unwrap_or(&7),
     ]
 }
-same_as_host!(options_and_results: wrappers(u32) -> [u32; 6], 0..8);
+same_as_host!(options_and_results: wrappers(u32) -> [u32; 8], 0..8);

@@ -37,4 +37,8 @@ impl<T: Clone> T {
     fn clone(&self) -> Self {
         cloned(self)
     }
+
+    fn clone_from(&mut self, source: &Self) {
+        *self = cloned(source);
+    }
 }

@@ -316,7 +316,8 @@ macro_rules! lexicographic {
             }
         }
 
-        lexicographic!(@tuples $mirror, $bound::$method -> $result, $tie, ([] 0: A) ([0: A] 1: B) ([0: A 1: B] 2: C) ([0: A 1: B 2: C] 3: D));
+        lexicographic!(@tuples $mirror, $bound::$method -> $result, $tie, ([] 0: A) ([0: A] 1: B) ([0: A 1: B] 2: C) ([0: A 1: B 2: C] 3: D)
+            ([0: A 1: B 2: C 3: D] 4: E) ([0: A 1: B 2: C 3: D 4: E] 5: F));
     )*};
     (@tuples $mirror:ident, $bound:ident::$method:ident -> $result:ty, $tie:pat, $(([$($field:tt: $ty:ident)*] $last_field:tt: $last:ident))*) => {$(
         #[twins]

@@ -64,7 +64,7 @@ pub mod std_twins {
     pub use super::number::CastTwins as _;
     pub use super::option::{ControlFlowTwins as _, OptionRefTwins as _, OptionTwins as _};
     pub use super::overflow::OverflowTwins as _;
-    pub use super::range::{RangeFromTwins as _, RangeInclusiveTwins as _, RangeTwins as _};
+    pub use super::range::{RangeFromTwins as _, RangeInclusiveTwins as _, RangeToTwins as _, RangeTwins as _};
     pub use super::result::ResultTwins as _;
     pub use super::slice::SliceTwins as _;
     pub use super::slice_parts::SlicePartTwins as _;

@@ -7,7 +7,7 @@ use crate::lower::Val;
 use ka_macros::twins;
 // Under this name the macros add no mirror to a bound.
 use std::iter as real;
-use std::ops::{Range, RangeFrom, RangeInclusive};
+use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo};
 
 /// Its fields are private, but a kernel builds it as it does a struct.
 #[twins]
@@ -26,6 +26,13 @@ impl<T: PartialOrd> Range<T> {
 
     fn is_empty(&self) -> bool {
         !(self.start < self.end)
+    }
+}
+
+#[twins(RangeToTwins)]
+impl<T: PartialOrd> RangeTo<T> {
+    fn contains(&self, value: &T) -> bool {
+        *value < self.end
     }
 }
 

@@ -396,6 +396,10 @@ impl<I: Iterator> Peekable<I> {
         peeked.get_or_insert_with(|| I::next(inner)).as_ref()
     }
 
+    fn peek_mut(&mut self) -> Option<&mut I::Item> {
+        crate::stdlib::primitives::retype(self.peek())
+    }
+
     fn next_if_eq<T: ?Sized>(&mut self, expected: &T) -> Option<I::Item>
     where
         I::Item: PartialEq<T>,
