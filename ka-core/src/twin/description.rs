@@ -1,8 +1,8 @@
 //! What a twin says about its function.
 
-use super::fact_tree::FactTree;
+use super::fact_tree::{FactTree, GivesFacts};
 use super::slot::Signature;
-use super::{Fact, Facts, Slot, any, conjure, slot};
+use super::{Fact, Slot, any, conjure, slot};
 use crate::lower::{Flow, Lowering, Val};
 use parking_lot::Mutex;
 use std::any::{TypeId, type_name};
@@ -128,7 +128,7 @@ impl<P: TypeList, R> Sig<P, R> {
     }
 
     /// A function that is written in the kernel language.
-    pub fn source<F: Facts>(self, syntax: &'static [u8], hygiene: &'static [u32], _: impl FnOnce() -> F) -> Function {
+    pub fn source<F: GivesFacts>(self, syntax: &'static [u8], hygiene: &'static [u32], _: F) -> Function {
         let source = Source::new(decoded(syntax), hygiene, &F::TREE);
         self.function(&source.syntax.name, Body::Source(source))
     }

@@ -8,6 +8,17 @@ pub trait Facts: Copy {
     const TREE: FactTree;
 }
 
+/// A closure that returns `Facts`. Were their type a parameter of the function that takes it, rustc
+/// would repeat each unmet bound of theirs at the macro's own span.
+pub trait GivesFacts {
+    /// [`Facts::TREE`].
+    const TREE: FactTree;
+}
+
+impl<C: FnOnce() -> F, F: Facts> GivesFacts for C {
+    const TREE: FactTree = <F as Facts>::TREE;
+}
+
 pub enum FactTree {
     Leaf(fn() -> Fact),
     Branch(&'static [FactTree]),
@@ -34,7 +45,7 @@ fn read<F: Fn() -> Fact + Copy>() -> Fact {
 macro_rules! tuples {
     ($(($($part:ident)*))*) => {$(
         impl<$($part: Facts),*> Facts for ($($part,)*) {
-            const TREE: FactTree = FactTree::Branch(&[$($part::TREE),*]);
+            const TREE: FactTree = FactTree::Branch(&[$(<$part as Facts>::TREE),*]);
         }
     )*};
 }

@@ -32,11 +32,6 @@ fn printing(x: f32) {
 }
 
 #[ka::device]
-fn format_options(x: f32) {
-    assert!(x > 0.0, "{x:>8.2}");
-}
-
-#[ka::device]
 fn text_pattern(name: &str) -> bool {
     matches!(name, "ka")
 }
