@@ -31,6 +31,7 @@ pub fn expand(input: &DeriveInput, variants: &[Variant<'_>], private: &Private) 
     let (quiet, ident, (params, arguments, bounds)) = (quiet(), &input.ident, generics.split_for_impl());
     quote! {
         #quiet
+        #[diagnostic::do_not_recommend]
         impl #params #private::Printable for #ident #arguments #bounds {
             type Printed = Self;
             fn printed_shape() -> #private::Shape {

@@ -39,6 +39,13 @@ fn odd(n: u32) -> u32 {
 refused!(recursion_names_its_cycle, "even -> odd -> even", even);
 
 #[ka::device]
+fn print_halves(n: u32) -> u32 {
+    println!("{:?}", [1, 2, 3].split_at(n as usize));
+    n
+}
+refused!(a_slice_is_printed_only_by_itself, "a slice inside another value", print_halves);
+
+#[ka::device]
 trait Weigh {
     fn weight(&self) -> u32 {
         1

@@ -65,6 +65,7 @@ impl<T: ?Sized> IsNotPrintable for InMessage<T> {}
 /// See [`IsNotPrintable`].
 pub enum Unprintable {}
 
+#[diagnostic::do_not_recommend]
 impl Printable for Unprintable {
     type Printed = Self;
 
