@@ -4,13 +4,15 @@
 
 use crate::tile::{self, GROUP};
 use ka_core::{Device, DeviceKind, NdRange, device, group_id, group_size, local_id};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// Larger elements fill whole lines of memory by themselves, and gain nothing from shared memory.
 const SMALL_ELEMENT: usize = 32;
 
-/// The elements of a long run. It does not depend on the number of cores, so neither do float results.
-pub const LONG_RUN: usize = 8192;
+/// A CPU cuts an array into this many runs, unless they would be shorter or longer than this. The number of
+/// cores has no say, so float results do not depend on it.
+const LONG_RUNS: usize = 256;
+const LONG_RUN: RangeInclusive<usize> = 2048..=65_536;
 
 /// The elements of a short run, and the items in a group of them.
 pub const SHORT_RUN: usize = 32;
@@ -32,9 +34,10 @@ impl Cut {
     pub fn of<T>(device: &Device, slots: usize) -> Self {
         let info = device.info();
         // A software GPU is a CPU too, but its loops are limited.
+        let is_cpu = info.kind == DeviceKind::Cpu && info.max_loop_trips.is_none();
         if size_of::<T>() > SMALL_ELEMENT {
             Self::ShortRuns
-        } else if info.kind == DeviceKind::Cpu && info.max_loop_trips.is_none() {
+        } else if is_cpu {
             Self::LongRuns
         } else if tile::fits::<T>(device, slots) {
             Self::Tiles
@@ -48,11 +51,12 @@ impl Cut {
         Self::of::<T>(device, tile::per_item::<T>())
     }
 
-    /// The elements in a piece of those kernels.
-    pub fn piece_len<T>(self) -> usize {
+    /// The elements in a piece of those kernels, for an array of `len`.
+    pub fn piece_len<T>(self, len: usize) -> usize {
         match self {
             Self::Tiles => tile::len::<T>(),
-            Self::LongRuns => LONG_RUN,
+            // An odd multiple, so that runs which are read together do not compete for the same lines of the cache.
+            Self::LongRuns => ((len / LONG_RUNS).clamp(*LONG_RUN.start(), *LONG_RUN.end()) / 128 | 1) * 128,
             Self::ShortRuns => SHORT_RUN,
         }
     }

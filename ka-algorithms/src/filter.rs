@@ -12,7 +12,7 @@ use ka_core::{barrier, closure, group, group_id, kernel, shared};
 /// `keep` is called more than once for each element.
 pub fn filter<T: Element>(device: &Device, x: &DeviceSlice<T>, keep: Closure<impl Fn(T) -> bool>) -> Result<Buffer<T>> {
     let (cut, view, keep) = (Cut::for_folds::<usize>(device), x.as_view(), &keep);
-    let piece_len = cut.piece_len::<usize>();
+    let pass @ Pass { piece_len, .. } = Pass::new::<usize>(cut, [x.len()]);
     let pieces = x.len().div_ceil(piece_len);
 
     // One more count than there are pieces becomes the length of the result.
@@ -20,7 +20,7 @@ pub fn filter<T: Element>(device: &Device, x: &DeviceSlice<T>, keep: Closure<imp
     offsets.counts.slice_mut(pieces..)?.fill(0)?;
     let kept = closure!(|index: [usize; 1]| usize::from((keep)(view[index])));
     let plus = closure!(|a: usize, b: usize| a + b);
-    Pass { cut, shape: [x.len()] }.launch(device, &mut offsets.counts, kept, None, &plus)?;
+    pass.launch(device, &mut offsets.counts, kept, None, &plus)?;
     offsets.accumulate(device)?;
 
     let (starts, range) = (&offsets.counts, cut.range(pieces));

@@ -1,7 +1,7 @@
 //! Reductions. Each pass folds the pieces of an axis, in order, and the next folds their totals.
 
 use crate::check;
-use crate::cut::{Cut, LONG_RUN, SHORT_RUN, piece};
+use crate::cut::{Cut, SHORT_RUN, piece};
 use crate::tile::{self, GROUP};
 use ka_core::{Closure, Device, DeviceSlice, Element, NdRange, Result, Shared, View};
 use ka_core::{barrier, closure, device, global_id, global_index, group, group_id, group_index, kernel, local_id};
@@ -37,7 +37,7 @@ pub fn map_reduce<T: Element>(
     check::length("out", out.len(), 1, "`map_reduce` has one result, so pass a `slice_mut` of one")?;
     let f = &f;
     let element = closure!(|index: [usize; 1]| (f)(index[0]));
-    Pass { cut: Cut::for_folds::<T>(device), shape: [len] }.finish(device, out, element, start, &op)
+    Pass::new::<T>(Cut::for_folds::<T>(device), [len]).finish(device, out, element, start, &op)
 }
 
 /// As [`reduce`], for each line of `x` that runs along `axis`.
@@ -74,7 +74,7 @@ fn fold_axis<T: Element, const N: usize>(
     let cut = if is_long_row { Cut::for_folds::<T>(device) } else { Cut::ShortRuns };
     let to_front = from_fn(|at| if at == 0 { axis } else { at - usize::from(at <= axis) });
     let x = if cut == Cut::ShortRuns { x.permute(to_front)? } else { x };
-    Pass { cut, shape: x.shape() }.finish(device, out, elements(x), start, op)
+    Pass::new::<T>(cut, x.shape()).finish(device, out, elements(x), start, op)
 }
 
 /// Every pass over a view gets this one type of closure, so they share a kernel.
@@ -89,16 +89,21 @@ pub fn elements<T: Element, const N: usize>(x: View<'_, T, N>) -> Closure<impl F
 pub struct Pass<const N: usize> {
     pub cut: Cut,
     pub shape: [usize; N],
+    pub piece_len: usize,
 }
 
 impl<const N: usize> Pass<N> {
+    pub fn new<T>(cut: Cut, shape: [usize; N]) -> Self {
+        Self { cut, shape, piece_len: cut.piece_len::<T>(shape.into_iter().fold(1, usize::saturating_mul)) }
+    }
+
     fn axis(&self) -> usize {
         if self.cut == Cut::ShortRuns { 0 } else { N - 1 }
     }
 
-    fn totals_shape<T>(&self) -> [usize; N] {
+    fn totals_shape(&self) -> [usize; N] {
         let mut shape = self.shape;
-        shape[self.axis()] = shape[self.axis()].div_ceil(self.cut.piece_len::<T>());
+        shape[self.axis()] = shape[self.axis()].div_ceil(self.piece_len);
         shape
     }
 
@@ -111,7 +116,7 @@ impl<const N: usize> Pass<N> {
         start: T,
         op: &Closure<impl Fn(T, T) -> T>,
     ) -> Result<()> {
-        let shape = self.totals_shape::<T>();
+        let shape = self.totals_shape();
         if shape.contains(&0) {
             return out.fill(start);
         }
@@ -132,7 +137,7 @@ impl<const N: usize> Pass<N> {
         start: Option<T>,
         op: &Closure<impl Fn(T, T) -> T>,
     ) -> Result<()> {
-        let (shape, len) = (self.totals_shape::<T>(), self.shape[self.axis()]);
+        let (shape, len) = (self.totals_shape(), self.shape[self.axis()]);
         let groups = |size| NdRange::groups(shape).group(from_fn::<_, N, _>(|at| if at == N - 1 { size } else { 1 }));
         match self.cut {
             Cut::Tiles => {
@@ -140,8 +145,8 @@ impl<const N: usize> Pass<N> {
                 device.launch(groups(GROUP), fold_tiles(totals, len, element, start, op, tile))
             }
             Cut::LongRuns => {
-                let (batch, branches) = (Shared::new(BATCH), Shared::new(LONG_RUN / BRANCH));
-                device.launch(groups(LANES), fold_long_runs(totals, len, element, start, op, batch, branches))
+                let square = Shared::new(STREAMS * STREAMS);
+                device.launch(groups(STREAMS), fold_long_runs(totals, len, self.piece_len, element, start, op, square))
             }
             Cut::ShortRuns => device.launch(shape, fold_short_runs(totals, len, element, start, op)),
         }
@@ -230,58 +235,51 @@ fn fold_tiles<T: Element, const N: usize>(
     }
 }
 
-/// The items of a CPU's group, which become the lanes of its vectors.
-const LANES: usize = 64;
+/// A core reads this many parts of its run at once, which keeps more of memory busy than one would.
+const STREAMS: usize = 8;
 
-/// The consecutive elements that a lane combines. A CPU sorts this many into lanes with a few shuffles.
-const BRANCH: usize = 8;
-
-/// The elements that a CPU loads at a time: few enough that it works on them while the next arrive.
-const BATCH: usize = LANES * BRANCH;
-
-/// The total of branch number `index` of `values`, which has at least one of the first `count`.
-#[device]
-fn fold_branch<T: Element>(values: &[T], index: usize, count: usize, op: &Closure<impl Fn(T, T) -> T>) -> T {
-    let first = index * BRANCH;
-    if first + BRANCH > count {
-        return fold(first..count, |at| values[at], op);
-    }
-    let branch = &values[first..][..BRANCH];
-    let [a, b, c, d, e, f, g, h]: [T; BRANCH] = from_fn(|at| branch[at]);
-    op(op(op(a, b), op(c, d)), op(op(e, f), op(g, h)))
-}
-
-/// A tree, whose leaves are computed as whole vectors and whose lowest branches are combined as vectors.
+/// Each item folds one stream. The items are the lanes of a vector, so they compute a row of consecutive
+/// elements of each stream together, and then each takes its own row of that square.
 #[kernel]
 fn fold_long_runs<T: Element, const N: usize>(
     totals: &mut [T],
     len: usize,
+    run_len: usize,
     element: Closure<impl Fn([usize; N]) -> T>,
     start: Option<T>,
     op: &Closure<impl Fn(T, T) -> T>,
-    mut batch: Shared<T>,
-    mut branches: Shared<T>,
+    mut square: Shared<T>,
 ) {
     let (index, lane): ([usize; N], _) = (group_index(), local_id());
-    let run = piece(index[N - 1], LONG_RUN, len);
-    let count = run.end - run.start;
-    for number in 0..count.div_ceil(BATCH) {
-        let (first, left) = (run.start + number * BATCH, count - number * BATCH);
-        for row in 0..BRANCH {
-            let at = row * LANES + lane;
-            if at < left {
-                batch[at] = element(moved_to(index, N - 1, first + at));
-            }
+    let (run, element) = (piece(index[N - 1], run_len, len), |at| element(moved_to(index, N - 1, at)));
+    let rows = run.len() / (STREAMS * STREAMS);
+    let (mut own, mut total) = (None, start);
+    for row in 0..rows {
+        for stream in 0..STREAMS {
+            square[stream * STREAMS + lane] = element(run.start + (stream * rows + row) * STREAMS + lane);
         }
         barrier();
-        if lane * BRANCH < left {
-            branches[number * LANES + lane] = fold_branch(&batch, lane, left, op);
-        }
+        own = Some(after(own, fold_row(&square[lane * STREAMS..][..STREAMS], op), op));
         barrier();
     }
+    if let Some(own) = own {
+        square[lane] = own;
+    }
+    barrier();
     if lane == 0 {
-        let count = count.div_ceil(BRANCH);
-        let total = fold(0..count.div_ceil(BRANCH), |index| fold_branch(&branches, index, count, op), op);
-        totals[group_id()] = after(start, total, op);
+        if rows > 0 {
+            total = Some(after(total, fold_row(&square[..STREAMS], op), op));
+        }
+        for at in run.start + rows * STREAMS * STREAMS..run.end {
+            total = Some(after(total, element(at), op));
+        }
+        totals[group_id()] = total.expect("no run is empty");
     }
+}
+
+/// As a tree, whose branches a CPU works on at the same time.
+#[device]
+fn fold_row<T: Element>(row: &[T], op: &Closure<impl Fn(T, T) -> T>) -> T {
+    let [a, b, c, d, e, f, g, h]: [T; STREAMS] = from_fn(|at| row[at]);
+    op(op(op(a, b), op(c, d)), op(op(e, f), op(g, h)))
 }

@@ -1,6 +1,6 @@
 //! Scans, in place: fold each piece, scan those totals, and then scan each piece from the total before it.
 
-use crate::cut::{Cut, piece, run_id};
+use crate::cut::{Cut, SHORT_RUN, piece, run_id};
 use crate::reduce::{Pass, after, elements, fold_block, join};
 use crate::tile;
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, Shared};
@@ -46,7 +46,7 @@ impl Offsets {
 
 /// The totals that a scan of `len` elements needs: those of every piece but the last.
 fn total_count<T>(cut: Cut, len: usize) -> usize {
-    len.saturating_sub(1) / cut.piece_len::<T>()
+    len.saturating_sub(1) / cut.piece_len::<T>(len)
 }
 
 /// One buffer for the totals of every level.
@@ -65,17 +65,20 @@ fn scan<T: Element>(
     op: &Closure<impl Fn(T, T) -> T>,
 ) -> Result<()> {
     let cut = Cut::for_folds::<T>(device);
-    let piece_len = cut.piece_len::<T>();
+    let piece_len = cut.piece_len::<T>(x.len());
     let (mut totals, mut room) = room.split_at_mut(total_count::<T>(cut, x.len()))?;
     if !totals.is_empty() {
-        let pass = Pass { cut, shape: [totals.len() * piece_len] };
+        let pass = Pass { cut, shape: [totals.len() * piece_len], piece_len };
         pass.launch(device, &mut totals, elements(x.as_view()), None, op)?;
         scan(device, &mut totals, &mut room, None, op)?;
     }
-    let range = cut.range(x.len().div_ceil(piece_len));
+    let (pieces, totals) = (x.len().div_ceil(piece_len), &*totals);
     match cut {
-        Cut::Tiles => device.launch(range, scan_tiles(x, &totals, start, op, Shared::new(piece_len))),
-        Cut::LongRuns | Cut::ShortRuns => device.launch(range, scan_runs(x, piece_len, &totals, start, op)),
+        Cut::Tiles => device.launch(cut.range(pieces), scan_tiles(x, totals, start, op, Shared::new(piece_len))),
+        Cut::LongRuns => {
+            device.launch(cut.range(pieces.div_ceil(STREAMS)), scan_long_runs(x, piece_len, totals, start, op))
+        }
+        Cut::ShortRuns => device.launch(cut.range(pieces), scan_short_runs(x, totals, start, op)),
     }
 }
 
@@ -85,14 +88,20 @@ fn carry<T: Element>(index: usize, totals: &[T], start: Option<T>, op: &Closure<
     join(start, (index > 0).then(|| totals[index - 1]), op)
 }
 
-/// Scans `x`, one element after another, from what is `before` it.
+/// Scans `x`, one element after another, from what is `before` it. It returns the total of all that.
 #[device]
-fn scan_serially<T: Element>(x: &mut [T], mut before: Option<T>, is_exclusive: bool, op: &Closure<impl Fn(T, T) -> T>) {
+fn scan_serially<T: Element>(
+    x: &mut [T],
+    mut before: Option<T>,
+    is_exclusive: bool,
+    op: &Closure<impl Fn(T, T) -> T>,
+) -> Option<T> {
     for element in x {
         let total = after(before, *element, op);
         *element = if is_exclusive { before.unwrap_or(total) } else { total };
         before = Some(total);
     }
+    before
 }
 
 #[kernel]
@@ -111,31 +120,47 @@ fn scan_tiles<T: Element>(
     tile::store(x, &tile, per_item);
 }
 
-/// The elements of a run that are scanned among themselves first. Then only one operation in this many
-/// waits for the total before.
-const STRIDE: usize = 4;
+#[kernel]
+fn scan_short_runs<T: Element>(x: &mut [T], totals: &[T], start: Option<T>, op: &Closure<impl Fn(T, T) -> T>) {
+    let own = piece(run_id(), SHORT_RUN, x.len());
+    scan_serially(&mut x[own], carry(run_id(), totals, start, op), start.is_some(), op);
+}
+
+/// A core scans this many runs at once. Each step of a scan waits for the one before, and the others fill that time.
+const STREAMS: usize = 4;
+
+/// The elements that it takes from each in turn. The length of a long run is a multiple of this.
+const STEP: usize = 4;
 
 #[kernel]
-fn scan_runs<T: Element>(
+fn scan_long_runs<T: Element>(
     x: &mut [T],
     run_len: usize,
     totals: &[T],
     start: Option<T>,
     op: &Closure<impl Fn(T, T) -> T>,
 ) {
-    let own = piece(run_id(), run_len, x.len());
-    let run = &mut x[own];
-    let (mut total, run) = match carry(run_id(), totals, start, op) {
-        Some(carry) => (carry, run),
-        None => (run[0], &mut run[1..]),
-    };
-    let (whole, rest) = run.split_at_mut(run.len() / STRIDE * STRIDE);
-    for stride in whole.chunks_exact_mut(STRIDE) {
-        let two = op(stride[0], stride[1]);
-        let three = op(two, stride[2]);
-        let [a, b, c, d] = [stride[0], two, three, op(three, stride[3])].map(|upto| op(total, upto));
-        [stride[0], stride[1], stride[2], stride[3]] = if start.is_some() { [total, a, b, c] } else { [a, b, c, d] };
-        total = d;
+    let (first, own) = (run_id() * STREAMS, piece(run_id(), STREAMS * run_len, x.len()));
+    let (x, is_exclusive) = (&mut x[own], start.is_some());
+    if x.len() < STREAMS * run_len {
+        scan_serially(x, carry(first, totals, start, op), is_exclusive, op);
+        return;
     }
-    scan_serially(rest, Some(total), start.is_some(), op);
+    // The first step is apart, since the first run may have nothing before it.
+    let mut running: [T; STREAMS] = std::array::from_fn(|stream| {
+        let head = &mut x[stream * run_len..][..STEP];
+        scan_serially(head, carry(first + stream, totals, start, op), is_exclusive, op).expect("a step is not empty")
+    });
+    let mut scan_rest = |is_exclusive: bool| {
+        for step in 1..run_len / STEP {
+            for (stream, total) in running.iter_mut().enumerate() {
+                for element in &mut x[stream * run_len + step * STEP..][..STEP] {
+                    let before = std::mem::replace(total, op(*total, *element));
+                    *element = if is_exclusive { before } else { *total };
+                }
+            }
+        }
+    };
+    // Each kind gets a loop of its own, with no test in it.
+    if is_exclusive { scan_rest(true) } else { scan_rest(false) }
 }

@@ -8,12 +8,15 @@ mod pair;
 mod runs;
 mod tiles;
 
-use crate::cut::{Cut, piece};
+use crate::cut::{Cut, SHORT_RUN, piece};
 use crate::tile::GROUP;
 use ka_core::{Closure, Device, DeviceSlice, Element, Result, Shared, global_id, kernel};
 use pair::{Pair, Shares};
 use std::cmp::Ordering;
 use std::mem::swap;
+
+/// The elements that a core sorts in its cache.
+const LONG_RUN: usize = 8192;
 
 /// Sorts elements by `compare`. Those that it finds equal keep their order.
 ///
@@ -25,7 +28,11 @@ pub fn sort_by<T: Element>(
     compare: Closure<impl Fn(T, T) -> Ordering>,
 ) -> Result<()> {
     let cut = Cut::of::<T>(device, 2 * tiles::per_item::<T>());
-    let piece_len = if cut == Cut::Tiles { GROUP * tiles::per_item::<T>() } else { cut.piece_len::<T>() };
+    let piece_len = match cut {
+        Cut::Tiles => GROUP * tiles::per_item::<T>(),
+        Cut::LongRuns => LONG_RUN,
+        Cut::ShortRuns => SHORT_RUN,
+    };
     let (pieces, compare) = (x.len().div_ceil(piece_len), &compare);
     let (mut spare, mut splits, mut overlaps) = (device.alloc(x.len())?, device.alloc(pieces)?, device.zeros(1)?);
     let (range, two_tiles) = (cut.range(pieces), || Shared::new(2 * piece_len));

@@ -6,6 +6,12 @@ use crate::cut::{piece, run_id};
 use ka_core::{Closure, Element, device, kernel};
 use std::cmp::Ordering;
 
+/// Merges of fewer elements than this would spend their time starting and stopping.
+const BLOCK: usize = 8;
+
+/// The bytes of an element of which a block fits in registers, or nearly.
+const IN_REGISTERS: usize = 8;
+
 /// Sorts each piece of `x`, by way of the same piece of `spare`.
 #[kernel]
 pub fn sort_each<T: Element>(
@@ -17,6 +23,10 @@ pub fn sort_each<T: Element>(
     let own = piece(run_id(), piece_len, x.len());
     let (x, spare) = (&mut x[own.clone()], &mut spare[own]);
     let mut run_len = 1;
+    if size_of::<T>() <= IN_REGISTERS {
+        x.chunks_mut(BLOCK).for_each(|block| sort_block(block, compare));
+        run_len = BLOCK;
+    }
     while run_len < x.len() {
         merge_pairs(spare, x, run_len, compare);
         merge_pairs(x, spare, 2 * run_len, compare);
@@ -35,6 +45,23 @@ pub fn merge_each<T: Element>(
 ) {
     let to = &mut to[piece(run_id(), level.piece_len, level.len)];
     merge_from_both_ends(to, from, level.safe_shares(run_id(), splits, overlaps), compare);
+}
+
+/// Swaps neighbours, in a fixed pattern with no branch.
+#[device]
+fn sort_block<T: Element>(block: &mut [T], compare: &Closure<impl Fn(T, T) -> Ordering>) {
+    if block.len() < BLOCK {
+        return block.sort_by(|&a, &b| compare(a, b));
+    }
+    let mut held: [T; BLOCK] = std::array::from_fn(|at| block[at]);
+    for round in 0..BLOCK {
+        for pair in 0..(BLOCK - round % 2) / 2 {
+            let at = 2 * pair + round % 2;
+            let (a, b) = (held[at], held[at + 1]);
+            (held[at], held[at + 1]) = if overtakes(b, a, compare) { (b, a) } else { (a, b) };
+        }
+    }
+    block[..BLOCK].copy_from_slice(&held);
 }
 
 #[device]

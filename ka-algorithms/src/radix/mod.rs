@@ -13,12 +13,6 @@ use crate::scan::Offsets;
 use ka_core::{Buffer, Device, DeviceSlice, Element, Int, Number, Result, global_id, kernel};
 use std::mem::swap;
 
-/// A run has a count for every digit, so it must be much longer than there are digits.
-const SHORTEST_RUN: usize = 16 * DIGITS;
-
-/// Enough that cores finish together.
-const RUNS_PER_CORE: usize = 8;
-
 /// Sorts numbers, least first. Floats are ordered as by `total_cmp`.
 pub fn sort<K: Number>(device: &Device, keys: &mut DeviceSlice<K>) -> Result<()> {
     sort_records::<K, u32>(device, keys, &mut device.alloc(0)?)
@@ -69,13 +63,9 @@ struct Sorter<K: Number, V: Element> {
 
 impl<K: Number, V: Element> Sorter<K, V> {
     fn new(device: &Device, keys: usize, values: usize) -> Result<Self> {
-        let cut = Cut::of::<u32>(device, tiles::WORDS_PER_ITEM);
-        let cores = device.info().compute_units.max(1) as usize;
-        let piece_len = match cut {
-            Cut::Tiles => tiles::LEN,
-            Cut::LongRuns => keys.div_ceil(cores * RUNS_PER_CORE).max(SHORTEST_RUN),
-            Cut::ShortRuns => SHORTEST_RUN,
-        };
+        let has_tiles = Cut::of::<u32>(device, tiles::WORDS_PER_ITEM) == Cut::Tiles;
+        let (cut, piece_len) =
+            if has_tiles { (Cut::Tiles, tiles::LEN) } else { (Cut::LongRuns, runs::len::<K>(device, keys)) };
         let offsets = Offsets::new(device, keys.div_ceil(piece_len) * DIGITS)?;
         Ok(Self { cut, piece_len, offsets, spare_keys: device.alloc(keys)?, spare_values: device.alloc(values)? })
     }
@@ -93,7 +83,8 @@ impl<K: Number, V: Element> Sorter<K, V> {
             } else {
                 device.launch(range, runs::count_digits(&mut offsets.counts, from.0, piece_len, shift))?;
                 offsets.accumulate(device)?;
-                device.launch(range, runs::scatter(to.0, to.1, from.0, from.1, piece_len, &offsets.counts, shift))?;
+                let (starts, room) = (&offsets.counts, runs::Room::new(device));
+                device.launch(range, runs::scatter(to.0, to.1, from.0, from.1, piece_len, starts, shift, room))?;
             }
             swap(&mut from, &mut to);
         }
