@@ -45,6 +45,8 @@ pub mod prelude {
 /// Runs the examples of the manual.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../docs/algorithms.md")]
+    mod algorithms {}
     #[doc = include_str!("../docs/language.md")]
     mod language {}
     #[doc = include_str!("../docs/library.md")]

@@ -1,8 +1,11 @@
 //! Compares safe `ka` kernels with hand-written CUDA. `docs/cuda-and-rocm.md` has the method and the results.
 //!
-//! - `cargo bench --bench gpu` times both on the first NVIDIA GPU. With `-- small`, the sizes are tiny.
+//! - `cargo bench --bench gpu` times both on the first NVIDIA GPU, and then `ka::algorithms`.
+//!   With `-- small`, the sizes are tiny.
 //! - `cargo bench --bench gpu -- sass` compares their SASS for sm_90, and needs no GPU.
 
+#[path = "../algorithms/table/mod.rs"]
+mod algorithms;
 mod baseline;
 #[allow(clippy::needless_range_loop)]
 #[path = "../kernels/kernels.rs"]

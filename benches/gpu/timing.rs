@@ -2,7 +2,7 @@
 
 use crate::baseline::Baseline;
 use crate::workloads::{self, Sizes, Study, Work};
-use crate::{Result, kernels};
+use crate::{Result, algorithms, kernels};
 use bytemuck::Pod;
 use ka::cuda::BACKEND;
 use ka::{Buffer, Device, DeviceInfo, Kernel, NdRange};
@@ -36,6 +36,8 @@ pub fn run(sizes: &Sizes) -> Result<()> {
         println!("\nGeometric mean: {mean:.3}× the time of CUDA");
     }
     print_launch_cost(&plain)?;
+    println!("\n`ka::algorithms` on {} elements, beside `rayon` on the host\n", sizes.vector);
+    algorithms::print(&plain, sizes.vector, &[])?;
     context.leave(entered);
     Ok(())
 }

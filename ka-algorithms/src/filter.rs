@@ -86,9 +86,10 @@ fn filter_tiles<T: Element>(out: &mut [T], x: &[T], starts: &[usize], keep: &Clo
     }
     barrier();
     let out = &mut out[starts[group_id()]..];
-    tile::each_in_stripe(per_item, x.len(), |at| {
+    let send = |at: usize, element| {
         if places[at] > 0 {
-            out[places[at] as usize - 1] = x[at];
+            out[places[at] as usize - 1] = element;
         }
-    });
+    };
+    tile::read_stripe(per_item, x.len(), |at| x[at], send);
 }

@@ -185,11 +185,11 @@ fn fold<T>(positions: Range<usize>, element: impl Fn(usize) -> T, op: &Closure<i
 /// The total of this item's block of a tile of `count` elements, unless it is empty.
 #[device]
 pub fn fold_block<T: Element>(tile: &[T], count: usize, op: &Closure<impl Fn(T, T) -> T>) -> Option<T> {
-    let first = local_id() * tile::per_item::<T>();
-    (first < count).then(|| {
+    let Range { start: first, end } = tile::own_block(tile::per_item::<T>(), count);
+    (first < end).then(|| {
         let mut total = tile[first];
         for step in 1..tile::per_item::<T>() {
-            if first + step < count {
+            if first + step < end {
                 total = op(total, tile[first + step]);
             }
         }

@@ -4,7 +4,7 @@ use crate::cut::{Cut, SHORT_RUN, piece, run_id};
 use crate::reduce::{Pass, after, elements, fold_block, join};
 use crate::tile;
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, Shared};
-use ka_core::{closure, device, group, group_id, kernel, local_id};
+use ka_core::{closure, device, group, group_id, kernel};
 
 /// Replaces each element with those up to and including it, combined in order by `op`.
 pub fn inclusive_scan<T: Element>(
@@ -116,7 +116,7 @@ fn scan_tiles<T: Element>(
     let (x, carry) = (&mut x[own], carry(group_id(), totals, start, op));
     tile::load(&mut tile, per_item, x.len(), |at| x[at]);
     let before = group::exclusive_scan(fold_block(&tile, x.len(), op), carry, |a, b| join(a, b, op));
-    scan_serially(&mut tile[piece(local_id(), per_item, x.len())], before, start.is_some(), op);
+    scan_serially(&mut tile[tile::own_block(per_item, x.len())], before, start.is_some(), op);
     tile::store(x, &tile, per_item);
 }
 

@@ -14,7 +14,10 @@ pub const GROUP: usize = 256;
 pub const MAX_PER_ITEM: usize = 15;
 
 /// The shared memory that a kernel's collectives and counters take, for each item, beside its elements.
-const OTHER_BYTES: usize = 24;
+const OTHER_BYTES: usize = 16;
+
+/// The bytes of an element of which a whole stripe fits in registers.
+const IN_REGISTERS: usize = 16;
 
 /// How many elements of `T` a block of about `bytes` has. It is odd, so that blocks start in different banks.
 #[device]
@@ -48,7 +51,13 @@ pub fn fits<T>(device: &Device, slots: usize) -> bool {
 /// This item's block, in a tile of `count` elements.
 #[device]
 pub fn own_block(per_item: usize, count: usize) -> Range<usize> {
-    piece(local_id(), per_item, count)
+    piece(local_id(), per_item, bounded(per_item, count))
+}
+
+/// `count`, in a form from which the compiler sees that 32 bits are enough for positions.
+#[device]
+fn bounded(per_item: usize, count: usize) -> usize {
+    count.min(per_item * GROUP)
 }
 
 /// Calls `visit` for each position of this item's stripe, in a tile of `count` elements.
@@ -56,7 +65,7 @@ pub fn own_block(per_item: usize, count: usize) -> Range<usize> {
 pub fn each_in_stripe(per_item: usize, count: usize, mut visit: impl FnMut(usize)) {
     for row in 0..per_item {
         let at = row * GROUP + local_id();
-        if at < count {
+        if at < bounded(per_item, count) {
             visit(at);
         }
     }
@@ -64,7 +73,7 @@ pub fn each_in_stripe(per_item: usize, count: usize, mut visit: impl FnMut(usize
 
 /// As [`each_in_stripe`], with each position's `element`. `count` is not 0.
 ///
-/// It asks for all its elements before it uses any, so that their loads are in flight together.
+/// It asks for all its small elements before it uses any, so that their loads are in flight together.
 #[device]
 pub fn read_stripe<T: Element>(
     per_item: usize,
@@ -72,13 +81,16 @@ pub fn read_stripe<T: Element>(
     element: impl Fn(usize) -> T,
     mut visit: impl FnMut(usize, T),
 ) {
-    let position = |row: usize| row * GROUP + local_id();
-    let mut held = [element(position(0).min(count - 1)); MAX_PER_ITEM];
+    if size_of::<T>() > IN_REGISTERS {
+        return each_in_stripe(per_item, count, |at| visit(at, element(at)));
+    }
+    let (position, last) = (|row: usize| row * GROUP + local_id(), bounded(per_item, count - 1));
+    let mut held = [element(position(0).min(last)); MAX_PER_ITEM];
     for (row, slot) in held.iter_mut().enumerate().take(per_item).skip(1) {
-        *slot = element(position(row).min(count - 1));
+        *slot = element(position(row).min(last));
     }
     for (row, &value) in held.iter().enumerate().take(per_item) {
-        if position(row) < count {
+        if position(row) <= last {
             visit(position(row), value);
         }
     }

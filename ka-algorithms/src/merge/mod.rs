@@ -55,7 +55,7 @@ pub fn sort_by<T: Element>(
         }
         swap(&mut from, &mut to);
     }
-    if passes % 2 == 1 { to.copy_from(from) } else { Ok(()) }
+    if passes % 2 == 1 { device.copy(to, from) } else { Ok(()) }
 }
 
 /// One pass, over `len` elements whose sorted runs each span a power of two of pieces.

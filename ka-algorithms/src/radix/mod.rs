@@ -89,8 +89,8 @@ impl<K: Number, V: Element> Sorter<K, V> {
             swap(&mut from, &mut to);
         }
         if passes % 2 == 1 {
-            to.0.copy_from(from.0)?;
-            to.1.copy_from(from.1)?;
+            device.copy(to.0, from.0)?;
+            device.copy(to.1, from.1)?;
         }
         Ok(())
     }

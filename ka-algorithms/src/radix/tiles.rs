@@ -20,7 +20,7 @@ const LOW_HALF: u32 = (1 << HALF) - 1;
 const COUNTED_ROWS: usize = 8;
 const ROWS: usize = COUNTED_ROWS + 1;
 
-/// The shared memory of [`scatter`]: entries, counters, and a 64-bit place for each digit.
+/// The shared memory of [`scatter`]: entries and counters.
 pub const WORDS_PER_ITEM: usize = PER_ITEM + ROWS;
 
 const _: () = assert!(DIGITS == GROUP && LEN <= LOW_HALF as usize, "an item has one digit, and a count half a word");
@@ -45,7 +45,7 @@ pub fn scatter<K: Number, V: Element>(
     shift: u32,
 ) {
     let own = piece(group_id(), LEN, keys.len());
-    let (first, count) = (own.start, own.end - own.start);
+    let (first, count) = (own.start, own.len().min(LEN));
     let (entries, counters, bases) = (shared::<[u32; LEN]>(), shared(), shared::<[usize; DIGITS]>());
     bases[local_id()] = starts[local_id() * group_count() + group_id()];
     // What pads the last tile has the greatest digit, so it stays at the end.
@@ -69,7 +69,7 @@ pub fn scatter<K: Number, V: Element>(
     let (source, target) = (|at: usize| first + (entries[at] & LOW_HALF) as usize, |at| bases[digit_at(at)] + at);
     tile::read_stripe(PER_ITEM, count, |at| keys[source(at)], |at, key| to_keys[target(at)] = key);
     if !values.is_empty() {
-        tile::each_in_stripe(PER_ITEM, count, |at| to_values[target(at)] = values[source(at)]);
+        tile::read_stripe(PER_ITEM, count, |at| values[source(at)], |at, value| to_values[target(at)] = value);
     }
 }
 

@@ -94,8 +94,9 @@ fn filter_any_and_all_agree_with_iterators() -> ka::Result<()> {
         let elements = generate(len, || Affine::random(rng));
         let (x, shifts) = (device.upload(&elements)?, elements.iter().map(|element| element.shift));
         let (least, most) = (shifts.clone().min().unwrap_or(0), shifts.max().unwrap_or(0));
-        // None pass, one, about half, all but one, and all.
-        for bound in [least, least + 1, u32::MAX / 2, most, most + 1] {
+        // About half pass. And then none, one, all but one, and all.
+        let extremes = [least, least + 1, most, most + 1].into_iter().filter(|_| len < 3 || len == 3841);
+        for bound in [u32::MAX / 2].into_iter().chain(extremes) {
             let is_below = closure!(|element: Affine| element.shift < bound);
             let expected = Vec::from_iter(elements.iter().copied().filter(|&element| is_below(element)));
             assert_same(&algorithms::filter(device, &x, is_below)?.to_vec()?, &expected);

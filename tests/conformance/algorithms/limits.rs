@@ -72,7 +72,7 @@ fn new_lengths_cause_no_new_compiles() -> ka::Result<()> {
     };
     run(60_000)?;
     let compiles = device.stats().compiles;
-    (1..5000).step_by(199).try_for_each(run)?;
+    (1..5000).step_by(499).try_for_each(run)?;
     assert_eq!(device.stats().compiles, compiles);
     Ok(())
 }

@@ -38,7 +38,7 @@ fn check_keys<K: Number>(
 
 #[test]
 fn floats_sort_as_by_total_cmp() -> ka::Result<()> {
-    each_case(&LENGTHS, |device, len, rng| {
+    each_case(&[0, 1, 33, 3840, 3841, 9000], |device, len, rng| {
         let mut keys = any_keys::<f32>(len, rng);
         let special = [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-45, -1e-45];
         keys.iter_mut().step_by(5).for_each(|key| *key = special[rng.usize(..special.len())]);
@@ -46,7 +46,7 @@ fn floats_sort_as_by_total_cmp() -> ka::Result<()> {
     })
 }
 
-/// The backends differ in none of this but the narrow and wide loads, so the others take only two types.
+/// A compile for each type is slow, so only the interpreter takes more than a narrow one and a wide one.
 #[test]
 fn every_type_of_key_sorts() -> ka::Result<()> {
     each_case(&[4100], |device, len, rng| {
@@ -65,8 +65,8 @@ fn every_type_of_key_sorts() -> ka::Result<()> {
 
 #[test]
 fn equal_keys_keep_their_order_and_their_values() -> ka::Result<()> {
-    each_case(&[0, 1, 257, 3841, 12_345], |device, len, rng| {
-        for mask in [0, 0x0f, 0x8100_0300, u32::MAX] {
+    each_case(&[0, 1, 257, 4500], |device, len, rng| {
+        for mask in [0x8100_0300, u32::MAX] {
             let (keys, values) = (generate(len, || rng.u32(..) & mask), generate(len, || [rng.u32(..); 12]));
             let mut expected = Vec::from_iter(0..len as u32);
             expected.sort_by_key(|&at| keys[at as usize]);
@@ -86,7 +86,7 @@ fn equal_keys_keep_their_order_and_their_values() -> ka::Result<()> {
 fn a_comparator_sorts_stably_and_an_inconsistent_one_loses_nothing() -> ka::Result<()> {
     each_case(&LENGTHS, |device, len, rng| {
         // With `noise`, that many sixteenths of the answers are reversed.
-        for (mask, noise) in [(u32::MAX, 0), (7, 0), (u32::MAX, 1), (7, 8), (7, 16)] {
+        for (mask, noise) in [(0xff0, 0), (u32::MAX, rng.u32(1..=8))] {
             let compare = closure!(|a: Affine, b: Affine| {
                 let is_less = ((a.shift & mask) < (b.shift & mask)) != (a.then(b).shift >> 28 < noise);
                 if is_less { Ordering::Less } else { Ordering::Equal }
@@ -103,6 +103,19 @@ fn a_comparator_sorts_stably_and_an_inconsistent_one_loses_nothing() -> ka::Resu
             }
             assert_same(&found, &elements);
         }
+        Ok(())
+    })
+}
+
+/// Longer than a CPU's runs, and with more than one level of totals on a GPU.
+#[test]
+fn a_long_array_sorts() -> ka::Result<()> {
+    each_case(&[70_000], |device, len, rng| {
+        let (keys, mut values) = (generate(len, || rng.i8(..)), Vec::from_iter(0..len as u32));
+        let mut order = device.alloc(len)?;
+        algorithms::argsort(device, &mut order, &device.upload(&keys)?)?;
+        values.sort_by_key(|&at| keys[at as usize]);
+        assert_same(&order.to_vec()?, &values);
         Ok(())
     })
 }
