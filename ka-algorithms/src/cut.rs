@@ -56,7 +56,7 @@ impl Cut {
         match self {
             Self::Tiles => tile::len::<T>(),
             // An odd multiple, so that runs which are read together do not compete for the same lines of the cache.
-            Self::LongRuns => ((len / LONG_RUNS).clamp(*LONG_RUN.start(), *LONG_RUN.end()) / 128 | 1) * 128,
+            Self::LongRuns => ((len / LONG_RUNS).clamp(*LONG_RUN.start(), *LONG_RUN.end()) / 256 | 1) * 256,
             Self::ShortRuns => SHORT_RUN,
         }
     }

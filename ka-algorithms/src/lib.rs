@@ -9,6 +9,7 @@
 //! - If there is no memory for a temporary buffer, the error comes before anything is written.
 
 mod check;
+mod combine;
 mod cut;
 mod filter;
 mod key;

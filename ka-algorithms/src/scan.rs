@@ -1,7 +1,8 @@
 //! Scans, in place: fold each piece, scan those totals, and then scan each piece from the total before it.
 
+use crate::combine::{after, join};
 use crate::cut::{Cut, SHORT_RUN, piece, run_id};
-use crate::reduce::{Pass, after, elements, fold_block, join};
+use crate::reduce::Pass;
 use crate::tile;
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, Shared};
 use ka_core::{closure, device, group, group_id, kernel};
@@ -69,7 +70,7 @@ fn scan<T: Element>(
     let (mut totals, mut room) = room.split_at_mut(total_count::<T>(cut, x.len()))?;
     if !totals.is_empty() {
         let pass = Pass { cut, shape: [totals.len() * piece_len], piece_len };
-        pass.launch(device, &mut totals, elements(x.as_view()), None, op)?;
+        pass.launch_on_slice(device, &mut totals, x, None, op)?;
         scan(device, &mut totals, &mut room, None, op)?;
     }
     let (pieces, totals) = (x.len().div_ceil(piece_len), &*totals);
@@ -115,7 +116,7 @@ fn scan_tiles<T: Element>(
     let (per_item, own) = (tile::per_item::<T>(), piece(group_id(), tile::len::<T>(), x.len()));
     let (x, carry) = (&mut x[own], carry(group_id(), totals, start, op));
     tile::load(&mut tile, per_item, x.len(), |at| x[at]);
-    let before = group::exclusive_scan(fold_block(&tile, x.len(), op), carry, |a, b| join(a, b, op));
+    let before = group::exclusive_scan(tile::fold_block(&tile, x.len(), op), carry, |a, b| join(a, b, op));
     scan_serially(&mut tile[tile::own_block(per_item, x.len())], before, start.is_some(), op);
     tile::store(x, &tile, per_item);
 }
@@ -130,7 +131,7 @@ fn scan_short_runs<T: Element>(x: &mut [T], totals: &[T], start: Option<T>, op: 
 const STREAMS: usize = 4;
 
 /// The elements that it takes from each in turn. The length of a long run is a multiple of this.
-const STEP: usize = 4;
+const STEP: usize = 8;
 
 #[kernel]
 fn scan_long_runs<T: Element>(
@@ -154,10 +155,12 @@ fn scan_long_runs<T: Element>(
     let mut scan_rest = |is_exclusive: bool| {
         for step in 1..run_len / STEP {
             for (stream, total) in running.iter_mut().enumerate() {
-                for element in &mut x[stream * run_len + step * STEP..][..STEP] {
-                    let before = std::mem::replace(total, op(*total, *element));
-                    *element = if is_exclusive { before } else { *total };
-                }
+                let elements = &mut x[stream * run_len + step * STEP..][..STEP];
+                let scanned: [T; STEP] = std::array::from_fn(|at| {
+                    let before = std::mem::replace(total, op(*total, elements[at]));
+                    if is_exclusive { before } else { *total }
+                });
+                elements.copy_from_slice(&scanned);
             }
         }
     };

@@ -4,7 +4,7 @@
 //! it in *blocks*, each item on consecutive elements, so that these combine in order.
 
 use crate::cut::piece;
-use ka_core::{Device, Element, barrier, device, local_id};
+use ka_core::{Closure, Device, Element, barrier, device, local_id};
 use std::ops::Range;
 
 /// The items in the group of a tile.
@@ -108,4 +108,19 @@ pub fn load<T: Element>(tile: &mut [T], per_item: usize, count: usize, element: 
 pub fn store<T: Element>(to: &mut [T], tile: &[T], per_item: usize) {
     barrier();
     each_in_stripe(per_item, to.len(), |at| to[at] = tile[at]);
+}
+
+/// The total of this item's block of a tile of `count` elements, unless it is empty.
+#[device]
+pub fn fold_block<T: Element>(tile: &[T], count: usize, op: &Closure<impl Fn(T, T) -> T>) -> Option<T> {
+    let Range { start: first, end } = own_block(per_item::<T>(), count);
+    (first < end).then(|| {
+        let mut total = tile[first];
+        for step in 1..per_item::<T>() {
+            if first + step < end {
+                total = op(total, tile[first + step]);
+            }
+        }
+        total
+    })
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Around the lengths of blocks, runs and tiles, and past several of them.
-pub const LENGTHS: [usize; 11] = [0, 1, 2, 33, 257, 1792, 2817, 3840, 3841, 8705, 17_001];
+pub const LENGTHS: [usize; 11] = [0, 1, 2, 33, 257, 1792, 2817, 3840, 3841, 9217, 17_001];
 
 /// The device under test. The interpreter takes a GPU's kernels, so with it come two disguises in which it
 /// takes the others: those of a CPU, and those of a GPU that has no room for tiles.
