@@ -2,26 +2,27 @@
 //!
 //! Each branch here is on a constant of the type, so a kernel keeps only one arm.
 
+use ka_core::half::{bf16, f16};
 use ka_core::{Number, device};
 
 /// The bits of one digit, and the values that it has.
 pub const DIGIT_BITS: u32 = 8;
 pub const DIGITS: usize = 1 << DIGIT_BITS;
 
-/// The bits of a key that decide its order. A float of under 32 bits is widened.
-pub fn bits<K: Number>() -> u32 {
-    8 * size_of::<K>().max(if is_float::<K>() { 4 } else { 1 }) as u32
-}
-
 #[device]
 fn is_float<K: Number>() -> bool {
     K::ONE / (K::ONE + K::ONE) != K::ZERO
 }
 
-/// An unsigned integer whose low [`bits`] are in the order of the keys, for those of up to 32 bits.
+/// An unsigned integer whose low bits, as many as a key has, are in the order of the keys. They have up to 32.
 #[device]
 fn rank32<K: Number>(key: K) -> u32 {
-    if is_float::<K>() {
+    if is_float::<K>() && size_of::<K>() == 2 {
+        // Only a cast to its own type keeps the bits of a NaN.
+        let is_bf16 = K::MAX.cast::<f32>() > f16::MAX.to_f32();
+        let bits = if is_bf16 { key.cast::<bf16>().to_bits() } else { key.cast::<f16>().to_bits() };
+        u32::from(bits ^ ((bits as i16 >> 15) as u16 | 1 << 15))
+    } else if is_float::<K>() {
         let bits = key.cast::<f32>().to_bits();
         bits ^ ((bits as i32 >> 31) as u32 | 1 << 31)
     } else {

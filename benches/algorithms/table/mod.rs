@@ -63,7 +63,10 @@ impl Table<'_> {
             copy = copy.min(milliseconds(|| x.copy_from(&original).and(device.synchronize()))?);
             ka = ka.min(milliseconds(|| ours(&mut x, &mut out).and(device.synchronize()))?);
             host_x.copy_from_slice(input);
-            rayon = rayon.min(milliseconds(|| Ok(peer(&mut host_x, &mut host_out)))?);
+            rayon = rayon.min(milliseconds(|| {
+                peer(&mut host_x, &mut host_out);
+                Ok(())
+            })?);
             if round >= ROUNDS.0 && start.elapsed().as_secs_f64() > SECONDS_PER_ROW {
                 break;
             }

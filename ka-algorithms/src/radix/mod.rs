@@ -8,7 +8,7 @@ mod tiles;
 
 use crate::check;
 use crate::cut::Cut;
-use crate::key::{self, DIGIT_BITS, DIGITS};
+use crate::key::{DIGIT_BITS, DIGITS};
 use crate::scan::Offsets;
 use ka_core::{Buffer, Device, DeviceSlice, Element, Int, Number, Result, global_id, kernel};
 use std::mem::swap;
@@ -74,7 +74,7 @@ impl<K: Number, V: Element> Sorter<K, V> {
         let Self { cut, piece_len, ref mut offsets, .. } = *self;
         let range = cut.range(keys.len().div_ceil(piece_len));
         let (mut from, mut to) = ((keys, values), (&mut *self.spare_keys, &mut *self.spare_values));
-        let passes = key::bits::<K>() / DIGIT_BITS;
+        let passes = 8 * size_of::<K>() as u32 / DIGIT_BITS;
         for shift in (0..passes).map(|pass| pass * DIGIT_BITS) {
             if cut == Cut::Tiles {
                 device.launch(range, tiles::count_digits(&mut offsets.counts, from.0, shift))?;

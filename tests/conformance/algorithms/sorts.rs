@@ -58,7 +58,8 @@ fn every_type_of_key_sorts() -> ka::Result<()> {
             check_keys(device, any_keys(len, rng), rng, usize::cmp)?;
             check_keys(device, any_keys(len, rng), rng, f64::total_cmp)?;
             check_keys(device, any_keys(300, rng), rng, i128::cmp)?;
-            check_keys(device, any_keys(len, rng), rng, half::f16::total_cmp)?;
+            check_keys(device, any_keys(len, rng), rng, ka::half::f16::total_cmp)?;
+            check_keys(device, any_keys(len, rng), rng, ka::half::bf16::total_cmp)?;
         }
         Ok(())
     })
