@@ -14,6 +14,10 @@ const SMALL_ELEMENT: usize = 32;
 const LONG_RUNS: usize = 256;
 const LONG_RUN: RangeInclusive<usize> = 2048..=65_536;
 
+/// A long run is an odd number of these, so that its kernels take whole steps, and so that runs which are read
+/// together do not compete for the same lines of the cache.
+const RUN_UNIT: usize = 256;
+
 /// The elements of a short run, and the items in a group of them.
 pub const SHORT_RUN: usize = 32;
 const SHORT_RUN_GROUP: usize = 32;
@@ -55,8 +59,9 @@ impl Cut {
     pub fn piece_len<T>(self, len: usize) -> usize {
         match self {
             Self::Tiles => tile::len::<T>(),
-            // An odd multiple, so that runs which are read together do not compete for the same lines of the cache.
-            Self::LongRuns => ((len / LONG_RUNS).clamp(*LONG_RUN.start(), *LONG_RUN.end()) / 256 | 1) * 256,
+            Self::LongRuns => {
+                ((len / LONG_RUNS).clamp(*LONG_RUN.start(), *LONG_RUN.end()) | RUN_UNIT) / RUN_UNIT * RUN_UNIT
+            }
             Self::ShortRuns => SHORT_RUN,
         }
     }
