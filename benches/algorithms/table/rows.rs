@@ -15,11 +15,11 @@ pub fn all(table: &mut Table<'_>, len: usize) -> Result<()> {
     sums(table, ["reduce u32", "scan u32"], &ones)?;
     sums(table, ["reduce f32", "scan f32"], &floats)?;
     other_reductions(table, &floats)?;
-    let (device, is_even) = (table.device, closure!(|word: u32| word % 2 == 0));
+    let (device, is_even) = (table.device, closure!(|word: u32| word & 1 == 0));
     table.row(
         Work { name: "filter u32, half", input: &words, output_len: 0, traffic: 1.5 },
         |x, out| algorithms::filter(device, x, is_even).map(|kept| *out = kept),
-        |x, out| *out = x.par_iter().copied().filter(|word| word % 2 == 0).collect(),
+        |x, out| *out = x.par_iter().copied().filter(|word| word & 1 == 0).collect(),
     )?;
     sorts(table, &words, &longs)
 }

@@ -19,8 +19,11 @@ fn check_folds<T: Element + Debug, F: Fn(T, T) -> T>(
     each_case(lengths, |device, len, rng| {
         let (start, elements) = (random(rng), generate(len, || random(rng)));
         let running = |first: T, rest: &[T]| {
-            let totals = rest.iter().scan(first, |total, &next| Some(*total = op()(*total, next)).map(|()| *total));
-            Vec::from_iter([first].into_iter().chain(totals))
+            let mut totals = vec![first];
+            for (at, &next) in rest.iter().enumerate() {
+                totals.push(op()(totals[at], next));
+            }
+            totals
         };
         let (mut x, mut total, from_start) = (device.upload(&elements)?, device.alloc(1)?, running(start, &elements));
         algorithms::reduce(device, &mut total, &x, start, op())?;
