@@ -2,67 +2,18 @@
 //!
 //! The two forms take turns, and each is given its best time, from the first call to the end of the wait.
 
+#[allow(dead_code, clippy::needless_range_loop, reason = "it has the kernels of other benchmarks too")]
+#[path = "../../../benches/kernels/kernels.rs"]
+mod kernels;
 mod raw;
 
 use ka::Result;
 use ka::prelude::*;
+use kernels::{matmul, matmul_tiled, reduce, triad};
 use raw::Raw;
 use std::time::{Duration, Instant};
 
 const ROUNDS: usize = 25;
-
-#[ka::kernel]
-fn triad(a: &mut [f32], b: &[f32], c: &[f32], s: f32) {
-    let i = global_id();
-    a[i] = b[i] + s * c[i];
-}
-
-#[ka::kernel(group = 256)]
-fn reduce(sums: &mut [f32], x: &[f32]) {
-    let part = shared::<[f32; 256]>();
-    let l = local_id();
-    part[l] = x[global_id()];
-    let mut step = 128;
-    while step > 0 {
-        barrier();
-        if l < step {
-            part[l] += part[l + step];
-        }
-        step /= 2;
-    }
-    if l == 0 {
-        sums[group_id()] = part[0];
-    }
-}
-
-#[ka::kernel]
-fn matmul(mut c: ViewMut<f32, 2>, a: View<f32, 2>, b: View<f32, 2>) {
-    let [i, j] = global_index();
-    let mut sum = 0.0;
-    for k in 0..a.shape()[1] {
-        sum += a[[i, k]] * b[[k, j]];
-    }
-    c[[i, j]] = sum;
-}
-
-#[ka::kernel(group = [16, 16])]
-fn matmul_tiled(mut c: ViewMut<f32, 2>, a: View<f32, 2>, b: View<f32, 2>) {
-    let ta = shared::<[[f32; 16]; 16]>();
-    let tb = shared::<[[f32; 16]; 16]>();
-    let [i, j] = global_index();
-    let [r, s] = local_index();
-    let mut sum = 0.0;
-    for t in 0..a.shape()[1] / 16 {
-        ta[r][s] = a[[i, t * 16 + s]];
-        tb[r][s] = b[[t * 16 + r, j]];
-        barrier();
-        for k in 0..16 {
-            sum += ta[r][k] * tb[k][s];
-        }
-        barrier();
-    }
-    c[[i, j]] = sum;
-}
 
 type Floats = DeviceSlice<f32>;
 
