@@ -59,6 +59,8 @@ mod manual {
     mod overrides {}
     #[doc = include_str!("../docs/launching.md")]
     mod launching {}
+    #[doc = include_str!("../docs/streams.md")]
+    mod streams {}
     #[cfg(all(feature = "cuda", feature = "rocm"))]
     #[doc = include_str!("../docs/cuda-and-rocm.md")]
     mod cuda_and_rocm {}

@@ -89,3 +89,43 @@ impl fmt::Display for Json<'_> {
         f.write_char('"')
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::Activity;
+    use super::*;
+
+    fn profile() -> Profile {
+        let span = |activity, stream, [start, duration]: [u64; 2]| Span {
+            activity,
+            stream,
+            start: Duration::from_nanos(start),
+            duration: Duration::from_nanos(duration),
+        };
+        let kernel = Activity::kernel("größe");
+        let spans = vec![
+            span(Activity::upload(4000), 1, [0, 1000]),
+            span(kernel, 0, [500, 1000]),
+            span(kernel, 0, [1499, 2000]),
+        ];
+        Profile { device: "a \"GPU\"\\\n".into(), spans }
+    }
+
+    #[test]
+    fn the_summary_adds_up_each_name_with_the_costliest_first() {
+        let text = profile().to_string();
+        let rows = Vec::from_iter(text.lines().skip(3).map(|row| Vec::from_iter(row.split_whitespace()).join(" ")));
+        assert!(text.contains("4.00µs of work in 3.50µs"), "{text}");
+        let copy = "copy to the device 1 1.00µs 25.0% 1.00µs 1.00µs 1.00µs 4.00";
+        assert_eq!(rows, ["größe 2 3.00µs 75.0% 1.50µs 1.00µs 2.00µs", copy]);
+    }
+
+    #[test]
+    fn in_a_trace_names_stay_text_and_a_streams_spans_never_overlap() {
+        let mut trace = Vec::new();
+        profile().write_trace(&mut trace).unwrap();
+        let trace = String::from_utf8(trace).unwrap();
+        assert!(trace.contains(r#""name":"a \u0022GPU\u0022\u005c\u000a""#), "{trace}");
+        assert!(trace.contains(r#""tid":1,"name":"größe","ts":1.500,"dur":1.999"#), "{trace}");
+    }
+}
