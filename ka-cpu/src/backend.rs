@@ -56,6 +56,7 @@ unsafe impl Generator for Compiler {
 
         let usage = Usage::of(kernel);
         let needs = Needs {
+            is_outlined: true,
             extras: usize::from(kernel.rank) + Extra::COUNT,
             scratch_bytes: plan.storage.scratch_bytes as usize,
             // One thread runs a whole group, so only a fence lets it see what another has written.

@@ -249,7 +249,8 @@ pub trait Queue: Any + Send + Sync {
     /// # Safety
     ///
     /// The launch's scalars and buffers must be what the program's kernel was lowered for: its checks
-    /// rely on the lengths among the scalars, and on [`ir::Kernel::narrow`].
+    /// rely on the lengths among the scalars, and on [`ir::Kernel::narrow`]. Until it has finished, its
+    /// mailbox slot is given neither to another launch nor to [`take_faults`](Self::take_faults).
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()>;
 
     /// Waits for all the work that was queued before the call.

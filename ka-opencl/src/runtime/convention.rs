@@ -3,7 +3,10 @@
 //! The arguments are each buffer that the kernel uses, the mailbox if it can fault, the scratch
 //! buffer if it has one, and one struct of every scalar, which so takes one call to set. On PoCL,
 //! where each buffer adds to the cost of a launch, the mailbox is an address in that struct instead.
+//! So are the buffers of an outlined kernel, which finds the struct in a block.
 
+use super::blocks::BLOCK_BYTES;
+use super::driver::Buffer;
 use super::mailbox::{self, Mailbox};
 use super::{Facts, Grid};
 use ka_core::backend::Launch;
@@ -29,6 +32,8 @@ pub struct Needs {
     pub restrict_writes: bool,
     /// Whether it reads the bytes of each buffer, as `ka_bytes{slot}`.
     pub buffer_sizes: bool,
+    /// Whether it is made with [`Convention::outlined`], and not with [`Convention::entry`].
+    pub is_outlined: bool,
 }
 
 /// A field of the struct of scalars.
@@ -45,6 +50,7 @@ struct Field {
 enum Source {
     Param(usize),
     Shape(usize),
+    /// Where a slice starts: in its buffer, or in the host's memory if the kernel takes a block.
     Offset(usize),
     Size(usize),
     Extra(usize),
@@ -71,6 +77,7 @@ pub struct Convention {
     needs: Needs,
     fast_math: bool,
     can_fault: bool,
+    takes_block: bool,
     buffers: Vec<BufferArgument>,
     /// Largest first, so that none needs padding.
     fields: Vec<Field>,
@@ -110,7 +117,9 @@ impl Convention {
         fields.sort_by_key(|field| std::cmp::Reverse(field.packed.size()));
 
         let (name, fast_math, can_fault) = (c::kernel_name(kernel), kernel.fast_math, usage.has_checks);
-        let convention = Self { name, facts: facts.clone(), needs, fast_math, can_fault, buffers, fields };
+        let mut convention =
+            Self { name, facts: facts.clone(), needs, fast_math, can_fault, takes_block: false, buffers, fields };
+        convention.takes_block = facts.is_pocl && needs.is_outlined && convention.scalar_bytes() <= BLOCK_BYTES;
         convention.check_size(kernel)?;
         Ok(convention)
     }
@@ -189,10 +198,18 @@ impl Convention {
     /// A whole kernel that runs `body` and then `epilogue`. The body sees what [`entry`](Self::entry) declares, and
     /// `ka_work_item` in place of `get_global_id(0)`. It is a function of its own, or PoCL would compile it twice.
     pub fn outlined(&self, body: &str, epilogue: &str) -> String {
-        let (name, outer) = (&self.name, self.parameters());
+        let (name, mut outer) = (&self.name, self.parameters());
         let mut arguments =
             Vec::from_iter(outer.iter().filter_map(|it| it.rsplit([' ', '*']).next()).map(String::from));
-        let mut inner = outer.clone();
+        let (mut inner, mut unpacking) = (outer.clone(), "");
+        if self.takes_block {
+            for (argument, buffer) in arguments.iter_mut().zip(&self.buffers) {
+                *argument = format!("({})ka_args.ka_offset{}", buffer.pointer(), buffer.slot);
+            }
+            outer.drain(..self.buffers.len());
+            *outer.last_mut().expect("the scalars are there") = "const ulong ka_block".into();
+            unpacking = "    const ka_scalars ka_args = *(global const ka_scalars *)ka_block;\n";
+        }
         inner.push("const ulong ka_work_item".into());
         arguments.push("get_global_id(0)".into());
         inner.extend(self.scratch().map(|_| "global uchar *restrict ka_scratch".into()));
@@ -200,7 +217,7 @@ impl Convention {
         let ([outer, inner], arguments) = ([outer, inner].map(|it| it.join(",\n    ")), arguments.join(", "));
         format!(
             "__attribute__((noinline)) void run_{name}(\n    {inner}\n) {{\n{}{body}}}\n\n\
-             kernel void {name}(\n    {outer}\n) {{\n    run_{name}({arguments});\n{epilogue}}}\n",
+             kernel void {name}(\n    {outer}\n) {{\n{unpacking}    run_{name}({arguments});\n{epilogue}}}\n",
             self.declarations()
         )
     }
@@ -224,7 +241,8 @@ impl Convention {
             }
         }
         for buffer @ BufferArgument { name, slot, .. } in &self.buffers {
-            text += &format!("    {}const {name} = ka_buffer{slot} + ka_args.ka_offset{slot};\n", buffer.pointer());
+            let offset = if self.takes_block { String::new() } else { format!(" + ka_args.ka_offset{slot}") };
+            text += &format!("    {}const {name} = ka_buffer{slot}{offset};\n", buffer.pointer());
         }
         if self.can_fault && !self.takes_mailbox() {
             text += "    volatile global uint *const ka_mailbox = (volatile global uint *)ka_address;\n";
@@ -258,6 +276,11 @@ impl Convention {
         self.can_fault && !self.facts.is_pocl
     }
 
+    /// Whether its scalars and buffers reach it in a [block](super::blocks).
+    pub(super) fn takes_block(&self) -> bool {
+        self.takes_block
+    }
+
     pub(super) fn scratch_bytes(&self) -> usize {
         self.needs.scratch_bytes
     }
@@ -280,6 +303,10 @@ impl Convention {
             let value = match field.source {
                 Source::Param(index) => launch.scalars[index],
                 Source::Shape(dimension) => launch.shape[dimension],
+                Source::Offset(slot) if self.takes_block => {
+                    let bytes = launch.buffers[slot];
+                    (Buffer::of(bytes).address.expect("only `opencl` takes users' buffers") + bytes.offset) as u64
+                }
                 Source::Offset(slot) => launch.buffers[slot].offset as u64,
                 Source::Size(slot) => launch.buffers[slot].len as u64,
                 Source::Extra(index) => grid.extras[index],
@@ -287,7 +314,12 @@ impl Convention {
                 Source::MailboxAddress => mailbox.address(),
             };
             let (own, rest) = bytes.split_at_mut(field.packed.size() as usize);
-            own.copy_from_slice(&value.to_le_bytes()[..own.len()]);
+            // A copy of a length that is not constant is a call, which would cost more than all the rest.
+            match own.len() {
+                8 => own.copy_from_slice(&value.to_le_bytes()),
+                4 => own.copy_from_slice(&(value as u32).to_le_bytes()),
+                len => own.copy_from_slice(&value.to_le_bytes()[..len]),
+            }
             bytes = rest;
         }
     }

@@ -6,7 +6,7 @@ use super::pinned::Mapped;
 use super::platform::Context;
 use super::program::OpenClProgram;
 use super::queue::OpenClQueue;
-use super::{Generator, huge_pages};
+use super::{Generator, host_memory};
 use cl3::command_queue::{enqueue_migrate_mem_object, finish};
 use cl3::memory::{
     CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, create_buffer,
@@ -91,32 +91,40 @@ impl Driver for OpenClDriver {
 }
 
 /// Device memory.
-pub(super) struct Buffer(pub Handle);
+pub(super) struct Buffer {
+    pub handle: Arc<Handle>,
+    /// Where it is in the host's memory. Every buffer that we make on PoCL has one.
+    pub address: Option<usize>,
+}
 
 impl Allocation for Buffer {}
 
 impl Buffer {
     pub fn new(context: &Context, bytes: usize) -> Result<Self> {
-        if context.device.facts.is_pocl && bytes >= huge_pages::MIN_BYTES {
-            return huge_pages::allocate(context, bytes).map(Self);
+        if context.device.facts.is_pocl {
+            return host_memory::allocate(context, bytes);
         }
-        // Without this flag PoCL allocates at the first launch, and aborts if it can't.
+        // Without this flag a CPU's driver may allocate only at the first launch.
         let place = if context.device.facts.is_cpu { CL_MEM_ALLOC_HOST_PTR } else { 0 };
         // SAFETY: the context is live, no host memory is lent, and the buffer is ours once it is made.
         let made = unsafe {
             create_buffer(context.handle.raw(), CL_MEM_READ_WRITE | place, bytes, null_mut())
-                .map(|raw| Self(Handle::new(raw, release_mem_object)))
+                .map(|raw| Self::opaque(Handle::new(raw, release_mem_object)))
         };
         made.or_else(|status| Err(status).doing(&format!("allocate {bytes} bytes")))
     }
 
+    /// One whose place only the driver knows.
+    pub fn opaque(handle: Handle) -> Self {
+        Self { handle: Arc::new(handle), address: None }
+    }
+
     pub fn raw(&self) -> cl_mem {
-        self.0.raw()
+        self.handle.raw()
     }
 
     /// The buffer that holds `bytes`.
-    pub fn of(bytes: Bytes<'_>) -> cl_mem {
-        let allocation: &dyn Any = bytes.allocation;
-        allocation.downcast_ref::<Self>().expect("ka-core passes only this driver's allocations").raw()
+    pub fn of(bytes: Bytes<'_>) -> &Self {
+        (bytes.allocation as &dyn Any).downcast_ref().expect("ka-core passes only this driver's allocations")
     }
 }

@@ -75,7 +75,8 @@ pub unsafe fn buffer<T: Pod + ocl::OclPrm>(device: &Device, theirs: &ocl::Buffer
     let raw = theirs.as_core().as_ptr();
     let [context, flags] =
         [CL_MEM_CONTEXT, CL_MEM_FLAGS].map(|what| get_mem_object_info(raw, what).doing("describe a buffer"));
-    if isize::from(context?) != driver(device)?.context.handle.raw() as isize {
+    let is_plain = device.backend() == Runtime(&OpenCl).name();
+    if isize::from(context?) != driver(device)?.context.handle.raw() as isize || !is_plain {
         return Err(invalid(format!("the buffer is not in the context of {device}; make the device from its queue")));
     }
     if u64::from(flags?) & RESTRICTED != 0 {
@@ -84,7 +85,7 @@ pub unsafe fn buffer<T: Pod + ocl::OclPrm>(device: &Device, theirs: &ocl::Buffer
     // SAFETY: the buffer is live and of this size, and the handle owns the reference that is added.
     unsafe {
         retain_mem_object(raw).doing("share a buffer")?;
-        let memory = driver::Buffer(Handle::new(raw, release_mem_object));
+        let memory = driver::Buffer::opaque(Handle::new(raw, release_mem_object));
         interop::buffer(device, Box::new(memory), theirs.len() * size_of::<T>())
     }
 }
@@ -94,5 +95,5 @@ pub fn memory<T: Pod>(slice: &DeviceSlice<T>) -> Result<(ocl::core::Mem, usize)>
     driver(&slice.device())?;
     let bytes = interop::bytes(slice);
     // SAFETY: the slice keeps the object alive until a reference is added.
-    Ok((unsafe { ocl::core::Mem::from_raw_copied_ptr(driver::Buffer::of(bytes)) }, bytes.offset))
+    Ok((unsafe { ocl::core::Mem::from_raw_copied_ptr(driver::Buffer::of(bytes).raw()) }, bytes.offset))
 }

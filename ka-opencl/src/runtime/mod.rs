@@ -6,6 +6,7 @@
 //! inventory::submit!(Registration(&Runtime(&MyGenerator)));
 //! ```
 
+mod blocks;
 mod build;
 mod convention;
 mod driver;
@@ -14,7 +15,7 @@ mod exit;
 mod facts;
 mod grid;
 mod handle;
-mod huge_pages;
+mod host_memory;
 #[cfg(feature = "ocl")]
 pub mod interop;
 mod mailbox;

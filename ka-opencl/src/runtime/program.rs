@@ -27,10 +27,12 @@ struct KernelState {
     specialisations: pocl::Specialisations,
 }
 
-/// The buffers that a queue lends to a launch.
+/// What a queue lends to a launch.
 pub(super) struct Lent<'a> {
     pub mailbox: &'a Mailbox,
     pub scratch: Option<cl_mem>,
+    /// The address of its arguments, if it [takes a block](Convention::takes_block).
+    pub block: Option<u64>,
 }
 
 impl OpenClProgram {
@@ -69,7 +71,10 @@ impl OpenClProgram {
         let KernelState { handle, scalars, specialisations } = &mut *self.kernel.lock();
         let kernel = handle.raw();
 
-        let buffers = convention.buffer_slots().map(|slot| Buffer::of(launch.buffers[slot]));
+        let buffers = convention
+            .buffer_slots()
+            .filter(|_| lent.block.is_none())
+            .map(|slot| Buffer::of(launch.buffers[slot]).raw());
         let mut index = 0;
         for buffer in buffers.chain(convention.takes_mailbox().then(|| lent.mailbox.raw())).chain(lent.scratch) {
             // SAFETY: the convention has a buffer at this index, and the lock is held.
@@ -77,9 +82,15 @@ impl OpenClProgram {
                 .doing("pass a buffer")?;
             index += 1;
         }
-        convention.pack(launch, grid, lent.mailbox, scalars);
-        // SAFETY: the last argument is the struct of these bytes.
-        unsafe { set_kernel_arg(kernel, index, scalars.len(), scalars.as_ptr().cast()) }.doing("pass the scalars")?;
+        let last: &[u8] = match lent.block {
+            Some(address) => &address.to_ne_bytes(),
+            None => {
+                convention.pack(launch, grid, lent.mailbox, scalars);
+                scalars
+            }
+        };
+        // SAFETY: the last argument is these bytes.
+        unsafe { set_kernel_arg(kernel, index, last.len(), last.as_ptr().cast()) }.doing("pass the scalars")?;
 
         let loader = cl3::load_library().as_ref().expect("the loader made this kernel");
         let is_pocl = self.build.context.device.facts.is_pocl;

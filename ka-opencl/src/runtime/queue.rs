@@ -1,5 +1,6 @@
 //! An in-order command queue.
 
+use super::blocks::{BLOCK_BYTES, Blocks};
 use super::driver::Buffer;
 use super::exit;
 use super::handle::{Doing, Handle};
@@ -37,6 +38,7 @@ pub(super) struct OpenClQueue {
     mailbox: Mailbox,
     /// Where the mailbox is read if it must be, so that this waits for no later work.
     mailbox_queue: Arc<Handle>,
+    blocks: Blocks,
     clock: Mutex<Option<Arc<Handle>>>,
     /// With its size. Launches run one after another, so they share it.
     scratch: Mutex<Option<(Buffer, usize)>>,
@@ -46,7 +48,15 @@ impl OpenClQueue {
     pub fn new(context: &'static Context, handle: Arc<Handle>, placer: Option<Arc<Handle>>) -> Result<Self> {
         exit::finish_at_exit(&handle);
         let (mailbox, mailbox_queue) = (Mailbox::new(context)?, placer.unwrap_or_else(|| handle.clone()));
-        Ok(Self { context, handle, mailbox, mailbox_queue, clock: Mutex::new(None), scratch: Mutex::new(None) })
+        Ok(Self {
+            context,
+            handle,
+            mailbox,
+            mailbox_queue,
+            blocks: Blocks::new(),
+            clock: Mutex::new(None),
+            scratch: Mutex::new(None),
+        })
     }
 
     /// Starts a command that was just queued.
@@ -87,7 +97,7 @@ impl OpenClQueue {
     ///
     /// `from` leads to `to.len` bytes, which stay as they are until the copy has finished.
     unsafe fn upload(&self, to: Bytes<'_>, from: *const u8, blocks: cl_bool) -> Result<()> {
-        let (queue, buffer) = (self.handle.raw(), Buffer::of(to));
+        let (queue, buffer) = (self.handle.raw(), Buffer::of(to).raw());
         // SAFETY: the caller's promise.
         unsafe {
             let event = enqueue_write_buffer(queue, buffer, blocks, to.offset, to.len, from.cast(), 0, null());
@@ -99,7 +109,7 @@ impl OpenClQueue {
     ///
     /// `to` leads to `from.len` bytes, which nothing else uses until the copy has finished.
     unsafe fn download(&self, from: Bytes<'_>, to: *mut u8, blocks: cl_bool) -> Result<()> {
-        let (queue, buffer) = (self.handle.raw(), Buffer::of(from));
+        let (queue, buffer) = (self.handle.raw(), Buffer::of(from).raw());
         // SAFETY: the caller's promise.
         unsafe {
             let event = enqueue_read_buffer(queue, buffer, blocks, from.offset, from.len, to.cast(), 0, null());
@@ -135,7 +145,7 @@ impl Queue for OpenClQueue {
     }
 
     fn copy(&self, to: Bytes<'_>, from: Bytes<'_>) -> Result<()> {
-        let (queue, source, target) = (self.handle.raw(), Buffer::of(from), Buffer::of(to));
+        let (queue, source, target) = (self.handle.raw(), Buffer::of(from).raw(), Buffer::of(to).raw());
         // SAFETY: both buffers are live, and the driver checks the ranges.
         unsafe {
             let event = enqueue_copy_buffer(queue, source, target, from.offset, to.offset, to.len, 0, null());
@@ -147,7 +157,7 @@ impl Queue for OpenClQueue {
         let Some(len) = period_of(pattern, (0..=MAX_PATTERN.ilog2()).map(|power| 1 << power)) else {
             return fill_by_copies(self, to, pattern);
         };
-        let (queue, buffer) = (self.handle.raw(), Buffer::of(to));
+        let (queue, buffer) = (self.handle.raw(), Buffer::of(to).raw());
         // SAFETY: the driver copies `len` bytes of the pattern before it returns, and checks the range.
         unsafe {
             let event = enqueue_fill_buffer(queue, buffer, pattern.as_ptr().cast(), len, to.offset, to.len, 0, null());
@@ -159,10 +169,18 @@ impl Queue for OpenClQueue {
         let program: &dyn Any = program;
         let program: &OpenClProgram = program.downcast_ref().expect("ka-core passes only this driver's programs");
         let grid = program.grid(launch);
-        let mut lent = Lent { mailbox: &self.mailbox, scratch: None };
+        let mut lent = Lent { mailbox: &self.mailbox, scratch: None, block: None };
+        let convention = program.convention();
+        if convention.takes_block() {
+            let mut bytes = [0; BLOCK_BYTES];
+            convention.pack(launch, &grid, &self.mailbox, &mut bytes);
+            let buffers = convention.buffer_slots().map(|slot| Buffer::of(launch.buffers[slot]));
+            // SAFETY: the caller vouches that the slot is this launch's alone.
+            lent.block = Some(unsafe { self.blocks.fill(launch.mailbox_slot, bytes, buffers) });
+        }
         let (facts, is_huge) = (&self.context.device.facts, launch.shape.iter().product::<u64>() > HUGE_LAUNCH);
         let mut max_items = if is_huge && facts.is_cpu { HUGE_LAUNCH_CPU_PIECE } else { u64::MAX };
-        let item_bytes = program.convention().scratch_bytes();
+        let item_bytes = convention.scratch_bytes();
         if let Some(items_per_unit) = SCRATCH_PER_UNIT.checked_div(item_bytes) {
             max_items = max_items.min(items_per_unit.max(1) as u64 * u64::from(facts.compute_units));
             let largest = grid.pieces(max_items).next().map_or(1, |piece| piece.size.iter().product());
@@ -186,13 +204,14 @@ impl Queue for OpenClQueue {
     }
 
     fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
+        self.blocks.release(&slots);
         self.mailbox.take(&self.mailbox_queue, slots, faults)
     }
 }
 
 impl Drop for OpenClQueue {
     fn drop(&mut self) {
-        // Kernels write the mailbox's memory, which is about to be freed.
+        // Kernels use the memory of the mailbox and the blocks, which is about to be freed.
         let _ = self.wait();
     }
 }

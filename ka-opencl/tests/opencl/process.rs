@@ -68,7 +68,7 @@ fn exit_finishes_the_work_of_a_leaked_device() {
     isolated(&[("POCL_KERNEL_CACHE", "0")], || {
         let driver = driver();
         let (queue, program) = (driver.queue().unwrap(), compile(&*driver, &mark(1)));
-        (0..50).for_each(|round| launch(&*driver, &*queue, &*program, 20_000 * (1 + round), 0));
+        (0..50).for_each(|round| launch(&*driver, &*queue, &*program, 20_000 * (1 + round), round as u32));
         std::mem::forget((queue, program, driver));
     });
 }
