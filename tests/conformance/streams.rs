@@ -225,7 +225,10 @@ fn the_launching_thread_hears_at_whichever_wait_covers_the_launch() -> ka::Resul
             2 => side.record()?.synchronize(),
             3 => x.to_vec().map(drop),
             4 => device.copy(&mut host, &x).and_then(|()| host.as_slice().map(drop)),
-            _ => elsewhere(|| Ok(drop(stream))).and_then(|()| side.synchronize()),
+            _ => {
+                elsewhere(|| drop(stream));
+                side.synchronize()
+            }
         });
         device.synchronize()?;
     }
