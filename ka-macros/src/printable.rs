@@ -35,7 +35,7 @@ pub fn expand(input: &DeriveInput, variants: &[Variant<'_>], private: &Private) 
         impl #params #private::Printable for #ident #arguments #bounds {
             type Printed = Self;
             fn printed_shape() -> #private::Shape {
-                #private::Shape::#shape
+                #private::Shape::#shape.unless_dropped::<Self>()
             }
             fn read_printed(__ka_words: &mut #private::Words<'_>) -> ::core::option::Option<Self> {
                 let __ka_variant = #read;

@@ -2,6 +2,7 @@
 use ka::prelude::*;
 use std::fmt;
 use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const CHILD: &str = "KA_TEST_CHILD";
 /// Parts the child's output from the harness's, and one section from the next.
@@ -194,5 +195,36 @@ fn a_panics_message_has_format_options() -> ka::Result<()> {
     }
     // A check has room for four numbers.
     assert!(message(4).ends_with(": .. and 12.345"), "{}", message(4));
+    Ok(())
+}
+
+static CLOSED: AtomicU32 = AtomicU32::new(0);
+
+#[derive(Debug, ka::Value)]
+struct Handle(u32);
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        CLOSED.fetch_add(1, Relaxed);
+    }
+}
+
+#[ka::kernel]
+fn mention<const PRINTS: bool>(handle: Option<Handle>) {
+    if PRINTS {
+        println!("{handle:?}");
+    }
+    assert!(handle.is_none(), "found {handle:?}");
+}
+
+#[test]
+fn formatting_never_drops_a_copy_of_a_value() -> ka::Result<()> {
+    let device = Device::best()?;
+    let fault = device.launch(1, mention::<false>(Some(Handle(7)))).and(device.synchronize()).unwrap_err();
+    assert_eq!(CLOSED.load(Relaxed), 1);
+    assert!(fault.to_string().ends_with("found .."), "{fault}");
+    let refusal = device.launch(1, mention::<true>(None)).unwrap_err();
+    assert!(refusal.to_string().contains("`Drop`"), "{refusal}");
+    assert_eq!(CLOSED.load(Relaxed), 1);
     Ok(())
 }

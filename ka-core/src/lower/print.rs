@@ -148,7 +148,10 @@ impl Lowering {
                 ErrorKind::LimitExceeded,
                 format_args!("a kernel prints at most {MAX_PRINTED_SCALARS} numbers at once: print a part at a time"),
             ),
-            None => self.unsupported("a kernel can't print a slice inside another value: give it a `{:?}` of its own"),
+            None => self.unsupported(
+                "a kernel can't print a slice inside another value, or a type that has a `Drop`: give each part a \
+                 placeholder of its own",
+            ),
         }
     }
 

@@ -65,6 +65,11 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// A `T` that has a `Drop` is not printable: the host would drop a copy of a value that its owner drops too.
+    pub fn unless_dropped<T>(self) -> Self {
+        if std::mem::needs_drop::<T>() { Self::Unknown } else { self }
+    }
+
     /// The number of scalars, if the type settles it.
     pub(crate) fn size(&self) -> Option<u64> {
         let add = |sum: u64, part: &Self| Some(sum.saturating_add(part.size()?));
