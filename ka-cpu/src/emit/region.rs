@@ -134,10 +134,11 @@ impl<'a> Writer<'a> {
         put!(self, "continue;");
         put!(self, "}}");
         put!(self, "{}:", self.flow.restart);
+        // The vector may have written over the results of items that had run, so all of its items run again.
         put!(self, "if (end == {count} && next + {lanes} >= end && end >= {}) {{", lanes + step);
-        put!(self, "stop = end, {at} = end = max(next, end - {step});");
+        put!(self, "next = {at}, stop = end, {at} = end -= {step};");
         put!(self, "}} else {{");
-        put!(self, "{at} = next, stop = next = min((next | (detour - 1)) + 1, end), detour *= 2;");
+        put!(self, "stop = next = min((next | (detour - 1)) + 1, end), detour *= 2;");
         put!(self, "}}");
         put!(self, "for (; {at} < stop; {at} += {step}) {{");
         self.after_fast_version(label, body);

@@ -245,3 +245,20 @@ fn elements_at_any_index_are_gathered_a_block_at_a_time() {
     assert!(source(&gathering).contains("u32x4 *)&"), "the case no longer gathers blocks");
     assert_same(&gathering, &*DRIVERS[1], "gathering");
 }
+
+#[test]
+fn an_item_that_starts_again_also_finishes_again() {
+    let mut overwriting = case(40_001, None, |b, out, id| {
+        let (period, default, zero) = (param(b, Type::U64), b.constant(u32::MAX), b.constant(0u64));
+        b.store(out, id, default);
+        let phase = b.binary(Rem, id, period);
+        let (is_inside, word) = (b.compare(CompareOp::Ne, phase, zero), b.cast(id, Type::U32));
+        b.when(is_inside, |b| b.store(out, id, word));
+    });
+    assert!(source(&overwriting).contains("next < end"), "the case no longer has vectors that overlap");
+    // A guess then fails in a vector that overlaps the one before it, whatever their width.
+    for period in [13, 23, 45, 90] {
+        overwriting.scalars = vec![period];
+        assert_same(&overwriting, &*DRIVERS[1], &format!("a period of {period}"));
+    }
+}
