@@ -228,6 +228,8 @@ pub struct Closure {
 pub struct Write {
     pub variable: Name,
     pub is_whole: bool,
+    /// Whether the place lies behind a `*`, which leads out of the variable unless it calls a `DerefMut`.
+    pub has_deref: bool,
     /// If there is one, it is a write only if this method takes its receiver by `&mut`.
     pub method: Option<FactId>,
 }

@@ -160,9 +160,18 @@ mod wrapped {
         let (writes, twice) = (span.writes, Boxed { inner: span, writes: 0 });
         [writes, twice.len, end(&twice), inner_len(&twice), number.pow(2), number.writes]
     }
+
+    pub fn derefs_in_closures(n: u32) -> [u32; 4] {
+        let (mut number, mut borrowed) = (Boxed { inner: n, writes: 0 }, Boxed { inner: (0, &n), writes: 0 });
+        number.writes = 10;
+        (1..4).for_each(|step| *number += step);
+        (1..4).for_each(|step| *borrowed = (step, &n));
+        [number.inner, number.writes, borrowed.inner.0, borrowed.writes]
+    }
 }
-use wrapped::derefs;
+use wrapped::{derefs, derefs_in_closures};
 same_as_host!(a_deref_of_ones_own: derefs(u32) -> [u32; 6], 0..3);
+same_as_host!(a_closure_writes_through_deref_mut: derefs_in_closures(u32) -> [u32; 4], 0..3);
 
 #[ka::device]
 mod operators {

@@ -35,7 +35,9 @@ impl Lowering {
             return Ok((Capture::Value { is_mutable: storage.is_some() }, self.load(&place)?));
         }
         let depth = self.reference_depth(&place);
-        if storage.is_some() && self.is_written_by(closure, local, depth)? {
+        if let Some(node) = storage
+            && self.is_written_by(closure, local, node, depth)?
+        {
             return Ok((Capture::Reference, Val::Ref(place)));
         }
         if depth > 0 {
@@ -52,9 +54,14 @@ impl Lowering {
     }
 
     /// Whether the closure may write the variable itself, whose type starts with `depth` references.
-    fn is_written_by(&mut self, closure: &ka_syntax::Closure, local: Local, depth: usize) -> Flow<bool> {
-        for &Write { variable, is_whole, method } in &closure.writes {
+    fn is_written_by(&mut self, closure: &ka_syntax::Closure, local: Local, node: NodeId, depth: usize) -> Flow<bool> {
+        let has_deref_mut =
+            |shape: &Shape| matches!(shape, Shape::Record(Kind::Adt(own), _) if own.deref_mut.is_some());
+        for &Write { variable, is_whole, has_deref, method } in &closure.writes {
             if self.local(variable) != local || (depth > 0 && !is_whole) {
+                continue;
+            }
+            if has_deref && self.storage.find_part(node, &has_deref_mut).is_none() {
                 continue;
             }
             let Some(method) = method else { return Ok(true) };

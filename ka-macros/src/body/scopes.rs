@@ -93,12 +93,13 @@ impl Scopes {
     }
 
     pub fn note_write(&mut self, place: &Expr, method: Option<FactId>) {
-        let mut root = place;
-        while let ExprKind::Field { base, .. } | ExprKind::Index { base, .. } = &root.kind {
+        let (mut root, mut has_deref) = (place, false);
+        while let ExprKind::Field { base, .. } | ExprKind::Index { base, .. } | ExprKind::Deref(base) = &root.kind {
+            has_deref |= matches!(root.kind, ExprKind::Deref(_));
             root = base;
         }
         if let ExprKind::Local(variable) = root.kind {
-            self.writes.push(Write { variable, is_whole: std::ptr::eq(root, place), method });
+            self.writes.push(Write { variable, is_whole: std::ptr::eq(root, place), has_deref, method });
         }
     }
 
