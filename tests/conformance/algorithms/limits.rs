@@ -76,3 +76,13 @@ fn new_lengths_cause_no_new_compiles() -> ka::Result<()> {
     assert_eq!(device.stats().compiles, compiles);
     Ok(())
 }
+
+#[test]
+fn wide_integers_sort_on_a_device_without_f64() -> ka::Result<()> {
+    let (device, _) = disguised("without f64", |info| info.features.clear())?;
+    let (mut x, mut places) = (device.upload(&[1i64 << 40, -1, 0])?, device.alloc::<u8>(3)?);
+    algorithms::sort(&device, &mut x)?;
+    algorithms::upper_bounds(&device, &mut places, &x, &x)?;
+    assert_eq!((x.to_vec()?, places.to_vec()?), (vec![-1, 0, 1 << 40], vec![1, 2, 3]));
+    Ok(())
+}
