@@ -15,6 +15,7 @@ const FEW_ITEMS: u64 = 65_535;
 
 pub(super) struct Layout {
     rank: u8,
+    is_pocl: bool,
     max_local_shape: [usize; 3],
     groups: Groups,
 }
@@ -35,7 +36,7 @@ impl Layout {
             Some(group) if group.len() <= 3 && fits(on_axes(&group), facts.max_local_shape) => Groups::Shaped(group),
             Some(group) => Groups::Flat(group),
         };
-        Self { rank: kernel.rank, max_local_shape: facts.max_local_shape, groups }
+        Self { rank: kernel.rank, is_pocl: facts.is_pocl, max_local_shape: facts.max_local_shape, groups }
     }
 
     /// The work-group's shape, if it is the same for each launch.
@@ -60,7 +61,7 @@ impl Layout {
             |builtin, value: String| text += &format!("    const ulong {} = {value};\n", builtin_name(builtin));
         let shape = |d| builtin_name(Builtin::GlobalShape(d));
         for d in 0..self.rank {
-            let id = format!("get_global_id({})", self.axis(d));
+            let id = self.global_id(self.axis(d));
             match &self.groups {
                 Groups::Free { .. } => declare(Builtin::GlobalIndex(d), self.unfold(d, id, shape)),
                 Groups::Shaped(group) => {
@@ -88,6 +89,17 @@ impl Layout {
             text += &format!("    if ({}) return;\n", (0..self.rank).map(is_past).collect::<Vec<_>>().join(" || "));
         }
         text
+    }
+
+    /// Where PoCL 7.1 runs a group's first work-item apart from the others, its `get_global_id` is the next group's.
+    fn global_id(&self, axis: u8) -> String {
+        if self.is_pocl {
+            format!(
+                "(get_global_offset({axis}) + get_group_id({axis}) * get_local_size({axis}) + get_local_id({axis}))"
+            )
+        } else {
+            format!("get_global_id({axis})")
+        }
     }
 
     fn axis(&self, dimension: u8) -> u8 {

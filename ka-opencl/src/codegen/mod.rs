@@ -2,6 +2,7 @@
 
 mod layout;
 mod limits;
+mod loop_guards;
 mod one_barrier;
 
 use crate::runtime::{Convention, Facts, Generated, Generator, Needs, POCL_STACK_BYTES};
@@ -47,6 +48,7 @@ unsafe impl Generator for OpenCl {
         passes::keep_in_step(kernel);
         if facts.is_pocl {
             one_barrier::rewrite(kernel);
+            loop_guards::insert(kernel);
         }
         debug_assert_eq!(ka_ir::validate(kernel), Ok(()));
 
@@ -57,6 +59,7 @@ unsafe impl Generator for OpenCl {
         let convention = Convention::new(job.optimised, facts, Needs { restrict_writes, ..Needs::default() })?;
         let source = [
             convention.prelude(),
+            if facts.is_pocl { loop_guards::definition() } else { String::new() },
             c::tables(&OpenClC, kernel),
             format!("\n{}\n", c::comment(&format!("{}, from {}", kernel.name, kernel.at))),
             // PoCL builds for each work-group's shape anyway. With this attribute, 3.1 can abort if it is asked for the

@@ -250,7 +250,7 @@ fn pass_values_in_vars(kernel: &mut Kernel, stages: &mut [Code]) {
     }
 }
 
-fn holds_barrier(stmt: &Stmt) -> bool {
+pub(super) fn holds_barrier(stmt: &Stmt) -> bool {
     stmt.kind.blocks().flatten().any(|inner| inner.kind == StmtKind::Barrier || holds_barrier(inner))
 }
 

@@ -4,8 +4,8 @@ use super::MAX_EXTRAS;
 
 /// The work-items of one launch, by OpenCL dimension: the first varies fastest.
 ///
-/// The runtime enqueues a large grid in pieces, each with its offset. So a kernel must find its
-/// place with `get_global_id` and `get_local_id` alone.
+/// The runtime enqueues a large grid in pieces, each with its offset. So a kernel can't find its
+/// place from `get_group_id` without `get_global_offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
     /// The number of work-groups. None is 0.

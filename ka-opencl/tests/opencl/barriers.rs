@@ -33,6 +33,32 @@ fn a_return_before_a_barrier() {
 }
 
 #[test]
+fn items_that_return_in_a_uniform_branch_skip_a_later_loop() {
+    let case = case(&[32], Some(&[8]), [vec![0; 32]], |b, [out]| {
+        let [i, l, group] = [Builtin::GlobalIndex, Builtin::LocalIndex, Builtin::GroupIndex].map(|at| b.builtin(at(0)));
+        let (items, zero) = (b.builtin(Builtin::GlobalShape(0)), b.constant(0u64));
+        add_to(b, out, i, 1);
+        barrier(b);
+        let is_large = is(b, items, Ne, 8);
+        b.when(is_large, |b| {
+            add_to(b, out, i, 10);
+            let leaves = b.compare(Eq, l, group);
+            b.when(leaves, |b| {
+                add_to(b, out, i, 100);
+                b.push(StmtKind::Return);
+            });
+        });
+        b.count(zero, items, |b, _, _| {
+            let old = b.load(Type::U32, out, i);
+            let new = with(b, old, Mul, 3);
+            b.store(out, i, new);
+        });
+    });
+    let expected = (0..32).map(|i| if i % 8 == i / 8 { 111 } else { 3u32.wrapping_pow(32).wrapping_mul(11) });
+    assert_eq!(output(&case), Vec::from_iter(expected));
+}
+
+#[test]
 fn a_loop_ends_when_its_last_item_returns() {
     let case = case(&[8], Some(&[4]), [vec![0; 8]], |b, [rounds]| {
         let i = b.builtin(Builtin::GlobalIndex(0));
