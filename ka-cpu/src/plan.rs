@@ -46,7 +46,7 @@ pub struct Versions {
     pub careful: Version,
     /// Runs rows of fewer than this many items, if a launch may have any, as scalars.
     pub short_rows: Option<(u32, Version)>,
-    /// Whether the lanes of an access lie across rows of memory, so that a box should be tall and narrow.
+    /// Whether each row of items loads the lines that the last one did, so that a box should be tall and narrow.
     pub wants_tall_boxes: bool,
     /// The vectors that the cost model judged. They are not written, but show what is slow.
     pub trial: Version,
@@ -164,8 +164,8 @@ impl Chooser<'_> {
         let may_have_short_rows = self.row.is_none() && self.split.kernel.rank > 1 && lanes > 1;
         let shortest = Some(estimate.shortest_vector()).filter(|&shortest| may_have_short_rows && shortest > 1);
         let short_rows = shortest.map(|shortest| (shortest, self.version(region, 1, false)));
-        let wants_tall_boxes = estimate.has_far_lanes;
         let rows_at_once = self.split.rows_at_once.get(&label).and_then(|region| self.rows_at_once(region));
+        let wants_tall_boxes = estimate.has_far_lanes || rows_at_once.is_some();
         Versions {
             rows_at_once,
             fast,

@@ -21,14 +21,6 @@ impl Writer<'_> {
             Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b) if !ir::is_pure(self.kernel, value) => {
                 self.divide(op, ty, a, b)
             }
-            // A branch is cheaper than making a mask of a scalar.
-            Op::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b)
-                if ty == Type::Bool && self.varies(a) != self.varies(b) =>
-            {
-                let [mask, flag] = if self.varies(a) { [a, b] } else { [b, a] }.map(|it| self.scalar(it));
-                let (not, settled) = if op == BinaryOp::And { ("", 0) } else { ("!", -1) };
-                format!("{not}{flag} ? {mask} : {}", self.splat(Type::I32, settled))
-            }
             Op::Binary(op, a, b) => {
                 let [a, b] = [a, b].map(|operand| self.truncated_vector(operand, ty));
                 self.binary(op, ty, &a, &b)

@@ -50,7 +50,9 @@ impl<'a> Writer<'a> {
             StmtKind::Block { label, ref body } => self.labelled_block(label, body),
             StmtKind::Loop { label, ref body } => self.repeat(label, None, body),
             StmtKind::For { label, index, start, end, ref body } => {
+                self.counters.push((index, self.lanes == 1));
                 self.counted_loop(label, Counter { index, start, end }, body);
+                self.counters.pop();
             }
             StmtKind::Break(_) | StmtKind::Continue(_) => self.jump(&stmt.kind),
             StmtKind::Return => put!(self, "goto next_group;"),

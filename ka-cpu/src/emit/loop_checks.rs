@@ -5,7 +5,7 @@ use super::code::put;
 use super::control::{Counter, jumps_out};
 use crate::ir::{self, StmtId};
 use crate::lanes::Shape;
-use ka_ir::{BinaryOp, CompareOp, Label, Op, Stmt, StmtKind, Type, Value, walk};
+use ka_ir::{BinaryOp, Builtin, CompareOp, Label, Op, Stmt, StmtKind, Type, Value, walk};
 use rustc_hash::FxHashSet;
 
 /// The most statements in a loop that is written twice, with its checks and without.
@@ -16,51 +16,87 @@ const MAX_DEPTH: u32 = 6;
 
 impl<'a> Writer<'a> {
     pub fn counted_loop(&mut self, label: Label, counter: Counter, body: &'a [Stmt]) {
-        let (mut size, mut is_innermost, mut has_exit) = (0, true, false);
-        let mut inside = FxHashSet::from_iter([counter.index]);
-        walk(body, &mut |stmt| {
-            size += 1;
-            is_innermost &= !ir::is_loop(stmt) && stmt.kind != StmtKind::Barrier;
-            has_exit |= stmt.kind == StmtKind::Break(label);
-            if let StmtKind::Let(value) = stmt.kind {
-                inside.insert(value);
-            }
-        });
-        // A check that some trips skip may well be false in those.
-        let always_run = body.iter().take_while(|stmt| !jumps_out(std::slice::from_ref(stmt)));
-        let checks = Vec::from_iter(always_run.filter(|stmt| matches!(stmt.kind, StmtKind::Check { .. })));
-        let may_restart = !has_exit && checks.first().is_some_and(|check| self.shapes.may_restart(check));
-        let may_double = is_innermost && size <= MAX_DOUBLED && !self.is_cold;
+        let write = |this: &mut Self| this.repeat(label, Some(counter), body);
+        let has_exit = ir::contains(body, &|stmt| stmt.kind == StmtKind::Break(label));
+        let may_restart =
+            !has_exit && unskipped_checks(body).next().is_some_and(|check| self.shapes.may_restart(check));
+        let is_innermost = !ir::contains(body, &|stmt| ir::is_loop(stmt) || stmt.kind == StmtKind::Barrier);
         let is_in_step = [counter.start, counter.end].iter().all(|&it| self.shapes.value(it) == Shape::Uniform);
-        if !is_in_step || !(may_restart || may_double) {
-            return self.repeat(label, Some(counter), body);
+        if !is_in_step || !(may_restart || (is_innermost && self.may_double(body))) {
+            return write(self);
         }
+        let [start, end] = [counter.start, counter.end].map(|bound| self.scalar(bound));
+        self.with_test(Trips { index: Index::Counter(counter.index), start, end }, body, may_restart, write);
+    }
 
-        let mut test = Test { writer: self, counter, inside, lines: Vec::new(), conditions: Vec::new() };
-        let settled = Vec::from_iter(checks.into_iter().filter(|check| test.covers(check)).map(StmtId::of));
-        let Test { lines, conditions, .. } = test;
+    /// Writes the loop over a row of a box, which runs its items one at a time.
+    pub fn scalar_row(&mut self, body: &[Stmt], write: impl Fn(&mut Self)) {
+        let axis = self.plan.axis;
+        let trips = Trips {
+            index: Index::Item(axis),
+            start: format!("origin{axis}"),
+            end: format!("(origin{axis} + count{axis})"),
+        };
+        if self.may_double(body) { self.with_test(trips, body, false, write) } else { write(self) }
+    }
+
+    fn may_double(&self, body: &[Stmt]) -> bool {
+        let mut size = 0;
+        walk(body, &mut |_| size += 1);
+        size <= MAX_DOUBLED && !self.is_cold
+    }
+
+    /// Writes a loop without the checks that one test can settle. If that fails, the vector starts again, or
+    /// else a second copy of the loop runs.
+    fn with_test(&mut self, trips: Trips, body: &[Stmt], may_restart: bool, write: impl Fn(&mut Self)) {
+        let mut inside = FxHashSet::default();
+        walk(body, &mut |stmt| match stmt.kind {
+            StmtKind::Let(value) => _ = inside.insert(value),
+            _ => {}
+        });
+        let mut test = Test { writer: self, trips, inside, lines: Vec::new(), conditions: Vec::new() };
+        let settled = Vec::from_iter(unskipped_checks(body).filter(|check| test.covers(check)).map(StmtId::of));
+        let Test { trips, lines, conditions, .. } = test;
         if settled.is_empty() {
-            return self.repeat(label, Some(counter), body);
+            return write(self);
         }
         lines.iter().for_each(|line| put!(self, "{line}"));
-        let passes =
-            format!("{} || {} >= {}", conditions.join(" && "), self.scalar(counter.start), self.scalar(counter.end));
-        let all_on = self.all_on;
+        let passes = format!("{} || {} >= {}", conditions.join(" && "), trips.start, trips.end);
         if may_restart {
             self.restart_unless(&passes);
         } else {
             put!(self, "if (UNLIKELY(!({passes}))) {{");
-            self.repeat(label, Some(counter), body);
+            let before = (self.all_on, std::mem::replace(&mut self.is_cold, true));
+            write(self);
+            (self.all_on, self.is_cold) = before;
             put!(self, "}} else {{");
         }
-        self.all_on = all_on;
         self.settled_checks.extend(&settled);
-        self.repeat(label, Some(counter), body);
+        write(self);
         settled.iter().for_each(|check| _ = self.settled_checks.remove(check));
         if !may_restart {
             put!(self, "}}");
         }
     }
+}
+
+/// A check that some trips skip may well be false in those.
+fn unskipped_checks(body: &[Stmt]) -> impl Iterator<Item = &Stmt> {
+    let always_run = body.iter().take_while(|stmt| !jumps_out(std::slice::from_ref(stmt)));
+    always_run.filter(|stmt| matches!(stmt.kind, StmtKind::Check { .. }))
+}
+
+/// A loop's index, and C expressions for its range.
+struct Trips {
+    index: Index,
+    start: String,
+    end: String,
+}
+
+enum Index {
+    Counter(Value),
+    /// The item's position along this dimension.
+    Item(u8),
 }
 
 /// The least and the greatest that an integer is in any trip and lane, as `long`s, if nothing wraps.
@@ -72,7 +108,7 @@ struct Span {
 
 struct Test<'w, 'a> {
     writer: &'w mut Writer<'a>,
-    counter: Counter,
+    trips: Trips,
     /// The values that the loop computes.
     inside: FxHashSet<Value>,
     /// The declarations that the conditions need.
@@ -81,6 +117,18 @@ struct Test<'w, 'a> {
 }
 
 impl Test<'_, '_> {
+    fn is_index(&self, value: Value) -> bool {
+        match self.trips.index {
+            Index::Counter(index) => value == index,
+            Index::Item(axis) => *self.writer.kernel.op(value) == Op::Builtin(Builtin::GlobalIndex(axis)),
+        }
+    }
+
+    /// Whether the value may differ from trip to trip, or is not known before the loop.
+    fn changes(&self, value: Value) -> bool {
+        self.inside.contains(&value) || self.is_index(value)
+    }
+
     /// Adds conditions that imply the check in every trip, if it can.
     fn covers(&mut self, check: &Stmt) -> bool {
         let StmtKind::Check { holds, .. } = check.kind else { return false };
@@ -95,16 +143,16 @@ impl Test<'_, '_> {
 
     fn condition(&mut self, holds: Value) -> Option<String> {
         let writer = &*self.writer;
-        if !self.inside.contains(&holds) && !writer.varies(holds) {
+        if !self.changes(holds) && !writer.varies(holds) {
             return Some(writer.scalar(holds));
         }
         let Op::Compare(CompareOp::Lt, index, len) = *writer.kernel.op(holds) else { return None };
-        if self.inside.contains(&len) || writer.shapes.value(len) != Shape::Uniform {
+        if self.changes(len) || writer.shapes.value(len) != Shape::Uniform {
             return None;
         }
         let len = writer.scalar(len);
-        if index == self.counter.index {
-            return Some(format!("{} <= {len}", writer.scalar(self.counter.end)));
+        if self.is_index(index) {
+            return Some(format!("{} <= {len}", self.trips.end));
         }
         if !writer.kernel.narrow || writer.kernel.ty(index) != Type::U64 {
             return None;
@@ -116,15 +164,15 @@ impl Test<'_, '_> {
     /// Leaves and products are kept below 2^31, so the few sums of them can't overflow.
     fn span(&mut self, value: Value, depth: u32) -> Option<Span> {
         let kernel = self.writer.kernel;
-        if value == self.counter.index {
-            let [start, end] = [self.counter.start, self.counter.end].map(|bound| self.writer.scalar(bound));
+        if self.is_index(value) {
+            let (start, end) = (self.trips.start.clone(), self.trips.end.clone());
             let bounds = Span { least: self.name(&start), greatest: self.name(&end) };
             self.require_small(&bounds);
             // In a signed `long`, a huge unsigned end would seem to come before the start.
             self.conditions.push(format!("{} < {}", bounds.least, bounds.greatest));
             return Some(Span { greatest: self.name(&format!("{end} - 1UL")), ..bounds });
         }
-        if !self.inside.contains(&value) {
+        if !self.changes(value) {
             return self.invariant(value);
         }
         let depth = depth.checked_sub(1)?;
@@ -143,7 +191,7 @@ impl Test<'_, '_> {
                 return Some(span);
             }
             Op::Binary(BinaryOp::Mul, a, b) => {
-                let (a, b) = if self.inside.contains(&b) { (b, a) } else { (a, b) };
+                let (a, b) = if self.changes(b) { (b, a) } else { (a, b) };
                 (a, self.span(b, depth)?)
             }
             Op::Binary(BinaryOp::Shl, a, by) => {

@@ -7,13 +7,7 @@ use super::place::{Pattern, Place};
 use super::value::scalar_type;
 use crate::storage::CACHE_LINE;
 use crate::tiling::Extra;
-use ka_ir::{Address, BinaryOp, Builtin, Op, Space, Type, Value, c};
-
-/// How far ahead of its loads a group prefetches, so that memory has time to answer.
-const PREFETCHED_BYTES: u64 = 8192;
-
-/// How far the parts of an index are looked into.
-const MAX_SEARCH_DEPTH: u32 = 5;
+use ka_ir::{Address, Space, Type, Value, c};
 
 impl Writer<'_> {
     /// The vector that starts `offset` scalars from the place's base.
@@ -43,41 +37,6 @@ impl Writer<'_> {
         } else {
             self.by_mask(&format!("EACH(k, {}) {statement}", self.lanes), each_on);
         }
-    }
-
-    /// A group loads its data and then works on it, so memory would stand idle in between.
-    fn prefetch_for_later_group(&mut self, place: &Place) {
-        let has_phases = self.plan.regions.len() > 1 && self.all_on;
-        let Some(row) = self.group_extent(self.plan.axis).filter(|_| has_phases) else { return };
-        // Where groups load the same, the next trip of their loop most likely goes on where the row ends.
-        let step =
-            Some(self.step_to_next_group(place.index, MAX_SEARCH_DEPTH)).filter(|&it| it > 0).unwrap_or(row.into());
-        let size = u64::from(place.ty.size());
-        let rows = u64::from(self.kernel.group.iter().flatten().product::<u32>() / row);
-        let groups = PREFETCHED_BYTES.div_ceil(step * size * rows);
-        for offset in (0..u64::from(self.lanes) * size).step_by(CACHE_LINE as usize) {
-            put!(
-                self,
-                "__builtin_prefetch((const void *)((size_t){} + {}));",
-                place.base,
-                groups * step * size + offset
-            );
-        }
-    }
-
-    /// An estimate of how much greater an index is in the next group along the axis.
-    fn step_to_next_group(&self, index: Value, depth: u32) -> u64 {
-        let step = |value| depth.checked_sub(1).map_or(0, |depth| self.step_to_next_group(value, depth));
-        let constant = |value| self.kernel.constant(value).map_or(0, |it| it.bits());
-        let step = match *self.kernel.op(index) {
-            Op::Builtin(Builtin::GroupIndex(d)) if d == self.plan.axis => 1,
-            Op::Builtin(Builtin::GlobalIndex(d)) if d == self.plan.axis => self.group_extent(d).unwrap_or(1).into(),
-            Op::Binary(BinaryOp::Add, a, b) => step(a) + step(b),
-            Op::Binary(BinaryOp::Mul, a, b) => step(a).saturating_mul(constant(b)),
-            Op::Binary(BinaryOp::Shl, a, b) if constant(b) < 32 => step(a) << constant(b),
-            _ => 0,
-        };
-        step.min(1 << 24)
     }
 
     pub fn load(&mut self, value: Value, from: Address) {
@@ -118,7 +77,7 @@ impl Writer<'_> {
         match place.pattern {
             Pattern::Every(1) if place.is_own => put!(self, "{name} = {};", self.vector_at(place, 0)),
             Pattern::Every(1) => {
-                self.prefetch_for_later_group(place);
+                self.prefetch(place);
                 let whole = format!("{name} = {};", self.vector_at(place, 0));
                 if self.all_on {
                     return put!(self, "{whole}");

@@ -22,6 +22,7 @@ mod loop_checks;
 mod math;
 mod memory;
 mod place;
+mod prefetch;
 mod region;
 mod subgroup;
 mod value;
@@ -62,6 +63,7 @@ pub fn source(plan: &Plan<'_>) -> Source {
         flow: Flow::default(),
         group_vars: BTreeSet::new(),
         settled_checks: FxHashSet::default(),
+        counters: Vec::new(),
         loop_depth: 0,
         loop_depths: FxHashMap::default(),
         names: 0,
@@ -93,6 +95,8 @@ struct Writer<'a> {
     group_vars: BTreeSet<Var>,
     /// The checks that a test before their loop has shown to pass.
     settled_checks: FxHashSet<StmtId>,
+    /// The index of each `For` round the current statement, and whether that is a part of the skeleton.
+    counters: Vec<(Value, bool)>,
     /// How many of the kernel's loops are round the current statement, and round each value so far.
     loop_depth: usize,
     loop_depths: FxHashMap<Value, usize>,

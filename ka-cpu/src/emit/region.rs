@@ -8,6 +8,10 @@ use crate::rows::ROWS;
 use crate::trim::Trim;
 use ka_ir::{Label, Stmt};
 
+/// The most statements that the loop over a group's row is unrolled into, in a kernel of so many regions at most.
+const MAX_UNROLLED: u32 = 64;
+const MAX_UNROLLED_REGIONS: usize = 8;
+
 impl<'a> Writer<'a> {
     /// The row-major position in the launch of the item in `lane`.
     pub fn item(&self, lane: &str) -> String {
@@ -90,9 +94,23 @@ impl<'a> Writer<'a> {
             None => format!("count{axis}"),
         };
         let Some(fast) = &versions.fast else {
-            put!(self, "for (ulong {at} = {start}; {at} < {count}; {at} += {step}) {{");
-            self.version(&versions.careful, label, body);
-            return put!(self, "}}");
+            let is_short = self.group_extent(axis).is_some_and(|row| row / step * body.len() as u32 <= MAX_UNROLLED);
+            let is_straight = body.iter().all(|stmt| stmt.kind.blocks().next().is_none());
+            let each_vector = |this: &mut Self| {
+                if is_short
+                    && is_straight
+                    && !this.plan.is_ragged
+                    && start == "0"
+                    && this.plan.regions.len() <= MAX_UNROLLED_REGIONS
+                {
+                    put!(this, "#pragma unroll");
+                }
+                put!(this, "for (ulong {at} = {start}; {at} < {count}; {at} += {step}) {{");
+                this.version(&versions.careful, label, body);
+                put!(this, "}}");
+            };
+            let is_scalar = step == 1 && self.kernel.group.is_none();
+            return if is_scalar { self.scalar_row(body, each_vector) } else { each_vector(self) };
         };
         let lanes = fast.lanes;
         self.flow.restart = format!("careful{}", self.fresh());
