@@ -63,6 +63,19 @@ fn a_copy_to_another_device_returns_a_fault_and_copies_nothing() -> ka::Result<(
 }
 
 #[test]
+fn a_long_copy_copies_nothing_if_another_stream_spoils_its_end() -> ka::Result<()> {
+    let len = 2 << 20;
+    for (one, other) in pairs()? {
+        let (mut x, ones, mut y) = (one.upload(&vec![5u32; len])?, one.upload(&[1; 2])?, other.zeros(len)?);
+        let side = one.stream()?;
+        spoil(&side, &mut *x.slice_mut(len - 2..)?, &ones)?;
+        assert_fault(other.copy(&mut y, &x));
+        assert_eq!(y.read_at(0)?, 0);
+    }
+    Ok(())
+}
+
+#[test]
 fn pinned_memory_takes_any_element_and_refuses_what_a_buffer_would() -> ka::Result<()> {
     #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
     #[repr(C, align(8192))]

@@ -161,8 +161,9 @@ unsafe fn copy(writer: &Device, to: &Region, reader: &Device, from: &Region) -> 
 fn between_devices(writer: &Device, to: &Region, reader: &Device, from: &Region) -> Result<()> {
     // Even a part of `to` is written as if it were the whole, which by the end it is.
     let touches = || [to.overwritten()].into_iter();
+    // Faults behind any part of `from` are heard before the first is copied.
+    reader.stream.read(from, &mut [])?;
     if writer.context().call(|driver| driver.reaches(reader.context().driver()))? {
-        reader.stream.read(from, &mut [])?;
         let work = Work::Transfer(Activity::transfer("copy from a peer", to.len));
         let queued = writer.stream.submit(work, touches(), |queue, _| queue.copy(to.bytes(), from.bytes()));
         // The other device knows nothing of this copy, so it must end while `from` is borrowed.
@@ -171,7 +172,7 @@ fn between_devices(writer: &Device, to: &Region, reader: &Device, from: &Region)
     let mut staged = vec![0; to.len.min(STAGED_BYTES)];
     for start in (0..to.len).step_by(STAGED_BYTES) {
         let len = STAGED_BYTES.min(to.len - start);
-        reader.stream.read(&from.part(start, len), &mut staged[..len])?;
+        reader.stream.peek(&from.part(start, len), &mut staged[..len])?;
         let (work, part) = (Work::Transfer(Activity::upload(len)), to.part(start, len));
         writer.stream.submit(work, touches(), |queue, _| queue.write(part.bytes(), &staged[..len]))?;
     }

@@ -111,8 +111,8 @@ impl Device {
     /// Queues `kernel` to run once for each item of `range`, and returns without waiting for it.
     ///
     /// A kernel's first launch compiles it; later ones allocate nothing. If it panics on the device, the
-    /// error comes from this thread's next [`synchronize`](Self::synchronize) or read, or from a read of
-    /// any buffer that depends on it, whichever is first. A kernel that prints is waited for.
+    /// error comes from this thread's next [`synchronize`](Self::synchronize) or read on this stream, or from a
+    /// read of any buffer that depends on it, whichever is first. A kernel that prints is waited for.
     #[inline]
     pub fn launch(&self, range: impl Into<NdRange>, kernel: impl Kernel) -> Result<()> {
         let mut arguments = Arguments::default();

@@ -12,9 +12,9 @@ use std::{fmt, ptr, slice};
 /// A kernel's `&[T]` takes a `&DeviceSlice<T>` and its `&mut [T]` a `&mut DeviceSlice<T>`, so a launch that
 /// writes a buffer which it also takes as another argument is a borrow error.
 ///
-/// A method that reads waits for the device. It returns the fault of any launch that this thread made or
-/// that the buffer depends on, if nobody has heard of it yet. A method that writes returns no fault,
-/// though it may wait too.
+/// A method that reads waits for the device. It returns the fault of any launch that the buffer depends
+/// on, or that this thread made on the stream that it waits for, if nobody has heard of it yet. A method that
+/// writes returns no fault, though it may wait too.
 #[repr(transparent)]
 pub struct DeviceSlice<T> {
     elements: PhantomData<T>,
