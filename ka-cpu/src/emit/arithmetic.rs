@@ -91,10 +91,10 @@ impl Writer<'_> {
                 return self.reinterpret(ty.unsigned(), ty, &count);
             }
             UnaryOp::Sqrt => "sqrt",
-            UnaryOp::Floor => "FLOOR",
-            UnaryOp::Ceil => "CEIL",
-            UnaryOp::Trunc => "TRUNC",
-            UnaryOp::RoundTiesEven => "RINT",
+            UnaryOp::Floor => "floor",
+            UnaryOp::Ceil => "ceil",
+            UnaryOp::Trunc => "trunc",
+            UnaryOp::RoundTiesEven => "rint",
             UnaryOp::Round => return format!("{}({a})", self.library.math("round", ty, self.lanes)),
         };
         self.builtin_call(function, ty, &[a])

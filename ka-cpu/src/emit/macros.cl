@@ -17,15 +17,3 @@
 #define UNSPECIFIED(array) __asm__ volatile("" : : "r"(array) : "memory")
 // Lanes are cheaper to load from memory than to take out of a register.
 #define IN_MEMORY(array) __asm__("" : "+m"(array))
-// With no instruction for them, clang's builtins would call the C library, which PoCL does not link.
-#if defined(__SSE4_1__) || defined(__aarch64__)
-#define FLOOR __builtin_elementwise_floor
-#define CEIL __builtin_elementwise_ceil
-#define TRUNC __builtin_elementwise_trunc
-#define RINT __builtin_elementwise_roundeven
-#else
-#define FLOOR floor
-#define CEIL ceil
-#define TRUNC trunc
-#define RINT rint
-#endif

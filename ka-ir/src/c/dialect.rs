@@ -17,6 +17,11 @@ pub trait Dialect {
     /// The function that C calls `name` for `double`, for the float type `ty`.
     fn float_function(&self, name: &str, ty: Type) -> String;
 
+    /// An operand of a float function that is too complex to be one instruction.
+    fn library_operand(&self, operand: &str) -> String {
+        operand.into()
+    }
+
     /// The name of a function on the integer type `ty`, which has 32 or 64 bits.
     fn int_function(&self, function: IntFunction, ty: Type) -> &'static str;
 

@@ -3,7 +3,7 @@
 use super::{AtomicCall, Dialect, IntFunction};
 use crate::{AtomicOp, BinaryOp, Space, Type};
 
-/// OpenCL C 1.2.
+/// OpenCL C 1.2. The program must define the macro `KA_OPERAND(x)`, which gives `x`.
 #[derive(Clone, Copy, Debug)]
 pub struct OpenClC;
 
@@ -34,6 +34,10 @@ impl Dialect for OpenClC {
 
     fn float_function(&self, name: &str, _ty: Type) -> String {
         name.to_owned()
+    }
+
+    fn library_operand(&self, operand: &str) -> String {
+        format!("KA_OPERAND({operand})")
     }
 
     fn int_function(&self, function: IntFunction, _ty: Type) -> &'static str {

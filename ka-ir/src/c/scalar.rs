@@ -53,7 +53,10 @@ pub fn expression(
         Op::Unary(op, a) => on(a).unary(op, &operand(a)),
         Op::Binary(op, a, b) => on(a).binary(op, &operand(a), &operand(b)),
         Op::Compare(op, a, b) => format!("{} {} {}", operand(a), comparison(op), operand(b)),
-        Op::Math(function, ref operands) => on(value).call(math_function(function), &list(operands)),
+        Op::Math(function, ref operands) => {
+            let operands = Vec::from_iter(operands.iter().map(|&value| dialect.library_operand(&operand(value))));
+            on(value).call(math_function(function), &operands.join(", "))
+        }
         Op::MulAdd(a, b, c) => on(a).call("fma", &list(&[a, b, c])),
         Op::Select(condition, a, b) => format!("{} ? {} : {}", operand(condition), operand(a), operand(b)),
         Op::Cast(a) => on(a).cast(ty, &operand(a)),
@@ -162,7 +165,7 @@ impl Scalar<'_> {
             UnaryOp::Floor => self.call("floor", a),
             UnaryOp::Ceil => self.call("ceil", a),
             UnaryOp::Trunc => self.call("trunc", a),
-            UnaryOp::Round => self.call("round", a),
+            UnaryOp::Round => self.call("round", &self.dialect.library_operand(a)),
             UnaryOp::RoundTiesEven => self.call("rint", a),
         }
     }
@@ -182,7 +185,9 @@ impl Scalar<'_> {
             BinaryOp::Sub => wrapping("-"),
             BinaryOp::Mul => wrapping("*"),
             BinaryOp::Div => infix("/"),
-            BinaryOp::Rem if is_float => call("fmod"),
+            BinaryOp::Rem if is_float => {
+                self.call("fmod", &[a, b].map(|it| self.dialect.library_operand(it)).join(", "))
+            }
             BinaryOp::Rem => infix("%"),
             BinaryOp::MulHigh if self.ty.size() < 4 => {
                 self.narrow(format!("{} * {} >> {}", self.widen(a), self.widen(b), self.ty.bits()))

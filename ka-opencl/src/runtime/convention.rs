@@ -144,6 +144,7 @@ impl Convention {
     /// - `KA_FAULT(site, item, a, b, c, d)` reports a fault, and goes on. It needs `ka_mailbox` and
     ///   `ka_slot` in scope, which a kernel with no checks lacks.
     /// - `KA_FAULTED()` tells whether any item of the launch has reported one.
+    /// - `KA_OPERAND(x)` stands round each operand of a function of the float library.
     /// - `KA_FENCE()` orders a work-item's accesses for the whole device.
     pub fn prelude(&self) -> String {
         let mut text = String::from(if self.fast_math {
@@ -159,6 +160,7 @@ impl Convention {
         for (name, _) in extensions.into_iter().filter(|&(_, present)| present) {
             text += &format!("#pragma OPENCL EXTENSION {name} : enable\n");
         }
+        text += if self.facts.is_pocl { include_str!("pocl/floats.cl") } else { "#define KA_OPERAND(x) (x)\n" };
         let fence = match self.facts {
             Facts { is_pocl: true, .. } => "__atomic_thread_fence(__ATOMIC_SEQ_CST)",
             Facts { is_nvidia: true, .. } => r#"__asm__ volatile("membar.gl;" ::: "memory")"#,

@@ -50,7 +50,7 @@ INLINE $V $round($V x) {
 }
 
 COLD $V $fmod_by_lane($V x, $V y, $I is_wanted, $V result) {
-    EACH_ON(k, is_wanted) result[k] = fmod(x[k], y[k]);
+    EACH_ON(k, is_wanted) result[k] = fmod(KA_OPERAND(x[k]), KA_OPERAND(y[k]));
     return result;
 }
 

@@ -55,7 +55,7 @@ INLINE $V $sin_ahead($V x, int ahead) {
 }
 
 COLD $V $far_sin($V x, $V result) {
-    EACH_ON(k, $is_far(x)) result[k] = sin(x[k]);
+    EACH_ON(k, $is_far(x)) result[k] = sin(KA_OPERAND(x[k]));
     return result;
 }
 
@@ -65,7 +65,7 @@ INLINE $V $sin($V x) {
 }
 
 COLD $V $far_cos($V x, $V result) {
-    EACH_ON(k, $is_far(x)) result[k] = cos(x[k]);
+    EACH_ON(k, $is_far(x)) result[k] = cos(KA_OPERAND(x[k]));
     return result;
 }
 
@@ -75,7 +75,7 @@ INLINE $V $cos($V x) {
 }
 
 COLD $V $far_tan($V x, $V result) {
-    EACH_ON(k, $is_far(x)) result[k] = tan(x[k]);
+    EACH_ON(k, $is_far(x)) result[k] = tan(KA_OPERAND(x[k]));
     return result;
 }
 

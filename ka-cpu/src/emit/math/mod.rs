@@ -141,7 +141,7 @@ impl Library {
             // Adding this rounds to an integer, and leaves that in the low bits.
             "ROUNDER" => float_literal(ty, 1.5 * 2f64.powi(fraction_bits)),
             "SQRT" => self.function("sqrt", ty, lanes, 1),
-            "TRUNC" => self.function("TRUNC", ty, lanes, 1),
+            "TRUNC" => self.function("trunc", ty, lanes, 1),
             "ANY" => self.define(format!("ANY_{ty}x{lanes}"), |this, name| {
                 let (any, mask) = (this.mask_function("any", words), this.vector_type(Type::I32, words));
                 format!("#define {name}(mask) {any}(AS(mask, {mask}))")
