@@ -70,8 +70,8 @@ fn views_are_cut_and_permuted_with_no_copy() -> ka::Result<()> {
     let (mut to, from) = (high.view_mut([2, 2])?, low.view([2, 3])?.slice([0..2, 1..3])?);
     device.launch(to.shape(), add(to.reborrow(), from))?;
     device.launch(to.shape(), add(to, from.permute([1, 0])?))?;
-    assert_eq!(high.to_vec()?, [4, 8, 8, 12]);
     assert!(from.slice([0..3, 0..1]).is_err() && from.permute([1, 1]).is_err());
+    assert_eq!((high.to_vec()?, x.read_at(9)?), (vec![4, 8, 8, 12], 12));
     Ok(())
 }
 
@@ -88,6 +88,7 @@ fn six_dimensions() -> ka::Result<()> {
 fn a_view_is_indexed_only_where_its_memory_is() -> ka::Result<()> {
     let device = Device::best()?;
     let (mut x, host) = (device.zeros::<i32>(4)?, View::new(&[1, 2, 3, 4], [2, 2])?);
+    assert_eq!(host[[1, 0]], 3);
     let error = device.launch([2, 2], add(x.view_mut([2, 2])?, host)).unwrap_err();
     assert!(error.to_string().contains("upload"), "{error}");
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| x.as_view()[0])).is_err());

@@ -6,6 +6,7 @@ mod long_runs;
 use crate::check;
 use crate::cut::Cut;
 use crate::tile::{self, GROUP};
+use ka_core::global_id;
 use ka_core::{Closure, Device, DeviceSlice, Element, NdRange, Result, Shared, View, closure};
 use kernels::{fold_short_runs, fold_tiles};
 use long_runs::{COMPUTED_LANES, STORED_LANES, fold_computed, fold_stored};
@@ -134,7 +135,9 @@ impl<const N: usize> Pass<N> {
     ) -> Result<()> {
         let shape = self.totals_shape();
         if shape.contains(&0) {
-            return out.fill(start);
+            // Unlike `fill`, a launch is work of this stream, and refuses a buffer of another device.
+            let mut out = out.as_view_mut();
+            return device.launch(out.len(), closure!(|| out[global_id()] = start));
         }
         if shape[self.axis()] == 1 {
             return launch(out, Some(start));

@@ -33,7 +33,7 @@ pub(super) struct Build {
 
 impl Build {
     pub fn new(context: &'static Context, generated: Generated) -> Result<Self> {
-        pocl::Workspace::restore();
+        pocl::Workspace::restore()?;
         let entry = key(context.device, &generated).and_then(Key::entry);
         let cached = entry.as_ref().and_then(Entry::load);
         // A driver that refuses its own binary is asked to compile again.

@@ -35,7 +35,9 @@ impl Workspace {
         start()
     }
 
-    pub fn restore() {}
+    pub fn restore() -> Result<()> {
+        Ok(())
+    }
 
     pub fn forgo_generic_build(_kernel: &str, _form: Specialisation) {}
 }

@@ -6,11 +6,12 @@
 
 use super::Specialisation;
 use super::environment::with_variable;
+use ka_core::{Error, ErrorKind, Result};
 use std::ffi::{CString, OsStr};
 use std::fs::{self, DirBuilder, File};
 use std::hash::{BuildHasher, RandomState};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -58,10 +59,17 @@ impl Workspace {
     }
 
     /// Makes the folder again if someone has cleaned it away. PoCL can't compile without it.
-    pub fn restore() {
-        if let Some(workspace) = WORKSPACE.get() {
-            _ = DirBuilder::new().mode(0o700).recursive(true).create(&workspace.path);
+    pub fn restore() -> Result<()> {
+        let Some(Self { path, .. }) = WORKSPACE.get() else { return Ok(()) };
+        _ = DirBuilder::new().mode(0o700).recursive(true).create(path);
+        // SAFETY: the call only gives a number.
+        let user = unsafe { libc::geteuid() };
+        // PoCL loads code from there, so it must not be a folder that another user has put in its place.
+        if path.symlink_metadata().is_ok_and(|folder| folder.uid() != user) {
+            let message = format!("PoCL's folder {} now belongs to another user; restart the program", path.display());
+            return Err(Error::new(ErrorKind::Driver, message));
         }
+        Ok(())
     }
 
     /// Before it gives a binary, PoCL compiles the kernel once more, for grids of any form, unless that file is
