@@ -4,6 +4,7 @@ mod layout;
 mod limits;
 mod loop_guards;
 mod one_barrier;
+mod volatile_loads;
 
 use crate::runtime::{Convention, Facts, Generated, Generator, Needs, POCL_STACK_BYTES};
 use ka_core::Result;
@@ -67,7 +68,7 @@ unsafe impl Generator for OpenCl {
             if facts.is_pocl { String::new() } else { layout.attribute() },
             convention.entry(),
             layout.builtins(!usage.needs_whole_groups()),
-            c::body(&OpenClC, kernel),
+            if facts.is_pocl && usage.has_barriers { volatile_loads::body(kernel) } else { c::body(&OpenClC, kernel) },
             "}\n".into(),
         ]
         .concat();

@@ -59,6 +59,25 @@ fn items_that_return_in_a_uniform_branch_skip_a_later_loop() {
 }
 
 #[test]
+fn a_loaded_value_outlasts_later_writes_to_its_place() {
+    let case = case(&[8], Some(&[8]), [Vec::from_iter(0..8)], |b, [x]| {
+        let (tile, l) = (memory(b, Space::Shared { ty: Type::U8, len: 8 }), b.builtin(Builtin::LocalIndex(0)));
+        let (other, byte, zero) = (with(b, l, Xor, 1), b.cast(l, Type::U8), b.constant(0u8));
+        b.store(tile, l, byte);
+        barrier(b);
+        let (shared, global) = (b.load(Type::U8, tile, other), b.load(Type::U32, x, other));
+        barrier(b);
+        b.store(tile, l, zero);
+        add_to(b, x, l, 1000);
+        barrier(b);
+        let (shared, tens) = (b.cast(shared, Type::U32), with(b, global, Mul, 10));
+        let sum = b.binary(Add, tens, shared);
+        b.store(x, l, sum);
+    });
+    assert_eq!(output(&case), [11, 0, 33, 22, 55, 44, 77, 66]);
+}
+
+#[test]
 fn a_loop_ends_when_its_last_item_returns() {
     let case = case(&[8], Some(&[4]), [vec![0; 8]], |b, [rounds]| {
         let i = b.builtin(Builtin::GlobalIndex(0));
