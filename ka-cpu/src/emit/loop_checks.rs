@@ -54,16 +54,20 @@ impl<'a> Writer<'a> {
             StmtKind::Let(value) => _ = inside.insert(value),
             _ => {}
         });
-        let mut test = Test { writer: self, trips, inside, lines: Vec::new(), conditions: Vec::new() };
+        let mut test =
+            Test { writer: self, trips, inside, lines: Vec::new(), conditions: Vec::new(), lens: Vec::new() };
         let settled = Vec::from_iter(unskipped_checks(body).filter(|check| test.covers(check)).map(StmtId::of));
-        let Test { trips, lines, conditions, .. } = test;
+        let Test { trips, lines, mut conditions, lens, .. } = test;
         if settled.is_empty() {
             return write(self);
         }
         lines.iter().for_each(|line| put!(self, "{line}"));
-        let passes = format!("{} || {} >= {}", conditions.join(" && "), trips.start, trips.end);
+        // Short loops notice each comparison, and the least of the lengths is often known further out.
+        let least = lens.into_iter().reduce(|a, b| format!("__builtin_elementwise_min({a}, {b})"));
+        conditions.extend(least.map(|least| format!("{} <= {least}", trips.end)));
+        let passes = conditions.join(" && ");
         if may_restart {
-            self.restart_unless(&passes);
+            self.restart_unless(&format!("{passes} || {} >= {}", trips.start, trips.end));
         } else {
             put!(self, "if (UNLIKELY(!({passes}))) {{");
             let before = (self.all_on, std::mem::replace(&mut self.is_cold, true));
@@ -114,6 +118,8 @@ struct Test<'w, 'a> {
     /// The declarations that the conditions need.
     lines: Vec<String>,
     conditions: Vec<String>,
+    /// The lengths that the index itself must stay below.
+    lens: Vec<String>,
 }
 
 impl Test<'_, '_> {
@@ -133,18 +139,19 @@ impl Test<'_, '_> {
     fn covers(&mut self, check: &Stmt) -> bool {
         let StmtKind::Check { holds, .. } = check.kind else { return false };
         let before = (self.lines.len(), self.conditions.len());
-        let condition = self.condition(holds);
-        if condition.is_none() {
+        let is_covered = self.require(holds).is_some();
+        if !is_covered {
             self.lines.truncate(before.0);
             self.conditions.truncate(before.1);
         }
-        condition.map(|condition| self.conditions.push(condition)).is_some()
+        is_covered
     }
 
-    fn condition(&mut self, holds: Value) -> Option<String> {
+    fn require(&mut self, holds: Value) -> Option<()> {
         let writer = &*self.writer;
         if !self.changes(holds) && !writer.varies(holds) {
-            return Some(writer.scalar(holds));
+            self.conditions.push(writer.scalar(holds));
+            return Some(());
         }
         let Op::Compare(CompareOp::Lt, index, len) = *writer.kernel.op(holds) else { return None };
         if self.changes(len) || writer.shapes.value(len) != Shape::Uniform {
@@ -152,13 +159,15 @@ impl Test<'_, '_> {
         }
         let len = writer.scalar(len);
         if self.is_index(index) {
-            return Some(format!("{} <= {len}", self.trips.end));
+            self.lens.push(len);
+            return Some(());
         }
         if !writer.kernel.narrow || writer.kernel.ty(index) != Type::U64 {
             return None;
         }
         let Span { least, greatest } = self.span(index, MAX_DEPTH)?;
-        Some(format!("{least} >= 0 && (ulong){greatest} < {len}"))
+        self.conditions.push(format!("{least} >= 0 && (ulong){greatest} < {len}"));
+        Some(())
     }
 
     /// Leaves and products are kept below 2^31, so the few sums of them can't overflow.
