@@ -68,7 +68,8 @@ fn a_long_copy_copies_nothing_if_another_stream_spoils_its_end() -> ka::Result<(
     for (one, other) in pairs()? {
         let (mut x, ones, mut y) = (one.upload(&vec![5u32; len])?, one.upload(&[1; 2])?, other.zeros(len)?);
         let side = one.stream()?;
-        spoil(&side, &mut *x.slice_mut(len - 2..)?, &ones)?;
+        let mut end = x.slice_mut(len - 2..)?;
+        spoil(&side, &mut end, &ones)?;
         assert_fault(other.copy(&mut y, &x));
         assert_eq!(y.read_at(0)?, 0);
     }

@@ -50,9 +50,10 @@ impl<'a> Writer<'a> {
     /// else a second copy of the loop runs.
     fn with_test(&mut self, trips: Trips, body: &[Stmt], may_restart: bool, write: impl Fn(&mut Self)) {
         let mut inside = FxHashSet::default();
-        walk(body, &mut |stmt| match stmt.kind {
-            StmtKind::Let(value) => _ = inside.insert(value),
-            _ => {}
+        walk(body, &mut |stmt| {
+            if let StmtKind::Let(value) = stmt.kind {
+                inside.insert(value);
+            }
         });
         let mut test =
             Test { writer: self, trips, inside, lines: Vec::new(), conditions: Vec::new(), lens: Vec::new() };
