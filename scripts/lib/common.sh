@@ -46,3 +46,20 @@ random_programs() {
   KA_FUZZ_SEEDS=$1 cargo build --quiet --workspace --bin "$2" --example squares
   KA_FUZZ_SEEDS=$1 "${CARGO_TARGET_DIR:-target}/debug/$2" "${@:3}"
 }
+
+# together COMMAND...: runs shell commands at once, and prints each one's output whole. It fails if any does.
+# PoCL compiles one kernel at a time in a process, so tests on it leave a core idle.
+together() {
+  local folder command index status=0 jobs=()
+  folder=$(mktemp -d)
+  for command; do
+    (eval "$command") >"$folder/${#jobs[@]}" 2>&1 &
+    jobs+=($!)
+  done
+  for index in "${!jobs[@]}"; do
+    wait "${jobs[index]}" || status=1
+    cat "$folder/$index"
+  done
+  rm -r "$folder"
+  return $status
+}
