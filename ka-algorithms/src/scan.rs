@@ -45,9 +45,14 @@ impl Offsets {
     }
 }
 
+/// A core takes several long runs at once. They are that much shorter, so that the work is shared out as evenly.
+fn piece_len<T>(cut: Cut, len: usize) -> usize {
+    cut.piece_len::<T>(len / STREAMS)
+}
+
 /// The totals that a scan of `len` elements needs: those of every piece but the last.
 fn total_count<T>(cut: Cut, len: usize) -> usize {
-    len.saturating_sub(1) / cut.piece_len::<T>(len)
+    len.saturating_sub(1) / piece_len::<T>(cut, len)
 }
 
 /// One buffer for the totals of every level.
@@ -66,7 +71,7 @@ fn scan<T: Element>(
     op: &Closure<impl Fn(T, T) -> T>,
 ) -> Result<()> {
     let cut = Cut::for_folds::<T>(device);
-    let piece_len = cut.piece_len::<T>(x.len());
+    let piece_len = piece_len::<T>(cut, x.len());
     let (mut totals, mut room) = room.split_at_mut(total_count::<T>(cut, x.len()))?;
     if !totals.is_empty() {
         let pass = Pass { cut, shape: [totals.len() * piece_len], piece_len };
@@ -131,7 +136,7 @@ fn scan_short_runs<T: Element>(x: &mut [T], totals: &[T], start: Option<T>, op: 
 const STREAMS: usize = 4;
 
 /// The elements that it takes from each in turn. The length of a long run is a multiple of this.
-const STEP: usize = 8;
+const STEP: usize = 16;
 
 #[kernel]
 fn scan_long_runs<T: Element>(
@@ -155,12 +160,10 @@ fn scan_long_runs<T: Element>(
     let mut scan_rest = |is_exclusive: bool| {
         for step in 1..run_len / STEP {
             for (stream, total) in running.iter_mut().enumerate() {
-                let elements = &mut x[stream * run_len + step * STEP..][..STEP];
-                let scanned: [T; STEP] = std::array::from_fn(|at| {
-                    let before = std::mem::replace(total, op(*total, elements[at]));
-                    if is_exclusive { before } else { *total }
-                });
-                elements.copy_from_slice(&scanned);
+                for element in &mut x[stream * run_len + step * STEP..][..STEP] {
+                    let before = std::mem::replace(total, op(*total, *element));
+                    *element = if is_exclusive { before } else { *total };
+                }
             }
         }
     };

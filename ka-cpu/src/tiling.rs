@@ -11,6 +11,11 @@ use ka_opencl::runtime::Grid;
 /// Enough boxes that threads finish together even where items differ in cost.
 const BOXES_PER_THREAD: u64 = 64;
 
+/// As that, for groups of so few items that each is likely to do a long run of work. PoCL hands a thread dozens of
+/// boxes at a time.
+const SMALL_GROUP_BOXES_PER_THREAD: u64 = 512;
+const SMALL_GROUP: u64 = 32;
+
 /// Enough items that finding a box costs little beside running it.
 const MAX_BOX_ITEMS: u64 = 8192;
 
@@ -82,7 +87,9 @@ impl Tiling {
             unit_items *= group;
         }
         let total: u64 = units.iter().product();
-        let mut room = (total / (self.threads * BOXES_PER_THREAD)).min(MAX_BOX_ITEMS / unit_items).max(1);
+        let has_small_groups = self.group.is_some() && unit_items <= SMALL_GROUP;
+        let boxes = self.threads * if has_small_groups { SMALL_GROUP_BOXES_PER_THREAD } else { BOXES_PER_THREAD };
+        let mut room = (total / boxes).min(MAX_BOX_ITEMS / unit_items).max(1);
         room = room.max((wanted_items / unit_items).min(total / (self.threads * MIN_BOXES_PER_THREAD)));
         let mut grid = Grid::new([1; 3], [1; 3]);
         for d in (0..shape.len()).rev() {
@@ -121,6 +128,6 @@ mod tests {
     #[test]
     fn short_rows_and_small_groups_share_a_box() {
         assert_eq!(boxes(None, &[1 << 20, 3]), (385, vec![2730, 3]));
-        assert_eq!(boxes(Some(vec![1, 2]), &[1 << 20, 2]), (256, vec![4096, 1]));
+        assert_eq!(boxes(Some(vec![1, 2]), &[1 << 20, 2]), (1024, vec![1024, 1]));
     }
 }

@@ -33,7 +33,9 @@ pub fn fold_stored<T: Element>(
     let steps = run.len() / (STREAMS * ROW);
     for step in 0..steps {
         for (stream, branches) in branches.iter_mut().enumerate() {
-            branches[lane] = fold_eight(&run[(stream * steps + step) * ROW + lane * BRANCH..][..BRANCH], op);
+            // The row is cut first, so that its bounds are checked once for all lanes.
+            let row = &run[(stream * steps + step) * ROW..][..ROW];
+            branches[lane] = fold_eight(&row[lane * BRANCH..][..BRANCH], op);
         }
         barrier();
         if lane == 0 {
