@@ -138,7 +138,7 @@ impl Chooser<'_> {
         let version = self.version(region, lanes, true);
         let must_report =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { .. }) && !version.shapes.may_restart(stmt);
-        (!ir::contains(region, &must_report)).then_some(version)
+        (!ka_ir::contains(region, &must_report)).then_some(version)
     }
 
     fn versions(&self, label: Label, region: &[Stmt]) -> Versions {
@@ -146,7 +146,7 @@ impl Chooser<'_> {
         let trial = self.version(region, lanes, true);
         let estimate = Estimate::of(self.split, region, &trial.shapes, lanes);
         let has_subgroups =
-            ir::contains(region, &|stmt| matches!(ir::op_of(&self.split.kernel, stmt), Some(Op::Subgroup(..))));
+            ka_ir::contains(region, &|stmt| matches!(ir::op_of(&self.split.kernel, stmt), Some(Op::Subgroup(..))));
         let registers = if has_subgroups { 1 } else { estimate.registers_in_flight(self.private_bytes) };
         let wide = self.within_row(lanes * registers);
         let (fast, lanes) = if lanes == 1 || (estimate.prefers_scalars() && !has_subgroups) {

@@ -1,7 +1,6 @@
 //! Says what will be slow, by the user's line.
 
 use crate::bounds::Bounds;
-use crate::ir;
 use crate::lanes::Shape;
 use crate::plan::{Plan, Version};
 use ka_core::backend::Warning;
@@ -21,7 +20,7 @@ pub fn warnings(plan: &Plan<'_>) -> BTreeSet<Warning> {
     let kernel = &plan.split.kernel;
     let mut warnings = BTreeSet::new();
     walk(&kernel.body, &mut |stmt| {
-        if let Some(versions) = ir::label_of(stmt).and_then(|label| plan.regions.get(&label)) {
+        if let Some(versions) = stmt.kind.label().and_then(|label| plan.regions.get(&label)) {
             let version = versions.fast.as_ref().unwrap_or(&versions.trial);
             let mut report = Report { kernel, bounds: &plan.split.bounds, version, warnings: &mut warnings };
             if versions.is_scalar() {
@@ -59,7 +58,7 @@ impl Report<'_> {
                 Op::Load(from) if self.is_scattered(from) => Some(GATHER),
                 Op::Atomic(..) => Some(ATOMIC),
                 ref op @ Op::Native(..) if op.has_effect() => Some(NATIVE),
-                Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) if !ir::is_pure(self.kernel, value) => {
+                Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) if !self.kernel.is_speculable(value) => {
                     let is_short = self.bounds.low_type(self.kernel, value).is_some();
                     (self.kernel.ty(value).size() == 8 && !is_short).then_some(DIVISION)
                 }

@@ -26,7 +26,7 @@ pub fn combine(split: &mut Split, axis: u8, label: Label, body: &Block) -> Optio
     walk(body, &mut |_| statements += 1);
     let row = axis.checked_sub(1).filter(|_| axis + 1 == kernel.rank)?;
     let is_tall = kernel.group.as_ref().is_none_or(|group| group[usize::from(row)] as usize >= ROWS);
-    if !is_tall || statements > MAX_STATEMENTS || !ir::contains(body, &ir::is_loop) {
+    if !is_tall || statements > MAX_STATEMENTS || !ka_ir::contains(body, &ir::is_loop) {
         return None;
     }
     let region = [Stmt { kind: StmtKind::Block { label, body: body.clone() }, at: body[0].at }];
@@ -38,7 +38,8 @@ pub fn combine(split: &mut Split, axis: u8, label: Label, body: &Block) -> Optio
     let by_data = Dependents::of(kernel, &region, |op| matches!(op, Op::Load(_) | Op::Get(_)));
 
     let is_shared_load = |stmt: &Stmt| matches!(ir::op_of(kernel, stmt), Some(Op::Load(at)) if by_column.has(at.index) && !by_row.has(at.index));
-    let gains = |stmt: &Stmt| ir::is_loop(stmt) && stmt.kind.blocks().any(|body| ir::contains(body, &is_shared_load));
+    let gains =
+        |stmt: &Stmt| ir::is_loop(stmt) && stmt.kind.blocks().any(|body| ka_ir::contains(body, &is_shared_load));
     let is_obstacle = |stmt: &Stmt| match stmt.kind {
         StmtKind::If { condition, .. } => by_row.has(condition) && by_data.has(condition),
         StmtKind::For { start, end, .. } => by_row.has(start) || by_row.has(end),
@@ -52,7 +53,7 @@ pub fn combine(split: &mut Split, axis: u8, label: Label, body: &Block) -> Optio
             ir::op_of(kernel, stmt).is_some_and(Op::has_effect) || ir::memory_of(kernel, stmt).is_some_and(is_array)
         }
     };
-    if !ir::contains(&region, &gains) || ir::contains(&region, &is_obstacle) {
+    if !ka_ir::contains(&region, &gains) || ka_ir::contains(&region, &is_obstacle) {
         return None;
     }
     let mut b = Builder::new(kernel);
@@ -74,7 +75,7 @@ impl Dependents {
         let mut this = Self::default();
         walk(region, &mut |stmt| {
             let mut note = |value| this.values.extend(is_source(kernel.op(value)).then_some(value));
-            ir::for_each_use(kernel, stmt, &mut note);
+            kernel.for_each_use(&stmt.kind, &mut note);
             if let StmtKind::Let(value) = stmt.kind {
                 note(value);
             }
@@ -102,7 +103,7 @@ impl Dependents {
             (StmtKind::Set(var, _), _) | (_, Some(Op::Get(var))) => self.vars.contains(var),
             _ => false,
         };
-        ir::for_each_use(kernel, stmt, |value| affects |= self.has(value));
+        kernel.for_each_use(&stmt.kind, |value| affects |= self.has(value));
         affects
     }
 }

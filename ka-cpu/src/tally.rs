@@ -46,7 +46,7 @@ impl Tally {
 pub fn add_tallies(kernel: &mut Kernel) -> BTreeMap<Memory, Tally> {
     let (mut used, mut has_fence) = (FxHashSet::default(), false);
     walk(&kernel.body, &mut |stmt| {
-        ir::for_each_use(kernel, stmt, |value| _ = used.insert(value));
+        kernel.for_each_use(&stmt.kind, |value| _ = used.insert(value));
         has_fence |= stmt.kind == StmtKind::Fence;
     });
     // For each memory, the one update that all of its accesses are.

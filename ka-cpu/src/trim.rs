@@ -1,6 +1,5 @@
 //! Finds regions in which only the first items of a row do anything, as in `if l < step { .. }`.
 
-use crate::ir;
 use ka_ir::{Builtin, CompareOp, Kernel, Op, Stmt, StmtKind, Value};
 
 /// The items of a row from `bound` on do nothing, or those past it if `is_inclusive`.
@@ -24,7 +23,7 @@ impl Trim {
             && otherwise.is_empty()
             && *kernel.op(index) == Op::Builtin(Builtin::LocalIndex(axis))
             && !matches!(kernel.op(bound), Op::Builtin(_))
-            && !ir::contains(before, &has_effect);
+            && !ka_ir::contains(before, &has_effect);
         applies.then_some(Self { bound, is_inclusive: op != CompareOp::Lt })
     }
 }

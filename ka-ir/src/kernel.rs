@@ -1,6 +1,6 @@
 //! A kernel, and the things that it declares.
 
-use crate::{Arena, Block, Constant, FaultSite, Handle, LabelDef, Location, Op, StmtKind, Type};
+use crate::{Arena, BinaryOp, Block, Constant, FaultSite, Handle, LabelDef, Location, Op, StmtKind, Type};
 use std::sync::Arc;
 
 /// The most dimensions that a range has.
@@ -64,6 +64,26 @@ impl Kernel {
     /// Whether the statement itself is an exchange within a subgroup.
     pub fn is_exchange(&self, stmt: &StmtKind) -> bool {
         matches!(*stmt, StmtKind::Let(value) if self.op(value).is_exchange())
+    }
+
+    /// Whether the value depends on its operands alone, and may be computed for any operands.
+    pub fn is_speculable(&self, value: Value) -> bool {
+        match *self.op(value) {
+            ref op if op.is_pure_native() => true,
+            Op::Get(_) | Op::Load(_) | Op::Atomic(..) | Op::Native(..) | Op::LoopIndex => false,
+            Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if self.ty(value).is_integer() => {
+                self.constant(divisor).is_some_and(|divisor| divisor.as_int() > 0)
+            }
+            ref op => !op.is_exchange(),
+        }
+    }
+
+    /// Visits the values that the statement itself uses, which for a `Let` are its operation's.
+    pub fn for_each_use(&self, stmt: &StmtKind, visit: impl FnMut(Value)) {
+        match *stmt {
+            StmtKind::Let(value) => self.op(value).for_each_operand(visit),
+            _ => stmt.for_each_operand(visit),
+        }
     }
 
     /// Declares a value. Unless it is ambient, the caller places its `Let`.

@@ -41,6 +41,6 @@ pub use kernel::{
     Var, VarDef,
 };
 pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, PURE_NATIVE, SubgroupOp, UnaryOp};
-pub use stmt::{Block, Label, LabelDef, Location, Stmt, StmtKind, walk, walk_mut};
+pub use stmt::{Block, Label, LabelDef, Location, Stmt, StmtKind, contains, ends_in_jump, walk, walk_mut};
 pub use types::Type;
 pub use validate::{ValidationError, validate};

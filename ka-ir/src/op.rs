@@ -2,7 +2,7 @@
 
 use crate::{Constant, Memory, Param, Value, Var};
 
-/// Starts the name of an [`Op::Native`] that depends on its operands alone, and has no effect.
+/// Starts the name of an [`Op::Native`] that depends on its operands alone, takes any, and has no effect.
 pub const PURE_NATIVE: &str = "ka_pure_";
 
 /// How a value is computed. Operands of one operation have one type, which is the result's too,

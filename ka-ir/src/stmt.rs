@@ -119,10 +119,28 @@ impl StmtKind {
         blocks!(self)
     }
 
+    /// The label of a `Block`, `Loop` or `For`.
+    pub fn label(&self) -> Option<Label> {
+        match *self {
+            Self::Block { label, .. } | Self::Loop { label, .. } | Self::For { label, .. } => Some(label),
+            _ => None,
+        }
+    }
+
     /// Whether it is `Break`, `Continue` or `Return`, which end their block.
     pub fn is_jump(&self) -> bool {
         matches!(self, Self::Break(_) | Self::Continue(_) | Self::Return)
     }
+}
+
+/// Whether the block's last statement is a jump.
+pub fn ends_in_jump(block: &[Stmt]) -> bool {
+    block.last().is_some_and(|stmt| stmt.kind.is_jump())
+}
+
+/// Whether a statement at any depth passes the test.
+pub fn contains(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
+    block.iter().any(|stmt| test(stmt) || stmt.kind.blocks().any(|inner| contains(inner, test)))
 }
 
 /// Visits every statement, each before those inside it.

@@ -4,7 +4,6 @@ use super::Writer;
 use super::code::put;
 use super::halves::half_conversion;
 use super::value::literal;
-use crate::ir;
 use ka_ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value, c};
 
 impl Writer<'_> {
@@ -18,7 +17,7 @@ impl Writer<'_> {
                 self.unary(op, ty, &a)
             }
             Op::Binary(BinaryOp::Rem, a, b) if ty.is_float() => self.float_remainder(ty, a, b),
-            Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b) if !ir::is_pure(self.kernel, value) => {
+            Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b) if !self.kernel.is_speculable(value) => {
                 self.divide(op, ty, a, b)
             }
             Op::Binary(op, a, b) => {

@@ -7,7 +7,7 @@ use super::code::put;
 use super::interleave::Part;
 use crate::ir::{self, StmtId};
 use crate::lanes::Shape;
-use ka_ir::{Label, Op, Space, Stmt, StmtKind, Value, c};
+use ka_ir::{Label, Op, Space, Stmt, StmtKind, Value, c, ends_in_jump};
 use rustc_hash::FxHashSet;
 
 /// The most statements that a loop is unrolled into.
@@ -252,7 +252,7 @@ impl<'a> Writer<'a> {
 
     /// Whether a loop may be waiting for another work-item, which may have faulted.
     fn may_wait_on_others(&self, body: &[Stmt]) -> bool {
-        ir::contains(body, &|stmt| {
+        ka_ir::contains(body, &|stmt| {
             matches!(ir::op_of(self.kernel, stmt), Some(Op::Atomic(_, at, _))
                 if matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. })
                     && !self.plan.split.tallies.contains_key(&at.memory))
@@ -260,15 +260,11 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn ends_in_jump(block: &[Stmt]) -> bool {
-    block.last().is_some_and(|last| last.kind.is_jump())
-}
-
 pub fn jumps_out(block: &[Stmt]) -> bool {
     let (mut inside, mut jumps_out) = (FxHashSet::default(), false);
     ka_ir::walk(block, &mut |stmt| match stmt.kind {
         StmtKind::Break(label) | StmtKind::Continue(label) => jumps_out |= !inside.contains(&label),
-        _ => inside.extend(ir::label_of(stmt)),
+        _ => inside.extend(stmt.kind.label()),
     });
     jumps_out
 }

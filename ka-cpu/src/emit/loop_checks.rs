@@ -17,10 +17,10 @@ const MAX_DEPTH: u32 = 6;
 impl<'a> Writer<'a> {
     pub fn counted_loop(&mut self, label: Label, counter: Counter, body: &'a [Stmt]) {
         let write = |this: &mut Self| this.repeat(label, Some(counter), body);
-        let has_exit = ir::contains(body, &|stmt| stmt.kind == StmtKind::Break(label));
+        let has_exit = ka_ir::contains(body, &|stmt| stmt.kind == StmtKind::Break(label));
         let may_restart =
             !has_exit && unskipped_checks(body).next().is_some_and(|check| self.shapes.may_restart(check));
-        let is_innermost = !ir::contains(body, &|stmt| ir::is_loop(stmt) || stmt.kind == StmtKind::Barrier);
+        let is_innermost = !ka_ir::contains(body, &|stmt| ir::is_loop(stmt) || stmt.kind == StmtKind::Barrier);
         let is_in_step = [counter.start, counter.end].iter().all(|&it| self.shapes.value(it) == Shape::Uniform);
         if !is_in_step || !(may_restart || (is_innermost && self.may_double(body))) {
             return write(self);

@@ -53,7 +53,7 @@ pub fn analyse(context: &Context<'_>, body: &[Stmt], guessing: Guessing) -> Shap
         StmtKind::Store(to, _) => !flow.may_write_twice(to.memory),
         _ => ir::op_of(kernel, stmt).is_some_and(Op::has_effect),
     };
-    let is_repeatable = !ir::contains(body, &is_final);
+    let is_repeatable = !ka_ir::contains(body, &is_final);
     Shapes { is_repeatable, ..flow.shapes }
 }
 
@@ -74,7 +74,7 @@ impl Uses {
         walk(body, &mut |stmt| {
             match &stmt.kind {
                 StmtKind::Check { values, .. } => uses.beyond_checks.extend(values),
-                _ => ir::for_each_use(kernel, stmt, |value| _ = uses.beyond_checks.insert(value)),
+                _ => kernel.for_each_use(&stmt.kind, |value| _ = uses.beyond_checks.insert(value)),
             }
             match stmt.kind {
                 StmtKind::Let(value) => {
@@ -138,7 +138,7 @@ impl Flow<'_> {
 
     fn block(&mut self, block: &[Stmt], mut position: Position) {
         for stmt in block {
-            ir::for_each_use(self.kernel, stmt, |value| {
+            self.kernel.for_each_use(&stmt.kind, |value| {
                 if let Op::Builtin(_) = self.kernel.op(value) {
                     self.shapes.values.insert(value, self.rules().proved(value));
                 }

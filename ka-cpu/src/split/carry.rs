@@ -92,7 +92,7 @@ impl Values<'_> {
     }
 
     fn cost(&self, kernel: &Kernel, value: Value) -> u32 {
-        let is_cheap = ir::is_pure(kernel, value) && !kernel.ty(value).is_float();
+        let is_cheap = kernel.is_speculable(value) && !kernel.ty(value).is_float();
         let mut cost = if is_cheap { 1 } else { u32::MAX };
         kernel.op(value).for_each_operand(|operand| {
             cost = cost.saturating_add(self.origins.get(&operand).map_or(0, |origin| origin.1));

@@ -60,7 +60,7 @@ impl Cutter<'_> {
                 continue;
             }
             let may_go_first = match stmt.kind {
-                StmtKind::Let(value) => ir::is_pure(self.kernel, value) || matches!(self.kernel.op(value), Op::Get(_)),
+                StmtKind::Let(value) => self.kernel.is_speculable(value) || matches!(self.kernel.op(value), Op::Get(_)),
                 StmtKind::Set(var, _) => !region.reads.contains(&var),
                 _ => false,
             };
@@ -98,7 +98,7 @@ impl Cutter<'_> {
         if let Op::Get(var) = *self.kernel.op(value) {
             return self.skeleton.state.contains(&Source::Var(var));
         }
-        let mut is_same = ir::is_pure(self.kernel, value);
+        let mut is_same = self.kernel.is_speculable(value);
         self.kernel.op(value).for_each_operand(|operand| {
             is_same &= match self.kernel.op(operand) {
                 Op::Builtin(Builtin::GlobalIndex(_) | Builtin::LocalIndex(_)) => false,

@@ -89,7 +89,7 @@ impl Exits<'_> {
         let rest = self.split.kernel.labels.push(LabelDef);
         let mut region = Region { label, rest, free, inner_labels: FxHashSet::default(), counts_returns: false };
         self.replace_exits(body, &mut region);
-        let leaves = |stmt: &Stmt| ir::contains(std::slice::from_ref(stmt), &|s| s.kind == StmtKind::Break(rest));
+        let leaves = |stmt: &Stmt| ka_ir::contains(std::slice::from_ref(stmt), &|s| s.kind == StmtKind::Break(rest));
         if let Some(first) = body.iter().position(leaves) {
             let at = body[first].at;
             let tail = body.split_off(first);
@@ -109,7 +109,7 @@ impl Exits<'_> {
 
     fn replace_exits(&mut self, block: &mut Block, region: &mut Region<'_>) {
         for stmt in block.iter_mut() {
-            region.inner_labels.extend(ir::label_of(stmt));
+            region.inner_labels.extend(stmt.kind.label());
             stmt.kind.blocks_mut().for_each(|inner| self.replace_exits(inner, region));
         }
         let Some(exit) = block.last_mut() else { return };

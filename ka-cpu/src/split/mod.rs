@@ -69,7 +69,7 @@ impl Split {
             visit: &mut impl FnMut(&mut Split, Label, &mut Block, Option<Label>),
         ) {
             for stmt in block {
-                let in_loop = ir::label_of(stmt).filter(|_| ir::is_loop(stmt)).or(in_loop);
+                let in_loop = stmt.kind.label().filter(|_| ir::is_loop(stmt)).or(in_loop);
                 match &mut stmt.kind {
                     StmtKind::Block { label, body } if split.regions.contains(label) => {
                         visit(split, *label, body, in_loop);

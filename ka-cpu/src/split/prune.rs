@@ -1,7 +1,6 @@
 //! Removes what a region computed only for later regions, which now compute it themselves.
 
 use super::Split;
-use crate::ir;
 use ka_ir::{Block, StmtKind, walk};
 use rustc_hash::FxHashSet;
 
@@ -16,7 +15,7 @@ pub fn unused_values(split: &mut Split) {
                 continue;
             }
             walk(std::slice::from_ref(&stmt), &mut |inner| {
-                ir::for_each_use(&split.kernel, inner, |value| _ = used.insert(value));
+                split.kernel.for_each_use(&inner.kind, |value| _ = used.insert(value));
             });
             kept.push(stmt);
         }

@@ -67,7 +67,7 @@ impl Skeleton {
                     pending.extend(index.writers.get(&source).into_iter().flatten());
                 }
             };
-            ir::for_each_use(kernel, stmt, |value| need(Source::Value(value)));
+            kernel.for_each_use(&stmt.kind, |value| need(Source::Value(value)));
             match stmt.kind {
                 StmtKind::Let(value) => match *kernel.op(value) {
                     Op::Get(var) => need(Source::Var(var)),

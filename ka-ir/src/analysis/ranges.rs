@@ -2,7 +2,7 @@
 
 use super::facts::ambient_range;
 use super::{Facts, Interval};
-use crate::{Kernel, Op, Stmt, StmtKind, Value, Var};
+use crate::{Kernel, Op, Stmt, StmtKind, Value, Var, ends_in_jump};
 
 /// The walks in which the ranges of variables must settle, or else nothing is assumed of them.
 const MAX_WALKS: usize = 6;
@@ -104,7 +104,7 @@ impl Walk<'_> {
                 self.scope(then, |this| this.facts.assume(kernel, condition, true));
                 self.scope(otherwise, |this| this.facts.assume(kernel, condition, false));
                 for (arm, holds) in [(then, false), (otherwise, true)] {
-                    if arm.last().is_some_and(|stmt| stmt.kind.is_jump()) {
+                    if ends_in_jump(arm) {
                         self.facts.assume(kernel, condition, holds);
                     }
                 }

@@ -2,7 +2,7 @@
 
 use crate::{BinaryOp, Builtin, CompareOp, Kernel, MAX_SUBGROUP_SIZE, Op, SubgroupOp, Value};
 
-/// How many operations are followed from a value to an index. The limit keeps the time linear.
+/// How many sums are followed from a value to an index. The limit keeps the time linear.
 const MAX_STEPS: usize = 8;
 
 pub(super) struct Alignment<'k> {
@@ -44,6 +44,7 @@ impl<'k> Alignment<'k> {
         let is_row = |d: u8| usize::from(d) + 1 == self.group.len();
         let fills_rows = self.group.last()?.is_multiple_of(self.size);
         for _ in 0..MAX_STEPS {
+            value = self.before_casts(value);
             value = match *self.kernel.op(value) {
                 _ if !self.kernel.ty(value).is_unsigned() => return None,
                 Op::Subgroup(SubgroupOp::Lane, _) => return Some(starts),
@@ -51,7 +52,6 @@ impl<'k> Alignment<'k> {
                 Op::Builtin(Builtin::LocalIndex(d) | Builtin::GlobalIndex(d)) if is_row(d) && fills_rows => {
                     return Some(starts);
                 }
-                Op::Cast(a) => a,
                 Op::Binary(BinaryOp::Add, a, b) => {
                     let (start, rest) = [(a, b), (b, a)].into_iter().find(|&(start, _)| self.is_multiple(start))?;
                     starts.push(start);
@@ -63,9 +63,20 @@ impl<'k> Alignment<'k> {
         None
     }
 
+    /// Looks through casts between unsigned integers, which keep the bits that tell lanes apart.
+    fn before_casts(&self, mut value: Value) -> Value {
+        while let Op::Cast(from) = *self.kernel.op(value)
+            && [from, value].into_iter().all(|value| self.kernel.ty(value).is_unsigned())
+        {
+            value = from;
+        }
+        value
+    }
+
     /// Whether the value is sure to be a multiple of the size.
     fn is_multiple(&self, value: Value) -> bool {
         let known = |value| self.kernel.constant(value).map(|constant| constant.bits());
+        let value = self.before_casts(value);
         let factor = match *self.kernel.op(value) {
             Op::Binary(BinaryOp::Mul, a, b) => known(a).or(known(b)),
             Op::Binary(BinaryOp::Shl, a, by) => known(by).map(|by| 1 << (by % u64::from(self.kernel.ty(a).bits()))),

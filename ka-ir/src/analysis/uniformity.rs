@@ -2,7 +2,7 @@
 
 use super::subgroups::Alignment;
 use crate::graph::{Graph, Node};
-use crate::{Builtin, Kernel, Label, Location, Memory, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, walk};
+use crate::{Builtin, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, walk};
 
 /// Which values, variables and control flow are the same across a group, or across each subgroup.
 ///
@@ -57,11 +57,6 @@ impl Uniformity {
     /// in uniform control flow.
     pub fn is_uniform_var(&self, var: Var) -> bool {
         !self.varies[self.nodes.vars + var.index()]
-    }
-
-    /// Whether every item sees the same contents. Only a private memory may fail to be so.
-    pub fn is_uniform_memory(&self, memory: Memory) -> bool {
-        !self.varies[self.nodes.memories + memory.index()]
     }
 
     /// Whether each `Break` and `Continue` that names the label is in uniform control flow.

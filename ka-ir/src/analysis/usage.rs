@@ -89,11 +89,10 @@ impl Usage {
     }
 
     fn stmt(&mut self, kernel: &Kernel, stmt: &Stmt) {
-        stmt.kind.for_each_operand(|value| self.value(kernel, value, stmt.at));
+        kernel.for_each_use(&stmt.kind, |value| self.value(kernel, value, stmt.at));
         match stmt.kind {
             StmtKind::Let(value) => {
                 self.value(kernel, value, stmt.at);
-                kernel.op(value).for_each_operand(|operand| self.value(kernel, operand, stmt.at));
                 match *kernel.op(value) {
                     Op::Load(address) => self.read[address.memory.index()] = true,
                     Op::Atomic(op, address, _) => {

@@ -3,9 +3,10 @@
 //! `loop { if i >= n { break } ..; i += 1 }` becomes a `For`. In a `For`, another variable that moves by a
 //! constant on each trip is computed from the index.
 
-use super::edit::{Copier, contains, ends_in_jump, rewrite, with_body};
+use super::edit::{Copier, items_meet, rewrite, with_body};
 use crate::{
-    BinaryOp, Block, Builder, CompareOp, Kernel, Label, LabelDef, Op, Stmt, StmtKind, Value, Var, walk, walk_mut,
+    BinaryOp, Block, Builder, CompareOp, Kernel, Label, LabelDef, Op, Stmt, StmtKind, Value, Var, contains,
+    ends_in_jump, walk, walk_mut,
 };
 use rustc_hash::FxHashMap;
 
@@ -16,12 +17,13 @@ const MAX_COPIED: usize = 32;
 pub fn run(kernel: &mut Kernel) -> bool {
     let mut changed = false;
     with_body(kernel, |kernel, body| {
+        let items_meet = items_meet(kernel, body);
         rewrite(body, &mut |mut stmt, out| {
             let mut builder = Builder::new(kernel);
             builder.at = stmt.at;
             match &mut stmt.kind {
                 StmtKind::Loop { label, body } => {
-                    if let Some(body) = count(builder, *label, body) {
+                    if let Some(body) = count(builder, *label, body, items_meet) {
                         stmt.kind = StmtKind::Block { label: *label, body };
                         changed = true;
                     }
@@ -54,7 +56,8 @@ fn counters(kernel: &Kernel, label: Label, body: &[Stmt]) -> Vec<Counter> {
         }
     });
     let (mut reads, mut counters) = (FxHashMap::default(), Vec::new());
-    let may_continue = |stmt: &Stmt| contains(std::slice::from_ref(stmt), &|kind| *kind == StmtKind::Continue(label));
+    let may_continue =
+        |stmt: &Stmt| contains(std::slice::from_ref(stmt), &|inner| inner.kind == StmtKind::Continue(label));
     for stmt in body.iter().take_while(|stmt| !may_continue(stmt)) {
         match stmt.kind {
             StmtKind::Let(value) => {
@@ -78,7 +81,7 @@ fn counters(kernel: &Kernel, label: Label, body: &[Stmt]) -> Vec<Counter> {
 }
 
 /// The `For` and what follows its last trip, for a `Block` that has the loop's label.
-fn count(mut builder: Builder<'_>, label: Label, body: &mut Block) -> Option<Block> {
+fn count(mut builder: Builder<'_>, label: Label, body: &mut Block, items_meet: bool) -> Option<Block> {
     let kernel = &mut *builder.kernel;
     let test = body.iter().position(|stmt| !matches!(stmt.kind, StmtKind::Let(_)))?;
     let StmtKind::If { condition, then: exit, otherwise } = &body[test].kind else { return None };
@@ -88,6 +91,10 @@ fn count(mut builder: Builder<'_>, label: Label, body: &mut Block) -> Option<Blo
     if !(otherwise.is_empty() && ends_in_jump(exit) && exit.iter().all(is_simple) && is_invariant)
         || test + exit.len() > MAX_COPIED
     {
+        return None;
+    }
+    // Items that return cause no divergence, but those that leave a `For` on different trips do.
+    if items_meet && exit.last()?.kind == StmtKind::Return {
         return None;
     }
     let counter = counters(kernel, label, body).into_iter().find(|counter| counter.read == index)?;

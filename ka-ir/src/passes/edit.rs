@@ -1,6 +1,6 @@
 //! Small tools that passes share.
 
-use crate::{BinaryOp, Block, Kernel, Label, LabelDef, Op, Stmt, StmtKind, Value, walk};
+use crate::{BinaryOp, Block, Kernel, Label, LabelDef, Op, Stmt, StmtKind, UnaryOp, Value, contains, walk, walk_mut};
 use rustc_hash::FxHashMap;
 
 /// Hands the body to `edit` apart from the kernel, so that both can change.
@@ -11,7 +11,7 @@ pub fn with_body<T>(kernel: &mut Kernel, edit: impl FnOnce(&mut Kernel, &mut Blo
     result
 }
 
-/// Replaces each statement, after those inside it, with what `rewrite` adds to the new block.
+/// Replaces each statement, after those inside it, with what `rewrite_stmt` adds to the new block.
 pub fn rewrite(block: &mut Block, rewrite_stmt: &mut impl FnMut(Stmt, &mut Block)) {
     let stmts = std::mem::replace(block, Block::with_capacity(block.len()));
     for mut stmt in stmts {
@@ -27,33 +27,14 @@ pub fn size(block: &[Stmt]) -> usize {
     size
 }
 
-/// Whether a statement at any depth passes the test.
-pub fn contains(block: &[Stmt], test: &impl Fn(&StmtKind) -> bool) -> bool {
-    block.iter().any(|stmt| test(&stmt.kind) || stmt.kind.blocks().any(|inner| contains(inner, test)))
-}
-
-pub fn ends_in_jump(block: &[Stmt]) -> bool {
-    block.last().is_some_and(|stmt| stmt.kind.is_jump())
-}
-
 /// Visits every use of a value, at every depth.
 pub fn for_each_use(kernel: &Kernel, block: &[Stmt], visit: &mut impl FnMut(Value)) {
-    walk(block, &mut |stmt| match stmt.kind {
-        StmtKind::Let(value) => kernel.op(value).for_each_operand(&mut *visit),
-        ref kind => kind.for_each_operand(&mut *visit),
-    });
+    walk(block, &mut |stmt| kernel.for_each_use(&stmt.kind, &mut *visit));
 }
 
-/// Whether the value depends on its operands alone, and may be computed for any operands.
-pub fn is_speculable(kernel: &Kernel, value: Value) -> bool {
-    match *kernel.op(value) {
-        Op::Get(_) | Op::Load(_) | Op::Atomic(..) | Op::Native(..) | Op::LoopIndex => false,
-        ref op if op.is_exchange() => false,
-        Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if kernel.ty(value).is_integer() => {
-            kernel.constant(divisor).is_some_and(|divisor| divisor.as_int() > 0)
-        }
-        _ => true,
-    }
+/// Whether the block has a barrier or an exchange, whose control flow must stay uniform.
+pub fn items_meet(kernel: &Kernel, block: &[Stmt]) -> bool {
+    contains(block, &|stmt| stmt.kind == StmtKind::Barrier || kernel.is_exchange(&stmt.kind))
 }
 
 /// Whether the value takes many times as long as an addition, so that it is worth a branch to skip it.
@@ -62,7 +43,7 @@ pub fn is_slow(kernel: &Kernel, value: Value) -> bool {
         Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) => {
             kernel.ty(value).is_float() || kernel.constant(divisor).is_none()
         }
-        Op::Math(..) | Op::Unary(crate::UnaryOp::Sqrt, _) => true,
+        Op::Math(..) | Op::Native(..) | Op::Unary(UnaryOp::Sqrt, _) => true,
         _ => false,
     }
 }
@@ -78,7 +59,7 @@ pub struct Copier {
 impl Copier {
     pub fn copy(&mut self, kernel: &mut Kernel, block: &[Stmt]) -> Block {
         let mut copy = block.to_vec();
-        crate::walk_mut(&mut copy, &mut |stmt| self.rename(kernel, &mut stmt.kind));
+        walk_mut(&mut copy, &mut |stmt| self.rename(kernel, &mut stmt.kind));
         copy
     }
 

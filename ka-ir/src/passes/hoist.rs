@@ -1,6 +1,6 @@
 //! Moves values that are the same on every trip out of loops, and the checks that a loop starts with.
 
-use super::edit::{is_slow, is_speculable, with_body};
+use super::edit::{is_slow, with_body};
 use crate::{Block, Builder, CompareOp, Kernel, Stmt, StmtKind, Value};
 
 pub fn run(kernel: &mut Kernel) {
@@ -26,7 +26,7 @@ impl Hoister<'_> {
                 &mut StmtKind::Let(value) => {
                     let mut target = if is_slow(self.kernel, value) { branch_level } else { 0 };
                     self.kernel.op(value).for_each_operand(|operand| target = target.max(self.levels[operand.index()]));
-                    self.levels[value.index()] = if is_speculable(self.kernel, value) { target } else { level };
+                    self.levels[value.index()] = if self.kernel.is_speculable(value) { target } else { level };
                     if let Some(before_loop) = self.hoisted.get_mut(self.levels[value.index()]) {
                         before_loop.push(stmt);
                         continue;
@@ -62,7 +62,10 @@ impl Hoister<'_> {
     fn take_first_checks(&self, body: &mut Block) -> Block {
         let is_invariant =
             |value: Value| self.levels.get(value.index()).is_some_and(|&level| level <= self.hoisted.len());
-        let can_move = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Check { holds, values, .. } if values.iter().chain([holds]).all(|v| is_invariant(*v)));
+        let can_move = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Check { holds, values, .. } => values.iter().chain([holds]).all(|value| is_invariant(*value)),
+            _ => false,
+        };
         let is_silent = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(value) if !self.kernel.op(value).has_effect());
         let first = body.iter().take_while(|stmt| can_move(stmt) || is_silent(stmt)).count();
         body.extract_if(..first, |stmt| can_move(stmt)).collect()

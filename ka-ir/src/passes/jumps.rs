@@ -2,8 +2,8 @@
 //!
 //! `if c { a; break } b`, at the end of the block that the break leaves, becomes `if c { a } else { b }`.
 
-use super::edit::{ends_in_jump, with_body};
-use crate::{Block, Kernel, Label, Stmt, StmtKind, walk};
+use super::edit::with_body;
+use crate::{Block, Kernel, Label, Stmt, StmtKind, ends_in_jump, walk};
 use rustc_hash::FxHashMap;
 
 /// Past these, nesting would read worse than the jumps do, and could overwhelm a vendor's parser.

@@ -13,6 +13,7 @@ mod lockstep;
 mod narrow;
 mod proof;
 mod select;
+mod shared_bools;
 mod simplify;
 mod subgroups;
 mod thread;
@@ -37,6 +38,7 @@ const UNROLLING_BUDGET: usize = 16_384;
 /// Runs the passes that suit every device. If the kernel's group is set, no `GroupShape` is left.
 pub fn optimise(kernel: &mut Kernel) {
     let mut budget = UNROLLING_BUDGET;
+    shared_bools::run(kernel);
     clean_up(kernel, None);
     for _ in 0..MAX_ROUNDS {
         let restructured = select::run(kernel, Branches::Logical)

@@ -1,7 +1,7 @@
 //! Turns small branches that only set variables into selects, and `if a { if b { jump } }` into one test.
 
-use super::edit::{ends_in_jump, is_slow, is_speculable, rewrite, with_body};
-use crate::{BinaryOp, Block, Builder, Kernel, Op, Stmt, StmtKind, Type, Value, Var};
+use super::edit::{is_slow, rewrite, with_body};
+use crate::{BinaryOp, Block, Builder, Kernel, Op, Stmt, StmtKind, Type, Value, Var, ends_in_jump};
 
 /// The most statements in the two arms together.
 const MAX_STMTS: usize = 12;
@@ -53,8 +53,13 @@ pub fn run(kernel: &mut Kernel, branches: Branches) -> bool {
 /// Whether the arm only computes a cheap condition, and leaves if that holds.
 fn is_nested_guard(kernel: &Kernel, arm: &[Stmt]) -> bool {
     let [before @ .., Stmt { kind: StmtKind::If { then, otherwise, .. }, .. }] = arm else { return false };
-    let is_cheap = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(value) if is_speculable(kernel, value) && !is_slow(kernel, value));
-    ends_in_jump(then) && otherwise.is_empty() && arm.len() <= MAX_STMTS && before.iter().all(is_cheap)
+    let can_run_anyway = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(value) if is_cheap(kernel, value));
+    ends_in_jump(then) && otherwise.is_empty() && arm.len() <= MAX_STMTS && before.iter().all(can_run_anyway)
+}
+
+/// Whether items that have no need of the value may as well compute it.
+fn is_cheap(kernel: &Kernel, value: Value) -> bool {
+    kernel.is_speculable(value) && !is_slow(kernel, value)
 }
 
 fn suits(kernel: &Kernel, arm: &[Stmt], branches: Branches) -> bool {
@@ -64,7 +69,7 @@ fn suits(kernel: &Kernel, arm: &[Stmt], branches: Branches) -> bool {
             Op::Get(var) => {
                 !arm[..position].iter().any(|stmt| matches!(stmt.kind, StmtKind::Set(set, _) if set == var))
             }
-            _ => is_speculable(kernel, value) && !is_slow(kernel, value),
+            _ => is_cheap(kernel, value),
         },
         _ => false,
     })

@@ -1,9 +1,9 @@
 //! Jump threading: where a branch sets a tag that the next statement tests, the test's arms move into
 //! the branch. This is what dissolves an `Option` from `next()`, or a `?`.
 
-use super::edit::{Copier, contains, ends_in_jump, for_each_use, size, with_body};
+use super::edit::{Copier, for_each_use, size, with_body};
 use crate::analysis::Uniformity;
-use crate::{Block, Constant, Kernel, Label, Op, Stmt, StmtKind, Value, Var, eval};
+use crate::{Block, Constant, Kernel, Label, Op, Stmt, StmtKind, Value, Var, contains, ends_in_jump, eval};
 
 /// The most statements between the branch and the test.
 const MAX_BETWEEN: usize = 24;
@@ -14,8 +14,8 @@ const MAX_GROWTH: usize = 8;
 
 /// Says whether it changed anything.
 pub fn run(kernel: &mut Kernel) -> bool {
-    let has_barriers = contains(&kernel.body, &|kind| matches!(kind, StmtKind::Barrier));
-    let has_exchanges = contains(&kernel.body, &|kind| kernel.is_exchange(kind));
+    let has_barriers = contains(&kernel.body, &|stmt| stmt.kind == StmtKind::Barrier);
+    let has_exchanges = contains(&kernel.body, &|stmt| kernel.is_exchange(&stmt.kind));
     let uniformity =
         [has_barriers.then(|| Uniformity::of(kernel)), has_exchanges.then(|| Uniformity::in_subgroups(kernel))];
     with_body(kernel, |kernel, body| {
@@ -92,7 +92,7 @@ impl Threader<'_> {
             exits.push(exit);
             Block::new()
         });
-        if !exits.iter().all(|exit| self.keeps_uniformity(var, exit)) {
+        if !self.keeps_uniformity(var, between, &exits) {
             return None;
         }
         let outcome = |kernel: &Kernel, exit: &Exit| Some(evaluate(kernel, *condition, read, exit.tag?)?.bits() != 0);
@@ -153,11 +153,15 @@ impl Threader<'_> {
         None
     }
 
-    /// A test that is uniform must not move to an exit that only some items take.
-    fn keeps_uniformity(&self, var: Var, exit: &Exit) -> bool {
-        let Some(label) = exit.label else { return true };
+    /// Neither a uniform test nor the setting of a uniform variable may move to an exit that only some items take.
+    fn keeps_uniformity(&self, tag: Var, between: &[Stmt], exits: &[Exit]) -> bool {
         self.uniformity.iter().flatten().all(|uniformity| {
-            !uniformity.is_uniform_var(var) || (label.index() < self.labels && uniformity.has_uniform_jumps(label))
+            if uniformity.is_uniform_var(tag) {
+                let mut labels = exits.iter().filter_map(|exit| exit.label);
+                labels.all(|label| label.index() < self.labels && uniformity.has_uniform_jumps(label))
+            } else {
+                !contains(between, &|stmt| matches!(stmt.kind, StmtKind::Set(var, _) if uniformity.is_uniform_var(var)))
+            }
         })
     }
 
@@ -172,7 +176,7 @@ impl Threader<'_> {
 }
 
 fn sets(block: &[Stmt], var: Var) -> bool {
-    contains(block, &|kind| matches!(*kind, StmtKind::Set(set, _) if set == var))
+    contains(block, &|stmt| matches!(stmt.kind, StmtKind::Set(set, _) if set == var))
 }
 
 /// What `value` is if `read` gives `tag`.

@@ -1,10 +1,10 @@
 //! Unrolls a loop of a few, known trips, if it is tiny, if that lets an array become variables, or if
 //! it takes steps across a subgroup, whose lanes then become constants.
 
-use super::edit::{Copier, contains, rewrite, size, with_body};
+use super::edit::{Copier, rewrite, size, with_body};
 use crate::{
-    Address, Block, Constant, Kernel, Label, LabelDef, MAX_SUBGROUP_SIZE, Op, Space, Stmt, StmtKind, Value, walk,
-    walk_mut,
+    Address, Block, Constant, Kernel, Label, LabelDef, MAX_SUBGROUP_SIZE, Op, Space, Stmt, StmtKind, Value, contains,
+    walk, walk_mut,
 };
 
 /// The limits for a loop that frees no array: its trips, and its statements once unrolled.
@@ -30,14 +30,14 @@ pub fn run(kernel: &mut Kernel, budget: &mut usize) -> bool {
                 && let Some((first, trips)) = trips(kernel, start, end)
             {
                 let unrolled_size = trips * size(body);
-                let is_flat = !contains(body, &|kind| {
-                    matches!(kind, StmtKind::Barrier | StmtKind::Loop { .. } | StmtKind::For { .. })
+                let is_flat = !contains(body, &|inner| {
+                    matches!(inner.kind, StmtKind::Barrier | StmtKind::Loop { .. } | StmtKind::For { .. })
                 });
                 let is_tiny = trips <= TINY_TRIPS && unrolled_size <= TINY_SIZE && is_flat;
                 let crosses_lanes = trips <= EXCHANGE_TRIPS
                     && unrolled_size <= EXCHANGE_SIZE
                     && is_flat
-                    && contains(body, &|kind| kernel.is_exchange(kind));
+                    && contains(body, &|inner| kernel.is_exchange(&inner.kind));
                 let pays = is_tiny || crosses_lanes || (frees_array[index.index()] && unrolled_size <= MAX_SIZE);
                 if trips == 1 || (pays && unrolled_size <= *budget) {
                     *budget -= unrolled_size - size(body).min(unrolled_size);

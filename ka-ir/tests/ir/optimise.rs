@@ -1,7 +1,7 @@
 use crate::{Given, below, check, kernel, with};
 use ka_ir::BinaryOp::{Add, Div, Mul, Rem, Sub};
 use ka_ir::passes::{narrow_indices, optimise};
-use ka_ir::{Builder, CompareOp, Kernel, MemoryDef, Space, StmtKind, Type, VarDef, validate};
+use ka_ir::{Builder, CompareOp, Kernel, MemoryDef, Op, Space, StmtKind, Type, VarDef, validate};
 
 fn optimised(write: impl FnOnce(&mut Builder<'_>, Given)) -> Kernel {
     let mut kernel = kernel(write);
@@ -196,6 +196,46 @@ fn floats_keep_their_signed_zeros_and_rounding() {
         %4: f64 = %3 * 0.0
         @out[local_index(0)] = %4",
     );
+}
+
+#[test]
+fn a_bool_from_shared_memory_is_0_or_1_whatever_the_byte() {
+    let kernel = optimised(|b, Given { out, n, local }| {
+        let space = Space::Shared { ty: Type::Bool, len: 64 };
+        let flags = b.kernel.memories.push(MemoryDef { space, name: "flags".into() });
+        let own = below(b, local, 3);
+        b.store(flags, local, own);
+        b.push(StmtKind::Barrier);
+        let flag = b.load(Type::Bool, flags, n);
+        let index = b.cast(flag, Type::U64);
+        b.store(out, index, local);
+    });
+    assert_reads(
+        &kernel,
+        "shared @flags: [u8; 64]
+        %0: bool = local_index(0) < 3
+        %1: u8 = cast(%0)
+        @flags[local_index(0)] = %1
+        barrier
+        %2: u8 = @flags[#n]
+        %3: bool = %2 != 0
+        %4: u64 = cast(%3)
+        @out[%4] = local_index(0)",
+    );
+}
+
+#[test]
+fn only_a_pure_native_leaves_a_loop() {
+    for (name, leaves) in [("ka_pure_f", true), ("f", false)] {
+        let kernel = optimised(|b, Given { out, n, local }| {
+            b.count(local, n, |b, _, index| {
+                let value = b.value(Type::U64, Op::Native(name, vec![n]));
+                b.store(out, index, value);
+            });
+        });
+        let text = kernel.to_string();
+        assert_eq!(text.find("native").unwrap() < text.find("for ").unwrap(), leaves, "{text}");
+    }
 }
 
 #[test]

@@ -1,6 +1,8 @@
-use crate::{Given, below, kernel};
-use ka_ir::analysis::divergent_barrier;
-use ka_ir::{Builder, Label, StmtKind, Type};
+use crate::{Given, below, kernel, with};
+use ka_ir::BinaryOp::{Add, Mul, Rem};
+use ka_ir::analysis::{divergent_barrier, divergent_exchange};
+use ka_ir::passes::{narrow_indices, optimise};
+use ka_ir::{Builder, Builtin, CompareOp, Kernel, Label, Op, StmtKind, SubgroupOp, Type, validate};
 
 fn diverges(write: impl FnOnce(&mut Builder<'_>, Given)) -> bool {
     divergent_barrier(&kernel(write)).is_some()
@@ -55,4 +57,72 @@ fn a_variable_varies_if_only_some_items_set_it() {
         });
         assert_eq!(found, extent > 1);
     }
+}
+
+/// The kernel's barriers and exchanges are uniform as it is written, and must stay so.
+#[track_caller]
+fn assert_stays_uniform(write: impl FnOnce(&mut Builder<'_>, Given)) {
+    let mut kernel = kernel(write);
+    kernel.subgroup_size = Some(8);
+    for pass in [|_: &mut Kernel| {}, optimise, narrow_indices] {
+        pass(&mut kernel);
+        validate(&kernel).unwrap();
+        assert_eq!(divergent_barrier(&kernel).or(divergent_exchange(&kernel)), None, "{kernel}");
+    }
+}
+
+#[test]
+fn a_counter_does_not_move_into_a_branch_that_varies() {
+    assert_stays_uniform(|b, Given { out, n, local }| {
+        let [zero, one] = [0u64, 1].map(|value| b.constant(value));
+        let (counter, tag) = (b.var("counter", one), b.var("tag", zero));
+        b.repeat(|b, label| {
+            let count = b.get(counter);
+            let is_done = b.compare(CompareOp::Le, n, count);
+            b.when(is_done, |b| b.push(StmtKind::Break(label)));
+            let takes_part = b.compare(CompareOp::Lt, local, count);
+            let give_some = |b: &mut Builder<'_>| {
+                b.store(out, local, count);
+                b.set(tag, one);
+            };
+            b.if_else(takes_part, give_some, |b| b.set(tag, zero));
+            let next = with(b, count, Mul, 2);
+            b.set(counter, next);
+            let variant = b.get(tag);
+            let is_some = b.compare(CompareOp::Eq, variant, one);
+            b.when(is_some, |b| b.store(out, count, local));
+            b.push(StmtKind::Barrier);
+        });
+    });
+}
+
+#[test]
+fn a_loop_that_items_return_from_one_by_one_keeps_its_barrier() {
+    assert_stays_uniform(|b, Given { local, .. }| {
+        let zero = b.constant(0u64);
+        let counter = b.var("counter", zero);
+        b.repeat(|b, _| {
+            let count = b.get(counter);
+            let is_done = b.compare(CompareOp::Le, local, count);
+            b.when(is_done, |b| b.push(StmtKind::Return));
+            b.push(StmtKind::Barrier);
+            let next = with(b, count, Add, 1);
+            b.set(counter, next);
+        });
+    });
+}
+
+#[test]
+fn narrowing_does_not_hide_that_an_index_lines_up_with_the_subgroups() {
+    assert_stays_uniform(|b, Given { out, n, local }| {
+        let row = with(b, n, Rem, 5);
+        let (start, global) = (with(b, row, Mul, 8), b.builtin(Builtin::GlobalIndex(0)));
+        let index = b.binary(Add, start, global);
+        let is_early = below(b, index, 16);
+        b.when(is_early, |b| {
+            let everyone = b.constant(true);
+            let live = b.value(Type::U64, Op::Subgroup(SubgroupOp::Ballot, vec![everyone]));
+            b.store(out, local, live);
+        });
+    });
 }

@@ -1,6 +1,6 @@
 //! What a subgroup's items tell one another, so that the dead among them stay in step.
 
-use super::exchange::{Group, new_var};
+use super::group::{Group, new_var};
 use crate::{BinaryOp, Builder, CompareOp, Label, Op, StmtKind, SubgroupOp, Type, UnaryOp, Value};
 
 fn ballot(b: &mut Builder<'_>, holds: Value) -> Value {

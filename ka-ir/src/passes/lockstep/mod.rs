@@ -4,7 +4,7 @@
 //! In the IR, an item that has returned or faulted is gone. Here it becomes *dead* instead: it runs
 //! the kernel's *spine*, which is the barriers, the exchanges and all that steers them, and skips everything else.
 
-mod exchange;
+mod group;
 mod lanes;
 mod polling;
 mod rewrite;

@@ -1,21 +1,14 @@
 //! Ends loops that may be waiting for an item that has faulted.
 
 use super::LAUNCH_FAULTED;
-use crate::{Block, Builder, Kernel, Op, StmtKind, Type, Value, walk};
+use crate::passes::edit::{for_each_use, with_body};
+use crate::{Block, Builder, Kernel, Op, StmtKind, Type};
 
 /// Makes each loop that may poll an atomic return when the launch has faulted.
 pub(super) fn watch_mailbox(kernel: &mut Kernel) {
     let mut is_used = vec![false; kernel.values.len()];
-    walk(&kernel.body, &mut |stmt| {
-        let mut mark = |value: Value| is_used[value.index()] = true;
-        stmt.kind.for_each_operand(&mut mark);
-        if let StmtKind::Let(value) = stmt.kind {
-            kernel.op(value).for_each_operand(mark);
-        }
-    });
-    let mut body = std::mem::take(&mut kernel.body);
-    watch(kernel, &is_used, &mut body);
-    kernel.body = body;
+    for_each_use(kernel, &kernel.body, &mut |value| is_used[value.index()] = true);
+    with_body(kernel, |kernel, body| watch(kernel, &is_used, body));
 }
 
 /// What a block does with atomics.

@@ -1,9 +1,8 @@
 //! Puts each stretch of work between statements of the spine under a test that the item is live.
 
-use super::exchange::{Group, new_var};
+use super::group::{Group, new_var};
 use super::spine::{Position, Role, Spine};
 use super::{LAUNCH_FAULTED, REPORT_FAULT, lanes, trips};
-use crate::passes::edit::is_speculable;
 use crate::{
     BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Label, Op, Stmt, StmtKind, Type, UnaryOp, Value, walk,
     walk_mut,
@@ -222,7 +221,7 @@ impl Rewriter<'_> {
 /// Whether the dead may as well run it. The steps between a scan's shuffles then need no branches.
 fn is_harmless(kernel: &Kernel, stmt: &Stmt) -> bool {
     match stmt.kind {
-        StmtKind::Let(value) => is_speculable(kernel, value) || matches!(kernel.op(value), Op::Get(_)),
+        StmtKind::Let(value) => kernel.is_speculable(value) || matches!(kernel.op(value), Op::Get(_)),
         StmtKind::Set(..) => true,
         _ => false,
     }
@@ -232,7 +231,7 @@ fn is_harmless(kernel: &Kernel, stmt: &Stmt) -> bool {
 fn make_division_safe(b: &mut Builder<'_>, value: Value) {
     let ty = b.kernel.ty(value);
     let Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), dividend, divisor) = *b.kernel.op(value) else { return };
-    if ty.is_float() || b.kernel.constant(divisor).is_some_and(|divisor| divisor.as_int() > 0) {
+    if b.kernel.is_speculable(value) {
         return;
     }
     let equals = |b: &mut Builder<'_>, value, number| {

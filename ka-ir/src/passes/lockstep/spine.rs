@@ -1,7 +1,7 @@
 //! Finds the statements that dead items must run too.
 
 use crate::analysis::Uniformity;
-use crate::{Access, Kernel, Label, Op, Space, Stmt, StmtKind, SubgroupOp, Value};
+use crate::{Access, Kernel, Op, Space, Stmt, StmtKind, SubgroupOp};
 
 /// A statement's position in the order of [`walk`](crate::walk).
 pub(super) type Position = usize;
@@ -59,7 +59,7 @@ impl Spine {
             let mut needs = Vec::from_iter(exchanges.iter().filter_map(|&at| index.spine.entries[at].parent));
             for (kind, entry) in index.stmts.iter().zip(&index.spine.entries) {
                 needs.extend(
-                    label_of(kind).filter(|_| entry.role == Role::Spine).iter().flat_map(|it| &index.jumps[it.index()]),
+                    kind.label().filter(|_| entry.role == Role::Spine).iter().flat_map(|it| &index.jumps[it.index()]),
                 );
             }
             index.mark(needs, &Uniformity::in_subgroups(kernel), has_exit, true);
@@ -90,13 +90,9 @@ impl<'k> Index<'k> {
         for Stmt { kind, .. } in block {
             let here = self.stmts.len();
             self.stmts.push(kind);
-            let mut used = |value: Value| self.spine.last_use[value.index()] = here;
-            kind.for_each_operand(&mut used);
+            self.kernel.for_each_use(kind, |value| self.spine.last_use[value.index()] = here);
             match *kind {
-                StmtKind::Let(value) => {
-                    self.kernel.op(value).for_each_operand(used);
-                    self.definitions[value.index()] = Some(here);
-                }
+                StmtKind::Let(value) => self.definitions[value.index()] = Some(here),
                 StmtKind::Set(var, _) => self.sets[var.index()].push(here),
                 StmtKind::Break(label) | StmtKind::Continue(label) => self.jumps[label.index()].push(here),
                 _ => {}
@@ -138,16 +134,9 @@ impl<'k> Index<'k> {
                     Op::Get(var) => pending.append(&mut self.sets[var.index()]),
                     ref op => op.for_each_operand(|value| pending.extend(self.definitions[value.index()])),
                 },
-                _ => pending.extend(label_of(kind).iter().flat_map(|label| &self.jumps[label.index()])),
+                _ => pending.extend(kind.label().iter().flat_map(|label| &self.jumps[label.index()])),
             }
         }
-    }
-}
-
-fn label_of(kind: &StmtKind) -> Option<Label> {
-    match *kind {
-        StmtKind::Block { label, .. } | StmtKind::Loop { label, .. } | StmtKind::For { label, .. } => Some(label),
-        _ => None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds loops that constants alone bring to an end, such as a reduction's `while step > 0 { ..; step /= 2 }`.
 
-use crate::{Constant, Kernel, Label, Op, Stmt, StmtKind, Value, Var, eval, walk};
+use crate::{Constant, Kernel, Label, Op, Stmt, StmtKind, Value, Var, contains, eval, walk};
 use rustc_hash::FxHashMap;
 
 /// Enough to halve or double through every bit of a `usize`.
@@ -30,9 +30,7 @@ fn search(kernel: &Kernel, block: &[Stmt], trips: &mut FxHashMap<Label, u64>) {
 /// Runs the statements that every trip runs, as far as they depend on `known` variables alone.
 fn simulate(kernel: &Kernel, label: Label, body: &[Stmt], mut known: FxHashMap<Var, Constant>) -> Option<u64> {
     body.iter().flat_map(|stmt| stmt.kind.blocks()).for_each(|inner| forget_what_is_set(inner, &mut known));
-    let mut may_skip = false;
-    walk(body, &mut |stmt| may_skip |= stmt.kind == StmtKind::Continue(label));
-    if may_skip {
+    if contains(body, &|stmt| stmt.kind == StmtKind::Continue(label)) {
         return None;
     }
     for trip in 1..=MAX_TRIPS {

@@ -4,8 +4,7 @@
 
 use super::{Claim, Proof, Step};
 use crate::analysis::Interval;
-use crate::passes::edit::ends_in_jump;
-use crate::{BinaryOp, Block, Builtin, CompareOp, Kernel, Op, StmtKind, Type, UnaryOp, Value};
+use crate::{BinaryOp, Block, Builtin, CompareOp, Kernel, Op, StmtKind, Type, UnaryOp, Value, ends_in_jump};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most parts of one condition that are looked at.

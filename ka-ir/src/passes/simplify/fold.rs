@@ -148,30 +148,15 @@ impl Values<'_> {
         Some(match (op, kernel.op(a), kernel.op(b)) {
             (And | Or, ..) if a == b => a,
             (Sub | Xor, ..) if a == b => self.int(kernel.ty(a), 0),
-            (Sub, &Op::Binary(Add, x, y), _) if x == b || y == b => {
-                if x == b {
-                    y
-                } else {
-                    x
-                }
-            }
+            (Sub, &Op::Binary(Add, x, y), _) if x == b => y,
+            (Sub, &Op::Binary(Add, x, y), _) if y == b => x,
             (Sub, _, &Op::Binary(Sub, x, y)) if x == a => y,
             (Add, &Op::Binary(Sub, x, y), _) if y == b => x,
             (Add, _, &Op::Binary(Sub, x, y)) if y == a => x,
-            (Min | Max, ..) if at_most(a, b) => {
-                if op == Min {
-                    a
-                } else {
-                    b
-                }
-            }
-            (Min | Max, ..) if at_most(b, a) => {
-                if op == Min {
-                    b
-                } else {
-                    a
-                }
-            }
+            (Min, ..) if at_most(a, b) => a,
+            (Min, ..) if at_most(b, a) => b,
+            (Max, ..) if at_most(a, b) => b,
+            (Max, ..) if at_most(b, a) => a,
             (Rem, ..) if kernel.ty(a).is_unsigned() && self.facts.proves(kernel, a, b, true) => a,
             _ => return None,
         })

@@ -6,9 +6,11 @@ mod fold;
 mod values;
 mod variables;
 
-use super::edit::{contains, ends_in_jump, is_speculable, with_body};
+use super::edit::{items_meet, with_body};
 use crate::analysis::Ranges;
-use crate::{Block, Constant, Kernel, Label, Op, Space, Stmt, StmtKind, Type, Value, ValueDef, Var, walk};
+use crate::{
+    Block, Constant, Kernel, Label, Op, Space, Stmt, StmtKind, Type, Value, ValueDef, Var, ends_in_jump, walk,
+};
 use rustc_hash::FxHashMap;
 use values::Values;
 use variables::{Content, Join, Variables};
@@ -18,7 +20,7 @@ pub fn run(kernel: &mut Kernel, ranges: Option<&Ranges>) {
     with_body(kernel, |kernel, body| {
         let mut simplifier = Simplifier {
             ranges,
-            items_meet: contains(body, &|kind| *kind == StmtKind::Barrier || kernel.is_exchange(kind)),
+            items_meet: items_meet(kernel, body),
             replacements: kernel.values.handles().collect(),
             unspecified: FxHashMap::default(),
             variables: Variables::new(kernel.vars.len()),
@@ -199,7 +201,7 @@ impl Simplifier<'_> {
     /// Writes `if condition { exit }`, as a check if all that `exit` does is to fail one.
     fn guard(&mut self, condition: Value, mut exit: Block) {
         let is_pure =
-            |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(value) if is_speculable(self.values.kernel, value));
+            |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(value) if self.values.kernel.is_speculable(value));
         let position = exit.iter().take_while(|stmt| is_pure(stmt)).count();
         if let Some(Stmt { kind: StmtKind::Check { holds, .. }, .. }) = exit.get_mut(position)
             && self.truth(*holds) == Some(false)

@@ -46,7 +46,7 @@ pub struct Join {
     seen: usize,
     /// The variables that may differ from what they held at the start.
     changed: FxHashMap<Var, Content>,
-    pub is_reached: bool,
+    is_reached: bool,
 }
 
 impl Variables {

@@ -1,6 +1,6 @@
 //! What a group's items tell one another across a barrier.
 //!
-//! Each exchange has two cells of shared memory, and uses them in turn. So one barrier is enough: no
+//! Each kind of message has two cells of shared memory, and uses them in turn. So one barrier is enough: no
 //! item can write a cell again until all have passed the barrier that follows their reads of it.
 
 use crate::{
@@ -22,7 +22,7 @@ impl Cells {
         Self { memory, turn: new_var(kernel, "turn", Type::U32) }
     }
 
-    /// The cell for this exchange.
+    /// The cell for this message.
     fn take_turn(self, b: &mut Builder<'_>) -> Address {
         let (index, one) = (b.get(self.turn), b.constant(1u32));
         let next = b.binary(BinaryOp::Xor, index, one);
