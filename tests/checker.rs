@@ -1,4 +1,4 @@
-//! The interpreter finds bugs that are planted in kernels, and none in those of the examples and the benchmark.
+//! The interpreter finds bugs that are planted in kernels, and none in those of two examples and the benchmark.
 //!
 //! Each planted line ends with a comment that names it, so that a report can be held against the source.
 
@@ -147,6 +147,13 @@ fn counter_not_zeroed(x: &mut [u32]) {
 finds!(a_shared_counter_that_nobody_zeroed: |x| counter_not_zeroed(x), ["never written", "item [0]", "@count"]);
 
 #[ka::kernel(group = 8)]
+fn flag_not_cleared(x: &mut [u32]) {
+    let taken = shared::<[Atomic<u32>; 1]>();
+    x[global_id()] = taken[0].swap(1); // take
+}
+finds!(a_shared_flag_that_nobody_cleared: |x| flag_not_cleared(x), ["never written", "item [0]", "@take"]);
+
+#[ka::kernel(group = 8)]
 fn counters_swapped(x: &mut [u32]) {
     let counts = shared::<[Atomic<u32>; 2]>();
     counts[local_id() % 2].store(0);
@@ -194,7 +201,7 @@ fn items_that_store_the_same_value_do_not_race() -> ka::Result<()> {
 }
 
 #[test]
-fn the_examples_kernels_are_clean() -> ka::Result<()> {
+fn the_first_examples_kernels_are_clean() -> ka::Result<()> {
     let device = Device::open("interpreter")?;
     let (mut squares, mut steps) = (device.zeros(3)?, device.zeros(3)?);
     device.launch([12, 16], mandelbrot_example::render(device.zeros(12 * 16)?.view_mut([12, 16])?))?;

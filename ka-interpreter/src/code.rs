@@ -39,8 +39,9 @@ pub enum Input {
 pub struct MemoryLayout {
     pub name: Arc<str>,
     pub place: Place,
-    /// The bytes of its smallest plain store, if it has any. Scalars that can race lie this far apart or more.
-    pub smallest_store: Option<usize>,
+    /// The bytes of its smallest write: scalars that can race lie this far apart or more. None can if it is
+    /// never written, or only accessed atomically.
+    pub granule: Option<usize>,
 }
 
 pub enum Place {

@@ -4,7 +4,8 @@ use crate::code::{Code, Formula, Input, Instruction, MemoryLayout, Operand, Pc, 
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::{
-    Address, BinaryOp, CompareOp, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Type, Value, walk,
+    Address, AtomicOp, BinaryOp, CompareOp, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Type,
+    Value, walk,
 };
 use rustc_hash::FxHashMap;
 
@@ -41,6 +42,7 @@ pub fn compile(kernel: &Kernel) -> Result<Code> {
 }
 
 fn lay_out_memories(kernel: &Kernel, usage: &Usage, code: &mut Code) {
+    let granules = race_granules(kernel);
     for (memory, def) in kernel.memories.iter() {
         let reserve = |total: &mut usize, ty: Type, len: u32| {
             let bytes = if usage.uses_memory(memory) { (ty.size() as usize).saturating_mul(len as usize) } else { 0 };
@@ -60,16 +62,36 @@ fn lay_out_memories(kernel: &Kernel, usage: &Usage, code: &mut Code) {
             }
             Space::Constant { ref bits, .. } => Place::Table(bits.clone()),
         };
-        code.memories.push(MemoryLayout { name: def.name.clone(), place, smallest_store: None });
+        code.memories.push(MemoryLayout { name: def.name.clone(), place, granule: granules[memory.index()] });
     }
+}
+
+/// The [`MemoryLayout::granule`] of each memory.
+fn race_granules(kernel: &Kernel) -> Vec<Option<usize>> {
+    let mut smallest_write = vec![None; kernel.memories.len()];
+    let mut has_plain_access = vec![false; kernel.memories.len()];
+    walk(&kernel.body, &mut |stmt| {
+        let (address, value, is_plain, writes) = match stmt.kind {
+            StmtKind::Store(address, value) => (address, value, true, true),
+            StmtKind::Let(value) => match *kernel.op(value) {
+                Op::Load(address) => (address, value, true, false),
+                Op::Atomic(op, address, _) => (address, value, false, op != AtomicOp::Load),
+                _ => return,
+            },
+            _ => return,
+        };
+        let (memory, size) = (address.memory.index(), kernel.ty(value).size() as usize);
+        has_plain_access[memory] |= is_plain;
+        if writes {
+            smallest_write[memory] = Some(size.min(smallest_write[memory].unwrap_or(size)));
+        }
+    });
+    smallest_write.into_iter().zip(has_plain_access).map(|(size, can_race)| size.filter(|_| can_race)).collect()
 }
 
 fn count_uses(kernel: &Kernel) -> Vec<u32> {
     let mut uses = vec![0; kernel.values.len()];
-    walk(&kernel.body, &mut |stmt| match stmt.kind {
-        StmtKind::Let(value) => kernel.op(value).for_each_operand(|operand| uses[operand.index()] += 1),
-        ref kind => kind.for_each_operand(|operand| uses[operand.index()] += 1),
-    });
+    walk(&kernel.body, &mut |stmt| kernel.for_each_use(&stmt.kind, |value| uses[value.index()] += 1));
     uses
 }
 
@@ -114,8 +136,6 @@ impl Compiler<'_> {
             }
             StmtKind::Store(address, value) => {
                 let (to, from) = (self.operand(address, self.kernel.ty(value)), self.read(value));
-                let smallest = &mut self.code.memories[address.memory.index()].smallest_store;
-                *smallest = Some(smallest.unwrap_or(usize::MAX).min(to.ty.size() as usize));
                 self.emit(Instruction::Store { to, from });
             }
             StmtKind::If { condition, ref then, ref otherwise } => {

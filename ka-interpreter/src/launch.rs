@@ -33,7 +33,7 @@ impl Workspace {
     pub fn run(&mut self, code: &Code, launch: &Launch<'_>, heap: &mut Heap) -> Result<Option<Fault>> {
         let grid = Grid::new(code, launch.shape);
         let checks_races = !code.has_fences && grid.items < u32::MAX.into();
-        self.buffer_shadows.reset(code.memories.iter().map(|memory| match (&memory.place, memory.smallest_store) {
+        self.buffer_shadows.reset(code.memories.iter().map(|memory| match (&memory.place, memory.granule) {
             (&Place::Buffer { slot }, Some(size)) if checks_races => launch.buffers[slot].len / size,
             _ => 0,
         }))?;

@@ -5,8 +5,8 @@
 //! reports as faults:
 //!
 //! - an unchecked access that is past its slice or its view's axis, or an unchecked division by zero;
-//! - a race between plain accesses to a buffer or shared memory. Stores of the same value do not race
-//!   with each other. Kernels with a fence, which may order items through atomics, and launches of 2^32
+//! - a race on a buffer or shared memory. Stores of the same value do not race with each other, nor do
+//!   atomic operations. Kernels with a fence, which may order items through atomics, and launches of 2^32
 //!   items or more are not checked for races;
 //! - a read of shared memory that no item of the group has written.
 //!

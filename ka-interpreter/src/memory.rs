@@ -55,7 +55,7 @@ impl Accessor<'_, '_> {
         to: Row<'_>,
     ) -> Result<bool, Stop> {
         let mut changed = false;
-        let access = Access::Atomic { reads: !matches!(op, AtomicOp::Store | AtomicOp::Swap) };
+        let access = Access::Atomic { reads: op != AtomicOp::Store };
         self.visit(on, access, index, |lane, old| {
             let new = match op {
                 AtomicOp::Store | AtomicOp::Swap => a[lane].get(),
@@ -102,7 +102,7 @@ impl Accessor<'_, '_> {
         let (bytes, len, lane_stride, mut shadow, spacing) = match layout.place {
             Place::Buffer { slot } => {
                 let bytes = context.heap.bytes(context.launch.buffers[slot]);
-                let granule = layout.smallest_store.filter(|&granule| context.checks_races && granule <= SIZE);
+                let granule = layout.granule.filter(|&granule| context.checks_races && granule <= SIZE);
                 let len = bytes.len();
                 (bytes, len, 0, granule.map(|_| &mut *context.buffer_shadows), SIZE / granule.unwrap_or(SIZE))
             }

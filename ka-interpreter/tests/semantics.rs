@@ -194,3 +194,14 @@ fn unchecked_mistakes_are_faults() {
     }
     assert_finds(run(|b, Setting { global, .. }| _ = b.binary(Div, global, global)), &["division by zero"]);
 }
+
+#[test]
+fn a_plain_load_races_with_an_atomic_write() {
+    let outcome = run(|b, Setting { out, global, local, .. }| {
+        let (index, one) = (b.binary(Sub, global, local), b.constant(1u64));
+        b.load(Type::U64, out, index);
+        line(b, 2);
+        b.value(Type::U64, Op::Atomic(AtomicOp::Update(Add), Address { memory: out, index }, vec![one]));
+    });
+    assert_finds(outcome, &["item 7 read it at k.rs:1", "item 0 atomically accessed it at k.rs:2"]);
+}
