@@ -1,9 +1,11 @@
 //! The devices, lengths and elements that the algorithms are tried on.
 
 use bytemuck::{Pod, Zeroable};
+use fastrand::Rng;
 use ka::{Device, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 use ka_core::backend::{Allocation, Backend, CompileJob, Driver, Listing, Program, Queue, interop};
 use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -23,7 +25,7 @@ pub fn devices() -> Result<Vec<Device>> {
 
 /// The interpreter with other limits, and the number of allocations that it will still grant.
 pub fn disguised(name: &str, change: impl FnOnce(&mut DeviceInfo)) -> Result<(Device, Arc<AtomicUsize>)> {
-    let (interpreter, allowance) = (ka::interpreter::Interpreter.open(0)?, Arc::new(AtomicUsize::new(usize::MAX)));
+    let (interpreter, allowance) = (ka_interpreter::Interpreter.open(0)?, Arc::new(AtomicUsize::new(usize::MAX)));
     let mut info = interpreter.info().clone();
     info.name = name.into();
     change(&mut info);
@@ -59,14 +61,14 @@ impl Driver for Disguise {
 }
 
 /// Calls `check` with each device and length, and numbers that are seeded by the length.
-pub fn each_case(
-    lengths: &[usize],
-    mut check: impl FnMut(&Device, usize, &mut fastrand::Rng) -> Result<()>,
-) -> Result<()> {
+pub fn each_case(lengths: &[usize], mut check: impl FnMut(&Device, usize, &mut Rng) -> Result<()>) -> Result<()> {
     for device in devices()? {
         for &len in lengths {
-            println!("{len} elements on {device}");
-            check(&device, len, &mut fastrand::Rng::with_seed(len as u64))?;
+            let outcome = catch_unwind(AssertUnwindSafe(|| check(&device, len, &mut Rng::with_seed(len as u64))));
+            if !matches!(outcome, Ok(Ok(()))) {
+                eprintln!("{} failed for {len} elements on {device}", std::thread::current().name().unwrap());
+            }
+            outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         }
     }
     Ok(())
@@ -95,7 +97,7 @@ pub struct Affine {
 
 impl Affine {
     /// Its scale is odd, so it forgets nothing.
-    pub fn random(rng: &mut fastrand::Rng) -> Self {
+    pub fn random(rng: &mut Rng) -> Self {
         Self { scale: rng.u32(..) | 1, shift: rng.u32(..) }
     }
 }

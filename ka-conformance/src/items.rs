@@ -208,16 +208,16 @@ fn configured(x: u32) -> u32 {
     fn nested<const N: u32>(x: u32) -> u32 {
         x * N + const { N * N }
     }
-    #[cfg(not(test))]
+    #[cfg(not(panic = "unwind"))]
     let x = no_such_function(x);
-    #[cfg(test)]
+    #[cfg(panic = "unwind")]
     let x = x + 1;
     let arm = match x {
-        #[cfg(not(test))]
+        #[cfg(not(panic = "unwind"))]
         1 => 500,
         _ => 0,
     };
     debug_assert!(x < 100);
-    nested::<3>(x) + cfg!(test) as u32 + size_of::<Pair<u16>>() as u32 + arm
+    nested::<3>(x) + cfg!(panic = "unwind") as u32 + size_of::<Pair<u16>>() as u32 + arm
 }
 same_as_host!(nested_items_and_cfg: configured(u32) -> u32, 0..4);

@@ -30,11 +30,11 @@ impl Backend for StandIn {
         if std::env::var_os("KA_DEVICE").is_none_or(|name| name != "metal") {
             return Err(Error::new(ErrorKind::Unavailable, "the stand-in for Metal needs KA_DEVICE=metal"));
         }
-        Ok(ka::vulkan::BACKEND.devices()?.into_iter().map(as_metal).collect())
+        Ok(ka_metal::BACKEND.devices()?.into_iter().map(as_metal).collect())
     }
 
     fn open(&self, index: usize) -> Result<Box<dyn Driver>> {
-        let vulkan = ka::vulkan::BACKEND.open(index)?;
+        let vulkan = ka_metal::BACKEND.open(index)?;
         Ok(Box::new(Open { info: as_metal(vulkan.info().clone()), vulkan }))
     }
 }
@@ -52,7 +52,7 @@ impl Driver for Open {
         let program = self.vulkan.compile(job, listing)?;
         let is_refusal = |error: &Error| error.kind() == ErrorKind::Unsupported;
         let msl =
-            ka::metal::compile_job(job).inspect_err(|error| assert!(is_refusal(error), "it has no MSL: {error}"))?;
+            ka_metal::compile_job(job).inspect_err(|error| assert!(is_refusal(error), "it has no MSL: {error}"))?;
         assert!(msl.contains("kernel void ka_"), "{msl}");
         listing.source = Some(msl);
         Ok(program)

@@ -31,17 +31,11 @@ macro_rules! same_as_host {
 macro_rules! require {
     ($device:expr, $feature:ident) => {
         if !$device.info().has(ka::Feature::$feature) {
-            crate::support::report_skip(&$device, ka::Feature::$feature);
+            let reason = format!("{} lacks the feature {}", $device.backend(), stringify!($feature));
+            crate::harness::test::mark_skipped(reason);
             return Ok(());
         }
     };
-}
-
-/// Writes past the test harness, which would hide the output of a test that passes.
-pub fn report_skip(device: &Device, feature: Feature) {
-    use std::io::Write;
-    let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    _ = writeln!(std::io::stderr(), "skipped: {test} ({} lacks the feature {feature:?})", device.backend());
 }
 
 #[track_caller]
