@@ -1,10 +1,8 @@
 //! What kernels can call that is `ka`'s own.
 
 mod atomic;
-mod atomic_view;
 mod escape;
 pub mod group;
-mod halves;
 mod item;
 pub mod math;
 mod number;
@@ -14,12 +12,11 @@ pub mod subgroup;
 mod view;
 
 pub use atomic::{Atomic, AtomicValue};
-pub use atomic_view::AtomicView;
 pub use escape::native;
 pub use item::*;
 pub use number::{Float, Int, Number};
 pub use shared_slice::Shared;
-pub use view::{View, ViewMut};
+pub use view::{AtomicView, View, ViewMut};
 
 /// The body of a function whose twin builds IR. The macros take the closure; the host is left with this.
 macro_rules! builtin {

@@ -1,8 +1,9 @@
 //! Views whose elements are atomics.
 
-use super::view::Lowered;
-use super::{Atomic, AtomicValue, ViewMut};
+use super::ViewMut;
+use super::lowering::Lowered;
 use crate::host::Arguments;
+use crate::lang::{Atomic, AtomicValue};
 use crate::lower::Val;
 use crate::stdlib::mirror;
 use crate::value::{Element, Layout, Value};

@@ -1,0 +1,164 @@
+//! How a view is passed to a kernel, and what its methods do there.
+
+use super::{Data, Frame, View, ViewMut};
+use crate::backend::checks_unsafe_code;
+use crate::host::Arguments;
+use crate::lower::{Flow, Lowering, Val};
+use crate::stdlib::mirror;
+use crate::value::{Element, Layout, Parts, RecordType, Value, bind_buffer};
+use ka_ir::{Access, BinaryOp, CompareOp, ParamRole, Type};
+use ka_macros::twins;
+// Under these names the macros add no mirrors, which the `impl`s of the mirrors can't ask for.
+use std::ops::{Index as StdIndex, IndexMut as StdIndexMut};
+
+impl<const N: usize> Frame<N> {
+    /// A kernel holds a view as `(data, offset, (shape..), (strides..))`.
+    fn layout<T: Element>(access: Access) -> Layout {
+        let scalar = |role| Layout::of::<usize>(Parts::Scalar(Type::U64, role));
+        let tuple = |ty, parts: Vec<Layout>| {
+            Layout::of::<Self>(Parts::Record(ty, parts.into_iter().map(|part| (0, part)).collect()))
+        };
+        let stride = |axis| scalar(if axis + 1 == N { ParamRole::InnerStride } else { ParamRole::Extent });
+        let (shape, strides) = (vec![scalar(ParamRole::Extent); N], (0..N).map(stride).collect());
+        let [shape, strides] = [shape, strides].map(|extents| tuple(RecordType::Tuple, extents));
+        let parts = vec![Layout::buffer::<T>(access), scalar(ParamRole::Extent), shape, strides];
+        tuple(RecordType::Named(&["", ".offset", ".shape", ".strides"]), parts)
+    }
+
+    #[inline]
+    fn bind(&self, arguments: &mut Arguments<'_>) {
+        arguments.scalar(self.offset as u64);
+        self.shape.iter().chain(&self.strides).for_each(|&extent| arguments.scalar(extent as u64));
+    }
+}
+
+/// A view in a kernel, taken apart.
+pub(super) struct Lowered {
+    data: Val,
+    offset: Val,
+    pub shape: Vec<Val>,
+    strides: Vec<Val>,
+}
+
+impl Lowered {
+    pub fn of(cx: &mut Lowering, view: Val) -> Flow<Self> {
+        if let Val::Record(_, parts) = cx.load_through(view)?
+            && let [data, offset, Val::Record(_, shape), Val::Record(_, strides)] = &*parts
+        {
+            return Ok(Self {
+                data: data.clone(),
+                offset: offset.clone(),
+                shape: shape.to_vec(),
+                strides: strides.to_vec(),
+            });
+        }
+        cx.internal("a view was expected")
+    }
+
+    /// A reference to the element at `index`, which is an array or, in one dimension, a number.
+    pub fn element(cx: &mut Lowering, view: Val, index: Val, is_checked: bool) -> Flow<Val> {
+        let Self { data, offset, shape, strides } = Self::of(cx, view)?;
+        let index = cx.fixed(if let Val::Scalar(_) = index { Val::array([index]) } else { index });
+        let mut position = cx.scalar(offset)?;
+        for (axis, (len, stride)) in shape.into_iter().zip(strides).enumerate() {
+            let number = cx.constant(axis as u64);
+            let own = cx.element(&index, number)?;
+            let (own, len, stride) = (cx.scalar(Val::Ref(own))?, cx.scalar(len)?, cx.scalar(stride)?);
+            if is_checked {
+                let is_inside = cx.compare(CompareOp::Lt, own, len);
+                let message = format!("index out of bounds on axis {axis}: the len is {{}} but the index is {{}}");
+                cx.check_that(is_inside, &message, &[len, own])?;
+            }
+            let distance = cx.binary(BinaryOp::Mul, own, stride);
+            position = cx.binary(BinaryOp::Add, position, distance);
+        }
+        cx.element(&cx.referent(data)?, position).map(Val::Ref)
+    }
+}
+
+#[twins]
+fn unchecked_element<'a, T, V, const N: usize>(view: &V, index: [usize; N]) -> &'a mut T {
+    builtin!(|cx, [view, index]| Lowered::element(cx, view, index, false))
+}
+
+macro_rules! views {
+    ($($view:ident: $access:ident),*) => {$(
+        #[twins]
+        impl<'a, T, const N: usize> $view<'a, T, N> {
+            pub fn shape(&self) -> [usize; N] {
+                builtin!(|cx, [view]| Lowered::of(cx, view).map(|view| Val::array(view.shape)))
+            }
+
+            pub fn len(&self) -> usize {
+                builtin!(|cx, [view]| {
+                    let shape = Lowered::of(cx, view)?.shape.into_iter().map(|extent| cx.scalar(extent));
+                    shape.collect::<Flow<Vec<_>>>().map(|shape| cx.product(&shape))
+                })
+            }
+
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            pub fn get_unchecked(&self, index: [usize; N]) -> &T {
+                if checks_unsafe_code() { &self[index] } else { &*unchecked_element::<T, Self, N>(self, index) }
+            }
+        }
+
+        #[twins]
+        impl<T, I, const N: usize> mirror::Index<I> for $view<'_, T, N>
+        where
+            Self: StdIndex<I, Output = T>,
+        {
+            fn index(&self, index: I) -> &T {
+                builtin!(|cx, [view, index]| Lowered::element(cx, view, index, true))
+            }
+        }
+
+        // SAFETY: the layout and `bind` agree, and a frame keeps every index of its shape inside the data.
+        unsafe impl<T: Element, const N: usize> Value for $view<'_, T, N> {
+            fn layout() -> Layout {
+                Frame::<N>::layout::<T>(Access::$access)
+            }
+
+            #[inline]
+            fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
+                match &self.data {
+                    Data::Device(slice) => bind_buffer(slice, Access::$access, arguments),
+                    Data::Host(_) => arguments.refuse("a view of the host's memory can't go to a kernel: upload it, and view the buffer"),
+                }
+                self.frame.bind(arguments);
+            }
+
+            fn pad(arguments: &mut Arguments<'_>) {
+                arguments.refuse("a view in an enum must be in its present variant: pass a view of an empty buffer instead");
+            }
+        }
+    )*};
+}
+views!(View: Read, ViewMut: Write);
+
+#[twins]
+impl<T, const N: usize> ViewMut<'_, T, N> {
+    pub fn reborrow(&mut self) -> ViewMut<'_, T, N> {
+        builtin!(|cx, [view]| cx.load_through(view))
+    }
+
+    pub fn as_view(&self) -> View<'_, T, N> {
+        builtin!(|cx, [view]| cx.load_through(view))
+    }
+
+    pub fn get_unchecked_mut(&mut self, index: [usize; N]) -> &mut T {
+        if checks_unsafe_code() { &mut self[index] } else { unchecked_element(self, index) }
+    }
+}
+
+#[twins]
+impl<T, I, const N: usize> mirror::IndexMut<I> for ViewMut<'_, T, N>
+where
+    Self: StdIndexMut<I, Output = T>,
+{
+    fn index_mut(&mut self, index: I) -> &mut T {
+        builtin!(|cx, [view, index]| Lowered::element(cx, view, index, true))
+    }
+}

@@ -1,0 +1,188 @@
+//! Views: buffers and host slices, seen with a shape and strides.
+
+mod atomic;
+mod frame;
+mod lowering;
+
+pub use atomic::AtomicView;
+
+use crate::{DeviceSlice, Result};
+use frame::Frame;
+use std::fmt;
+use std::ops::{Index, IndexMut, Range};
+
+/// Elements with `N` dimensions, to read: `view[[row, column]]`. The last index varies fastest.
+///
+/// A view of a buffer can be indexed in kernels only, and one of a host slice on the host only.
+pub struct View<'a, T, const N: usize> {
+    data: Data<&'a [T], &'a DeviceSlice<T>>,
+    frame: Frame<N>,
+}
+
+/// A [`View`] that can be written too.
+pub struct ViewMut<'a, T, const N: usize> {
+    data: Data<&'a mut [T], &'a mut DeviceSlice<T>>,
+    frame: Frame<N>,
+}
+
+#[derive(Clone, Copy)]
+enum Data<Host, Device> {
+    Host(Host),
+    Device(Device),
+}
+
+const NOT_ON_THE_HOST: &str = "a view of a device's buffer can be indexed in a kernel only: read the buffer instead";
+
+impl<T> DeviceSlice<T> {
+    /// All the elements, in row-major order, with a shape that has exactly as many.
+    pub fn view<const N: usize>(&self, shape: [usize; N]) -> Result<View<'_, T, N>> {
+        Ok(View { frame: Frame::row_major(shape, self.len())?, data: Data::Device(self) })
+    }
+
+    /// As [`view`](Self::view), to write.
+    pub fn view_mut<const N: usize>(&mut self, shape: [usize; N]) -> Result<ViewMut<'_, T, N>> {
+        Ok(ViewMut { frame: Frame::row_major(shape, self.len())?, data: Data::Device(self) })
+    }
+
+    /// All the elements, in one dimension.
+    pub fn as_view(&self) -> View<'_, T, 1> {
+        View { frame: Frame { offset: 0, shape: [self.len()], strides: [1] }, data: Data::Device(self) }
+    }
+
+    /// As [`as_view`](Self::as_view), to write.
+    pub fn as_view_mut(&mut self) -> ViewMut<'_, T, 1> {
+        ViewMut { frame: self.as_view().frame, data: Data::Device(self) }
+    }
+}
+
+macro_rules! views {
+    ($($view:ident: $($mutable:ident)?;)*) => {$(
+        impl<'a, T, const N: usize> $view<'a, T, N> {
+            /// A view of the host's memory, so that device functions that take views can run there.
+            pub fn new(elements: &'a $($mutable)? [T], shape: [usize; N]) -> Result<Self> {
+                Ok(Self { frame: Frame::row_major(shape, elements.len())?, data: Data::Host(elements) })
+            }
+
+            /// The number of elements in each dimension.
+            pub fn shape(&self) -> [usize; N] {
+                self.frame.shape
+            }
+
+            /// The number of elements.
+            pub fn len(&self) -> usize {
+                self.frame.shape.iter().fold(1, |len, &extent| len.wrapping_mul(extent))
+            }
+
+            /// Whether it has no element.
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// The part that lies in these ranges. Nothing is copied. Kernels can't call this.
+            pub fn slice(self, ranges: [Range<usize>; N]) -> Result<Self> {
+                Ok(Self { frame: self.frame.slice(ranges)?, ..self })
+            }
+
+            /// The view whose axis `k` is this one's `axes[k]`. Nothing is copied. Kernels can't call this.
+            pub fn permute(self, axes: [usize; N]) -> Result<Self> {
+                Ok(Self { frame: self.frame.permute(axes)?, ..self })
+            }
+
+            /// The host's elements from the first of the view on, and the strides.
+            #[cfg(feature = "ndarray")]
+            pub(crate) fn into_host_parts(self) -> Option<(&'a $($mutable)? [T], [usize; N])> {
+                let Data::Host(elements) = self.data else { return None };
+                Some((&$($mutable)? elements[self.frame.offset..], self.frame.strides))
+            }
+
+            /// The element at `index`, which a kernel does not check.
+            ///
+            /// # Safety
+            ///
+            /// `index` must be inside the shape.
+            pub unsafe fn get_unchecked(&self, index: [usize; N]) -> &T {
+                &self[index]
+            }
+        }
+
+        impl<T, const N: usize> Index<[usize; N]> for $view<'_, T, N> {
+            type Output = T;
+
+            #[track_caller]
+            fn index(&self, index: [usize; N]) -> &T {
+                let Data::Host(elements) = &self.data else { panic!("{NOT_ON_THE_HOST}") };
+                &elements[self.frame.position(index)]
+            }
+        }
+
+        impl<T> Index<usize> for $view<'_, T, 1> {
+            type Output = T;
+
+            #[track_caller]
+            fn index(&self, index: usize) -> &T {
+                &self[[index]]
+            }
+        }
+
+        impl<T, const N: usize> fmt::Debug for $view<'_, T, N> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($view)).field("shape", &self.frame.shape).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+views! {
+    View: ;
+    ViewMut: mut;
+}
+
+impl<T, const N: usize> Clone for View<'_, T, N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+impl<T, const N: usize> Copy for View<'_, T, N> {}
+
+impl<T, const N: usize> ViewMut<'_, T, N> {
+    /// The same view for a shorter time, so that this one can be used again afterwards.
+    pub fn reborrow(&mut self) -> ViewMut<'_, T, N> {
+        let data = match &mut self.data {
+            Data::Host(elements) => Data::Host(&mut **elements),
+            Data::Device(slice) => Data::Device(&mut **slice),
+        };
+        ViewMut { data, frame: self.frame }
+    }
+
+    /// The same elements, to read.
+    pub fn as_view(&self) -> View<'_, T, N> {
+        let data = match &self.data {
+            Data::Host(elements) => Data::Host(&**elements),
+            Data::Device(slice) => Data::Device(&**slice),
+        };
+        View { data, frame: self.frame }
+    }
+
+    /// The element at `index`, which a kernel does not check.
+    ///
+    /// # Safety
+    ///
+    /// `index` must be inside the shape.
+    pub unsafe fn get_unchecked_mut(&mut self, index: [usize; N]) -> &mut T {
+        &mut self[index]
+    }
+}
+
+impl<T, const N: usize> IndexMut<[usize; N]> for ViewMut<'_, T, N> {
+    #[track_caller]
+    fn index_mut(&mut self, index: [usize; N]) -> &mut T {
+        let Data::Host(elements) = &mut self.data else { panic!("{NOT_ON_THE_HOST}") };
+        &mut elements[self.frame.position(index)]
+    }
+}
+
+impl<T> IndexMut<usize> for ViewMut<'_, T, 1> {
+    #[track_caller]
+    fn index_mut(&mut self, index: usize) -> &mut T {
+        &mut self[[index]]
+    }
+}
