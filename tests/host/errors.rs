@@ -3,6 +3,8 @@
 use crate::{assert_still_good, shift};
 use ka::ErrorKind;
 use ka::prelude::*;
+use std::cell::RefCell;
+use std::fmt;
 
 #[test]
 fn a_bad_range() -> ka::Result<()> {
@@ -74,4 +76,39 @@ fn an_allocation_past_the_address_space() -> ka::Result<()> {
     hoard[0].fill(7)?;
     assert_eq!(hoard[0].read_at(CHUNK - 1)?, 7);
     assert_still_good(&mut x)
+}
+
+/// Formatting one launches a kernel, and reads its result.
+#[derive(Clone, Copy, ka::Value)]
+struct Meddler(u32);
+
+thread_local!(static MEDDLED_WITH: RefCell<Option<Device>> = const { RefCell::new(None) });
+
+impl fmt::Display for Meddler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let device = MEDDLED_WITH.with_borrow(|device| device.clone().unwrap());
+        let mut x = device.upload(&[self.0]).unwrap();
+        device.launch(1, shift(&mut x, 10)).unwrap();
+        write!(f, "{}", x.read_at(0).unwrap())
+    }
+}
+
+#[test]
+fn a_panics_message_may_use_the_device() -> ka::Result<()> {
+    #[ka::kernel]
+    fn meddle(x: &[u32]) {
+        panic!("it made {}", Meddler(x[0]));
+    }
+    for device in Device::all() {
+        MEDDLED_WITH.set(Some(device.clone()));
+        let x = device.upload(&[7])?;
+        let waits: [&dyn Fn() -> ka::Result<()>; 2] = [&|| device.synchronize(), &|| x.to_vec().map(drop)];
+        for wait in waits {
+            device.launch(1, meddle(&x))?;
+            let error = wait().unwrap_err().to_string();
+            assert!(error.ends_with("it made 17"), "{device}: {error}");
+        }
+    }
+    MEDDLED_WITH.set(None);
+    Ok(())
 }

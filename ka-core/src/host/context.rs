@@ -2,7 +2,7 @@
 
 use super::build::{Build, BuildKey};
 use super::cache::Cache;
-use super::faults::Faults;
+use super::faults::{Faults, News};
 use super::profile::Profiler;
 use super::streams::SideStreams;
 use super::variant::Lowered;
@@ -126,7 +126,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        if let Some(error) = self.faults.get_mut().take_all() {
+        if let Some(error) = self.faults.get_mut().take_all().map(News::into_error) {
             super::notice(format_args!("a device was dropped with a fault that nothing had waited for: {error}"));
         }
     }

@@ -3,7 +3,9 @@
 //! A fault is returned once: to the thread that launched it, or to whoever reads a buffer that depends on
 //! that launch. Until then [`Faults`] owns a token for it, which such a buffer's [`Lineage`] points to.
 
+use super::journal::Launched;
 use crate::Error;
+use crate::backend::Fault;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
@@ -65,10 +67,28 @@ pub(super) struct Faults {
 
 struct Unheard {
     token: Arc<()>,
-    thread: Thread,
-    error: Error,
-    /// The launches that it stands for, of which `error` tells of the first.
+    news: News,
+}
+
+/// Faulted launches, to tell somebody of.
+pub(super) struct News {
+    /// The earliest, which often causes the others.
+    first: Launched,
+    fault: Fault,
     launches: u64,
+}
+
+impl News {
+    /// This runs any `Display` of the user's that the message needs, which may use the device. So hold no lock.
+    #[cold]
+    pub fn into_error(self) -> Error {
+        let error = self.first.explain(&self.fault);
+        match self.launches - 1 {
+            0 => error,
+            1 => Error::new(error.kind(), format!("{error} (1 later launch faulted too)")),
+            later => Error::new(error.kind(), format!("{error} ({later} later launches faulted too)")),
+        }
+    }
 }
 
 impl Faults {
@@ -82,29 +102,29 @@ impl Faults {
     }
 
     /// Records a fault, and gives what its launch's outputs now depend on.
-    pub fn add(&mut self, thread: Thread, error: Error) -> Causes {
+    pub fn add(&mut self, launch: Launched, fault: Fault) -> Causes {
         if self.unheard.len() >= self.limit {
             self.compact();
             self.limit = 2 * self.unheard.len() + MAX_CAUSES;
         }
         let token = Arc::new(());
         let causes = Causes(vec![Arc::downgrade(&token)]);
-        self.unheard.push(Unheard { token, thread, error, launches: 1 });
+        self.unheard.push(Unheard { token, news: News { first: launch, fault, launches: 1 } });
         causes
     }
 
     /// Takes the faults that this thread launched, and those that a buffer which it reads depends on.
-    pub fn take(&mut self, read: Option<&Lineage>) -> Option<Error> {
+    pub fn take(&mut self, read: Option<&Lineage>) -> Option<News> {
         if self.is_empty() {
             return None;
         }
         let (thread, causes) = (Thread::current(), read.map(Lineage::lock));
         summarise(self.unheard.extract_if(.., |fault| {
-            fault.thread == thread || causes.as_ref().is_some_and(|causes| causes.contains(&fault.token))
+            fault.news.first.thread == thread || causes.as_ref().is_some_and(|causes| causes.contains(&fault.token))
         }))
     }
 
-    pub fn take_all(&mut self) -> Option<Error> {
+    pub fn take_all(&mut self) -> Option<News> {
         summarise(self.unheard.drain(..))
     }
 
@@ -113,9 +133,9 @@ impl Faults {
         let mut merged = FxHashMap::<Thread, usize>::default();
         for fault in std::mem::take(&mut self.unheard) {
             if Arc::weak_count(&fault.token) == 0 {
-                match merged.entry(fault.thread) {
+                match merged.entry(fault.news.first.thread) {
                     Entry::Occupied(first) => {
-                        self.unheard[*first.get()].launches += fault.launches;
+                        self.unheard[*first.get()].news.launches += fault.news.launches;
                         continue;
                     }
                     Entry::Vacant(first) => _ = first.insert(self.unheard.len()),
@@ -126,12 +146,6 @@ impl Faults {
     }
 }
 
-/// The first fault, which often causes the others, and their number.
-fn summarise(mut faults: impl Iterator<Item = Unheard>) -> Option<Error> {
-    let Unheard { error, launches, .. } = faults.next()?;
-    Some(match launches - 1 + faults.map(|fault| fault.launches).sum::<u64>() {
-        0 => error,
-        1 => Error::new(error.kind(), format!("{error} (1 later launch faulted too)")),
-        later => Error::new(error.kind(), format!("{error} ({later} later launches faulted too)")),
-    })
+fn summarise(faults: impl Iterator<Item = Unheard>) -> Option<News> {
+    faults.map(|fault| fault.news).reduce(|first, later| News { launches: first.launches + later.launches, ..first })
 }

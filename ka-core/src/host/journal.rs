@@ -151,7 +151,7 @@ impl Journal {
         for (slot, entry) in slots.clone().zip(self.entries.drain(..slots.len())) {
             let touches = self.touches.drain(..entry.touches);
             let report = reports.binary_search_by_key(&slot, |report| report.slot).ok().map(|at| &reports[at]);
-            let fault = entry.launch.zip(report).map(|(launch, it)| faults.add(launch.thread, launch.explain(it)));
+            let fault = entry.launch.zip(report).map(|(launch, it)| faults.add(launch, it.clone()));
             if !faults.is_empty() {
                 propagate(&Vec::from_iter(touches), fault.unwrap_or_default());
             }
@@ -176,7 +176,7 @@ fn propagate(touches: &[(Arc<History>, Touch)], own: Causes) {
 }
 
 impl Launched {
-    fn explain(&self, fault: &Fault) -> Error {
+    pub fn explain(&self, fault: &Fault) -> Error {
         let (name, item) = (self.build.source.name, self.index_of(fault.item));
         let message = match &fault.cause {
             Cause::Found { message, at } => format!("kernel `{name}` faulted at {at}, item {item:?}: {message}"),

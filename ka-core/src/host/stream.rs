@@ -7,7 +7,7 @@
 use super::Region;
 use super::context::Context;
 use super::event::new_event;
-use super::faults::Lineage;
+use super::faults::{Lineage, News};
 use super::journal::{Journal, Launched, Mark, Prerequisite, Touch};
 use super::markers::Markers;
 use super::profile::Activity;
@@ -159,22 +159,25 @@ impl Stream {
 
     /// Copies to the host, unless this thread has a fault to hear of first.
     pub fn read(&self, from: &Region, to: &mut [u8]) -> Result<()> {
-        self.read_if(from, to, || self.hear(Some(&from.history().lineage)))
+        self.read_unless(from, to, || self.take_news(Some(&from.history().lineage)))
     }
 
     /// Copies to the host, and leaves the faults to whoever should hear of them.
     pub fn peek(&self, from: &Region, to: &mut [u8]) -> Result<()> {
-        self.read_if(from, to, || Ok(()))
+        self.read_unless(from, to, || None)
     }
 
-    /// `check` runs after the wait.
-    fn read_if(&self, from: &Region, to: &mut [u8], check: impl FnOnce() -> Result<()>) -> Result<()> {
+    /// `news` is asked after the wait.
+    fn read_unless(&self, from: &Region, to: &mut [u8], news: impl FnOnce() -> Option<News>) -> Result<()> {
         if self.context.streams.are_several() {
             from.wait_for_conflicts(Touch::Read)?;
         }
         let mut journal = self.journal.lock();
         self.catch_up(&mut journal)?;
-        check()?;
+        if let Some(news) = news() {
+            drop(journal);
+            return Err(news.into_error());
+        }
         if to.is_empty() {
             return Ok(());
         }
@@ -183,7 +186,11 @@ impl Stream {
 
     /// Returns the faults that have been collected of this thread's launches, and of those behind `read`.
     pub fn hear(&self, read: Option<&Lineage>) -> Result<()> {
-        self.context.faults.lock().take(read).map_or(Ok(()), Err)
+        self.take_news(read).map_or(Ok(()), |news| Err(news.into_error()))
+    }
+
+    fn take_news(&self, read: Option<&Lineage>) -> Option<News> {
+        self.context.faults.lock().take(read)
     }
 
     /// Waits, and leaves the faults to whoever should hear of them.

@@ -25,7 +25,7 @@ impl Formatter {
     /// Takes the `counts` widths and precisions that are arguments, and then the value.
     pub(crate) fn render(self, words: &mut Words<'_>, counts: usize) -> Option<String> {
         let counts = (0..counts).map(|_| Some(usize::read(words)?.min(MAX_COUNT))).collect::<Option<Vec<_>>>()?;
-        // This runs the user's `Display`, perhaps in the middle of a stream's bookkeeping.
+        // This runs the user's `Display`, whose panic must not lose the fault or the other lines.
         catch_unwind(AssertUnwindSafe(|| (self.format)(words, &counts))).ok()?
     }
 }
