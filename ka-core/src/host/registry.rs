@@ -50,7 +50,7 @@ impl Registry {
 
     pub fn best(&self) -> Result<Device> {
         static FALLBACK_NOTICE: Once = Once::new();
-        if let Some(device) = self.gpu().or_else(|| self.open("cpu").ok()) {
+        if let Some(device) = self.gpu().or_else(|| self.cpu()) {
             return Ok(device);
         }
         let interpreter = self.open("interpreter")?;
@@ -61,6 +61,16 @@ impl Registry {
             );
         });
         Ok(interpreter)
+    }
+
+    fn cpu(&self) -> Option<Device> {
+        // That it is missing is the one reason which the notice of the interpreter covers.
+        let explain = |error: &Error| {
+            if error.kind() != ErrorKind::Unavailable {
+                notice(format_args!("passing over `cpu`: {error}"));
+            }
+        };
+        self.open("cpu").inspect_err(explain).ok()
     }
 
     /// The first GPU that opens.
