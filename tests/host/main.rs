@@ -5,6 +5,7 @@ mod child;
 mod disk_cache;
 mod environment;
 mod errors;
+mod manual;
 mod ndarray;
 mod reflection;
 mod threads;

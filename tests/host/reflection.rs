@@ -31,13 +31,19 @@ fn assert_only_first_has((text, control): &(String, String), parts: &[&str]) {
     assert!(!has_line(control, parts), "{parts:?} is in the control too:\n{control}");
 }
 
-/// Whether the device has these levels. If not, it must say so, and name the nearest.
+/// Whether the device has this level. If not, it must say so, and name the nearest.
 #[track_caller]
 fn is_compiled(device: &Device, text: &str, level: &str) -> bool {
     let absence =
         format!("the {} backend has no {level} level; the nearest is `device_code_source!`", device.backend());
-    assert_eq!(text.contains(&absence), device.backend() == "interpreter", "{text}");
-    device.backend() != "interpreter"
+    let has_level = !text.contains(&absence);
+    match device.backend() {
+        "interpreter" | "metal" | "vulkan" => assert!(!has_level, "{text}"),
+        // Of OpenCL's drivers, only PoCL is known to show its code.
+        "opencl" if !Device::open("cpu").is_ok_and(|pocl| pocl.name() == device.name()) => {}
+        _ => assert!(has_level, "{text}"),
+    }
+    has_level
 }
 
 #[ka::kernel]
@@ -146,9 +152,11 @@ fn llvm_is_trimmed_unless_raw() -> ka::Result<()> {
         let texts = product_and_sum!(device_code_llvm, device);
         if is_compiled(&device, &texts.0, "llvm") {
             // NVRTC shows no LLVM IR, so CUDA's level is PTX.
-            let (product, heading) =
-                if device.backend() == "cuda" { ("mul.", ".target") } else { ("fmul", "target triple") };
-            assert_only_first_has(&texts, &[product, if device.backend() == "cuda" { "f32" } else { "float" }]);
+            let (product, heading) = match device.backend() {
+                "cuda" => (["mul.", ".f32"], ".target"),
+                _ => (["fmul", "float"], "target triple"),
+            };
+            assert_only_first_has(&texts, &product);
             let raw = shown!(device_code_llvm, raw = true, device.launch(64, scale(&mut device.zeros(64)?, 2.0f32)));
             assert_only_first_has(&(raw, texts.0), &[heading]);
         }
