@@ -2,8 +2,8 @@
 
 use crate::Result;
 use crate::workloads::Work;
-use ka::cuda::BACKEND;
 use ka::{Buffer, Device};
+use ka_cuda::BACKEND;
 use ka_simt::Source;
 use ka_simt::api::{Api, Handle};
 use std::ffi::CString;

@@ -40,7 +40,7 @@ impl Study for Comparison {
 
     fn compare<T: Pod>(&self, work: Work<'_>, mut ours: impl FnMut(&mut Buffer<T>) -> Result<()>) -> Result<()> {
         ours(&mut self.device.zeros(work.output_len)?)?;
-        let (compiler, source) = (ka::cuda::compiler(ARCHITECTURE)?, baseline::source(work.name, false)?);
+        let (compiler, source) = (ka_cuda::compiler(ARCHITECTURE)?, baseline::source(work.name, false)?);
         let texts =
             [self.ours.take(), compiler.show(&source, &compiler.compile(&source)?, VendorLevel::Native, false)?];
         let listings = texts.each_ref().map(|text| Listing::parse(text));

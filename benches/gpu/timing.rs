@@ -4,9 +4,9 @@ use crate::baseline::Baseline;
 use crate::workloads::{self, Sizes, Study, Work};
 use crate::{Result, algorithms, kernels};
 use bytemuck::Pod;
-use ka::cuda::BACKEND;
 use ka::{Buffer, Device, DeviceInfo, Kernel, NdRange};
 use ka_core::backend::{Allocation, Backend, CompileJob, Driver, Listing, Program, Queue, interop};
+use ka_cuda::BACKEND;
 use std::cell::RefCell;
 use std::time::Instant;
 

@@ -5,7 +5,10 @@ use crate::host::Arguments;
 use crate::twin::ClosureCode;
 use std::any::TypeId;
 
-/// A kernel with its arguments, ready for `Device::launch`. Calling a `#[ka::kernel]` function gives one.
+/// A kernel with its arguments, ready for [`Device::launch`](crate::Device::launch).
+///
+/// Calling a [`#[ka::kernel]`](macro@crate::kernel) function gives one, and so does a [`closure!`](crate::closure)
+/// with no parameters. Nothing else can implement it.
 #[must_use = "a kernel does nothing until it is given to `Device::launch`"]
 pub trait Kernel {
     /// Gives the kernel the seed that [`random`](crate::random::random) draws from. Use a new one for each launch.

@@ -18,7 +18,6 @@ mod value;
 
 pub use backend::{DeviceInfo, DeviceKind, Feature};
 pub use error::{Error, ErrorKind, Result};
-pub use half;
 pub use host::{Buffer, Device, DeviceSlice, Extents, NdBuffer, NdRange, Slice, SliceMut, Stats};
 pub use host::{CopySource, CopyTarget, Event, Pinned, Profile, Span};
 pub use ka_macros::{Value, closure, device, device_function, device_override, kernel};
@@ -27,6 +26,10 @@ pub use lang::*;
 pub use reflect::code_typed;
 pub use twin::Closure;
 pub use value::{Element, Value};
+pub use {bytemuck, half};
+
+#[cfg(feature = "ndarray")]
+pub use ndarray;
 
 /// What the macros' output uses. It may change in any release.
 #[doc(hidden)]

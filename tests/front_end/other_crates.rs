@@ -42,3 +42,14 @@ fn an_override_reaches_into_another_crates_kernel() -> ka::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_crate_with_no_other_dependency_can_define_an_element() -> ka::Result<()> {
+    use ka_test_library::Point;
+    let device = Device::best()?;
+    let mut points = device.upload(&[Point([1.0, 2.0])])?;
+    let mut view = points.as_view_mut();
+    device.launch(1, ka::closure!(|| view[0].0.reverse()))?;
+    assert_eq!(points.to_vec()?, [Point([2.0, 1.0])]);
+    Ok(())
+}

@@ -89,7 +89,7 @@ impl Device {
         self.context().lowered.clear();
     }
 
-    /// A buffer that holds a copy of `elements`.
+    /// A buffer that holds a copy of `elements`. To use a struct of your own, see [`Element`](crate::Element).
     pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.alloc(elements.len())?;
         buffer.write(elements)?;

@@ -4,7 +4,9 @@ use ka_ir::MAX_RANK;
 use std::fmt;
 use std::ops::{Deref, Range};
 
-/// A number for each of 1 to 6 dimensions. Write it as a `usize` or as an array of them.
+/// The shape of a group, or a count of groups, for an [`NdRange`]: a number for each of 1 to 6 dimensions.
+///
+/// Write it as a `usize` or as an array of them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Extents {
     rank: u8,

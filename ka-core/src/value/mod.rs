@@ -38,6 +38,23 @@ pub unsafe trait Value: Sized {
 }
 
 /// A type that a kernel can read from a buffer: a [`Value`] that is also [`bytemuck::Pod`].
+///
+/// Numbers and arrays of elements are elements. So is a struct of elements with no padding, if it is written so:
+///
+/// ```
+/// # extern crate ka_core as ka;
+/// use ka::bytemuck::{Pod, Zeroable};
+///
+/// #[derive(Clone, Copy, Pod, Zeroable, ka::Value)]
+/// #[bytemuck(crate = "ka::bytemuck")] // not needed if you depend on bytemuck yourself
+/// #[repr(C)]
+/// struct Particle {
+///     position: [f32; 3],
+///     mass: f32,
+/// }
+/// # fn is_element<T: ka::Element>() {}
+/// # fn main() { is_element::<Particle>() }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a kernel can't use a buffer of `{Self}`",
     note = "an element is `#[repr(C)]` and derives `ka::Value`, `bytemuck::Pod` and `bytemuck::Zeroable`"

@@ -2,6 +2,12 @@
 
 use compute::prelude::*;
 
+/// An element of buffers, in a crate that does not depend on bytemuck itself.
+#[derive(Clone, Copy, Debug, PartialEq, compute::Value, compute::bytemuck::Pod, compute::bytemuck::Zeroable)]
+#[bytemuck(crate = "compute::bytemuck")]
+#[repr(C)]
+pub struct Point(pub [f32; 2]);
+
 /// Something with a size.
 #[compute::device]
 pub trait Measure {
