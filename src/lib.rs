@@ -55,6 +55,7 @@ pub mod interpreter;
 pub mod metal;
 #[cfg(feature = "opencl")]
 pub mod opencl;
+pub mod reflect;
 #[cfg(feature = "rocm")]
 pub mod rocm;
 #[cfg(all(feature = "vulkan", not(target_vendor = "apple")))]
@@ -83,7 +84,7 @@ pub use ka_core::{Error, ErrorKind, Result};
 // Looking at them.
 pub use ka_core::{
     code_typed, device_code, device_code_llvm, device_code_lowered, device_code_native, device_code_source,
-    device_code_typed, device_code_warntype, reflect,
+    device_code_typed, device_code_warntype,
 };
 
 // The crates whose types and traits stand in our signatures.

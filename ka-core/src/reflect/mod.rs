@@ -1,7 +1,7 @@
-//! Shows the code that kernels became, at each level from our IR down to assembly.
+//! Shows the code that kernels became.
 //!
-//! The macros, such as [`device_code_llvm!`](crate::device_code_llvm), are the usual way in. They are
-//! built on [`with_hook`], which hears of each [`Job`] that a launch looks up.
+//! A launch tells each `hook` of the `job` that it looked up. The `macros` `capture` those jobs with a hook, and then
+//! print them or write them to `files`.
 
 mod capture;
 mod files;
