@@ -5,12 +5,13 @@ use ka::ErrorKind;
 use ka::prelude::*;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc;
 use std::thread;
 
 const QUICK_LAUNCHES: usize = 20_000;
 const THREADS: usize = 8;
 
-/// Memory is measured between phases. The first few fill the caches and pools.
+/// Memory is measured between phases, while the threads wait. The first few fill the caches and pools.
 const PHASES: usize = 10;
 const WARM_PHASES: usize = 3;
 
@@ -19,6 +20,7 @@ const HEAP_SLACK: usize = 64 << 10;
 const RESIDENT_SLACK: usize = 24 << 20;
 
 const LEN: usize = 32;
+const LAUNCHES_PER_FAULT: usize = 200;
 
 struct Counting;
 
@@ -54,9 +56,11 @@ fn advance(next: &mut [u32], state: &[u32], salts: &[u32], step: u32) {
     next[i] = state[i].wrapping_mul(3).wrapping_add(salts[i] ^ step);
 }
 
-/// Each launch writes a new buffer from the last. With `has_streams`, it goes to any of a few that come and go.
-fn churn(device: &Device, salts: &DeviceSlice<u32>, launches: usize, seed: u64, has_streams: bool) -> ka::Result<()> {
-    let mut random = fastrand::Rng::with_seed(seed);
+/// Each launch writes a new buffer from the last. In most phases, half the threads spread theirs over a few streams
+/// that come and go. It gives the number of faults.
+fn churn(device: &Device, salts: &DeviceSlice<u32>, launches: usize, phase: usize, id: usize) -> ka::Result<usize> {
+    let mut random = fastrand::Rng::with_seed((phase * THREADS + id) as u64);
+    let (has_streams, mut faults) = (phase % 3 != 1 && id % 2 == 0, 0);
     let mut streams = [device.clone(), device.clone(), device.clone()];
     let (mut state, mut host, mut expected) = (device.zeros(LEN)?, device.pinned(LEN)?, [0u32; LEN]);
     for step in 0..launches as u32 {
@@ -65,12 +69,12 @@ fn churn(device: &Device, salts: &DeviceSlice<u32>, launches: usize, seed: u64, 
         }
         let stream = &streams[random.usize(..3)];
         let mut next = stream.alloc(LEN + random.usize(..1000))?;
-        if random.usize(..200) == 0 {
+        if random.usize(..LAUNCHES_PER_FAULT) == 0 {
             // The index tells this thread's fault from any other's.
-            let len = seed as usize % THREADS;
-            stream.launch(len + 1, advance(&mut next.slice_mut(..len)?, &state, salts, step))?;
+            stream.launch(id + 1, advance(&mut next.slice_mut(..id)?, &state, salts, step))?;
             let fault = stream.synchronize().expect_err("the launch faults");
-            assert!(fault.kind() == ErrorKind::Fault && fault.to_string().ends_with(&format!("is {len}")), "{fault}");
+            assert!(fault.kind() == ErrorKind::Fault && fault.to_string().ends_with(&format!("is {id}")), "{fault}");
+            faults += 1;
             continue;
         }
         stream.launch(LEN, advance(&mut next, &state, salts, step))?;
@@ -78,34 +82,56 @@ fn churn(device: &Device, salts: &DeviceSlice<u32>, launches: usize, seed: u64, 
         (0..).zip(&mut expected).for_each(|(salt, it)| *it = it.wrapping_mul(3).wrapping_add(salt ^ step));
         if random.usize(..300) == 0 {
             streams[random.usize(..3)].copy(&mut host, &state.slice(..LEN)?)?;
-            assert_eq!(host.as_slice()?, expected, "seed {seed}, step {step}");
+            assert_eq!(host.as_slice()?, expected, "phase {phase}, thread {id}, step {step}");
         }
     }
-    assert_eq!(state.slice(..LEN)?.to_vec()?, expected, "seed {seed}");
-    Ok(())
+    assert_eq!(state.slice(..LEN)?.to_vec()?, expected, "phase {phase}, thread {id}");
+    Ok(faults)
+}
+
+#[track_caller]
+fn assert_flat(what: &str, bytes: &[usize], slack: usize) {
+    println!("bytes {what} after each phase: {bytes:?}");
+    let (warming, warm) = bytes.split_at(WARM_PHASES);
+    let limit = warming.iter().max().unwrap() + slack;
+    assert!(warm.iter().all(|&bytes| bytes <= limit), "the bytes {what} grew past {limit}");
 }
 
 #[test]
 fn results_stay_right_and_memory_stays_flat() -> ka::Result<()> {
     let launches = std::env::var("KA_SOAK").map_or(QUICK_LAUNCHES, |it| it.parse().expect("KA_SOAK is a number"));
+    let share = launches.div_ceil(PHASES * THREADS);
     let device = &Device::best()?;
     let salts = &device.upload(&Vec::from_iter(0..LEN as u32))?;
-    let mut memory = Vec::with_capacity(PHASES);
-    for phase in 0..PHASES {
-        thread::scope(|scope| {
-            let threads: [_; THREADS] = std::array::from_fn(|id| {
-                let (seed, has_streams) = ((phase * THREADS + id) as u64, phase % 3 != 1 && id % 2 == 0);
-                scope.spawn(move || churn(device, salts, launches / PHASES / THREADS, seed, has_streams))
-            });
-            threads.into_iter().try_for_each(|thread| thread.join().unwrap())
-        })?;
-        device.synchronize()?;
-        assert_eq!(device.stats().buffers, 1);
-        memory.push((HEAP_BYTES.load(Relaxed), resident_bytes().unwrap_or(0)));
+    let (mut heap, mut resident, mut faults) = ([0; PHASES], [None; PHASES], 0);
+    thread::scope(|scope| {
+        // The threads last through every phase, so that their ends can't hide what piles up for each of them.
+        let threads: [_; THREADS] = std::array::from_fn(|id| {
+            let ((start, phases), (report, outcome)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
+            scope
+                .spawn(move || phases.iter().try_for_each(|phase| report.send(churn(device, salts, share, phase, id))));
+            (start, outcome)
+        });
+        for phase in 0..PHASES {
+            threads.iter().for_each(|(start, _)| start.send(phase).unwrap());
+            for (_, outcome) in &threads {
+                faults += outcome.recv().expect("no thread panics")?;
+            }
+            device.synchronize()?;
+            assert_eq!(device.stats().buffers, 1);
+            (heap[phase], resident[phase]) = (HEAP_BYTES.load(Relaxed), resident_bytes());
+        }
+        Ok::<_, ka::Error>(())
+    })?;
+
+    let launched = device.stats().launches;
+    println!("{device}: {launched} launches, of which {faults} faulted");
+    assert_eq!(launched, (share * PHASES * THREADS) as u64);
+    assert!(faults > 0, "KA_SOAK is too small to have a fault");
+    assert_flat("in Rust's heap", &heap, HEAP_SLACK);
+    match resident.into_iter().collect::<Option<Vec<_>>>() {
+        Some(resident) => assert_flat("resident", &resident, RESIDENT_SLACK),
+        None => eprintln!("skipped: the check of resident memory (this system has no /proc/self/status)"),
     }
-    println!("{device}: {} launches; bytes in Rust's heap and resident: {memory:?}", device.stats().launches);
-    let (warm, (heap, resident)) = (&memory[..WARM_PHASES], memory[PHASES - 1]);
-    assert!(warm.iter().any(|it| heap <= it.0 + HEAP_SLACK), "{memory:?}");
-    assert!(warm.iter().any(|it| resident <= it.1 + RESIDENT_SLACK), "{memory:?}");
     Ok(())
 }

@@ -95,7 +95,7 @@ fn driver() -> Result<&'static Driver> {
     static DRIVER: LazyLock<Result<Driver>> = LazyLock::new(|| {
         let library = Library::open(&[LIBRARY])?;
         // SAFETY: a test compares these types with `cuda.h`.
-        let (calls, contexts) = unsafe { (SYMBOLS.load(library)?, CONTEXT_SYMBOLS.load(library)?) };
+        let (calls, contexts) = unsafe { (SYMBOLS.load(&library)?, CONTEXT_SYMBOLS.load(&library)?) };
         let api = Api::start(calls, &CODES)?;
         match api.version()? {
             OLDEST_DRIVER.. => Ok(Driver { api, contexts }),

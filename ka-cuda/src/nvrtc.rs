@@ -53,13 +53,13 @@ impl Nvrtc {
         let library = Library::open(&[name])?;
         // SAFETY: a test compares these types with `nvrtc.h`, and the list has the length that is asked for.
         unsafe {
-            let lists = LIST_SYMBOLS.load(library)?;
+            let lists = LIST_SYMBOLS.load(&library)?;
             let mut count = 0;
             (lists.count)(&mut count);
             let mut capabilities = vec![0; count as usize];
             (lists.list)(capabilities.as_mut_ptr());
             capabilities.retain(|&capability| capability >= OLDEST_CAPABILITY);
-            Ok(Self { calls: SYMBOLS.load(library)?, capabilities })
+            Ok(Self { calls: SYMBOLS.load(&library)?, capabilities })
         }
     }
 

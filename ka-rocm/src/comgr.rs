@@ -42,7 +42,7 @@ pub(crate) const SYMBOLS: Symbols = Symbols {
 
 fn load() -> Result<Calls> {
     // SAFETY: a test compares these types with `amd_comgr.h`.
-    unsafe { SYMBOLS.load(Library::open(&LIBRARIES)?) }
+    unsafe { SYMBOLS.load(&Library::open(&LIBRARIES)?) }
 }
 
 /// An address in its library.

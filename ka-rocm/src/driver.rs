@@ -101,7 +101,7 @@ fn driver() -> Result<&'static Driver> {
     static DRIVER: LazyLock<Result<Driver>> = LazyLock::new(|| {
         let library = Library::open(&LIBRARIES)?;
         // SAFETY: a test compares these types with `hip_runtime_api.h`.
-        let (calls, devices) = unsafe { (SYMBOLS.load(library)?, DEVICE_SYMBOLS.load(library)?) };
+        let (calls, devices) = unsafe { (SYMBOLS.load(&library)?, DEVICE_SYMBOLS.load(&library)?) };
         Ok(Driver { api: Api::start(calls, &CODES)?, devices })
     });
     DRIVER.as_ref().map_err(Clone::clone)

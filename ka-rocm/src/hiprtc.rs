@@ -42,7 +42,7 @@ struct Hiprtc {
 fn hiprtc(architecture: &str) -> Result<&'static Hiprtc> {
     static HIPRTC: LazyLock<Result<Hiprtc>> = LazyLock::new(|| {
         // SAFETY: a test compares these types with `hiprtc.h`.
-        let calls = unsafe { SYMBOLS.load(Library::open(&LIBRARIES)?) }?;
+        let calls = unsafe { SYMBOLS.load(&Library::open(&LIBRARIES)?) }?;
         Ok(Hiprtc { calls, architectures: comgr::architectures()? })
     });
     let hiprtc = HIPRTC.as_ref().map_err(|error| {

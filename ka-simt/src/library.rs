@@ -2,12 +2,12 @@
 
 use ka_core::{Error, ErrorKind, Result};
 use std::ffi::{CStr, c_char};
+use std::mem::ManuallyDrop;
 
 /// An open library.
-#[derive(Clone, Copy)]
 pub struct Library {
     name: &'static str,
-    handle: &'static libloading::Library,
+    handle: ManuallyDrop<libloading::Library>,
 }
 
 impl Library {
@@ -17,7 +17,7 @@ impl Library {
         for &name in names {
             // SAFETY: the vendor's initialisers are trusted, and its finalisers run only at exit.
             match unsafe { libloading::Library::new(name) } {
-                Ok(handle) => return Ok(Self { name, handle: Box::leak(Box::new(handle)) }),
+                Ok(handle) => return Ok(Self { name, handle: ManuallyDrop::new(handle) }),
                 Err(error) => reasons.push(error.to_string()),
             }
         }
@@ -29,7 +29,7 @@ impl Library {
     /// # Safety
     ///
     /// `F` is the type of a pointer to it.
-    pub unsafe fn function<F: Copy>(self, symbol: &str) -> Result<F> {
+    pub unsafe fn function<F: Copy>(&self, symbol: &str) -> Result<F> {
         // SAFETY: the caller's promise, and the library stays open.
         let found = unsafe { self.handle.get::<F>(symbol.as_bytes()) }.map(|function| *function);
         found.map_err(|_| Error::new(ErrorKind::Unavailable, format!("{} is too old to have `{symbol}`", self.name)))
@@ -76,7 +76,7 @@ macro_rules! functions {
             /// # Safety
             ///
             /// Each has the type that the table gives it.
-            pub unsafe fn load(&self, library: $crate::library::Library) -> ::ka_core::Result<$table> {
+            pub unsafe fn load(&self, library: &$crate::library::Library) -> ::ka_core::Result<$table> {
                 // SAFETY: the caller's promise.
                 Ok(unsafe { $table { $($name: library.function(self.$name)?,)* } })
             }
