@@ -1,15 +1,18 @@
-//! Finds the edges in a PNG: `cargo run --example image_filter [OUTPUT [INPUT]]`.
+//! Finds the edges in a PNG: `cargo run --example image_filter [INPUT [OUTPUT]]`.
 //!
-//! With no input, it draws one.
+//! With no input, it draws one. The output is `edges.png` unless you name another.
 
+mod common;
+
+use common::Result;
 use ka::prelude::*;
-use std::error::Error;
 use std::fs::File;
 use std::io::BufReader;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+/// The largest image that it loads, in bytes. A short file can claim any size.
+const MAX_SAMPLES: usize = 1 << 30;
 
 /// The Sobel filter at one sample. The axes of the image are rows, columns and channels.
 #[ka::device]
@@ -36,22 +39,16 @@ fn find_edges(mut out: ViewMut<[u8; 3], 2>, image: View<u8, 3>) {
     out[[row, column]] = edge_colour(image, row, column);
 }
 
+/// The samples, as 8 bits each whatever the file has, and their shape.
 fn load(path: &Path) -> Result<(Vec<u8>, [usize; 3])> {
     let mut decoder = png::Decoder::new(BufReader::new(File::open(path)?));
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     let mut reader = decoder.read_info()?;
-    let mut samples = vec![0; reader.output_buffer_size().ok_or("the image is too large")?];
+    let len = reader.output_buffer_size().filter(|&len| len <= MAX_SAMPLES);
+    let mut samples = vec![0; len.ok_or("the image would take over 1 GiB")?];
     let frame = reader.next_frame(&mut samples)?;
     samples.truncate(frame.buffer_size());
     Ok((samples, [frame.height as usize, frame.width as usize, frame.color_type.samples()]))
-}
-
-fn save(path: &Path, [height, width]: [usize; 2], pixels: &[[u8; 3]]) -> Result<()> {
-    let mut encoder = png::Encoder::new(File::create(path)?, width as u32, height as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(pixels.as_flattened())?;
-    Ok(writer.finish()?)
 }
 
 /// Three discs that overlap, one in each channel.
@@ -64,10 +61,9 @@ fn discs() -> (Vec<u8>, [usize; 3]) {
 }
 
 fn run() -> Result<()> {
-    let mut paths = std::env::args_os().skip(1).map(PathBuf::from);
-    let output = paths.next().unwrap_or("edges.png".into());
-    let (samples, shape @ [height, width, _]) = match paths.next() {
-        Some(input) => load(&input).map_err(|error| format!("could not read {}: {error}", input.display()))?,
+    let [input, output] = common::arguments("image_filter [INPUT [OUTPUT]]")?;
+    let (samples, shape @ [height, width, _]) = match input.as_ref().map(Path::new) {
+        Some(input) => load(input).map_err(|error| format!("could not read {} as a PNG: {error}", input.display()))?,
         None => discs(),
     };
 
@@ -79,11 +75,10 @@ fn run() -> Result<()> {
     // A device function runs on the host too, on a view of the host's memory.
     let on_host = View::new(&samples, shape)?;
     assert!(edges.iter().enumerate().all(|(at, &found)| found == edge_colour(on_host, at / width, at % width)));
-    save(&output, [height, width], &edges).map_err(|error| format!("could not write {}: {error}", output.display()))?;
-    println!("Wrote {}, which matches the host's filter.", output.display());
-    Ok(())
+    println!("The edges of the {width} x {height} image match the host's.");
+    common::save_picture(output.unwrap_or("edges.png".into()), [height, width], &edges)
 }
 
 fn main() -> ExitCode {
-    run().inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    common::exit_code(run())
 }

@@ -1,8 +1,8 @@
 //! Lists the devices, and renders the Mandelbrot set on the best one: `cargo run --example mandelbrot [FILE]`.
 
+mod common;
+
 use ka::prelude::*;
-use std::error::Error;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -18,26 +18,28 @@ fn escape_time(re: f32, im: f32) -> Option<u32> {
     })
 }
 
-#[ka::kernel]
-pub(crate) fn render(mut pixels: ViewMut<[u8; 3], 2>) {
-    let ([row, column], [height, _]) = (global_index(), pixels.shape());
+#[ka::device]
+fn colour([row, column]: [usize; 2], height: usize) -> [u8; 3] {
     let pitch = 2.4 / height as f32;
     let steps = escape_time(column as f32 * pitch - 2.2, row as f32 * pitch - 1.2);
     let heat = steps.map_or(0.0, |steps| (steps as f32 / 48.0).sqrt());
-    pixels[[row, column]] =
-        [heat * heat, heat * heat * heat, heat.min(1.2 - heat / 2.0)].map(|level| (level * 255.0) as u8);
+    [heat * heat, heat * heat * heat, heat.min(1.2 - heat / 2.0)].map(|level| (level * 255.0) as u8)
 }
 
-fn save(path: &Path, shape: [usize; 2], pixels: &[[u8; 3]]) -> Result<(), Box<dyn Error>> {
-    let mut encoder = png::Encoder::new(std::fs::File::create(path)?, shape[1] as u32, shape[0] as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(pixels.as_flattened())?;
-    Ok(writer.finish()?)
+#[ka::kernel]
+pub(crate) fn render(mut pixels: ViewMut<[u8; 3], 2>) {
+    pixels[global_index()] = colour(global_index(), pixels.shape()[0]);
 }
 
-fn run() -> Result<(), Box<dyn Error>> {
-    let path = std::env::args_os().nth(1).map_or(PathBuf::from("mandelbrot.png"), PathBuf::from);
+/// A device function runs on the host too. Metal and Vulkan round in their own way, so a few pixels may differ.
+fn check(pixels: &[[u8; 3]], [height, width]: [usize; 2]) {
+    let samples = (0..pixels.len()).step_by(13);
+    let wrong = samples.clone().filter(|&at| pixels[at] != colour([at / width, at % width], height)).count();
+    assert!(wrong <= samples.len() / 100, "{wrong} of {} pixels differ from the host's", samples.len());
+}
+
+fn run() -> common::Result<()> {
+    let [path] = common::arguments("mandelbrot [FILE]")?;
     println!("Devices:");
     for device in Device::all() {
         println!("  {:<12} {}", device.backend(), device.name());
@@ -58,11 +60,11 @@ fn run() -> Result<(), Box<dyn Error>> {
         shape[0],
         device.backend()
     );
-    save(&path, shape, &pixels.to_vec()?).map_err(|error| format!("could not write {}: {error}", path.display()))?;
-    println!("Wrote {}.", path.display());
-    Ok(())
+    let pixels = pixels.to_vec()?;
+    check(&pixels, shape);
+    common::save_picture(path.unwrap_or("mandelbrot.png".into()), shape, &pixels)
 }
 
 fn main() -> ExitCode {
-    run().inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    common::exit_code(run())
 }

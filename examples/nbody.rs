@@ -1,11 +1,12 @@
 //! Moves a disc of stars under their own gravity, and draws their paths: `cargo run --example nbody [FILE]`.
 
+mod common;
+
 use bytemuck::{Pod, Zeroable};
 use ka::prelude::*;
 use ka::random::Philox;
 use ka::{algorithms, closure};
-use std::error::Error;
-use std::path::PathBuf;
+use std::process::ExitCode;
 
 const STARS: usize = 1024;
 const STEPS: usize = 500;
@@ -52,6 +53,7 @@ fn step(next: &mut [Star], stars: &[Star]) {
     next[global_id()] = star;
 }
 
+/// Counts a visit to the pixel under each star.
 #[ka::kernel]
 fn expose(picture: &[Atomic<u32>], stars: &[Star]) {
     let [x, y] = stars[global_id()].position.map(|at| (at / 3.0 + 0.5) * SIDE as f32);
@@ -72,8 +74,8 @@ fn energy(device: &Device, stars: View<Star, 1>) -> ka::Result<f32> {
     total.read_at(0)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let path = std::env::args_os().nth(1).map_or("nbody.png".into(), PathBuf::from);
+fn run() -> common::Result<()> {
+    let [path] = common::arguments("nbody [FILE]")?;
     let (device, mut rng) = (Device::best()?, Philox::new(1, 0));
     let disc = [(); STARS].map(|()| {
         let (radius, (sin, cos)) =
@@ -94,10 +96,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
 
-    let levels = Vec::from_iter(picture.to_vec()?.into_iter().map(|visits| (60.0 * (visits as f32).sqrt()) as u8));
-    let mut writer = png::Encoder::new(std::fs::File::create(&path)?, SIDE as u32, SIDE as u32).write_header()?;
-    writer.write_image_data(&levels)?;
-    writer.finish()?;
-    println!("Wrote {}.", path.display());
-    Ok(())
+    let pixels = Vec::from_iter(picture.to_vec()?.into_iter().map(|visits| [(60.0 * (visits as f32).sqrt()) as u8; 3]));
+    common::save_picture(path.unwrap_or("nbody.png".into()), [SIDE, SIDE], &pixels)
+}
+
+fn main() -> ExitCode {
+    common::exit_code(run())
 }

@@ -53,6 +53,8 @@ pub mod cuda;
 pub mod interpreter;
 #[cfg(any(feature = "metal", all(feature = "metal-on-apple", target_vendor = "apple")))]
 pub mod metal;
+#[cfg(feature = "mpi")]
+pub mod mpi;
 #[cfg(feature = "opencl")]
 pub mod opencl;
 pub mod reflect;
@@ -134,6 +136,9 @@ mod manual {
     #[cfg(all(feature = "cuda", feature = "rocm"))]
     #[doc = include_str!("../docs/cuda-and-rocm.md")]
     mod cuda_and_rocm {}
+    #[cfg(feature = "mpi")]
+    #[doc = include_str!("../docs/mpi.md")]
+    mod mpi {}
     #[doc = include_str!("../docs/reflection.md")]
     mod reflection {}
 }

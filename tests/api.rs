@@ -57,6 +57,9 @@ mod paths {
     #[cfg(feature = "cpu")]
     reflection!(ka::cpu, ka::cpu::prelude);
 
+    #[cfg(feature = "mpi")]
+    use ka::mpi::{Comm, Transfer, rsmpi};
+
     #[cfg(feature = "opencl")]
     mod opencl {
         #[cfg(feature = "ocl")]
@@ -163,7 +166,7 @@ fn facts(info: DeviceInfo, stats: Stats, error: Error) {
     let _: [u64; 5] = [stats.compiles, stats.launches, stats.cached_kernels, stats.buffers, stats.buffer_bytes];
     let _: Error = Error::new(error.kind(), "");
     use ErrorKind::{DeviceLost, Driver, Fault, Internal, InvalidInput, LimitExceeded, OutOfMemory};
-    use ErrorKind::{Unavailable, Unsupported};
+    use ErrorKind::{Communication, Unavailable, Unsupported};
     use {DeviceKind::Cpu, DeviceKind::Gpu, DeviceKind::Simulator};
     use {Feature::Atomics64, Feature::FastF64, Feature::StrictFloats};
 }

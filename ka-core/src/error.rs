@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Driver,
     /// The driver can't recover, and every later call on the device fails in this way.
     DeviceLost,
+    /// Another MPI rank has left or failed, or MPI refused a call.
+    Communication,
     /// A bug in `ka`.
     Internal,
 }

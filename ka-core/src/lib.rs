@@ -31,10 +31,10 @@ pub use {bytemuck, half};
 #[cfg(feature = "ndarray")]
 pub use ndarray;
 
-/// What the macros' output uses. It may change in any release.
+/// What the macros' output and our other crates use. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::host::Arguments;
+    pub use crate::host::{Arguments, Destination, Staging, cpu_threads, open_share};
     pub use crate::stdlib::{
         CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, OwnClone, Try, free as std_functions, mirror,
         std_twins,

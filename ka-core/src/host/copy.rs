@@ -120,7 +120,7 @@ impl Device {
 /// # Safety
 ///
 /// The regions have one length. Until it returns, nothing else can use `to`, or write `from`.
-unsafe fn copy(writer: &Device, to: &Region, reader: &Device, from: &Region) -> Result<()> {
+pub(super) unsafe fn copy(writer: &Device, to: &Region, reader: &Device, from: &Region) -> Result<()> {
     if to.len == 0 {
         return writer.context().check_alive().and(reader.context().check_alive());
     }

@@ -29,10 +29,15 @@ impl Device {
     /// Opens the device that the environment variable `KA_DEVICE` names. Without that it takes a
     /// hardware GPU, or else `"cpu"`, or else the interpreter, with a line on stderr.
     pub fn best() -> Result<Self> {
+        Self::best_of(&Registry::linked())
+    }
+
+    pub(super) fn best_of(registry: &Registry) -> Result<Self> {
         match std::env::var_os("KA_DEVICE").filter(|name| !name.is_empty()) {
-            Some(name) => Self::open(&name.to_string_lossy())
+            Some(name) => registry
+                .open(&name.to_string_lossy())
                 .map_err(|error| Error::new(error.kind(), format!("KA_DEVICE is {name:?}: {error}"))),
-            None => Registry::linked().best(),
+            None => registry.best(),
         }
     }
 

@@ -52,6 +52,11 @@ impl Causes {
         }
     }
 
+    /// Whether it names no fault, not even one that has since been heard of.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn contains(&self, token: &Arc<()>) -> bool {
         self.0.iter().any(|known| known.as_ptr() == Arc::as_ptr(token))
     }
@@ -73,16 +78,26 @@ struct Unheard {
 /// Faulted launches, to tell somebody of.
 pub(super) struct News {
     /// The earliest, which often causes the others.
-    first: Launched,
-    fault: Fault,
+    first: Origin,
+    /// Who launched it.
+    thread: Thread,
     launches: u64,
+}
+
+enum Origin {
+    Launch(Launched, Fault),
+    /// Something else that has left a buffer's contents wrong.
+    Other(Error),
 }
 
 impl News {
     /// This runs any `Display` of the user's that the message needs, which may use the device. So hold no lock.
     #[cold]
     pub fn into_error(self) -> Error {
-        let error = self.first.explain(&self.fault);
+        let error = match self.first {
+            Origin::Launch(launch, fault) => launch.explain(&fault),
+            Origin::Other(error) => error,
+        };
         match self.launches - 1 {
             0 => error,
             1 => Error::new(error.kind(), format!("{error} (1 later launch faulted too)")),
@@ -103,13 +118,22 @@ impl Faults {
 
     /// Records a fault, and gives what its launch's outputs now depend on.
     pub fn add(&mut self, launch: Launched, fault: Fault) -> Causes {
+        self.push(launch.thread, Origin::Launch(launch, fault))
+    }
+
+    /// The same for something other than a launch that this thread has done.
+    pub fn add_error(&mut self, error: Error) -> Causes {
+        self.push(Thread::current(), Origin::Other(error))
+    }
+
+    fn push(&mut self, thread: Thread, first: Origin) -> Causes {
         if self.unheard.len() >= self.limit {
             self.compact();
             self.limit = 2 * self.unheard.len() + MAX_CAUSES;
         }
         let token = Arc::new(());
         let causes = Causes(vec![Arc::downgrade(&token)]);
-        self.unheard.push(Unheard { token, news: News { first: launch, fault, launches: 1 } });
+        self.unheard.push(Unheard { token, news: News { first, thread, launches: 1 } });
         causes
     }
 
@@ -120,7 +144,7 @@ impl Faults {
         }
         let (thread, causes) = (Thread::current(), read.map(Lineage::lock));
         summarise(self.unheard.extract_if(.., |fault| {
-            fault.news.first.thread == thread || causes.as_ref().is_some_and(|causes| causes.contains(&fault.token))
+            fault.news.thread == thread || causes.as_ref().is_some_and(|causes| causes.contains(&fault.token))
         }))
     }
 
@@ -133,7 +157,7 @@ impl Faults {
         let mut merged = FxHashMap::<Thread, usize>::default();
         for fault in std::mem::take(&mut self.unheard) {
             if Arc::weak_count(&fault.token) == 0 {
-                match merged.entry(fault.news.first.thread) {
+                match merged.entry(fault.news.thread) {
                     Entry::Occupied(first) => {
                         self.unheard[*first.get()].news.launches += fault.news.launches;
                         continue;

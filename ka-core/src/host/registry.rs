@@ -1,7 +1,7 @@
 //! Finds devices among the backends that are linked into the program.
 
 use super::{Device, invalid, notice};
-use crate::backend::{Backend, DeviceKind, Registration};
+use crate::backend::{Backend, DeviceInfo, DeviceKind, Registration};
 use crate::{Error, ErrorKind, Result};
 use std::sync::Once;
 
@@ -13,8 +13,12 @@ pub(crate) fn is_backend_name(name: &str) -> bool {
     KNOWN.contains(&name) || inventory::iter::<Registration>().any(|registration| registration.0.name() == name)
 }
 
-/// Backends with distinct names: first those of [`KNOWN`], in its order.
-pub(super) struct Registry(Vec<&'static dyn Backend>);
+pub(super) struct Registry {
+    /// They have distinct names: first those of [`KNOWN`], in its order.
+    backends: Vec<&'static dyn Backend>,
+    /// Which it prefers of a backend's devices of one kind, counting round and round.
+    turn: usize,
+}
 
 impl Registry {
     pub fn linked() -> Self {
@@ -25,7 +29,19 @@ impl Registry {
         let place = |name| KNOWN.iter().position(|&known| known == name).unwrap_or(KNOWN.len());
         backends.sort_by_key(|backend| (place(backend.name()), backend.name()));
         backends.dedup_by_key(|backend| backend.name());
-        Self(backends)
+        Self { backends, turn: 0 }
+    }
+
+    pub fn in_turn(self, turn: usize) -> Self {
+        Self { turn, ..self }
+    }
+
+    /// The indices of the devices of `kind`, with the preferred one first.
+    fn candidates(&self, devices: &[DeviceInfo], kind: DeviceKind) -> Vec<usize> {
+        let mut indices = Vec::from_iter((0..devices.len()).filter(|&index| devices[index].kind == kind));
+        let preferred = self.turn.checked_rem(indices.len()).unwrap_or(0);
+        indices.rotate_left(preferred);
+        indices
     }
 
     pub fn open(&self, device: &str) -> Result<Device> {
@@ -40,12 +56,15 @@ impl Registry {
             let message = format!("there is no device `{device}`, only {}", Vec::from_iter(listed).join(", "));
             return Err(Error::new(ErrorKind::Unavailable, message));
         }
-        open(backend, index)
+        open(backend, if device == name { self.candidates(&devices, devices[0].kind)[0] } else { index })
     }
 
     pub fn all(&self) -> Vec<Device> {
         let indices = |backend: &dyn Backend| 0..backend.devices().map_or(0, |devices| devices.len());
-        self.0.iter().flat_map(|&backend| indices(backend).filter_map(move |index| open(backend, index).ok())).collect()
+        self.backends
+            .iter()
+            .flat_map(|&backend| indices(backend).filter_map(move |index| open(backend, index).ok()))
+            .collect()
     }
 
     pub fn best(&self) -> Result<Device> {
@@ -75,9 +94,10 @@ impl Registry {
 
     /// The first GPU that opens.
     fn gpu(&self) -> Option<Device> {
-        for &backend in &self.0 {
+        for &backend in &self.backends {
             let devices = backend.devices().unwrap_or_default();
-            for (index, info) in devices.iter().enumerate().filter(|(_, info)| info.kind == DeviceKind::Gpu) {
+            for index in self.candidates(&devices, DeviceKind::Gpu) {
+                let info = &devices[index];
                 match open(backend, index) {
                     Ok(device) => return Some(device),
                     Err(error) => notice(format_args!("passing over {} ({}): {error}", info.name, backend.name())),
@@ -88,10 +108,10 @@ impl Registry {
     }
 
     fn backend(&self, name: &str) -> Result<&'static dyn Backend> {
-        if let Some(backend) = self.0.iter().find(|backend| backend.name() == name) {
+        if let Some(backend) = self.backends.iter().find(|backend| backend.name() == name) {
             return Ok(*backend);
         }
-        let built_in = Vec::from_iter(self.0.iter().map(|backend| backend.name()));
+        let built_in = Vec::from_iter(self.backends.iter().map(|backend| backend.name()));
         if KNOWN.contains(&name) {
             let message = format!(
                 "the `{name}` backend is not built into this program, which has: {}; the features of \

@@ -204,6 +204,18 @@ impl Stream {
         self.collect(mark)
     }
 
+    /// Whether [`wait_until`](Self::wait_until) would return at once. If so, it is called.
+    pub fn has_passed(&self, mark: Mark) -> Result<bool> {
+        if self.has_retired(mark) {
+            return Ok(true);
+        }
+        let is_done = self.context.call(|_| self.markers.after(mark).map_or(Ok(true), |marker| marker.is_done()))?;
+        if is_done {
+            self.wait_until(mark)?;
+        }
+        Ok(is_done)
+    }
+
     /// Whether the work before `mark` has finished, and its faults have been collected.
     pub fn has_retired(&self, mark: Mark) -> bool {
         self.retired.load(Ordering::Acquire) >= mark.0

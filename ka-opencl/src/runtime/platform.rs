@@ -38,7 +38,7 @@ pub(super) struct Discovery {
 /// Asks the drivers the first time only: PoCL fails for threads that make its first query together.
 pub(super) fn discover() -> &'static Discovery {
     static FOUND: OnceLock<Discovery> = OnceLock::new();
-    FOUND.get_or_init(|| pocl::Workspace::during(ask_drivers))
+    FOUND.get_or_init(|| pocl::Workspace::during(|| pocl::with_share_of_cores(ask_drivers)))
 }
 
 fn ask_drivers() -> Discovery {

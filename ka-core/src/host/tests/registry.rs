@@ -58,3 +58,16 @@ fn best_is_a_hardware_gpu_then_the_cpu_then_the_interpreter() {
     let best = [0, 1, 2, 3].map(|skip| Registry::new(backends[skip..].into()).best().unwrap().to_string());
     assert_eq!(best, ["Gpu 0 (cuda)", "Gpu 1 (opencl)", "Cpu 0 (cpu)", "Simulator 0 (interpreter)"]);
 }
+
+#[test]
+fn processes_take_turns_at_the_devices_of_one_kind() {
+    let backends: [&dyn Backend; 2] = [&StandInBackend("opencl", &[Gpu, Cpu, Gpu]), CPU];
+    let registries = [0, 1, 2].map(|turn| Registry::new(backends.into()).in_turn(turn));
+    let names = |open: fn(&Registry) -> Result<crate::Device>| {
+        registries.each_ref().map(|it| open(it).unwrap().name().to_owned())
+    };
+    assert_eq!(names(Registry::best), ["Gpu 0", "Gpu 2", "Gpu 0"]);
+    assert_eq!(names(|it| it.open("opencl")), ["Gpu 0", "Gpu 2", "Gpu 0"]);
+    assert_eq!(names(|it| it.open("opencl:0")), ["Gpu 0"; 3]);
+    assert_eq!(names(|it| it.open("cpu")), ["Cpu 0"; 3]);
+}

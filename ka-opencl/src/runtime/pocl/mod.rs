@@ -42,6 +42,20 @@ impl Workspace {
     pub fn forgo_generic_build(_kernel: &str, _form: Specialisation) {}
 }
 
+/// Runs `start`, the process's first use of OpenCL. PoCL starts a thread for each core of the machine, so a process that
+/// has only a share of them asks for fewer, unless the user has chosen.
+pub(super) fn with_share_of_cores<T>(start: impl FnOnce() -> T) -> T {
+    #[cfg(unix)]
+    if let Some(threads) = ka_core::__private::cpu_threads()
+        && let names @ [old, new] = ["POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"]
+        && names.iter().all(|name| std::env::var_os(name).is_none())
+    {
+        let threads = std::ffi::OsString::from(threads.to_string());
+        return environment::with_variable(old, &threads, || environment::with_variable(new, &threads, start));
+    }
+    start()
+}
+
 /// Adds to a key this build of PoCL and its settings. There is no key if the user has turned PoCL's cache off: each
 /// program then has a folder of its own, which a binary would make it share.
 pub(super) fn identify(key: Key, platform: cl_platform_id) -> Option<Key> {

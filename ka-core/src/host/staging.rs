@@ -1,0 +1,82 @@
+//! What `ka-mpi` needs to move elements through the host without waiting for the device, or taking its faults.
+
+use super::copy::copy;
+use super::journal::Touch;
+use super::{Device, DeviceSlice, Region, invalid};
+use crate::Result;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// Pinned bytes for elements of any type. Each copy goes into the stream that allocated the buffer.
+pub struct Staging(Region);
+
+impl Staging {
+    /// Room for `capacity` bytes, which are all 0.
+    pub fn new(device: &Device, capacity: usize) -> Result<Self> {
+        Region::pin(device, capacity, 1, 1).map(Self)
+    }
+
+    /// Its bytes.
+    pub fn capacity(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether it was pinned for this device.
+    pub fn serves(&self, device: &Device) -> bool {
+        self.0.device().shares_memory_with(device)
+    }
+
+    /// Where it starts. The host may use the bytes while it [is idle](Self::is_idle).
+    pub fn address(&self) -> *mut u8 {
+        self.0.host_address().expect("it is pinned")
+    }
+
+    /// Queues a copy of some of a slice's bytes to its start.
+    pub fn download<T>(&mut self, from: &DeviceSlice<T>, bytes: Range<usize>) -> Result<()> {
+        let (to, from) = (self.0.part(0, bytes.len()), from.region().part(bytes.start, bytes.len()));
+        // SAFETY: `to` is borrowed mutably, and `from` is borrowed.
+        unsafe { copy(from.device(), &to, from.device(), &from) }
+    }
+
+    /// Queues a copy from its start to some of a slice's bytes.
+    pub fn upload(&self, to: &mut Destination<'_>, bytes: Range<usize>) -> Result<()> {
+        let (to, from) = (to.0.part(bytes.start, bytes.len()), self.0.part(0, bytes.len()));
+        // SAFETY: `to` is borrowed mutably, and `from` is borrowed.
+        unsafe { copy(to.device(), &to, to.device(), &from) }
+    }
+
+    /// Whether its copies have finished.
+    pub fn is_idle(&self) -> Result<bool> {
+        let conflicts = self.0.conflicts(Touch::Update);
+        conflicts.into_iter().try_fold(true, |all, (stream, mark)| Ok(all && stream.has_passed(mark)?))
+    }
+
+    /// Whether a finished copy has brought it elements that depended on a fault which nobody had heard of by then.
+    pub fn has_fault(&self) -> bool {
+        !self.0.history().lineage.lock().is_empty()
+    }
+
+    /// Returns that fault, unless somebody has heard of it since. It first waits for the device, so that every other
+    /// copy of those elements [has the fault](Self::has_fault) too.
+    pub fn hear(&self) -> Result<()> {
+        let stream = &self.0.device().stream;
+        stream.wait_for_all()?;
+        stream.hear(Some(&self.0.history().lineage))
+    }
+}
+
+/// A mutable borrow of a slice of any type.
+pub struct Destination<'a>(Region, PhantomData<&'a mut [u8]>);
+
+impl<'a> Destination<'a> {
+    /// Borrows the whole of `slice`.
+    pub fn new<T>(slice: &'a mut DeviceSlice<T>) -> Self {
+        Self(slice.region().part(0, slice.region().len), PhantomData)
+    }
+
+    /// Acts as if this thread had written the slice with a kernel that faulted, and gives `message` as the error.
+    pub fn spoil(self, message: &str) {
+        let mut faults = self.0.device().context().faults.lock();
+        self.0.history().lineage.lock().extend(&faults.add_error(invalid(message)));
+    }
+}

@@ -1,0 +1,204 @@
+//! One rank's part in a send, a receive or an all-reduce, done a little at a time and with no waiting.
+
+use crate::blocks::Block;
+use crate::header::{Cause, Header, Lane, Length, Trouble};
+use crate::invalid;
+use crate::office::Post;
+use crate::wire::Request;
+use bytemuck::Pod;
+use ka_core::{Error, Result};
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Some transports move a long message only while they are asked about it, so one of this many bytes is not slept on.
+const LONG_MESSAGE: usize = 1 << 20;
+
+pub struct Job {
+    pub lane: Lane,
+    length: Length,
+    /// Those that are left. All are taken even after a failure, since each tells a peer of it.
+    steps: VecDeque<Step>,
+    stage: Stage,
+    /// What is sent, and then what has been received.
+    pub elements: Vec<Block>,
+    /// What another rank has reduced, before it is combined with `elements`.
+    pub operand: Vec<Block>,
+    combine: Option<Box<Combine>>,
+    /// The first, as the peers and as this rank are told of it.
+    failure: Option<(Trouble, Error)>,
+}
+
+/// Overwrites each element on the left with the operator's result.
+type Combine = dyn Fn(&mut [u8], &[u8]) + Send;
+
+#[derive(Clone, Copy)]
+struct Step {
+    action: Action,
+    peer: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Send,
+    Receive,
+    /// Receives an operand, and combines it.
+    Combine,
+}
+
+enum Stage {
+    /// The device has yet to fill the blocks.
+    Downloading,
+    /// The next step has not begun.
+    Ready,
+    AwaitingHeader,
+    Moving(VecDeque<Request>),
+}
+
+impl Job {
+    pub fn send(length: Length, elements: Vec<Block>, to: usize) -> Self {
+        Self::new(Lane::Send, length, elements, [Step { action: Action::Send, peer: to }].into())
+    }
+
+    pub fn receive(length: Length, elements: Vec<Block>, from: usize) -> Self {
+        Self::new(Lane::Receive, length, elements, [Step { action: Action::Receive, peer: from }].into())
+    }
+
+    /// Reduces up a binomial tree to rank 0, whose result comes back down. So every rank gets the same bits, and the
+    /// operands stay in the order of the ranks.
+    pub fn all_reduce<T: Pod>(
+        length: Length,
+        [elements, operand]: [Vec<Block>; 2],
+        [rank, size]: [usize; 2],
+        operator: impl Fn(T, T) -> T + Send + 'static,
+    ) -> Self {
+        let step = |action| move |peer| Step { action, peer };
+        let parent = (rank > 0).then(|| rank & (rank - 1));
+        let distances = (0..rank.trailing_zeros()).map(|level| 1 << level);
+        let children = Vec::from_iter(distances.take_while(|&it| it < size - rank).map(|distance| rank + distance));
+        let up = children.iter().copied().map(step(Action::Combine)).chain(parent.map(step(Action::Send)));
+        let down = children.iter().copied().rev().map(step(Action::Send));
+        let steps = up.chain(parent.map(step(Action::Receive))).chain(down).collect();
+
+        let combine = move |left: &mut [u8], right: &[u8]| {
+            for (left, right) in left.chunks_exact_mut(size_of::<T>()).zip(right.chunks_exact(size_of::<T>())) {
+                let result = operator(bytemuck::pod_read_unaligned(left), bytemuck::pod_read_unaligned(right));
+                left.copy_from_slice(bytemuck::bytes_of(&result));
+            }
+        };
+        Self { operand, combine: Some(Box::new(combine)), ..Self::new(Lane::AllReduce, length, elements, steps) }
+    }
+
+    fn new(lane: Lane, length: Length, elements: Vec<Block>, steps: VecDeque<Step>) -> Self {
+        Self { lane, length, steps, stage: Stage::Downloading, elements, operand: vec![], combine: None, failure: None }
+    }
+
+    /// The rank of its next step.
+    pub fn peer(&self) -> Option<usize> {
+        self.steps.front().map(|step| step.peer)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.steps.is_empty() && matches!(self.stage, Stage::Ready)
+    }
+
+    /// How a job that has finished went. This is where its rank hears of a fault in what it sent.
+    pub fn verdict(&self) -> Result<()> {
+        let Some((_, error)) = &self.failure else { return Ok(()) };
+        self.faulted_block().map_or(Ok(()), |block| block.staging.hear())?;
+        Err(error.clone())
+    }
+
+    fn faulted_block(&self) -> Option<&Block> {
+        self.elements.iter().find(|block| block.staging.has_fault())
+    }
+
+    /// Does the next thing if it can, and tells whether it is worth calling again soon. After an error, which is
+    /// MPI's, the job must be leaked: MPI may still be using its blocks.
+    pub fn advance(&mut self, post: &mut Post) -> Result<bool> {
+        match (&mut self.stage, self.steps.front().copied()) {
+            (Stage::Downloading, _) => return Ok(self.finish_download(post.wire.rank)),
+            (_, None) => return Ok(false),
+            (Stage::Ready, Some(step)) => {
+                let trouble = self.failure.as_ref().map(|&(trouble, _)| trouble);
+                post.send(Header::new(self.lane, self.length, trouble), step.peer)?;
+                self.stage = Stage::AwaitingHeader;
+            }
+            (Stage::AwaitingHeader, Some(step)) => {
+                let Some(header) = post.take(self.lane, step.peer) else { return Ok(false) };
+                self.compare(&header, post.wire.rank, step.peer);
+                self.stage = Stage::Moving(self.start_moving(post, step)?);
+            }
+            (Stage::Moving(requests), Some(step)) => {
+                while let Some(request) = requests.front_mut() {
+                    if !request.is_done()? {
+                        return Ok(false);
+                    }
+                    requests.pop_front();
+                }
+                if step.action == Action::Combine && self.failure.is_none() {
+                    self.combine(post.wire.rank);
+                }
+                self.steps.pop_front();
+                self.stage = Stage::Ready;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether MPI is in the middle of a long message.
+    pub fn is_streaming(&self) -> bool {
+        matches!(self.stage, Stage::Moving(_)) && self.length.count * self.length.element_bytes >= LONG_MESSAGE
+    }
+
+    fn finish_download(&mut self, rank: usize) -> bool {
+        match self.elements.iter().try_fold(true, |all, block| Ok(all && block.staging.is_idle()?)) {
+            Ok(false) => return false,
+            Ok(true) if self.faulted_block().is_some() => self.fail(Trouble { cause: Cause::Fault, rank }),
+            Ok(true) => {}
+            Err(error) => self.failure = Some((Trouble { cause: Cause::DeviceFailed, rank }, error)),
+        }
+        self.stage = Stage::Ready;
+        true
+    }
+
+    fn compare(&mut self, header: &Header, rank: usize, peer: usize) {
+        if let Some(trouble) = header.trouble() {
+            self.fail(trouble);
+        } else if header.length != self.length && self.failure.is_none() {
+            let (own, theirs) = (self.length, header.length);
+            let error =
+                invalid(format!("rank {rank} gave {own}, but rank {peer} gave {theirs}; they must be the same"));
+            self.failure = Some((Trouble { cause: Cause::Mismatch, rank }, error));
+        }
+    }
+
+    fn fail(&mut self, trouble: Trouble) {
+        self.failure.get_or_insert_with(|| (trouble, trouble.explain()));
+    }
+
+    fn start_moving(&self, post: &Post, Step { action, peer }: Step) -> Result<VecDeque<Request>> {
+        if self.failure.is_some() {
+            return Ok(VecDeque::new());
+        }
+        let (wire, tag) = (&post.wire, self.lane.tag());
+        let blocks = if action == Action::Combine { &self.operand } else { &self.elements };
+        // SAFETY: no copy is using the blocks, and the job keeps them to itself until the requests are done.
+        let start = |block: &Block| unsafe {
+            match action {
+                Action::Send => wire.start_send(block.bytes(), peer, tag),
+                Action::Receive | Action::Combine => wire.start_receive(block.bytes(), peer, tag),
+            }
+        };
+        blocks.iter().map(start).collect()
+    }
+
+    fn combine(&mut self, rank: usize) {
+        let combine = self.combine.as_ref().expect("an all-reduce has an operator");
+        let mut pairs = self.elements.iter().zip(&self.operand);
+        // SAFETY: the blocks are distinct and initialised, and neither a copy nor MPI is using them.
+        let all = || pairs.by_ref().for_each(|(left, right)| unsafe { combine(&mut *left.bytes(), &*right.bytes()) });
+        if catch_unwind(AssertUnwindSafe(all)).is_err() {
+            self.fail(Trouble { cause: Cause::OperatorPanicked, rank });
+        }
+    }
+}

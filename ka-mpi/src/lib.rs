@@ -1,0 +1,28 @@
+//! Moves the elements of `ka`'s buffers between MPI ranks. Programs use it as `ka::mpi`, and `docs/mpi.md` is the
+//! manual.
+//!
+//! A call of a `Comm` takes `blocks` of pinned memory, queues the copies into them, and hands a `job` to the
+//! communicator's `office`. There the job trades a `header` with its peer, and then the elements, over the `wire`.
+//! Jobs are moved on by the `runtime`: in a thread that waits for a `Transfer`, or else in a thread of its own.
+
+#![cfg(feature = "mpi")]
+
+mod blocks;
+mod comm;
+mod header;
+mod job;
+mod node;
+mod office;
+mod runtime;
+mod transfer;
+mod wire;
+
+pub use comm::Comm;
+pub use mpi as rsmpi;
+pub use transfer::Transfer;
+
+use ka_core::{Error, ErrorKind};
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}

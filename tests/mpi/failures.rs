@@ -1,0 +1,144 @@
+//! Each mistake is an error on the ranks that it touches, and leaves none waiting.
+
+use crate::{Rank, Test, add, assert_error, tests};
+use ka::ErrorKind::{Communication, Fault, InvalidInput};
+use ka::Result;
+
+pub const TESTS: &[Test] = tests![
+    a_bad_rank_starts_nothing,
+    both_ranks_hear_of_a_mismatch,
+    a_fault_reaches_the_sender_and_each_receiver,
+    a_fault_that_was_heard_meanwhile_still_stops_the_send,
+    a_fault_elsewhere_stops_nothing,
+    a_failed_all_reduce_fails_everywhere,
+    a_rank_does_not_wait_for_itself,
+    an_abandoned_transfer_is_still_matched,
+    nobody_waits_for_a_rank_that_has_left,
+];
+
+pub const PLANNED_PANIC: &str = "the operator gives up";
+
+/// Shows that the ranks are still in step.
+fn pass_round(Rank { comm, device, me, next, previous, .. }: &Rank) -> Result<()> {
+    let mut received = device.zeros(2)?;
+    comm.exchange(&device.upload(&[*me; 2])?, *next, &mut received, *previous)?.wait()?;
+    assert_eq!(received.to_vec()?, [*previous; 2]);
+    Ok(())
+}
+
+fn a_bad_rank_starts_nothing(rank: Rank) -> Result<()> {
+    let Rank { ref comm, ref device, size, next, .. } = rank;
+    let (x, mut y) = (device.upload(&[1])?, device.upload(&[2])?);
+    assert_error(comm.send(&x, size), InvalidInput, &format!("there is no rank {size}"));
+    assert_error(comm.receive(&mut y, usize::MAX), InvalidInput, "there is no rank");
+    assert_error(comm.exchange(&x, next, &mut y, size), InvalidInput, "there is no rank");
+    pass_round(&rank)
+}
+
+fn both_ranks_hear_of_a_mismatch(rank: Rank) -> Result<()> {
+    let Rank { ref comm, ref device, next, previous, .. } = rank;
+    let mut received = device.upload(&[7u32; 4])?;
+    let sends = [3, 5, 0].map(|len| comm.send(&device.zeros::<u32>(len)?, next));
+    for send in sends.into_iter().chain([comm.send(&device.zeros::<u64>(2)?, next)]) {
+        assert_error(comm.receive(&mut received, previous)?.wait(), InvalidInput, "gave 4 elements of 4 bytes, but");
+        assert_error(send?.wait(), InvalidInput, "gave 4 elements of 4 bytes; they must");
+    }
+    assert_eq!(received.to_vec()?, [7; 4]);
+    pass_round(&rank)
+}
+
+fn a_fault_reaches_the_sender_and_each_receiver(rank: Rank) -> Result<()> {
+    let Rank { ref comm, ref device, me, size, .. } = rank;
+    let (mut x, mut received) = (device.zeros(4)?, device.upload(&[7u32; 4])?);
+    let mut sends = Vec::new();
+    if me == 0 {
+        device.launch(5, add(&mut x, &device.zeros(5)?))?;
+        sends = (0..size).map(|to| comm.send(&x, to)).collect::<Result<_>>()?;
+    }
+    assert_error(comm.receive(&mut received, 0)?.wait(), Fault, "rank 0 sent nothing");
+    for (to, send) in sends.into_iter().enumerate() {
+        assert_error(send.wait(), Fault, if to == 0 { "the len is 4 but the index is 4" } else { "sent nothing" });
+    }
+    assert_eq!(received.to_vec()?, [7; 4]);
+    pass_round(&rank)
+}
+
+fn a_fault_that_was_heard_meanwhile_still_stops_the_send(rank: Rank) -> Result<()> {
+    let Rank { ref comm, ref device, next, previous, .. } = rank;
+    let (mut x, mut received) = (device.zeros(4)?, device.zeros(4)?);
+    device.launch(5, add(&mut x, &device.zeros(5)?))?;
+    let send = comm.send(&x, next)?;
+    assert_error(device.synchronize(), Fault, "index out of bounds");
+    assert_error(comm.receive::<u32>(&mut received, previous)?.wait(), Fault, &format!("rank {previous} sent nothing"));
+    assert_error(send.wait(), Fault, "sent nothing");
+    pass_round(&rank)
+}
+
+fn a_fault_elsewhere_stops_nothing(Rank { comm, device, next, previous, .. }: Rank) -> Result<()> {
+    let (sent, mut received) = (device.upload(&[3])?, device.zeros(1)?);
+    device.launch(5, add(&mut device.zeros(4)?, &device.zeros(5)?))?;
+    comm.exchange(&sent, next, &mut received, previous)?.wait()?;
+    assert_error(device.synchronize(), Fault, "index out of bounds");
+    assert_eq!(received.to_vec()?, [3]);
+    Ok(())
+}
+
+fn a_failed_all_reduce_fails_everywhere(rank: Rank) -> Result<()> {
+    let Rank { ref comm, ref device, me, size, .. } = rank;
+    for culprit in 0..size {
+        let mut x = device.zeros(4)?;
+        device.launch(if me == culprit { 5 } else { 4 }, add(&mut x, &device.zeros(5)?))?;
+        let part = if me == culprit { "index out of bounds".into() } else { format!("rank {culprit} sent nothing") };
+        assert_error(comm.all_reduce(&mut x, u32::max)?.wait(), Fault, &part);
+        if size > 1 {
+            let mut x = device.zeros(if me == culprit { 5 } else { 4 })?;
+            assert_error(comm.all_reduce(&mut x, u32::max)?.wait(), InvalidInput, " gave ");
+        }
+    }
+    if size > 1 {
+        let give_up = |_: u32, _| std::panic::panic_any(PLANNED_PANIC);
+        assert_error(comm.all_reduce(&mut device.zeros(1)?, give_up)?.wait(), Fault, "panicked in the operator");
+    }
+    pass_round(&rank)
+}
+
+fn a_rank_does_not_wait_for_itself(rank: Rank) -> Result<()> {
+    let Rank { ref comm, ref device, me, .. } = rank;
+    let (sent, mut received) = (device.upload(&[me])?, device.upload(&[99])?);
+    assert_error(comm.send(&sent, me)?.wait(), InvalidInput, "waited for itself");
+    assert_error(comm.receive(&mut received, me)?.wait(), InvalidInput, "waited for itself");
+    comm.exchange(&sent, me, &mut received, me)?.wait()?;
+    assert_eq!(received.to_vec()?, [me]);
+    pass_round(&rank)
+}
+
+fn an_abandoned_transfer_is_still_matched(rank: Rank) -> Result<()> {
+    let Rank { ref comm, ref device, next, previous, .. } = rank;
+    let len = 100_000;
+    let (mut dropped, mut forgotten, mut awaited) = (device.zeros(len)?, device.zeros(len)?, device.zeros(len)?);
+    drop(comm.receive::<u8>(&mut dropped, previous)?);
+    assert_error(dropped.to_vec(), InvalidInput, "dropped before its `wait`");
+    std::mem::forget(comm.receive::<u8>(&mut forgotten, previous)?);
+    drop(comm.send(&device.upload(&vec![1u8; len])?, next)?);
+    std::mem::forget(comm.send(&device.upload(&vec![2u8; len])?, next)?);
+    drop(comm.send(&device.upload(&vec![3u8; len])?, next)?);
+    comm.receive::<u8>(&mut awaited, previous)?.wait()?;
+    assert_eq!([dropped.read_at(0)?, forgotten.read_at(0)?, awaited.read_at(len - 1)?], [0, 0, 3]);
+    pass_round(&rank)?;
+    // Nothing matches this, and the `Comm` closes all the same.
+    comm.send(&awaited, next).map(std::mem::forget)
+}
+
+fn nobody_waits_for_a_rank_that_has_left(Rank { comm, device, me, size, .. }: Rank) -> Result<()> {
+    let (leaver, mut x) = (size / 2, device.upload(&[me])?);
+    if me == leaver {
+        return (0..size).filter(|&to| to != me).try_for_each(|to| comm.send(&x, to).map(drop));
+    }
+    comm.receive(&mut x, leaver)?.wait()?;
+    assert_eq!(x.to_vec()?, [leaver]);
+    let has_left = format!("rank {leaver} has left");
+    assert_error(comm.receive(&mut x, leaver)?.wait(), Communication, &has_left);
+    assert_error(comm.send(&x, leaver)?.wait(), Communication, &has_left);
+    assert_error(comm.all_reduce(&mut x, usize::max)?.wait(), Communication, &has_left);
+    Ok(())
+}
