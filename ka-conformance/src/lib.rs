@@ -38,6 +38,7 @@ mod printing;
 mod profiles;
 mod references;
 mod routines;
+mod rows;
 mod special_functions;
 mod std_methods;
 mod streams;

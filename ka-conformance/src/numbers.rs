@@ -235,3 +235,35 @@ fn transcendentals_of_f64_are_accurate() -> ka::Result<()> {
     require!(device, F64);
     check_transcendentals::<f64>(&device)
 }
+
+#[ka::device]
+fn long_quotients([a, b]: [u64; 2], shared: u64) -> [u64; 6] {
+    let signed = (a as i64).checked_div(b as i64).map_or([0; 2], |it| [it, a as i64 % b as i64]);
+    [a / b, a % b, a / shared, a % shared, signed[0] as u64, signed[1] as u64]
+}
+
+#[ka::kernel]
+fn divides_longs(out: &mut [[u64; 6]], pairs: &[[u64; 2]], shared: u64) {
+    out[ka::global_id()] = long_quotients(pairs[ka::global_id()], shared);
+}
+
+/// A CPU divides as floats where the quotient is small enough, so neighbouring items have operands of like size.
+#[test]
+fn long_division_is_exact_on_each_side_of_every_multiple() -> ka::Result<()> {
+    let (device, mut rng) = (ka::Device::best()?, fastrand::Rng::with_seed(0));
+    for bits in [1, 2, 12, 14, 15, 16, 31, 32, 33, 53, 54, 62, 63, 64] {
+        let mut of_size = |bits: u32| (rng.u64(..) | 1 << 63) >> (64 - bits);
+        let shared = of_size(bits);
+        let pairs = Vec::from_iter((0..64 * 96).map(|n| {
+            let divisor = if n % 2 == 0 { shared } else { of_size(bits) };
+            let multiple = of_size(1 + n / 96) / divisor * divisor;
+            [multiple.wrapping_add(u64::from(n % 3)).wrapping_sub(u64::from(multiple > 0)), divisor]
+        }));
+        let mut out = device.zeros(pairs.len())?;
+        device.launch(pairs.len(), divides_longs(&mut out, &device.upload(&pairs)?, shared))?;
+        for (pair, found) in pairs.into_iter().zip(out.to_vec()?) {
+            assert_eq!(found, long_quotients(pair, shared), "{pair:?} and {shared}");
+        }
+    }
+    Ok(())
+}

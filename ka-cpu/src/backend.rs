@@ -7,7 +7,7 @@ use crate::{emit, report, rows, streaming};
 use ka_core::backend::{CompileJob, DeviceInfo, Launch, Listing, Registration};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
-use ka_opencl::runtime::{Convention, Facts, Generated, Generator, Needs, Runtime};
+use ka_opencl::runtime::{Convention, Facts, Form, Generated, Generator, Needs, Runtime};
 
 inventory::submit!(Registration(&Runtime(&Compiler::NATIVE)));
 
@@ -54,18 +54,18 @@ unsafe impl Generator for Compiler {
         let plan = Plan::new(kernel, &split, self.lanes.map_or_else(|| native_lanes(facts), Ok)?)?;
         listing.warnings.extend(report::warnings(&plan));
 
+        let emit::Source { definitions, body, epilogue, reads_buffer_sizes } = emit::source(&plan);
         let usage = Usage::of(kernel);
         let needs = Needs {
-            is_outlined: true,
+            form: Form::Worker,
             extras: usize::from(kernel.rank) + Extra::COUNT,
             scratch_bytes: plan.storage.scratch_bytes as usize,
             // One thread runs a whole group, so only a fence lets it see what another has written.
             restrict_writes: !usage.has_fences && !usage.has_atomics,
-            buffer_sizes: true,
+            buffer_sizes: reads_buffer_sizes,
         };
         let convention = Convention::new(kernel, facts, needs)?;
-        let emit::Source { definitions, body, epilogue } = emit::source(&plan);
-        let source = format!("{}\n{definitions}{}", convention.prelude(), convention.outlined(&body, &epilogue));
+        let source = format!("{}\n{definitions}{}", convention.prelude(), convention.kernel(&body, &epilogue));
         let tiling = Tiling {
             group: kernel.group.clone(),
             threads: facts.compute_units.max(1).into(),

@@ -18,6 +18,11 @@ const IDLE_LANES: f64 = 1.7;
 /// What the masks of a vector that is not whole cost.
 const PARTIAL_VECTOR: f64 = 40.0;
 
+/// What a byte costs that goes through a window.
+const WINDOW: f64 = 0.12;
+
+const MAX_STREAMS: f64 = 16.0;
+
 /// The statements of a region that PoCL takes a second or so to compile.
 const LARGE: usize = 300;
 
@@ -39,7 +44,10 @@ pub struct Estimate<'a> {
     loop_state: u32,
     /// Whether the lanes of some access to a buffer are each in a cache line of their own.
     pub has_far_lanes: bool,
+    has_windows: bool,
     loop_depth: usize,
+    /// Whether the innermost loop is a `For` in which each lane has a range of its own.
+    is_in_uneven_loop: bool,
     has_divergent_loop: bool,
     has_lock: bool,
     has_polling: bool,
@@ -66,7 +74,9 @@ impl<'a> Estimate<'a> {
             heavy_statements: 0,
             loop_state: 0,
             has_far_lanes: false,
+            has_windows: false,
             loop_depth: 0,
+            is_in_uneven_loop: false,
             has_divergent_loop: false,
             has_lock: false,
             has_polling: false,
@@ -110,6 +120,9 @@ impl<'a> Estimate<'a> {
         let is_plain = self.heavy_statements == 0 && !self.has_divergent_loop;
         match self.loop_state {
             _ if size > LARGE || self.statements > 2 * LARGE || private_bytes > 1024 || self.has_far_lanes => 1,
+            // Each lane is a stream through memory, and the prefetcher follows only so many.
+            _ if self.has_windows && self.lanes >= MAX_STREAMS => 1,
+            0..=6 if self.has_windows => 2,
             0 if size < LARGE / 3 && is_plain && self.widest_access == 1 => 8,
             1 if size < LARGE / 12 && is_plain && has_long_rows => 8,
             0 | 1 if size < LARGE / 2 && self.heavy_statements < 3 => 4,
@@ -151,9 +164,13 @@ impl<'a> Estimate<'a> {
                 }
                 _ => weight,
             };
-            self.loop_depth += usize::from(ir::is_loop(stmt));
+            let outside = (self.loop_depth, self.is_in_uneven_loop);
+            if ir::is_loop(stmt) {
+                self.loop_depth += 1;
+                self.is_in_uneven_loop = matches!(stmt.kind, StmtKind::For { index, .. } if self.varies(index));
+            }
             stmt.kind.blocks().for_each(|block| self.block(block, inner));
-            self.loop_depth -= usize::from(ir::is_loop(stmt));
+            (self.loop_depth, self.is_in_uneven_loop) = outside;
         }
     }
 
@@ -185,6 +202,10 @@ impl<'a> Estimate<'a> {
     fn stmt(&mut self, stmt: &Stmt) -> (f64, f64) {
         let kernel = &self.split.kernel;
         match stmt.kind {
+            StmtKind::Let(value) | StmtKind::Store(_, value) if self.shapes.is_walk(stmt) => {
+                self.has_windows = true;
+                (1.0, WINDOW * f64::from(kernel.ty(value).size().max(2)))
+            }
             StmtKind::Let(value) => self.value(value),
             StmtKind::Store(to, value) => (1.0, self.access(to, kernel.ty(value), true)),
             // Each trip of a scalar loop waits for the sum of the trip before.
@@ -204,6 +225,9 @@ impl<'a> Estimate<'a> {
             Op::Load(from) => return (1.0, self.access(from, ty, false)),
             Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return (8.0, 3.0),
             ref op @ (Op::Atomic(..) | Op::Native(..)) if op.has_effect() => return (3.0, 4.0),
+            Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) if self.is_long(value) && !kernel.is_speculable(value) => {
+                16.0
+            }
             Op::Binary(op @ (BinaryOp::MulHigh | BinaryOp::Div | BinaryOp::Rem), ..) if self.is_long(value) => {
                 let scalar = if op == BinaryOp::MulHigh { 1.0 } else { 8.0 };
                 return (scalar, scalar + 3.0);
@@ -245,6 +269,8 @@ impl<'a> Estimate<'a> {
                 1.5
             }
             Shape::Varying if is_store => 5.0,
+            // A scalar loop hides the loads behind its own sum, however long a row is.
+            Shape::Varying if self.is_in_uneven_loop => 6.5,
             Shape::Varying => 2.5,
         }
     }

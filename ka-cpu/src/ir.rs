@@ -1,6 +1,7 @@
 //! Small questions about the IR that several steps ask.
 
-use ka_ir::{Kernel, Memory, Op, Stmt, StmtKind};
+use ka_ir::{Address, Kernel, Memory, Op, Stmt, StmtKind};
+use rustc_hash::FxHashSet;
 
 /// Names a statement in side tables, for as long as its kernel stays as it is.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,12 +22,30 @@ pub fn op_of<'k>(kernel: &'k Kernel, stmt: &Stmt) -> Option<&'k Op> {
     if let StmtKind::Let(value) = stmt.kind { Some(kernel.op(value)) } else { None }
 }
 
-/// The memory that a statement reads or writes.
-pub fn memory_of(kernel: &Kernel, stmt: &Stmt) -> Option<Memory> {
+/// Where a statement reads or writes.
+pub fn address_of(kernel: &Kernel, stmt: &Stmt) -> Option<Address> {
     match (&stmt.kind, op_of(kernel, stmt)) {
-        (StmtKind::Store(address, _), _) | (_, Some(Op::Load(address) | Op::Atomic(_, address, _))) => {
-            Some(address.memory)
-        }
+        (StmtKind::Store(address, _), _) | (_, Some(Op::Load(address) | Op::Atomic(_, address, _))) => Some(*address),
         _ => None,
     }
+}
+
+pub fn memory_of(kernel: &Kernel, stmt: &Stmt) -> Option<Memory> {
+    address_of(kernel, stmt).map(|address| address.memory)
+}
+
+/// Whether the block has more than `limit` statements, at any depth. It looks at no more than that.
+pub fn is_longer(block: &[Stmt], limit: usize) -> bool {
+    let seen = std::cell::Cell::new(0);
+    ka_ir::contains(block, &|_| seen.replace(seen.get() + 1) == limit)
+}
+
+/// Whether the block has a jump to a label outside it.
+pub fn jumps_out(block: &[Stmt]) -> bool {
+    let (mut inside, mut jumps_out) = (FxHashSet::default(), false);
+    ka_ir::walk(block, &mut |stmt| match stmt.kind {
+        StmtKind::Break(label) | StmtKind::Continue(label) => jumps_out |= !inside.contains(&label),
+        _ => inside.extend(stmt.kind.label()),
+    });
+    jumps_out
 }

@@ -1,10 +1,9 @@
 //! Says what will be slow, by the user's line.
 
-use crate::bounds::Bounds;
 use crate::lanes::Shape;
 use crate::plan::{Plan, Version};
 use ka_core::backend::Warning;
-use ka_ir::{Address, BinaryOp, Kernel, Op, Space, Stmt, StmtKind, walk};
+use ka_ir::{Address, Kernel, Op, Space, Stmt, StmtKind, walk};
 use std::collections::BTreeSet;
 
 const GATHER: &str = "gather: each lane is loaded by itself. Let neighbouring items read neighbouring elements";
@@ -12,7 +11,6 @@ const SCATTER: &str = "scatter: each lane is stored by itself. Let neighbouring 
 const DIVERGENT_LOOP: &str = "divergent loop: a vector runs until its slowest item is done";
 const ATOMIC: &str = "scalarised: an atomic operation runs one lane at a time";
 const NATIVE: &str = "scalarised: a native call runs one lane at a time";
-const DIVISION: &str = "scalarised: a 64-bit division runs one lane at a time. Use 32-bit integers";
 const SCALAR_REGION: &str = "scalarised: the items run one at a time from here, as vectors would be no faster";
 
 /// The warnings for the version of each region that runs most items.
@@ -22,7 +20,7 @@ pub fn warnings(plan: &Plan<'_>) -> BTreeSet<Warning> {
     walk(&kernel.body, &mut |stmt| {
         if let Some(versions) = stmt.kind.label().and_then(|label| plan.regions.get(&label)) {
             let version = versions.fast.as_ref().unwrap_or(&versions.trial);
-            let mut report = Report { kernel, bounds: &plan.split.bounds, version, warnings: &mut warnings };
+            let mut report = Report { kernel, version, warnings: &mut warnings };
             if versions.is_scalar() {
                 report.warn(stmt, SCALAR_REGION);
             }
@@ -36,7 +34,6 @@ pub fn warnings(plan: &Plan<'_>) -> BTreeSet<Warning> {
 
 struct Report<'a> {
     kernel: &'a Kernel,
-    bounds: &'a Bounds,
     version: &'a Version,
     warnings: &'a mut BTreeSet<Warning>,
 }
@@ -49,6 +46,7 @@ impl Report<'_> {
     fn problem(&self, stmt: &Stmt) -> Option<&'static str> {
         let shapes = &self.version.shapes;
         match stmt.kind {
+            _ if shapes.is_walk(stmt) => None,
             StmtKind::Store(to, _) if self.is_scattered(to) => Some(SCATTER),
             StmtKind::Loop { label, .. } | StmtKind::For { label, .. } => {
                 let jumps = shapes.jumps(label);
@@ -58,10 +56,6 @@ impl Report<'_> {
                 Op::Load(from) if self.is_scattered(from) => Some(GATHER),
                 Op::Atomic(..) => Some(ATOMIC),
                 ref op @ Op::Native(..) if op.has_effect() => Some(NATIVE),
-                Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) if !self.kernel.is_speculable(value) => {
-                    let is_short = self.bounds.low_type(self.kernel, value).is_some();
-                    (self.kernel.ty(value).size() == 8 && !is_short).then_some(DIVISION)
-                }
                 _ => None,
             },
             _ => None,

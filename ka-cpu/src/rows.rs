@@ -22,11 +22,9 @@ const MAX_STATEMENTS: usize = 250;
 /// has checks of its own, so it must be left at any that fails.
 pub fn combine(split: &mut Split, axis: u8, label: Label, body: &Block) -> Option<Block> {
     let Split { kernel, bounds, carried, rows_below, .. } = split;
-    let mut statements = 0;
-    walk(body, &mut |_| statements += 1);
     let row = axis.checked_sub(1).filter(|_| axis + 1 == kernel.rank)?;
     let is_tall = kernel.group.as_ref().is_none_or(|group| group[usize::from(row)] as usize >= ROWS);
-    if !is_tall || statements > MAX_STATEMENTS || !ka_ir::contains(body, &ir::is_loop) {
+    if !is_tall || ir::is_longer(body, MAX_STATEMENTS) || !ka_ir::contains(body, &ir::is_loop) {
         return None;
     }
     let region = [Stmt { kind: StmtKind::Block { label, body: body.clone() }, at: body[0].at }];

@@ -1,7 +1,7 @@
 //! Finds the buffers whose atomic updates a work-item may gather in an array of its own, its *tally*.
 //!
 //! If a kernel only ever adds to a buffer and never looks at it, as with a histogram or a total, nobody can
-//! tell when an addition is made. One atomic operation for each element and box then does for all of them.
+//! tell when an addition is made. One atomic operation for each element and thread then does for all of them.
 
 use crate::ir;
 use ka_ir::{AtomicOp, BinaryOp, Constant, Kernel, Memory, MemoryDef, Op, Space, StmtKind, Type, walk};

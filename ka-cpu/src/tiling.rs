@@ -1,6 +1,8 @@
 //! Shares a launch's items out among PoCL's work-items.
 //!
-//! Each work-item runs one *box*: of whole groups if the kernel can observe groups, and else of items.
+//! The range is cut into *boxes*: of whole groups if the kernel can observe groups, and else of items. A few
+//! work-items take boxes from a counter until none is left. PoCL itself would hand a thread its whole share at once,
+//! whatever those items cost.
 
 use crate::streaming;
 use crate::tally::{self, Tally};
@@ -11,10 +13,11 @@ use ka_opencl::runtime::Grid;
 /// Enough boxes that threads finish together even where items differ in cost.
 const BOXES_PER_THREAD: u64 = 64;
 
-/// As that, for groups of so few items that each is likely to do a long run of work. PoCL hands a thread dozens of
-/// boxes at a time.
-const SMALL_GROUP_BOXES_PER_THREAD: u64 = 512;
-const SMALL_GROUP: u64 = 32;
+/// A work-item takes this part of one thread's share of the boxes that are left.
+const TAKES_PER_SHARE: u64 = 6;
+
+/// PoCL may hand a thread two work-items while another gets none, unless there are twice as many as threads.
+const WORK_ITEMS_PER_THREAD: u64 = 2;
 
 /// Enough items that finding a box costs little beside running it.
 const MAX_BOX_ITEMS: u64 = 8192;
@@ -29,12 +32,6 @@ pub fn axis(kernel: &Kernel) -> u8 {
     (0..kernel.rank).max_by_key(|&d| group[usize::from(d)].min(4)).unwrap_or(last)
 }
 
-/// A box with a tally should have this many items for each of its elements, to make up for merging them.
-const ITEMS_PER_TALLIED: u64 = 32;
-
-/// It gets them only as long as this many boxes are left for each thread.
-const MIN_BOXES_PER_THREAD: u64 = 8;
-
 /// What a launch tells its work-items, after the extents of a box.
 #[derive(Clone, Copy)]
 pub enum Extra {
@@ -42,10 +39,12 @@ pub enum Extra {
     IsLarge,
     /// The elements of the longest buffer that is tallied, or 0 if all are updated directly.
     TallyLen,
+    /// Into how many parts a work-item divides the boxes that are left, when it takes one of those.
+    Shares,
 }
 
 impl Extra {
-    pub const COUNT: usize = 2;
+    pub const COUNT: usize = 3;
 
     pub fn position(self, rank: usize) -> usize {
         rank + self as usize
@@ -70,16 +69,20 @@ pub struct Tiling {
 impl Tiling {
     pub fn grid(&self, launch: &Launch<'_>) -> Grid {
         let lens = self.tallies.iter().map(|tally| launch.buffers[tally.slot].len as u64 / u64::from(tally.ty.size()));
-        let tally_len = lens.max().filter(|&len| len <= tally::MAX_LEN.into()).unwrap_or(0);
-        let (mut grid, rank) = (self.boxes(launch.shape, tally_len * ITEMS_PER_TALLIED), launch.shape.len());
-        let box_items = launch.shape.iter().product::<u64>() / grid.groups[0];
-        grid.extras[Extra::TallyLen.position(rank)] = if tally_len <= 4 * box_items { tally_len } else { 0 };
+        let (mut grid, rank) = (self.boxes(launch.shape), launch.shape.len());
+        let threads = self.threads.min(grid.groups[0]);
+        grid.groups[0] = if threads == 1 { 1 } else { threads * WORK_ITEMS_PER_THREAD };
+        // Each thread clears its tally and merges it, which too few items would not make up for.
+        let pays =
+            |&len: &u64| len <= tally::MAX_LEN.into() && len / 4 <= launch.shape.iter().product::<u64>() / threads;
+        grid.extras[Extra::TallyLen.position(rank)] = lens.max().filter(pays).unwrap_or(0);
+        grid.extras[Extra::Shares.position(rank)] = threads * TAKES_PER_SHARE;
         grid.extras[Extra::IsLarge.position(rank)] = streaming::pays(launch, self.large).into();
         grid
     }
 
-    /// One work-item for each box. The extras are a box's extents, in groups or items.
-    fn boxes(&self, shape: &[u64], wanted_items: u64) -> Grid {
+    /// A grid of the boxes. The extras are a box's extents, in groups or items.
+    fn boxes(&self, shape: &[u64]) -> Grid {
         let (mut units, mut unit_items) = ([1; MAX_RANK], 1);
         for (d, &extent) in shape.iter().enumerate() {
             let group = self.group.as_ref().map_or(1, |group| u64::from(group[d]));
@@ -87,10 +90,7 @@ impl Tiling {
             unit_items *= group;
         }
         let total: u64 = units.iter().product();
-        let has_small_groups = self.group.is_some() && unit_items <= SMALL_GROUP;
-        let boxes = self.threads * if has_small_groups { SMALL_GROUP_BOXES_PER_THREAD } else { BOXES_PER_THREAD };
-        let mut room = (total / boxes).min(MAX_BOX_ITEMS / unit_items).max(1);
-        room = room.max((wanted_items / unit_items).min(total / (self.threads * MIN_BOXES_PER_THREAD)));
+        let mut room = (total / (self.threads * BOXES_PER_THREAD)).min(MAX_BOX_ITEMS / unit_items).max(1);
         let mut grid = Grid::new([1; 3], [1; 3]);
         for d in (0..shape.len()).rev() {
             let multiple = match shape.len() - d {
@@ -115,7 +115,7 @@ mod tests {
 
     fn boxes(group: Option<Vec<u32>>, shape: &[u64]) -> (u64, Vec<u64>) {
         let grid = Tiling { group, threads: 2, lanes: 16, rows: 1, is_tall: false, large: 0, tallies: Vec::new() }
-            .boxes(shape, 0);
+            .boxes(shape);
         (grid.groups[0], grid.extras[..shape.len()].to_vec())
     }
 
@@ -128,6 +128,6 @@ mod tests {
     #[test]
     fn short_rows_and_small_groups_share_a_box() {
         assert_eq!(boxes(None, &[1 << 20, 3]), (385, vec![2730, 3]));
-        assert_eq!(boxes(Some(vec![1, 2]), &[1 << 20, 2]), (1024, vec![1024, 1]));
+        assert_eq!(boxes(Some(vec![1, 2]), &[1 << 20, 2]), (256, vec![4096, 1]));
     }
 }

@@ -134,7 +134,11 @@ impl Writer<'_> {
     }
 
     pub fn compare(&mut self, op: CompareOp, a: Value, b: Value) -> String {
-        let ty = self.bounds.comparison_type(self.kernel, a, b);
+        self.compare_as(self.bounds.comparison_type(self.kernel, a, b), op, a, b)
+    }
+
+    /// Compares values that `ty` can hold.
+    pub fn compare_as(&mut self, ty: Type, op: CompareOp, a: Value, b: Value) -> String {
         let [mut a, mut b] = [a, b].map(|operand| self.truncated_vector(operand, ty));
         if ty == Type::Bool {
             // True is -1, so the order is the other way round.

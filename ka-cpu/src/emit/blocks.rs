@@ -22,6 +22,15 @@ impl Writer<'_> {
         ty.size() >= 4 && self.plan.native_lanes == 8 && self.lanes * ty.size() >= 2 * BLOCK_BYTES
     }
 
+    /// Deals numbered blocks out to `count` vectors in turn, and returns their names.
+    pub fn parts_of_blocks(&mut self, ty: Type, count: u32, block: impl Fn(u32) -> String) -> Vec<String> {
+        let vector = self.vector_type(ty);
+        Vec::from_iter((0..count).map(|part| {
+            let blocks = Vec::from_iter((0..self.lanes / block_lanes(ty)).map(|round| block(round * count + part)));
+            self.as_written(ty, &format!("({vector})({})", blocks.join(", ")))
+        }))
+    }
+
     /// A vector in which lane `k` of each block is lane `source(k).1` of that block in the vector `source(k).0`.
     pub fn pick_in_blocks<'v>(&mut self, ty: Type, source: impl Fn(u32) -> (&'v str, u32)) -> String {
         if block_lanes(ty) == 2 {

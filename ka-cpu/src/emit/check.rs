@@ -43,7 +43,7 @@ impl Writer<'_> {
             Shape::Linear(_) => format!("{first} < {bound} && {first} >= {}", literal(ty, -span)),
             Shape::Strided => {
                 let (stride, steps) = (self.stride(index), self.lanes - 1);
-                format!("{first} < {bound} && {stride} <= ({bound} - {first} - 1) / {steps}")
+                format!("{first} < {bound} && {stride} <= UINT_MAX && (ulong){stride} * {steps} < {bound} - {first}")
             }
             Shape::Uniform | Shape::Varying => return None,
         };

@@ -5,10 +5,9 @@
 use super::Writer;
 use super::code::put;
 use super::interleave::Part;
-use crate::ir::{self, StmtId};
+use crate::ir::{self, StmtId, jumps_out};
 use crate::lanes::Shape;
 use ka_ir::{Label, Op, Space, Stmt, StmtKind, Value, c, ends_in_jump};
-use rustc_hash::FxHashSet;
 
 /// The most statements that a loop is unrolled into.
 const MAX_UNROLLED: i128 = 320;
@@ -37,10 +36,17 @@ impl<'a> Writer<'a> {
     }
 
     fn stmt(&mut self, stmt: &'a Stmt) {
+        let window = self.windows.remove(&StmtId::of(stmt));
         match stmt.kind {
-            StmtKind::Let(value) => self.define(value),
+            StmtKind::Let(value) => match (self.kernel.op(value), window) {
+                (&Op::Load(from), Some(window)) => self.load_through(window, value, from),
+                _ => self.define(value),
+            },
             StmtKind::Set(var, value) => self.set(var, value, self.shapes.blends(stmt)),
-            StmtKind::Store(to, value) => self.store(to, value),
+            StmtKind::Store(to, value) => match window {
+                Some(window) => self.store_through(window, to, value),
+                None => self.store(to, value),
+            },
             StmtKind::If { condition, ref then, ref otherwise } if self.varies(condition) => {
                 self.divergent_if(condition, then, otherwise);
             }
@@ -177,10 +183,14 @@ impl<'a> Writer<'a> {
             this.loop_depth += 1;
             match counter {
                 Some(counter) => {
+                    let has_windows = this.open_windows(label, counter, n, body);
                     if this.is_worth_unrolling(counter, body) {
                         put!(this, "#pragma unroll");
                     }
                     this.counted_head(counter, n, jumps.is_masked());
+                    if has_windows {
+                        put!(this, "trip{n}++;");
+                    }
                 }
                 None => put!(this, "for (;;) {{"),
             }
@@ -228,11 +238,14 @@ impl<'a> Writer<'a> {
         if is_guessed {
             self.restart_unless(&format!("{} & {}", self.does_not_wrap(start), self.does_not_wrap(end)));
         }
+        // The index's own range leaves out a start that is past the end.
+        let narrow = self.bounds.common_type(self.kernel, &[start, end]);
         // A lane that is off goes on counting, and may wrap.
         if self.varies(index) {
-            let one = format!("({})1", self.vector_type(ty));
-            let next = self.wrapping(ty, &name, "+", &one);
-            put!(self, "for ({} {name} = {};; {name} = {next}) {{", self.vector_type(ty), self.vector(start));
+            let (vector, count) = (self.vector_type(narrow), format!("{name}_count"));
+            let next = self.wrapping(narrow, &count, "+", &format!("({vector})1"));
+            put!(self, "for ({vector} {count} = {};; {count} = {next}) {{", self.truncated_vector(start, narrow));
+            put!(self, "const {} {name} = {};", self.vector_type(ty), self.convert(narrow, ty, &count));
         } else {
             let (scalar, first) = (super::value::scalar_type(ty), self.scalar(start));
             let unsigned = super::value::scalar_type(ty.unsigned());
@@ -242,7 +255,7 @@ impl<'a> Writer<'a> {
             let leave = if is_masked { format!("{{ left{n} |= on; break; }}") } else { "break;".into() };
             put!(self, "if ({name} >= {}) {leave}", self.scalar(end));
         } else {
-            let goes_on = self.compare(ka_ir::CompareOp::Lt, index, end);
+            let goes_on = self.compare_as(narrow, ka_ir::CompareOp::Lt, index, end);
             put!(self, "const {} more{n} = {goes_on};", self.mask_type());
             put!(self, "left{n} |= on & ~more{n};");
             put!(self, "on &= more{n};");
@@ -258,13 +271,4 @@ impl<'a> Writer<'a> {
                     && !self.plan.split.tallies.contains_key(&at.memory))
         })
     }
-}
-
-pub fn jumps_out(block: &[Stmt]) -> bool {
-    let (mut inside, mut jumps_out) = (FxHashSet::default(), false);
-    ka_ir::walk(block, &mut |stmt| match stmt.kind {
-        StmtKind::Break(label) | StmtKind::Continue(label) => jumps_out |= !inside.contains(&label),
-        _ => inside.extend(stmt.kind.label()),
-    });
-    jumps_out
 }

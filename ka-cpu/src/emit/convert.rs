@@ -55,7 +55,8 @@ impl Writer<'_> {
     pub fn divide(&mut self, op: BinaryOp, ty: Type, a: Value, b: Value) -> String {
         let is_uniform = self.shapes.value(b) == Shape::Uniform;
         let [dividend, mut divisor] = [a, b].map(|operand| self.truncated_vector(operand, ty));
-        if !self.all_on && (ty.is_signed() || !is_uniform) {
+        let has_one_divisor = is_uniform && (self.all_on || ty.is_unsigned());
+        if !self.all_on && !has_one_divisor {
             let one = self.splat(ty, 1);
             divisor = self.select(ty, "on", &divisor, &one);
         }
@@ -63,7 +64,7 @@ impl Writer<'_> {
         let float = match ty.size() {
             1 | 2 => Type::F32,
             4 => Type::F64,
-            _ => return self.divide_longs(op, ty, &dividend, &divisor),
+            _ => return self.divide_longs(op, ty, &dividend, &divisor, has_one_divisor),
         };
         // Processors divide vectors of floats only. The half keeps the quotient so far from any
         // integer that no rounding moves it past one, even that of a reciprocal.
@@ -71,7 +72,7 @@ impl Writer<'_> {
         let half = format!("({})(({scalar})0.5)", self.vector_type(float));
         let nudge =
             if self.bounds.is_natural(self.kernel, a) { half } else { format!("({converted} < 0 ? -{half} : {half})") };
-        let by = if is_uniform && (self.all_on || ty.is_unsigned()) {
+        let by = if has_one_divisor {
             format!("* (1 / ({scalar}){divisor}[0])")
         } else {
             format!("/ {}", self.convert(ty, float, &divisor))
@@ -84,10 +85,24 @@ impl Writer<'_> {
         self.wrapping(ty, &dividend, "-", &product)
     }
 
-    fn divide_longs(&mut self, op: BinaryOp, ty: Type, dividend: &str, divisor: &str) -> String {
-        let (name, sign) = (format!("t{}", self.fresh()), if op == BinaryOp::Div { "/" } else { "%" });
-        put!(self, "{} {name} = 0;", self.vector_type(ty));
-        put!(self, "EACH_BIT(k, {}) {name}[k] = {dividend}[k] {sign} {divisor}[k];", self.bits("on"));
-        name
+    /// A float's quotient is within 1 of the true one, unless that is huge. The remainder then tells which way it is off.
+    fn divide_longs(&mut self, op: BinaryOp, ty: Type, dividend: &str, divisor: &str, is_uniform: bool) -> String {
+        let (n, sign) = (self.fresh(), if op == BinaryOp::Div { "/" } else { "%" });
+        let [vector, longs, unsigned, floats] = [ty, Type::I64, Type::U64, Type::F64].map(|it| self.vector_type(it));
+        put!(self, "const {unsigned} a{n} = AS({dividend}, {unsigned}), b{n} = AS({divisor}, {unsigned});");
+        let by = if is_uniform { format!("* (1 / (double)b{n}[0])") } else { format!("/ CONVERT(b{n}, {floats})") };
+        put!(self, "const {floats} near{n} = CONVERT(a{n}, {floats}) {by};");
+        // Adding this leaves the nearest integer in the low bits.
+        put!(self, "const {unsigned} q{n} = AS(near{n} + 0x1p52, {unsigned}) - as_ulong(0x1p52);");
+        put!(self, "const {unsigned} r{n} = a{n} - q{n} * b{n}, over{n} = AS(AS(r{n}, {longs}) < 0, {unsigned});");
+        let result = if op == BinaryOp::Div { format!("q{n} + over{n}") } else { format!("r{n} + (b{n} & over{n})") };
+        put!(self, "{vector} t{n} = AS({result}, {vector});");
+        let signs = if ty.is_signed() { format!("a{n} | b{n}") } else { format!("b{n}") };
+        let is_hard = format!("(near{n} > 0x1p49 | AS({signs}, {longs}) < 0)");
+        let is_hard = format!("on & {}", self.convert(Type::I64, Type::I32, &is_hard));
+        put!(self, "if (UNLIKELY({})) {{", self.any(&is_hard));
+        put!(self, "EACH_BIT(k, {}) t{n}[k] = {dividend}[k] {sign} {divisor}[k];", self.bits("on"));
+        put!(self, "}}");
+        format!("t{n}")
     }
 }

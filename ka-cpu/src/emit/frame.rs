@@ -1,4 +1,4 @@
-//! The frame of a work-item: its arrays, its box, and the loops over that box's groups.
+//! The frame of a work-item: its arrays, the boxes that it takes, and the loops over a box's groups.
 //!
 //! Along dimension `d`, the group (or the box of items) starts at `origin{d}` and has `count{d}` items,
 //! and lane 0 is at `local{d}` in it.
@@ -16,16 +16,23 @@ impl<'a> Writer<'a> {
     /// The body of the kernel function.
     pub fn work_item(&mut self) {
         self.arrays();
-        self.clear_tallies();
         let dimensions = 0..self.kernel.rank;
-        put!(self, "ulong box = ka_work_item;");
-        for d in dimensions.clone().rev() {
+        for d in dimensions.clone() {
             let group = self.group_extent(d).unwrap_or(1);
             put!(self, "const ulong units{d} = (ka_shape{d} - 1) / {group} + 1, local{d} = 0;");
+            put!(self, "const ulong boxes{d} = (units{d} - 1) / ka_extra{d} + 1;");
+        }
+        let boxes = Vec::from_iter(dimensions.clone().map(|d| format!("boxes{d}"))).join(" * ");
+        let take = format!("take_boxes(ka_counter, {boxes}, {}, &mine, &mine_end)", self.extra(Extra::Shares));
+        put!(self, "ulong mine, mine_end;");
+        put!(self, "if (!{take}) return;");
+        self.clear_tallies();
+        put!(self, "do {{");
+        put!(self, "ulong box = mine;");
+        for d in dimensions.clone().rev() {
             if d == 0 {
                 put!(self, "const ulong first0 = box * ka_extra0;");
             } else {
-                put!(self, "const ulong boxes{d} = (units{d} - 1) / ka_extra{d} + 1;");
                 put!(self, "const ulong first{d} = box % boxes{d} * ka_extra{d};");
                 put!(self, "box /= boxes{d};");
             }
@@ -51,6 +58,7 @@ impl<'a> Writer<'a> {
         self.block(&self.kernel.body);
         put!(self, "next_group:;");
         self.kernel.group.iter().flatten().for_each(|_| put!(self, "}}"));
+        put!(self, "}} while (!KA_FAULTED() && (++mine < mine_end || {take}));");
         self.merge_tallies();
     }
 

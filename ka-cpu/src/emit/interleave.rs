@@ -104,13 +104,13 @@ impl Writer<'_> {
         };
         let (ty, is_private) =
             (self.kernel.ty(value), matches!(self.kernel.memories[memory].space, Space::Private { .. }));
-        if ty == Type::Bool || is_private || self.kernel.ty(index) != Type::U64 {
+        if ty == Type::Bool || is_private || self.shapes.is_walk(stmt) || self.kernel.ty(index) != Type::U64 {
             return None;
         }
         let stride = match self.shapes.value(index) {
             Shape::Linear(stride @ 2..=MAX_FIELDS) => Some(stride),
             Shape::Uniform | Shape::Linear(-1 | 1) => return None,
-            _ if is_store || !self.shuffles_by_block(ty) || self.shapes.is_often_consecutive(index) => return None,
+            _ if is_store || ty.size() < 4 || self.shapes.is_often_consecutive(index) => return None,
             _ => None,
         };
         let (mut root, mut offset) = (index, 0i64);
@@ -170,10 +170,7 @@ impl Writer<'_> {
     /// Defines the bundle's values from elements of `stride` scalars, which follow one another in numbered blocks.
     fn fields_of_blocks(&mut self, bundle: &Bundle, stride: u32, block: impl Fn(u32) -> String) {
         let (ty, width, vector) = (bundle.ty, block_lanes(bundle.ty), self.vector_type(bundle.ty));
-        let parts = Vec::from_iter((0..stride).map(|part| {
-            let blocks = Vec::from_iter((0..self.lanes / width).map(|items| block(items * stride + part)));
-            self.as_written(ty, &format!("({vector})({})", blocks.join(", ")))
-        }));
+        let parts = self.parts_of_blocks(ty, stride, block);
         for &(offset, value, _) in &bundle.fields {
             let position = |lane| lane * stride + (offset - bundle.first_offset()) as u32;
             let field =

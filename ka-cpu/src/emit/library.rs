@@ -3,6 +3,7 @@
 //! A helper for a vector that is wider than a register calls itself on each half.
 
 use super::blocks::shuffle;
+use super::subgroup::permute;
 use super::value::scalar_type;
 use crate::storage::CACHE_LINE;
 use ka_ir::Type;
@@ -43,6 +44,13 @@ impl Library {
                 scalar_type(ty),
                 ty.size()
             )
+        })
+    }
+
+    /// A vector that may stand at any address, over scalars of any type.
+    pub fn unaligned_vector_type(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("unaligned_{ty}x{lanes}"), |this, name| {
+            format!("typedef {} {name} __attribute__((aligned(1), may_alias));", this.vector_type(ty, lanes))
         })
     }
 
@@ -135,7 +143,7 @@ impl Library {
                 let (half, [low, high]) = (this.flipped_load(ty, lanes / 2), flipped_halves(ty, lanes));
                 format!("({vector})({half}({low}), {half}({high}))")
             } else {
-                format!("{}(*({vector} *)at, bits)", this.flip(ty, lanes))
+                this.flipped(ty, lanes, &format!("*({vector} *)at"))
             };
             format!("INLINE {vector} {name}(size_t at, int bits) {{ return {loaded}; }}")
         })
@@ -149,26 +157,17 @@ impl Library {
                 let (half, [low, high]) = (this.flipped_store(ty, lanes / 2), flipped_halves(ty, lanes));
                 format!("{half}({low}, x.lo); {half}({high}, x.hi);")
             } else {
-                format!("*({vector} *)at = {}(x, bits);", this.flip(ty, lanes))
+                format!("*({vector} *)at = {};", this.flipped(ty, lanes, "x"))
             };
             format!("INLINE void {name}(size_t at, int bits, {vector} x) {{ {body} }}")
         })
     }
 
-    /// A function of a vector and some bits, which gives each lane `k` the lane `k ^ bits`.
-    fn flip(&mut self, ty: Type, lanes: u32) -> String {
-        self.define(format!("flip_{ty}x{lanes}"), |this, name| {
-            let (vector, ints) = (this.vector_type(ty, lanes), this.vector_type(Type::I32, lanes));
-            let from = format!("const {ints} from = {} ^ bits;", this.iota(Type::I32, lanes));
-            let portable = format!("{vector} y; EACH(k, {lanes}) y[k] = x[from[k]]; return y;");
-            let permute = |builtin| format!("return AS(__builtin_ia32_{builtin}(AS(x, {ints}), from), {vector});");
-            let body = match (ty.size(), lanes) {
-                (4, 8) => either("__AVX2__", &permute("permvarsi256"), &portable),
-                (4, 16) => either("__AVX512F__", &permute("permvarsi512"), &portable),
-                _ => portable,
-            };
-            format!("INLINE {vector} {name}({vector} x, int bits) {{ {from} {body} }}")
-        })
+    /// The vector whose lane `k` is lane `k ^ bits` of `vector`.
+    fn flipped(&mut self, ty: Type, lanes: u32, vector: &str) -> String {
+        let [own, signed] = [ty, ty.signed()].map(|ty| self.vector_type(ty, lanes));
+        let (permute, iota) = (permute(self, ty.signed(), lanes), self.iota(Type::I32, lanes));
+        format!("AS({permute}(AS({vector}, {signed}), {iota} ^ bits), {own})")
     }
 
     /// A function of an address and a mask, which reads only the lanes that are on.

@@ -2,8 +2,9 @@
 
 use super::Writer;
 use super::code::put;
-use super::control::{Counter, jumps_out};
-use crate::ir::{self, StmtId};
+use super::control::Counter;
+use super::value::scalar_type;
+use crate::ir::{self, StmtId, jumps_out};
 use crate::lanes::Shape;
 use ka_ir::{BinaryOp, Builtin, CompareOp, Label, Op, Stmt, StmtKind, Type, Value, walk};
 use rustc_hash::FxHashSet;
@@ -22,11 +23,40 @@ impl<'a> Writer<'a> {
             !has_exit && unskipped_checks(body).next().is_some_and(|check| self.shapes.may_restart(check));
         let is_innermost = !ka_ir::contains(body, &|stmt| ir::is_loop(stmt) || stmt.kind == StmtKind::Barrier);
         let is_in_step = [counter.start, counter.end].iter().all(|&it| self.shapes.value(it) == Shape::Uniform);
+        if !is_in_step && may_restart {
+            return self.loop_of_uneven_lanes(counter, body, write);
+        }
         if !is_in_step || !(may_restart || (is_innermost && self.may_double(body))) {
             return write(self);
         }
         let [start, end] = [counter.start, counter.end].map(|bound| self.scalar(bound));
         self.with_test(Trips { index: Index::Counter(counter.index), start, end }, body, may_restart, write);
+    }
+
+    /// Writes a loop whose lanes have ranges of their own, without the checks of its counter itself.
+    fn loop_of_uneven_lanes(&mut self, Counter { index, end, .. }: Counter, body: &[Stmt], write: impl Fn(&mut Self)) {
+        let inside = values_of(body);
+        let mut settled = Vec::new();
+        for check in unskipped_checks(body) {
+            if let StmtKind::Check { holds, .. } = check.kind
+                && let Op::Compare(CompareOp::Lt, checked, len) = *self.kernel.op(holds)
+                && checked == index
+                && len != index
+                && !inside.contains(&len)
+            {
+                let is_past = format!("on & {}", self.compare(CompareOp::Lt, len, end));
+                let none_is_past = format!("!{}", self.any(&is_past));
+                self.restart_unless(&none_is_past);
+                settled.push(StmtId::of(check));
+            }
+        }
+        self.without(&settled, write);
+    }
+
+    fn without(&mut self, checks: &[StmtId], write: impl Fn(&mut Self)) {
+        self.settled_checks.extend(checks);
+        write(self);
+        checks.iter().for_each(|check| _ = self.settled_checks.remove(check));
     }
 
     /// Writes the loop over a row of a box, which runs its items one at a time.
@@ -41,20 +71,13 @@ impl<'a> Writer<'a> {
     }
 
     fn may_double(&self, body: &[Stmt]) -> bool {
-        let mut size = 0;
-        walk(body, &mut |_| size += 1);
-        size <= MAX_DOUBLED && !self.is_cold
+        !ir::is_longer(body, MAX_DOUBLED) && !self.is_cold
     }
 
     /// Writes a loop without the checks that one test can settle. If that fails, the vector starts again, or
     /// else a second copy of the loop runs.
     fn with_test(&mut self, trips: Trips, body: &[Stmt], may_restart: bool, write: impl Fn(&mut Self)) {
-        let mut inside = FxHashSet::default();
-        walk(body, &mut |stmt| {
-            if let StmtKind::Let(value) = stmt.kind {
-                inside.insert(value);
-            }
-        });
+        let inside = values_of(body);
         let mut test =
             Test { writer: self, trips, inside, lines: Vec::new(), conditions: Vec::new(), lens: Vec::new() };
         let settled = Vec::from_iter(unskipped_checks(body).filter(|check| test.covers(check)).map(StmtId::of));
@@ -76,13 +99,21 @@ impl<'a> Writer<'a> {
             (self.all_on, self.is_cold) = before;
             put!(self, "}} else {{");
         }
-        self.settled_checks.extend(&settled);
-        write(self);
-        settled.iter().for_each(|check| _ = self.settled_checks.remove(check));
+        self.without(&settled, write);
         if !may_restart {
             put!(self, "}}");
         }
     }
+}
+
+fn values_of(body: &[Stmt]) -> FxHashSet<Value> {
+    let mut values = FxHashSet::default();
+    walk(body, &mut |stmt| {
+        if let StmtKind::Let(value) = stmt.kind {
+            values.insert(value);
+        }
+    });
+    values
 }
 
 /// A check that some trips skip may well be false in those.
@@ -226,7 +257,8 @@ impl Test<'_, '_> {
         let width = match writer.shapes.value(value) {
             Shape::Uniform => 0,
             Shape::Linear(_) => i32::try_from(writer.span(value)).ok()?,
-            Shape::Strided | Shape::Varying => return None,
+            Shape::Strided => return Some(self.strided(value)),
+            Shape::Varying => return self.varying(value),
         };
         let first = self.name(&self.writer.scalar(value));
         let last = if width == 0 { first.clone() } else { self.name(&format!("(ulong){first} + {width}L")) };
@@ -235,6 +267,33 @@ impl Test<'_, '_> {
         if !is_small {
             self.require_small(&span);
         }
+        Some(span)
+    }
+
+    fn strided(&mut self, value: Value) -> Span {
+        let (writer, steps) = (&*self.writer, self.writer.lanes - 1);
+        let stride = format!("({}){}", scalar_type(writer.kernel.ty(value).signed()), writer.stride(value));
+        let (first, stride) = (self.name(&writer.scalar(value)), self.name(&stride));
+        let last = self.name(&format!("(ulong){first} + (ulong){stride} * {steps}"));
+        let span = Span { least: format!("min({first}, {last})"), greatest: format!("max({first}, {last})") };
+        self.require_small(&Span { least: stride.clone(), greatest: stride });
+        self.require_small(&Span { least: first, greatest: last });
+        span
+    }
+
+    /// Only the lanes that are on count.
+    fn varying(&mut self, value: Value) -> Option<Span> {
+        let writer = &mut *self.writer;
+        let ty = Some(writer.bounds.common_type(writer.kernel, &[value])).filter(|ty| ty.size() >= 4)?;
+        let lanes = writer.truncated_vector(value, ty);
+        let (lanes, (least, greatest)) = (writer.reinterpret(ty, ty.signed(), &lanes), ty.signed().range());
+        let [least, greatest] = [("min", greatest), ("max", least)].map(|(end, neutral)| {
+            let neutral = writer.splat(ty.signed(), neutral);
+            format!("__builtin_reduce_{end}({})", writer.select(ty, "on", &lanes, &neutral))
+        });
+        let span = Span { least: self.name(&least), greatest: self.name(&greatest) };
+        self.require_small(&span);
+        self.conditions.extend(ty.is_unsigned().then(|| format!("{} >= 0", span.least)));
         Some(span)
     }
 

@@ -7,7 +7,7 @@ use super::place::{Pattern, Place};
 use super::value::scalar_type;
 use crate::storage::CACHE_LINE;
 use crate::tiling::Extra;
-use ka_ir::{Address, Space, Type, Value, c};
+use ka_ir::{Address, Memory, Space, Type, Value, c};
 
 impl Writer<'_> {
     /// The vector that starts `offset` scalars from the place's base.
@@ -59,13 +59,22 @@ impl Writer<'_> {
         self.access(from, ty, |this, place| this.load_from(name, place));
     }
 
-    /// Whether a whole vector may be loaded. Unlike a test of the mask, this one is seldom mispredicted.
-    fn is_inside(&self, place: &Place) -> String {
-        let bytes = match &self.kernel.memories[place.memory].space {
-            Space::Buffer { slot, .. } => format!("ka_bytes{slot}"),
-            Space::Constant { bits, .. } => format!("{}UL", bits.len() as u64 * u64::from(place.ty.size())),
-            Space::Shared { .. } | Space::Private { .. } => return "true".into(),
+    /// The bytes of a buffer, a table or an array of scalars of this type.
+    pub fn memory_size(&mut self, memory: Memory, ty: Type) -> String {
+        let len = match self.kernel.memories[memory].space {
+            Space::Buffer { slot, .. } => {
+                self.reads_buffer_sizes = true;
+                return format!("ka_bytes{slot}");
+            }
+            Space::Constant { ref bits, .. } => bits.len() as u64,
+            Space::Shared { len, .. } | Space::Private { len, .. } => len.into(),
         };
+        format!("{}UL", len * u64::from(ty.size()))
+    }
+
+    /// Whether a whole vector may be loaded. Unlike a test of the mask, this one is seldom mispredicted.
+    fn is_inside(&mut self, place: &Place) -> String {
+        let bytes = self.memory_size(place.memory, place.ty);
         let start = c::memory_name(self.kernel, place.memory);
         format!("INSIDE({}, {}, {start}, {bytes})", place.base, self.lanes * place.ty.size())
     }
@@ -92,6 +101,10 @@ impl Writer<'_> {
             Pattern::Flipped(ref bits) => {
                 let whole = format!("{name} = {};", self.flipped_load(place, bits));
                 if place.is_own { put!(self, "{whole}") } else { self.by_mask(&whole, each_on) }
+            }
+            // Loads are what a gather is short of, so one fetches two offsets.
+            Pattern::Scattered(ref offsets) if self.offset_type(place.memory, place.index) == Type::U32 => {
+                put!(self, "GATHER({name}, {}, {offsets}, {lanes});", place.base);
             }
             Pattern::Scattered(_) => put!(self, "EACH(k, {lanes}) {each}"),
             _ => self.lane_by_lane(&each),
@@ -125,11 +138,7 @@ impl Writer<'_> {
             vector = self.convert(Type::I32, Type::U8, &format!("{vector} & 1"));
         }
         put!(self, "const {} {name} = {vector};", self.vector_type(place.ty));
-        self.store_vector(&name, place);
-    }
-
-    fn store_vector(&mut self, name: &str, place: &Place) {
-        let (lanes, each) = (self.lanes, format!("{} = {name}[k];", place.element()));
+        let (lanes, name, each) = (self.lanes, &name, format!("{} = {name}[k];", place.element()));
         let each_on = |this: &mut Self| format!("{} {each}", this.each_lane_on());
         match place.pattern {
             Pattern::Every(1) => {

@@ -24,8 +24,10 @@ mod memory;
 mod place;
 mod prefetch;
 mod region;
+mod row;
 mod subgroup;
 mod value;
+mod window;
 
 use crate::bounds::Bounds;
 use crate::ir::StmtId;
@@ -38,6 +40,7 @@ use ka_ir::{Kernel, Label, Location, Value, Var};
 use library::Library;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
+use window::Window;
 
 /// The parts of a program that the calling convention does not supply.
 pub struct Source {
@@ -47,6 +50,7 @@ pub struct Source {
     pub body: String,
     /// What follows it, however it ends.
     pub epilogue: String,
+    pub reads_buffer_sizes: bool,
 }
 
 pub fn source(plan: &Plan<'_>) -> Source {
@@ -63,10 +67,12 @@ pub fn source(plan: &Plan<'_>) -> Source {
         flow: Flow::default(),
         group_vars: BTreeSet::new(),
         settled_checks: FxHashSet::default(),
+        windows: FxHashMap::default(),
         counters: Vec::new(),
         loop_depth: 0,
         loop_depths: FxHashMap::default(),
         names: 0,
+        reads_buffer_sizes: false,
         line: Location::default(),
     };
     writer.work_item();
@@ -74,7 +80,7 @@ pub fn source(plan: &Plan<'_>) -> Source {
     // Streaming stores are not ordered with the one that tells other threads that the work is done.
     let fence = format!("    if (ka_args.{}) KA_FENCE();\n", writer.extra(Extra::IsLarge));
     let epilogue = if plan.streamed.is_empty() { String::new() } else { fence };
-    Source { definitions, body: writer.code.text, epilogue }
+    Source { definitions, body: writer.code.text, epilogue, reads_buffer_sizes: writer.reads_buffer_sizes }
 }
 
 struct Writer<'a> {
@@ -95,6 +101,8 @@ struct Writer<'a> {
     group_vars: BTreeSet<Var>,
     /// The checks that a test before their loop has shown to pass.
     settled_checks: FxHashSet<StmtId>,
+    /// Those of the open loops, until their accesses are written.
+    windows: FxHashMap<StmtId, Window>,
     /// The index of each `For` round the current statement, and whether that is a part of the skeleton.
     counters: Vec<(Value, bool)>,
     /// How many of the kernel's loops are round the current statement, and round each value so far.
@@ -102,6 +110,7 @@ struct Writer<'a> {
     loop_depths: FxHashMap<Value, usize>,
     /// How many names have been made up.
     names: usize,
+    reads_buffer_sizes: bool,
     /// The user's line that the last comment named.
     line: Location,
 }

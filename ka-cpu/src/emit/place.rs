@@ -63,7 +63,7 @@ impl Place {
 }
 
 impl Writer<'_> {
-    fn qualifier(&self, memory: Memory) -> &'static str {
+    pub fn qualifier(&self, memory: Memory) -> &'static str {
         match self.kernel.memories[memory].space {
             Space::Buffer { .. } => "global ",
             Space::Constant { .. } => "constant ",
@@ -73,12 +73,12 @@ impl Writer<'_> {
     }
 
     /// The pointer to a memory's first scalar.
-    fn start(&self, memory: Memory, ty: Type) -> String {
+    pub fn start(&self, memory: Memory, ty: Type) -> String {
         format!("({}{} *){}", self.qualifier(memory), scalar_type(ty), c::memory_name(self.kernel, memory))
     }
 
     /// An index that is inside its memory fits 32 bits, unless that is a huge buffer.
-    fn offset_type(&self, memory: Memory, index: Value) -> Type {
+    pub fn offset_type(&self, memory: Memory, index: Value) -> Type {
         let is_buffer = matches!(self.kernel.memories[memory].space, Space::Buffer { .. });
         if is_buffer && !self.kernel.narrow { self.kernel.ty(index) } else { Type::U32 }
     }
@@ -206,19 +206,24 @@ impl Writer<'_> {
         is_data && self.varies(value)
     }
 
-    /// The C compiler can work out offsets that are not `from_data` as scalars, if it may see them.
     fn scattered(&mut self, ty: Type, offsets: &str, from_data: bool) -> Pattern {
+        Pattern::Scattered(self.array_of_offsets(ty, offsets, from_data))
+    }
+
+    /// Declares an array of a vector's lanes. The C compiler can work out offsets that are not `from_data` as
+    /// scalars, if it may see them.
+    pub fn array_of_offsets(&mut self, ty: Type, offsets: &str, from_data: bool) -> String {
         let (name, mut offsets) = (format!("offsets{}", self.fresh()), self.name(ty, offsets));
         if !self.all_on {
-            // The lanes that are off take the address of one that is on, so that a load needs no branch.
-            let safe = format!("({})({offsets}[{}])", self.vector_type(ty), self.lane_on());
-            offsets = self.select(ty, "on", &offsets, &safe);
+            // Some lane is on, so there is a first element. Those that are off load it, which needs no branch.
+            let first = self.splat(ty, 0);
+            offsets = self.select(ty, "on", &offsets, &first);
         }
         put!(self, "{} {name}[{}];", scalar_type(ty), self.lanes);
         put!(self, "*({} *){name} = {offsets};", self.vector_type(ty));
         if from_data {
             put!(self, "IN_MEMORY({name});");
         }
-        Pattern::Scattered(name)
+        name
     }
 }

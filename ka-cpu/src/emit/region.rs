@@ -5,12 +5,7 @@ use super::code::put;
 use crate::lanes::Lifetimes;
 use crate::plan::Version;
 use crate::rows::ROWS;
-use crate::trim::Trim;
 use ka_ir::{Label, Stmt};
-
-/// The most statements that the loop over a group's row is unrolled into, in a kernel of so many regions at most.
-const MAX_UNROLLED: u32 = 64;
-const MAX_UNROLLED_REGIONS: usize = 8;
 
 impl<'a> Writer<'a> {
     /// The row-major position in the launch of the item in `lane`.
@@ -84,96 +79,8 @@ impl<'a> Writer<'a> {
         put!(self, "}}");
     }
 
-    /// Runs one row from the item `start` on.
-    fn row(&mut self, start: &str, label: Label, body: &'a [Stmt]) {
-        let (versions, axis) = (&self.plan.regions[&label], self.plan.axis);
-        let (at, step) = (format!("local{axis}"), versions.careful.lanes);
-        let count = match Trim::of(self.kernel, axis, body) {
-            Some(Trim { bound, is_inclusive: true }) => format!("(min(count{axis} - 1, {}) + 1)", self.scalar(bound)),
-            Some(Trim { bound, .. }) => format!("min(count{axis}, {})", self.scalar(bound)),
-            None => format!("count{axis}"),
-        };
-        let Some(fast) = &versions.fast else {
-            let is_short = self.group_extent(axis).is_some_and(|row| row / step * body.len() as u32 <= MAX_UNROLLED);
-            let is_straight = body.iter().all(|stmt| stmt.kind.blocks().next().is_none());
-            let each_vector = |this: &mut Self| {
-                if is_short
-                    && is_straight
-                    && !this.plan.is_ragged
-                    && start == "0"
-                    && this.plan.regions.len() <= MAX_UNROLLED_REGIONS
-                {
-                    put!(this, "#pragma unroll");
-                }
-                put!(this, "for (ulong {at} = {start}; {at} < {count}; {at} += {step}) {{");
-                this.version(&versions.careful, label, body);
-                put!(this, "}}");
-            };
-            let is_scalar = step == 1 && self.kernel.group.is_none();
-            return if is_scalar { self.scalar_row(body, each_vector) } else { each_vector(self) };
-        };
-        let lanes = fast.lanes;
-        self.flow.restart = format!("careful{}", self.fresh());
-        if fast.shapes.is_repeatable() && self.kernel.group.is_none() {
-            return self.overlapping_row(start, fast, label, body);
-        }
-        if step == lanes && versions.careful.is_whole {
-            put!(self, "for (ulong {at} = {start}; {at} < {count}; {at} += {lanes}) {{");
-            put!(self, "{{");
-            self.version(fast, label, body);
-            put!(self, "continue;");
-            put!(self, "}}");
-            put!(self, "{}: {{", self.flow.restart);
-            return self.after_fast_version(label, body);
-        }
-        // The careful version runs up to a multiple of `detour`, which grows while guesses keep failing.
-        put!(self, "for (ulong {at} = {start}, detour = {step}; {at} < {count}; detour *= 2) {{");
-        put!(self, "for (; {at} + {lanes} <= {count}; {at} += {lanes}, detour = {step}) {{");
-        self.version(fast, label, body);
-        put!(self, "}}");
-        put!(self, "{}:", self.flow.restart);
-        put!(self, "for (const ulong stop = min(({at} | (detour - 1)) + 1, {count}); {at} < stop; {at} += {step}) {{");
-        self.after_fast_version(label, body);
-    }
-
-    /// As `row`, where an item may run twice. Fast vectors then overlap, so as to stay aligned and to leave
-    /// little to the careful version: nothing at a ragged end, and one of its vectors at an edge.
-    fn overlapping_row(&mut self, start: &str, fast: &'a Version, label: Label, body: &'a [Stmt]) {
-        let (axis, lanes, step) = (self.plan.axis, fast.lanes, self.plan.regions[&label].careful.lanes);
-        let (at, count) = (format!("local{axis}"), format!("count{axis}"));
-        // The items before `next`, and those from `end` on, have run.
-        put!(self, "for (ulong next = {start}, end = {count}, detour = {step}; next < end;) {{");
-        put!(self, "ulong {at} = next, stop;");
-        put!(self, "if (end >= {lanes}) {{");
-        put!(self, "for ({at} = min(next, end - {lanes}); {at} + {lanes} <= end; {at} = next & -{lanes}UL) {{");
-        self.version(fast, label, body);
-        put!(self, "next = {at} + {lanes}, detour = {step};");
-        put!(self, "}}");
-        put!(self, "continue;");
-        put!(self, "}}");
-        put!(self, "{}:", self.flow.restart);
-        // The vector may have written over the results of items that had run, so all of its items run again.
-        put!(self, "if (end == {count} && next + {lanes} >= end && end >= {}) {{", lanes + step);
-        put!(self, "next = {at}, stop = end, {at} = end -= {step};");
-        put!(self, "}} else {{");
-        put!(self, "stop = next = min((next | (detour - 1)) + 1, end), detour *= 2;");
-        put!(self, "}}");
-        put!(self, "for (; {at} < stop; {at} += {step}) {{");
-        self.after_fast_version(label, body);
-    }
-
-    /// Writes the careful version, and closes its loop and the row's.
-    fn after_fast_version(&mut self, label: Label, body: &'a [Stmt]) {
-        let careful = &self.plan.regions[&label].careful;
-        self.is_cold = !careful.is_whole;
-        self.version(careful, label, body);
-        self.is_cold = false;
-        put!(self, "}}");
-        put!(self, "}}");
-    }
-
     /// Writes the body of the loop over a row's vectors.
-    fn version(&mut self, version: &'a Version, label: Label, body: &'a [Stmt]) {
+    pub fn version(&mut self, version: &'a Version, label: Label, body: &'a [Stmt]) {
         let skeleton = (self.lanes, self.shapes, self.all_on);
         (self.lanes, self.shapes, self.all_on) = (version.lanes, &version.shapes, version.is_whole);
         self.line = Default::default();

@@ -42,7 +42,7 @@ impl Writer<'_> {
 
 /// A function of a vector of signed integers, and of the lane that each lane takes, modulo their number.
 /// Where those are constants, the compiler makes a fixed shuffle of it.
-fn permute(library: &mut Library, ty: Type, lanes: u32) -> String {
+pub fn permute(library: &mut Library, ty: Type, lanes: u32) -> String {
     library.define(format!("permute_{ty}x{lanes}"), |library, name| {
         let (vector, words) = (library.vector_type(ty, lanes), library.vector_type(Type::I32, lanes));
         let of_words = |library: &mut Library, x: &str| {

@@ -3,6 +3,7 @@
 mod flow;
 mod lifetime;
 mod rules;
+mod walks;
 
 pub use lifetime::Lifetimes;
 
@@ -51,6 +52,7 @@ pub struct Shapes {
     restarts: FxHashSet<StmtId>,
     /// The varying values that a guess would have made `Linear(1)`, had one been allowed.
     often_consecutive: FxHashSet<Value>,
+    walks: FxHashSet<StmtId>,
     is_repeatable: bool,
 }
 
@@ -81,6 +83,7 @@ impl Shapes {
             .into_iter()
             .filter(|&(value, hope)| hope == Shape::Linear(1) && shapes.value(value) == Shape::Varying);
         shapes.often_consecutive = hoped.map(|(value, _)| value).collect();
+        shapes.walks = walks::find(&context.split.kernel, &shapes, body);
         shapes
     }
 
@@ -104,6 +107,11 @@ impl Shapes {
     /// Whether a varying index is likely to name neighbouring elements, so that an access should test for that.
     pub fn is_often_consecutive(&self, index: Value) -> bool {
         self.often_consecutive.contains(&index)
+    }
+
+    /// Whether each lane of this load or store goes one element further along a row of its own in each trip.
+    pub fn is_walk(&self, access: &Stmt) -> bool {
+        self.walks.contains(&StmtId::of(access))
     }
 
     /// Whether nothing changes if an item runs twice.

@@ -188,7 +188,7 @@ impl Program {
 
     fn stmt(&mut self, b: &mut Builder<'_>, depth: u32) {
         let ty = self.rng.choice(TYPES).unwrap();
-        match self.rng.u8(..if depth == 0 { 9 } else { 16 }) {
+        match self.rng.u8(..if depth == 0 { 9 } else { 18 }) {
             0 | 1 => {
                 let value = self.value(b, ty, 3);
                 self.values.push(value);
@@ -247,6 +247,7 @@ impl Program {
                     this.with_jumps(b, depth, &[StmtKind::Break(label), StmtKind::Continue(label)]);
                 });
             }
+            15 | 16 => self.walk(b, depth),
             _ => {
                 let (start, trips) = (self.value(b, ty, 1), self.below(b, 4));
                 let trips = convert(b, trips, ty);
@@ -258,6 +259,28 @@ impl Program {
                 });
             }
         }
+    }
+
+    /// A loop along a row of the input, which may end with the input itself.
+    fn walk(&mut self, b: &mut Builder<'_>, depth: u32) {
+        let (longest, zero) = (self.rng.u64(1..40), b.constant(0u32));
+        let (row, sum) = (self.below(b, INPUT_LEN - longest + 1), b.var("", zero));
+        let start = if self.rng.bool() { self.below(b, 3) } else { b.constant(0u64) };
+        let end = if self.rng.bool() { self.below(b, longest + 1) } else { b.constant(longest) };
+        self.vars.push(sum);
+        b.count(start, end, |b, label, step| {
+            let jumps = [StmtKind::Break(label), StmtKind::Continue(label)];
+            if self.rng.u8(..4) == 0 {
+                self.with_jumps(b, depth, &jumps);
+            }
+            let (index, before) = (b.binary(Add, row, step), b.get(sum));
+            let (element, doubled) = (b.load(Type::U32, self.input, index), b.binary(Add, before, before));
+            let after = b.binary(Xor, doubled, element);
+            b.set(sum, after);
+            if self.rng.bool() {
+                self.with_jumps(b, depth, &jumps);
+            }
+        });
     }
 
     /// A loop whose last act is to change, for some items, a variable that only its next trip reads.

@@ -87,6 +87,47 @@ fn a_loop_without_its_checks_faults_exactly_when_it_would_have() {
 }
 
 #[test]
+fn rows_go_through_windows_and_fault_exactly_when_they_would_have() {
+    let mut copying = case(70, None, |b, _, id| {
+        let [from, to] = [(1, Access::Read), (2, Access::Write)]
+            .map(|(slot, access)| memory(b, Space::Buffer { slot, access, element_size: 4 }));
+        let site = b.kernel.sites.push(FaultSite { message: Vec::new(), at: b.at });
+        let ([first, pitch, trips], [zero, len]) =
+            ([(); 3].map(|()| param(b, Type::U64)), [0u64, 1400].map(|it| b.constant(it)));
+        let scaled = b.binary(Mul, id, pitch);
+        let row = b.binary(Add, first, scaled);
+        b.count(zero, trips, |b, _, k| {
+            let index = b.binary(Add, row, k);
+            let holds = b.compare(CompareOp::Lt, index, len);
+            b.push(StmtKind::Check { holds, site, values: Vec::new() });
+            let element = b.load(Type::U32, from, index);
+            let tripled = with(b, Mul, element, 3);
+            b.store(to, index, tripled);
+        });
+    });
+    copying.kernel.narrow = true;
+    copying.buffers.extend([(1..=1400u32).flat_map(u32::to_le_bytes).collect(), vec![0; 5600]]);
+    assert!(source(&copying).matches(" window").count() > 2, "the case no longer has windows");
+    // Each first of a pair just fits, and the second just doesn't. The last wrap round to rows that fit.
+    let launches: [[i64; 3]; 7] = [
+        [0, 20, 20],
+        [1, 20, 20],
+        [1380, -20, 19],
+        [1379, -20, 19],
+        [0, 1 << 32, 5],
+        [0, i64::MIN, 5],
+        [9, 1 << 61, 5],
+    ];
+    for (driver, launch) in DRIVERS.iter().flat_map(|driver| launches.map(|launch| (driver, launch))) {
+        copying.scalars = launch.map(|it| it as u64).into();
+        // SAFETY: each access follows its check.
+        let (found, expected) = (unsafe { copying.run(&**driver) }.unwrap(), copying.interpret().unwrap());
+        assert_eq!(found.fault.is_some(), expected.fault.is_some(), "{launch:?}");
+        assert!(found.fault.is_some() || found.buffers == expected.buffers, "{launch:?}");
+    }
+}
+
+#[test]
 fn tallies_end_as_direct_updates_would() {
     let mut rng = Rng::with_seed(0);
     let kinds = [

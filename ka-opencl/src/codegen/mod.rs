@@ -6,7 +6,7 @@ mod loop_guards;
 mod one_barrier;
 mod volatile_loads;
 
-use crate::runtime::{Convention, Facts, Generated, Generator, Needs, POCL_STACK_BYTES};
+use crate::runtime::{Convention, Facts, Form, Generated, Generator, Needs, POCL_STACK_BYTES};
 use ka_core::Result;
 use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Listing};
 use ka_ir::analysis::Usage;
@@ -57,7 +57,11 @@ unsafe impl Generator for OpenCl {
         let layout = Layout::new(facts, kernel, limits::max_group_size(facts, job.optimised, &usage)?);
         // Other items' writes may show through any of these.
         let restrict_writes = !(usage.has_barriers || usage.has_fences || usage.has_natives);
-        let convention = Convention::new(job.optimised, facts, Needs { restrict_writes, ..Needs::default() })?;
+        let is_inlined = facts.knows_addresses && !usage.needs_whole_groups();
+        let form = if is_inlined { Form::Inlined } else { Form::Direct };
+        let convention = Convention::new(job.optimised, facts, Needs { restrict_writes, form, ..Needs::default() })?;
+        let body =
+            if facts.is_pocl && usage.has_barriers { volatile_loads::body(kernel) } else { c::body(&OpenClC, kernel) };
         let source = [
             convention.prelude(),
             if facts.is_pocl { loop_guards::definition() } else { String::new() },
@@ -66,10 +70,7 @@ unsafe impl Generator for OpenCl {
             // PoCL builds for each work-group's shape anyway. With this attribute, 3.1 can abort if it is asked for the
             // binary of a kernel that is running.
             if facts.is_pocl { String::new() } else { layout.attribute() },
-            convention.entry(),
-            layout.builtins(!usage.needs_whole_groups()),
-            if facts.is_pocl && usage.has_barriers { volatile_loads::body(kernel) } else { c::body(&OpenClC, kernel) },
-            "}\n".into(),
+            convention.kernel(&(layout.builtins(!usage.needs_whole_groups()) + &body), ""),
         ]
         .concat();
         // Oclgrind can't run all that its optimiser makes.

@@ -1,8 +1,8 @@
-//! Arguments that a kernel reads from the host's memory.
+//! The host's memory that a kernel on PoCL uses without the driver's knowledge.
 //!
-//! PoCL allocates for each argument of each launch, and takes locks for each buffer. A launch is much cheaper if
-//! its one argument is the address of a *block*, which holds the scalars and the buffers' own addresses. The
-//! driver then knows nothing of those buffers, so they are kept here until the launch has finished.
+//! PoCL allocates for each argument of each launch, and takes locks for each buffer. So kernels get the addresses of
+//! their buffers, which are kept here until the launch has finished. A [worker](super::Form::Worker) also gets the
+//! address of a *block*, with its counter and its scalars.
 
 use super::driver::Buffer;
 use super::handle::Handle;
@@ -14,24 +14,27 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// A kernel with more bytes of arguments takes them in the usual way.
-pub(super) const BLOCK_BYTES: usize = 256;
+/// A kernel with more bytes of scalars takes them as an argument.
+pub(super) const SCALAR_BYTES: usize = 248;
 
 /// As many buffers as `ka-core` lets the launches between two waits have.
 const MAX_HELD: usize = 8 * MAILBOX_SLOTS as usize;
 
 #[repr(C, align(64))]
-struct Block(UnsafeCell<MaybeUninit<[u8; BLOCK_BYTES]>>);
-
-// SAFETY: `Blocks::fill` is the only access from Rust, and its caller has the slot to itself.
-unsafe impl Sync for Block {}
+struct Block {
+    counter: u64,
+    scalars: [u8; SCALAR_BYTES],
+}
 
 /// A block for each slot of a queue's mailbox. Its owner must finish the queue's work before it drops it.
 pub(super) struct Blocks {
-    blocks: Box<[Block]>,
+    blocks: Box<[UnsafeCell<MaybeUninit<Block>>]>,
     /// The buffers of the launches that may not have finished, oldest first, each with its launch's slot.
     held: Mutex<VecDeque<(u32, Arc<Handle>)>>,
 }
+
+// SAFETY: `fill` is the only access to a block from Rust, and its caller has the slot to itself.
+unsafe impl Sync for Blocks {}
 
 impl Blocks {
     pub fn new() -> Self {
@@ -40,22 +43,21 @@ impl Blocks {
         Self { blocks, held: Mutex::new(VecDeque::with_capacity(MAX_HELD)) }
     }
 
-    /// Fills the block of a slot, keeps the buffers that it leads to, and gives its address.
+    /// Fills the block of a slot, and gives its address.
     ///
     /// # Safety
     ///
     /// No other launch that may be unfinished has the slot.
-    pub unsafe fn fill<'a>(
-        &self,
-        slot: u32,
-        bytes: [u8; BLOCK_BYTES],
-        buffers: impl Iterator<Item = &'a Buffer>,
-    ) -> u64 {
-        self.held.lock().extend(buffers.map(|buffer| (slot, buffer.handle.clone())));
-        let block = self.blocks[slot as usize].0.get();
+    pub unsafe fn fill(&self, slot: u32, scalars: [u8; SCALAR_BYTES]) -> u64 {
+        let block = self.blocks[slot as usize].get();
         // SAFETY: the caller's promise.
-        unsafe { block.write(MaybeUninit::new(bytes)) };
+        unsafe { block.write(MaybeUninit::new(Block { counter: 0, scalars })) };
         block.expose_provenance() as u64
+    }
+
+    /// Keeps the buffers of the launch that has this slot.
+    pub fn hold<'a>(&self, slot: u32, buffers: impl Iterator<Item = &'a Buffer>) {
+        self.held.lock().extend(buffers.map(|buffer| (slot, buffer.handle.clone())));
     }
 
     /// Lets go of the buffers of the oldest launches, which had these slots and have finished.

@@ -60,7 +60,10 @@ impl Driver for OpenClDriver {
     }
 
     fn compile(&self, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Box<dyn Program>> {
-        let generated = self.generator.generate(&self.context.device.facts, job, listing)?;
+        let mut facts = self.context.device.facts.clone();
+        // With a user's queue may come a user's buffers.
+        facts.knows_addresses &= self.lent_queue.is_none();
+        let generated = self.generator.generate(&facts, job, listing)?;
         listing.source = Some(generated.source.clone());
         Ok(Box::new(OpenClProgram::build(self.context, generated)?))
     }

@@ -12,6 +12,8 @@ pub struct Facts {
     pub is_cpu: bool,
     /// Whether it is the host's processor, run by PoCL.
     pub is_pocl: bool,
+    /// Whether we know where each buffer is in the host's memory.
+    pub knows_addresses: bool,
     /// Whether NVIDIA's driver runs it.
     pub is_nvidia: bool,
     /// Whether it is a simulator, such as Oclgrind.
@@ -68,6 +70,7 @@ pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts,
     let facts = Facts {
         is_cpu,
         is_pocl: is_cpu && on_pocl,
+        knows_addresses: is_cpu && on_pocl,
         is_simulator: kind == DeviceKind::Simulator,
         is_nvidia: has("cl_nv_compiler_options"),
         vector_width: query(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?.to_uint(),

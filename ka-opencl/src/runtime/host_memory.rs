@@ -1,4 +1,4 @@
-//! Buffers on PoCL, in memory of our own, so that [kernels can be given its address](super::blocks).
+//! Buffers on PoCL, in memory of our own, so that [kernels can be given its address](super::convention).
 //!
 //! Large ones are in huge pages: a kernel that streams through small pages misses the TLB, and stops the
 //! prefetcher, every 4 KiB.

@@ -66,7 +66,8 @@ fn driver(device: &Device) -> Result<&OpenClDriver> {
     interop::driver(device).ok_or_else(|| invalid(format!("{device} is not an OpenCL device")))
 }
 
-/// A buffer with the same memory as `theirs`, which must be in the device's context and allow every access.
+/// A buffer with the same memory as `theirs`, which must allow every access. The device is one that
+/// [`device`] made from a queue of the same context.
 ///
 /// # Safety
 ///
@@ -75,8 +76,8 @@ pub unsafe fn buffer<T: Pod + ocl::OclPrm>(device: &Device, theirs: &ocl::Buffer
     let raw = theirs.as_core().as_ptr();
     let [context, flags] =
         [CL_MEM_CONTEXT, CL_MEM_FLAGS].map(|what| get_mem_object_info(raw, what).doing("describe a buffer"));
-    let is_plain = device.backend() == Runtime(&OpenCl).name();
-    if isize::from(context?) != driver(device)?.context.handle.raw() as isize || !is_plain {
+    let driver = driver(device)?;
+    if isize::from(context?) != driver.context.handle.raw() as isize || driver.lent_queue.is_none() {
         return Err(invalid(format!("the buffer is not in the context of {device}; make the device from its queue")));
     }
     if u64::from(flags?) & RESTRICTED != 0 {

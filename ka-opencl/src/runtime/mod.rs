@@ -25,7 +25,7 @@ mod pocl;
 mod program;
 mod queue;
 
-pub use convention::{Convention, MAX_EXTRAS, Needs};
+pub use convention::{Convention, Form, MAX_EXTRAS, Needs};
 pub use facts::Facts;
 pub use grid::Grid;
 
@@ -64,7 +64,7 @@ pub struct Generated {
     /// How it is called.
     pub convention: Convention,
     /// The whole program, made with the convention's [`prelude`](Convention::prelude) and
-    /// [`entry`](Convention::entry).
+    /// [`kernel`](Convention::kernel).
     pub source: String,
     /// Build options, besides those for float arithmetic, which the runtime adds.
     pub options: String,

@@ -31,7 +31,7 @@ struct KernelState {
 pub(super) struct Lent<'a> {
     pub mailbox: &'a Mailbox,
     pub scratch: Option<cl_mem>,
-    /// The address of its arguments, if it [takes a block](Convention::takes_block).
+    /// The address of its block, if it [takes one](Convention::takes_block).
     pub block: Option<u64>,
 }
 
@@ -71,26 +71,24 @@ impl OpenClProgram {
         let KernelState { handle, scalars, specialisations } = &mut *self.kernel.lock();
         let kernel = handle.raw();
 
-        let buffers = convention
-            .buffer_slots()
-            .filter(|_| lent.block.is_none())
-            .map(|slot| Buffer::of(launch.buffers[slot]).raw());
-        let mut index = 0;
-        for buffer in buffers.chain(convention.takes_mailbox().then(|| lent.mailbox.raw())).chain(lent.scratch) {
-            // SAFETY: the convention has a buffer at this index, and the lock is held.
-            unsafe { set_kernel_arg(kernel, index, size_of::<cl_mem>(), (&raw const buffer).cast()) }
-                .doing("pass a buffer")?;
-            index += 1;
-        }
-        let last: &[u8] = match lent.block {
-            Some(address) => &address.to_ne_bytes(),
-            None => {
-                convention.pack(launch, grid, lent.mailbox, scalars);
-                scalars
-            }
+        let mut indices = 0..;
+        let mut pass = |bytes: &[u8]| {
+            let index = indices.next().expect("they have no end");
+            // SAFETY: the arguments come in the convention's order, and the lock is held.
+            unsafe { set_kernel_arg(kernel, index, bytes.len(), bytes.as_ptr().cast()) }.doing("pass an argument")
         };
-        // SAFETY: the last argument is these bytes.
-        unsafe { set_kernel_arg(kernel, index, last.len(), last.as_ptr().cast()) }.doing("pass the scalars")?;
+        let slots = convention.buffer_slots().filter(|_| !convention.takes_addresses());
+        let buffers = slots.map(|slot| Buffer::of(launch.buffers[slot]).raw());
+        for buffer in buffers.chain(convention.takes_mailbox().then(|| lent.mailbox.raw())).chain(lent.scratch) {
+            pass(&buffer.expose_provenance().to_ne_bytes())?;
+        }
+        if let Some(address) = lent.block {
+            pass(&address.to_ne_bytes())?;
+        }
+        if !convention.has_scalars_in_block() {
+            convention.pack(launch, grid, lent.mailbox, scalars);
+            pass(scalars)?;
+        }
 
         let loader = cl3::load_library().as_ref().expect("the loader made this kernel");
         let is_pocl = self.build.context.device.facts.is_pocl;

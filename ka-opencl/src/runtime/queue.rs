@@ -1,6 +1,6 @@
 //! An in-order command queue.
 
-use super::blocks::{BLOCK_BYTES, Blocks};
+use super::blocks::{Blocks, SCALAR_BYTES};
 use super::driver::Buffer;
 use super::exit;
 use super::handle::{Doing, Handle};
@@ -171,12 +171,17 @@ impl Queue for OpenClQueue {
         let grid = program.grid(launch);
         let mut lent = Lent { mailbox: &self.mailbox, scratch: None, block: None };
         let convention = program.convention();
+        if convention.takes_addresses() {
+            self.blocks
+                .hold(launch.mailbox_slot, convention.buffer_slots().map(|slot| Buffer::of(launch.buffers[slot])));
+        }
         if convention.takes_block() {
-            let mut bytes = [0; BLOCK_BYTES];
-            convention.pack(launch, &grid, &self.mailbox, &mut bytes);
-            let buffers = convention.buffer_slots().map(|slot| Buffer::of(launch.buffers[slot]));
+            let mut scalars = [0; SCALAR_BYTES];
+            if convention.has_scalars_in_block() {
+                convention.pack(launch, &grid, &self.mailbox, &mut scalars);
+            }
             // SAFETY: the caller vouches that the slot is this launch's alone.
-            lent.block = Some(unsafe { self.blocks.fill(launch.mailbox_slot, bytes, buffers) });
+            lent.block = Some(unsafe { self.blocks.fill(launch.mailbox_slot, scalars) });
         }
         let (facts, is_huge) = (&self.context.device.facts, launch.shape.iter().product::<u64>() > HUGE_LAUNCH);
         let mut max_items = if is_huge && facts.is_cpu { HUGE_LAUNCH_CPU_PIECE } else { u64::MAX };

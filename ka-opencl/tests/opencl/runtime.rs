@@ -89,9 +89,9 @@ unsafe impl Generator for ThroughScratch {
         let body = format!(
             "volatile global uint *last = (global uint *)(ka_scratch + (1 << 20)) - 1;
              *last = get_global_id(0) + ka_extra0;
-             ((global uint *){out})[get_global_id(0)] = *last; }}"
+             ((global uint *){out})[get_global_id(0)] = *last;"
         );
-        let source = convention.prelude() + &convention.entry() + &body;
+        let source = convention.prelude() + &convention.kernel(&body, "");
         let geometry = |launch: &Launch<'_>| Grid { groups: [launch.shape[0], 1, 1], local: [1; 3], extras: [7; _] };
         Ok(Generated { convention, source, options: String::new(), geometry: Box::new(geometry) })
     }

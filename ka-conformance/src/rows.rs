@@ -1,0 +1,119 @@
+//! Items that each walk along a row of their own, which a CPU's vectors load and store a block at a time.
+use ka::prelude::*;
+
+const ROWS: usize = 75;
+
+/// Rows of every length round a block's and a cache line's, with gaps between them and without.
+fn lengths_and_pitches() -> impl Iterator<Item = (usize, usize)> {
+    [0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 33, 63, 64, 65, 130].into_iter().flat_map(|len| [(len, len), (len, len + 3)])
+}
+
+fn random<T: bytemuck::Pod>(len: usize) -> Vec<T> {
+    let mut values = vec![T::zeroed(); len];
+    fastrand::Rng::with_seed(len as u64).fill(bytemuck::cast_slice_mut(&mut values));
+    values
+}
+
+#[ka::device]
+fn transform(row: usize, to: &mut [u32], own: &mut [u32], from: (&[u8], &[i16]), len: usize, pitch: usize) {
+    let mut state = row as u32;
+    for k in 0..len {
+        let at = row * pitch + k;
+        state = state.wrapping_mul(31) ^ u32::from(from.0[at]) ^ from.1[at] as u32 ^ own[at];
+        own[at] = state;
+        to[at] = !state;
+    }
+}
+
+#[ka::kernel]
+fn transforms(to: &mut [u32], own: &mut [u32], bytes: &[u8], shorts: &[i16], len: usize, pitch: usize) {
+    transform(global_id(), to, own, (bytes, shorts), len, pitch);
+}
+
+#[test]
+fn rows_of_any_length_are_read_and_written_up_to_their_buffers_last_element() -> ka::Result<()> {
+    let device = Device::best()?;
+    for (len, pitch) in lengths_and_pitches() {
+        let size = (ROWS - 1) * pitch + len;
+        let (mut to, mut own, bytes, shorts) = (vec![7; size], random(size), random(size), random(size));
+        let (mut found_to, mut found_own) = (device.upload(&to)?, device.upload(&own)?);
+        let from = (device.upload(&bytes)?, device.upload(&shorts)?);
+        device.launch(ROWS, transforms(&mut found_to, &mut found_own, &from.0, &from.1, len, pitch))?;
+        (0..ROWS).for_each(|row| transform(row, &mut to, &mut own, (&bytes, &shorts), len, pitch));
+        assert!((found_to.to_vec()?, found_own.to_vec()?) == (to, own), "rows of {len}, {pitch} apart");
+    }
+    Ok(())
+}
+
+#[ka::kernel]
+fn running_sums(to: &mut [u64], from: &[u64], starts: &[u32], len: u32) {
+    let (start, mut sum) = (starts[global_id()], 0u64);
+    for k in 0..len {
+        sum = sum.wrapping_add(from[(start + k) as usize]);
+        to[(start + k) as usize] = sum;
+    }
+}
+
+#[test]
+fn rows_that_start_anywhere_fault_only_past_the_end() -> ka::Result<()> {
+    let device = Device::best()?;
+    for (len, pitch) in lengths_and_pitches().filter(|&(len, _)| len > 0) {
+        let mut starts = Vec::from_iter((0..ROWS).map(|row| (row * pitch) as u32));
+        fastrand::Rng::with_seed(1).shuffle(&mut starts);
+        let from = random::<u64>((ROWS - 1) * pitch + len);
+        let mut expected = vec![0; from.len()];
+        for row in (0..from.len()).step_by(pitch) {
+            (row..row + len).fold(0u64, |sum, at| {
+                expected[at] = sum.wrapping_add(from[at]);
+                expected[at]
+            });
+        }
+        let (mut to, from, starts) = (device.zeros(from.len())?, device.upload(&from)?, device.upload(&starts)?);
+        device.launch(ROWS, running_sums(&mut to, &from, &starts, len as u32))?;
+        assert!(to.to_vec()? == expected, "rows of {len}, {pitch} apart");
+
+        let short = from.len() - 1;
+        device.launch(ROWS, running_sums(&mut to, &from.slice(..short)?, &starts, len as u32))?;
+        let fault = device.synchronize().unwrap_err().to_string();
+        assert!(fault.ends_with(&format!("the len is {short} but the index is {short}")), "{fault}");
+    }
+    Ok(())
+}
+
+#[ka::device]
+fn hashes_of([start, end]: [u64; 2], text: &[u8], words: &[u32]) -> [u32; 2] {
+    let mut hashes = [1u32; 2];
+    for k in start as usize..end as u32 as usize {
+        hashes[0] = hashes[0].wrapping_mul(33) ^ words[k];
+    }
+    for k in start as usize..end as u32 as usize {
+        if text[k] < 8 {
+            break;
+        }
+        hashes[1] = hashes[1].wrapping_mul(33) ^ u32::from(text[k]);
+    }
+    hashes
+}
+
+#[ka::kernel]
+fn hashes(out: &mut [[u32; 2]], ranges: &[[u64; 2]], text: &[u8], words: &[u32]) {
+    out[global_id()] = hashes_of(ranges[global_id()], text, words);
+}
+
+#[test]
+fn uneven_rows_end_where_they_should_and_a_start_past_the_end_is_no_row() -> ka::Result<()> {
+    let (device, mut rng) = (Device::best()?, fastrand::Rng::with_seed(2));
+    let (text, words) = (random::<u8>(200), random::<u32>(200));
+    let mut ranges = Vec::from_iter((0..500).map(|_| [rng.u64(..=200), rng.u64(..=200)]));
+    for (at, start) in [(3, 1 << 32), (40, (1 << 32) + 5), (77, u64::MAX), (499, 1 << 31)] {
+        ranges[at] = [start, 100];
+    }
+    let (mut out, on_device) = (device.zeros(ranges.len())?, (device.upload(&text)?, device.upload(&words)?));
+    device.launch(ranges.len(), hashes(&mut out, &device.upload(&ranges)?, &on_device.0, &on_device.1))?;
+    assert_eq!(out.to_vec()?, Vec::from_iter(ranges.iter().map(|&range| hashes_of(range, &text, &words))));
+
+    ranges[100] = [198, 201];
+    device.launch(ranges.len(), hashes(&mut out, &device.upload(&ranges)?, &on_device.0, &on_device.1))?;
+    assert!(device.synchronize().unwrap_err().to_string().contains("item [100]: index out of bounds"));
+    Ok(())
+}

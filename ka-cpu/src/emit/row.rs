@@ -1,0 +1,117 @@
+//! The loop over one row of items, in which the fast and the careful version of a region take turns.
+
+use super::Writer;
+use super::code::put;
+use crate::plan::Version;
+use crate::trim::Trim;
+use ka_ir::{Label, Stmt};
+
+/// The most statements that the loop over a group's row is unrolled into, in a kernel of so many regions at most.
+const MAX_UNROLLED: u32 = 64;
+const MAX_UNROLLED_REGIONS: usize = 8;
+
+impl<'a> Writer<'a> {
+    /// Runs one row from the item `start` on.
+    pub fn row(&mut self, start: &str, label: Label, body: &'a [Stmt]) {
+        let versions = &self.plan.regions[&label];
+        let Some(fast) = &versions.fast else {
+            let write = |this: &mut Self| this.careful_row(start, label, body);
+            let is_scalar = versions.is_scalar() && self.kernel.group.is_none();
+            return if is_scalar { self.scalar_row(body, write) } else { write(self) };
+        };
+        self.flow.restart = format!("careful{}", self.fresh());
+        if fast.shapes.is_repeatable() && self.kernel.group.is_none() {
+            self.overlapping_row(start, fast, label, body);
+        } else if versions.careful.lanes == fast.lanes && versions.careful.is_whole {
+            self.row_of_whole_vectors(start, fast, label, body);
+        } else {
+            self.row_with_detours(start, fast, label, body);
+        }
+    }
+
+    /// How many items of a row may do anything.
+    fn busy_items(&self, body: &[Stmt]) -> String {
+        let axis = self.plan.axis;
+        match Trim::of(self.kernel, axis, body) {
+            Some(Trim { bound, is_inclusive: true }) => format!("(min(count{axis} - 1, {}) + 1)", self.scalar(bound)),
+            Some(Trim { bound, .. }) => format!("min(count{axis}, {})", self.scalar(bound)),
+            None => format!("count{axis}"),
+        }
+    }
+
+    /// The row of a region that has no fast version.
+    fn careful_row(&mut self, start: &str, label: Label, body: &'a [Stmt]) {
+        let (careful, axis, count) = (&self.plan.regions[&label].careful, self.plan.axis, self.busy_items(body));
+        let (at, step) = (format!("local{axis}"), careful.lanes);
+        let is_short = self.group_extent(axis).is_some_and(|row| row / step * body.len() as u32 <= MAX_UNROLLED);
+        let is_straight = body.iter().all(|stmt| stmt.kind.blocks().next().is_none());
+        let has_fixed_ends = !self.plan.is_ragged && start == "0";
+        if is_short && is_straight && has_fixed_ends && self.plan.regions.len() <= MAX_UNROLLED_REGIONS {
+            put!(self, "#pragma unroll");
+        }
+        put!(self, "for (ulong {at} = {start}; {at} < {count}; {at} += {step}) {{");
+        self.version(careful, label, body);
+        put!(self, "}}");
+    }
+
+    /// Both versions are as wide, and fill the row.
+    fn row_of_whole_vectors(&mut self, start: &str, fast: &'a Version, label: Label, body: &'a [Stmt]) {
+        let (at, count) = (format!("local{}", self.plan.axis), self.busy_items(body));
+        put!(self, "for (ulong {at} = {start}; {at} < {count}; {at} += {}) {{", fast.lanes);
+        put!(self, "{{");
+        self.version(fast, label, body);
+        put!(self, "continue;");
+        put!(self, "}}");
+        put!(self, "{}: {{", self.flow.restart);
+        self.after_fast_version(label, body);
+    }
+
+    /// The careful version runs up to a multiple of `detour`, which grows while guesses keep failing.
+    fn row_with_detours(&mut self, start: &str, fast: &'a Version, label: Label, body: &'a [Stmt]) {
+        let (at, count) = (format!("local{}", self.plan.axis), self.busy_items(body));
+        let (lanes, step) = (fast.lanes, self.plan.regions[&label].careful.lanes);
+        put!(self, "for (ulong {at} = {start}, detour = {step}; {at} < {count}; detour *= 2) {{");
+        put!(self, "for (; {at} + {lanes} <= {count}; {at} += {lanes}, detour = {step}) {{");
+        self.version(fast, label, body);
+        put!(self, "}}");
+        put!(self, "{}:", self.flow.restart);
+        put!(self, "for (const ulong stop = min(({at} | (detour - 1)) + 1, {count}); {at} < stop; {at} += {step}) {{");
+        self.after_fast_version(label, body);
+    }
+
+    /// Where an item may run twice, fast vectors overlap, so as to stay aligned and to leave
+    /// little to the careful version: nothing at a ragged end, and one of its vectors at an edge.
+    fn overlapping_row(&mut self, start: &str, fast: &'a Version, label: Label, body: &'a [Stmt]) {
+        let (axis, lanes, step) = (self.plan.axis, fast.lanes, self.plan.regions[&label].careful.lanes);
+        let (at, count) = (format!("local{axis}"), format!("count{axis}"));
+        // The items before `next`, and those from `end` on, have run.
+        put!(self, "for (ulong next = {start}, end = {count}, detour = {step}; next < end;) {{");
+        put!(self, "ulong {at} = next, stop;");
+        put!(self, "if (end >= {lanes}) {{");
+        put!(self, "for ({at} = min(next, end - {lanes}); {at} + {lanes} <= end; {at} = next & -{lanes}UL) {{");
+        self.version(fast, label, body);
+        put!(self, "next = {at} + {lanes}, detour = {step};");
+        put!(self, "}}");
+        put!(self, "continue;");
+        put!(self, "}}");
+        put!(self, "{}:", self.flow.restart);
+        // The vector may have written over the results of items that had run, so all of its items run again.
+        put!(self, "if (end == {count} && next + {lanes} >= end && end >= {}) {{", lanes + step);
+        put!(self, "next = {at}, stop = end, {at} = end -= {step};");
+        put!(self, "}} else {{");
+        put!(self, "stop = next = min((next | (detour - 1)) + 1, end), detour *= 2;");
+        put!(self, "}}");
+        put!(self, "for (; {at} < stop; {at} += {step}) {{");
+        self.after_fast_version(label, body);
+    }
+
+    /// Writes the careful version, and closes its loop and the row's.
+    fn after_fast_version(&mut self, label: Label, body: &'a [Stmt]) {
+        let careful = &self.plan.regions[&label].careful;
+        self.is_cold = !careful.is_whole;
+        self.version(careful, label, body);
+        self.is_cold = false;
+        put!(self, "}}");
+        put!(self, "}}");
+    }
+}

@@ -1,0 +1,148 @@
+//! Windows, through which each lane of a vector walks along a row of its own.
+//!
+//! A window is an array with a vector for each of the next few trips. It is filled, or emptied, with one block of
+//! each lane's row at a time. Scalars smaller than a word stay packed in it.
+
+use super::Writer;
+use super::blocks::{block_lanes, shuffle};
+use super::code::put;
+use super::control::Counter;
+use super::value::scalar_type;
+use crate::ir::{self, StmtId};
+use ka_ir::{Address, Label, Stmt, StmtKind, Type, Value};
+
+/// The blocks of a row in a window, which make a cache line.
+const BLOCKS: u32 = 4;
+
+/// As that, in a loop that may end at any trip.
+const HOPEFUL_BLOCKS: u32 = 2;
+
+#[derive(Clone, Copy)]
+pub struct Window {
+    /// The number in the C name of its array.
+    number: usize,
+    /// That of its loop, whose trips `trip{n}` counts.
+    in_loop: usize,
+    /// The type in memory.
+    ty: Type,
+    blocks: u32,
+    /// The loop's counter, if all lanes run to its end.
+    counter: Option<Counter>,
+}
+
+impl Window {
+    /// The type of its vectors.
+    fn word(&self) -> Type {
+        if self.ty.size() < 4 { Type::U32 } else { self.ty }
+    }
+
+    fn trips(&self) -> u32 {
+        self.blocks * block_lanes(self.ty)
+    }
+
+    /// Which of its trips this is.
+    fn position(&self) -> String {
+        format!("(trip{} % {})", self.in_loop, self.trips())
+    }
+}
+
+impl Writer<'_> {
+    /// Declares the windows of the loop with the number `n`, and returns whether it has any.
+    pub fn open_windows(&mut self, label: Label, counter: Counter, n: usize, body: &[Stmt]) -> bool {
+        let (counter, mut has_any) = (Some(counter).filter(|_| !self.shapes.jumps(label).masked_break), false);
+        for stmt in body.iter().filter(|stmt| self.shapes.is_walk(stmt)) {
+            let (StmtKind::Let(value) | StmtKind::Store(_, value)) = stmt.kind else { continue };
+            if self.is_cold || (ir::op_of(self.kernel, stmt).is_none() && !self.all_on) {
+                continue;
+            }
+            let blocks = if counter.is_some() { BLOCKS } else { HOPEFUL_BLOCKS };
+            let window = Window { number: self.fresh(), in_loop: n, ty: self.kernel.ty(value), blocks, counter };
+            let (vector, len) = (self.vector_type(window.word()), blocks * block_lanes(window.word()));
+            put!(self, "{vector} window{}[{len}] __attribute__((aligned(64)));", window.number);
+            self.windows.insert(StmtId::of(stmt), window);
+            has_any = true;
+        }
+        if has_any {
+            put!(self, "uint trip{n} = -1;");
+        }
+        has_any
+    }
+
+    /// The trips that are left, with this one.
+    fn trips_left(&self, Counter { index, end, .. }: Counter) -> String {
+        format!("((ulong){} - (ulong){})", self.scalar(end), self.scalar(index))
+    }
+
+    pub fn load_through(&mut self, window: Window, value: Value, from: Address) {
+        let (Window { number, ty, .. }, position) = (window, window.position());
+        put!(self, "if ({position} == 0) {{");
+        self.fill(window, from);
+        put!(self, "}}");
+        let lanes = match 4 / ty.size() {
+            0 | 1 => format!("window{number}[{position}]"),
+            packed => {
+                let word = format!("window{number}[{position} / {packed}] >> {position} % {packed} * {}", ty.bits());
+                self.convert(Type::U32, ty, &word)
+            }
+        };
+        put!(self, "const {} {} = {lanes};", self.vector_type(ty), self.scalar(value));
+    }
+
+    /// The elements after this trip's are not checked yet, so a row may end, with its memory, inside the window.
+    fn fill(&mut self, window: Window, from: Address) {
+        let (Window { number, ty, blocks, .. }, word) = (window, window.word());
+        let (per_block, width) = (block_lanes(ty), block_lanes(word));
+        let blocks = match window.counter {
+            Some(counter) => format!("min(({} - 1) / {per_block} + 1, {blocks}UL)", self.trips_left(counter)),
+            None => blocks.to_string(),
+        };
+        let len = format!("{} / {}", self.memory_size(from.memory, ty), ty.size());
+        put!(self, "const uint blocks = {blocks}, span = blocks * {per_block}, len = {len};");
+        let (start, offsets) = self.rows(from, ty, "0");
+        let fits = format!("*({} *){offsets} <= len - span", self.vector_type(Type::U32));
+        put!(self, "if (UNLIKELY(span > len || !{})) {{", self.all(&fits));
+        let (scalar, packed) = (scalar_type(ty), word.size() / ty.size());
+        let to = format!("(({scalar} *)&window{number}[j / {packed}])[k * {packed} + j % {packed}]");
+        put!(self, "SCALAR_LOOP for (uint j = 0; j < span; j++) SCALAR_LOOP for (int k = 0; k < {}; k++)", self.lanes);
+        put!(self, "    {to} = ({start})[min({offsets}[k] + j, len - 1)];");
+        put!(self, "}} else SCALAR_LOOP for (ulong j = 0; j < blocks; j++) {{");
+        let block = format!("{}{}", self.qualifier(from.memory), self.library.unaligned_vector_type(word, width));
+        let parts =
+            self.parts_of_blocks(word, width, |k| format!("*({block} *)({start} + j * {per_block} + {offsets}[{k}])"));
+        for trip in 0..width {
+            let vector = self.pick_in_blocks(word, |k| (&parts[k as usize], trip));
+            put!(self, "window{number}[j * {width} + {trip}] = {vector};");
+        }
+        put!(self, "}}");
+    }
+
+    /// Every lane must be on.
+    pub fn store_through(&mut self, window: Window, to: Address, value: Value) {
+        let (Window { number, ty, .. }, position) = (window, window.position());
+        let (left, width) = (self.trips_left(window.counter.expect("its lanes end together")), block_lanes(ty));
+        put!(self, "window{number}[{position}] = {};", self.vector(value));
+        put!(self, "if ({position} == {} || {left} == 1) {{", window.trips() - 1);
+        let (start, offsets) = self.rows(to, ty, &position);
+        put!(self, "ulong j = 0;");
+        put!(self, "SCALAR_LOOP for (; j + {width} <= {position} + 1; j += {width}) {{");
+        let block = format!("{}{}", self.qualifier(to.memory), self.library.vector_type(ty, width));
+        let trips = Vec::from_iter((0..width).map(|trip| self.as_written(ty, &format!("window{number}[j + {trip}]"))));
+        for first_lane in 0..width {
+            let rows = self.pick_in_blocks(ty, |trip| (&trips[trip as usize], first_lane));
+            for first in (0..self.lanes).step_by(width as usize) {
+                let row = shuffle(&rows, &rows, first..first + width);
+                put!(self, "*({block} *)({start} + j + {offsets}[{}]) = {row};", first + first_lane);
+            }
+        }
+        put!(self, "}}");
+        put!(self, "SCALAR_LOOP for (; j <= {position}; j++) EACH_IN_LOOP(k, {})", self.lanes);
+        put!(self, "    ({start})[{offsets}[k] + j] = (({} *)&window{number}[j])[k];", scalar_type(ty));
+        put!(self, "}}");
+    }
+
+    /// The pointer to a memory, and an array that says where in it each lane was so many trips ago.
+    fn rows(&mut self, at: Address, ty: Type, trips_ago: &str) -> (String, String) {
+        let offsets = format!("{} - {trips_ago}", self.truncated_vector(at.index, Type::U32));
+        (self.start(at.memory, ty), self.array_of_offsets(Type::U32, &offsets, true))
+    }
+}

@@ -1,0 +1,118 @@
+//! Finds the accesses with which each lane walks along a row of its own, as in `for k in 0..n { a[i * n + k] }`.
+//!
+//! One trip's elements lie far apart, but each lane's next few are neighbours. So `emit::window` moves
+//! those as blocks, and turns them round. It loads early and stores late, which only the item itself could notice.
+
+use super::{Shape, Shapes};
+use crate::ir::{self, StmtId};
+use ka_ir::{Address, BinaryOp, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, Type, Value, walk};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The most windows of one loop. Each adds code, and as many streams through memory as there are lanes.
+const MAX_WINDOWS: usize = 6;
+
+/// A longer loop is not searched, which keeps the time linear however deep loops nest.
+const MAX_STATEMENTS: usize = 600;
+
+/// The loads and stores of a region that can go through a window. Each stands in the body of its `For` itself.
+pub fn find(kernel: &Kernel, shapes: &Shapes, region: &[Stmt]) -> FxHashSet<StmtId> {
+    let mut walks = FxHashSet::default();
+    // A window's offsets have 32 bits, and can't wrap on the way through a buffer.
+    if kernel.narrow {
+        walk(region, &mut |stmt| {
+            if let StmtKind::For { label, index, ref body, .. } = stmt.kind {
+                walks.extend(Survey::of(kernel, index, body).into_iter().flat_map(|it| it.walks(shapes, label, body)));
+            }
+        });
+    }
+    walks
+}
+
+/// What the body of a loop does.
+struct Survey<'k> {
+    kernel: &'k Kernel,
+    /// By how much each of its values grows in a trip, if that is known. Those from outside don't change.
+    steps: FxHashMap<Value, Option<i64>>,
+    memories: FxHashMap<Memory, Accesses>,
+}
+
+#[derive(Default)]
+struct Accesses {
+    writes: usize,
+    indices: FxHashSet<Value>,
+    is_read_after_write: bool,
+}
+
+impl<'k> Survey<'k> {
+    /// There is none of a loop in which items may see one another's writes.
+    fn of(kernel: &'k Kernel, counter: Value, body: &[Stmt]) -> Option<Self> {
+        let is_ordering =
+            |stmt: &Stmt| stmt.kind == StmtKind::Fence || ir::op_of(kernel, stmt).is_some_and(Op::is_exchange);
+        if ir::is_longer(body, MAX_STATEMENTS) || ka_ir::contains(body, &is_ordering) {
+            return None;
+        }
+        let mut survey =
+            Self { kernel, steps: [(counter, Some(1))].into_iter().collect(), memories: Default::default() };
+        walk(body, &mut |stmt| survey.stmt(stmt));
+        Some(survey)
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        if let StmtKind::Let(value) | StmtKind::For { index: value, .. } = stmt.kind {
+            self.steps.insert(value, self.new_step(value));
+        }
+        if let Some(Address { memory, index }) = ir::address_of(self.kernel, stmt) {
+            let (accesses, op) = (self.memories.entry(memory).or_default(), ir::op_of(self.kernel, stmt));
+            accesses.is_read_after_write |= op.is_some() && accesses.writes > 0 || matches!(op, Some(Op::Atomic(..)));
+            accesses.writes += usize::from(!matches!(op, Some(Op::Load(_))));
+            accesses.indices.insert(index);
+        }
+    }
+
+    fn step(&self, value: Value) -> Option<i64> {
+        self.steps.get(&value).copied().unwrap_or(Some(0))
+    }
+
+    fn new_step(&self, value: Value) -> Option<i64> {
+        let is_wide = |value| self.kernel.ty(value).is_integer() && self.kernel.ty(value).size() >= 4;
+        match *self.kernel.op(value) {
+            Op::Binary(BinaryOp::Add, a, b) if is_wide(value) => self.step(a)?.checked_add(self.step(b)?),
+            Op::Binary(BinaryOp::Sub, a, b) if is_wide(value) => self.step(a)?.checked_sub(self.step(b)?),
+            Op::Cast(a) if is_wide(a) && is_wide(value) => self.step(a),
+            ref op => {
+                let mut is_fixed = self.kernel.is_speculable(value);
+                op.for_each_operand(|operand| is_fixed &= self.step(operand) == Some(0));
+                is_fixed.then_some(0)
+            }
+        }
+    }
+
+    fn walks(&self, shapes: &Shapes, label: Label, body: &[Stmt]) -> Vec<StmtId> {
+        // A trip that skipped an access could skip the filling of its window. An early end would lose stores.
+        let is_skip = |stmt: &Stmt| stmt.kind == StmtKind::Continue(label);
+        let always_run = body.iter().take_while(|stmt| !ka_ir::contains(std::slice::from_ref(stmt), &is_skip));
+        let may_store = !ir::jumps_out(body) && !shapes.jumps(label).is_masked();
+        let is_walk = |stmt: &&Stmt| match (&stmt.kind, ir::op_of(self.kernel, stmt)) {
+            (&StmtKind::Let(value), Some(&Op::Load(from))) => self.is_walk(shapes, from, self.kernel.ty(value)),
+            (&StmtKind::Store(to, value), _) => {
+                may_store && self.kernel.ty(value).size() >= 4 && self.is_walk(shapes, to, self.kernel.ty(value))
+            }
+            _ => false,
+        };
+        always_run.filter(is_walk).take(MAX_WINDOWS).map(StmtId::of).collect()
+    }
+
+    fn is_walk(&self, shapes: &Shapes, Address { memory, index }: Address, ty: Type) -> bool {
+        let is_scattered = match shapes.value(index) {
+            Shape::Uniform | Shape::Linear(-1 | 1) => false,
+            Shape::Linear(_) | Shape::Strided => true,
+            Shape::Varying => !shapes.is_often_consecutive(index),
+        };
+        let Accesses { writes, ref indices, is_read_after_write } = self.memories[&memory];
+        is_scattered
+            && self.step(index) == Some(1)
+            && (writes == 0 || (writes == 1 && indices.len() == 1 && !is_read_after_write))
+            && ty != Type::Bool
+            && matches!(self.kernel.memories[memory].space, Space::Buffer { .. } | Space::Shared { .. })
+    }
+}
