@@ -42,10 +42,12 @@
 //! | Use what is ready made | [`algorithms`], [`math`], [`random`] |
 //! | Overlap and time work | [`Device::stream`], [`Device::copy`], [`Device::profile`] |
 //! | See the generated code | [`device_code!`], [`device_code_warntype!`], [`reflect`] |
+//! | Add a kind of device | [`backend`] |
 //!
 //! The manual is in the folder `docs` of this crate's source. It starts at `getting-started.md`, and `backends.md` says
 //! what each device needs. For speed on a CPU, install PoCL (`pocl-opencl-icd` on Debian and Ubuntu).
 
+pub mod backend;
 #[cfg(feature = "cpu")]
 pub mod cpu;
 #[cfg(feature = "cuda")]

@@ -165,8 +165,8 @@ fn facts(info: DeviceInfo, stats: Stats, error: Error) {
     let _: [usize; 2] = [info.max_shared_memory, info.max_private_memory];
     let _: [u64; 5] = [stats.compiles, stats.launches, stats.cached_kernels, stats.buffers, stats.buffer_bytes];
     let _: Error = Error::new(error.kind(), "");
-    use ErrorKind::{DeviceLost, Driver, Fault, Internal, InvalidInput, LimitExceeded, OutOfMemory};
     use ErrorKind::{Communication, Unavailable, Unsupported};
+    use ErrorKind::{DeviceLost, Driver, Fault, Internal, InvalidInput, LimitExceeded, OutOfMemory};
     use {DeviceKind::Cpu, DeviceKind::Gpu, DeviceKind::Simulator};
     use {Feature::Atomics64, Feature::FastF64, Feature::StrictFloats};
 }
@@ -223,6 +223,50 @@ fn compiled(kernel: &impl Kernel) -> Result<impl Debug + Send + Sync> {
     let code: ka::cuda::Compiled = ka::cuda::compile(kernel, "")?;
     let _: (&str, &[u8], String, String) = (code.source(), code.binary(), code.intermediate()?, code.assembly()?);
     Ok(code)
+}
+
+/// A backend in another crate. `ka-sample-backend` has the methods that it must write, and this has the others.
+mod backend {
+    use ka::backend::{Allocation, Backend, Bytes, CSource, CompileJob, Driver, Event, EventKind, Fault, Launch};
+    use ka::backend::{Listing, MAILBOX_SLOTS, PinnedMemory, Program, Queue, VendorLevel, Warning, register};
+    use ka::{DeviceInfo, Result};
+
+    fn optional_methods(driver: &dyn Driver, program: &dyn Program, queue: &dyn Queue, to: Bytes<'_>) -> Result<()> {
+        let _: (Option<Box<dyn Queue>>, bool) = (driver.side_queue()?, driver.reaches(driver)?);
+        let _: Option<std::ptr::NonNull<u8>> = driver.pin(1)?.as_deref().map(PinnedMemory::address);
+        let _: (Option<String>, Vec<Warning>) = (program.show(VendorLevel::Llvm, true)?, program.warnings()?);
+        let _: unsafe fn(_, Bytes<'_>, *const u8) -> Result<()> = <dyn Queue>::start_write;
+        let _: unsafe fn(_, Bytes<'_>, *mut u8) -> Result<()> = <dyn Queue>::start_read;
+        let _: Option<Box<dyn Event>> = driver.event(EventKind::Timing)?;
+        queue.fill(Bytes { allocation: to.allocation, offset: 0, len: 1 }, &[0])
+    }
+
+    struct Reached;
+
+    impl Event for Reached {
+        fn record(&mut self, queue: &dyn Queue) -> Result<()> {
+            queue.wait().and(self.hold_back(queue))
+        }
+        fn wait(&self) -> Result<()> {
+            Ok(())
+        }
+        fn is_done(&self) -> Result<bool> {
+            Ok(true)
+        }
+        fn seconds_since(&self, _: &dyn Event) -> Result<f64> {
+            Ok(0.0)
+        }
+    }
+
+    fn closed_enums(kind: EventKind, level: VendorLevel) {
+        let (EventKind::Ordering | EventKind::Timing, VendorLevel::Llvm | VendorLevel::Native) = (kind, level);
+    }
+
+    fn arguments(job: &CompileJob<'_>, listing: &mut Listing, launch: &Launch<'_>, fault: Fault) {
+        listing.warnings.push(job.warning("slow"));
+        let _: (Option<&[u32]>, u32, usize) = (launch.group_hint, MAILBOX_SLOTS, CSource::EXTRA_SHARED_BYTES);
+        let _: (u32, u64) = (fault.slot, fault.item);
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `Device::copy` between every pair of places.
+//! `Device::copy` between every pair of places, and fills.
 
 use crate::streams::{assert_fault, elsewhere, mix, spoil};
 use ka::prelude::*;
@@ -97,4 +97,20 @@ fn pinned_memory_takes_any_element_and_refuses_what_a_buffer_would() -> ka::Resu
     let (invalid, too_large) = (ErrorKind::InvalidInput, ErrorKind::OutOfMemory);
     assert_eq!(kinds.map(|error| error.unwrap().kind()), [invalid, invalid, invalid, too_large]);
     Ok(())
+}
+
+/// Drivers fill with only a few sizes of pattern, and from aligned places.
+#[test]
+fn elements_of_any_size_fill_exactly_their_slice() -> ka::Result<()> {
+    fn check<const N: usize>(device: &Device) -> ka::Result<()> {
+        let (mut x, mut expected) = (device.upload(&[[9u8; N]; 40])?, [[9; N]; 40]);
+        for (part, element) in [(1..38, std::array::from_fn(|n| n as u8)), (3..8, [1; N]), (11..12, [2; N])] {
+            x.slice_mut(part.clone())?.fill(element)?;
+            expected[part].fill(element);
+        }
+        assert_eq!(x.to_vec()?, expected);
+        Ok(())
+    }
+    let device = Device::best()?;
+    [check::<1>, check::<2>, check::<3>, check::<8>, check::<12>, check::<256>].iter().try_for_each(|it| it(&device))
 }

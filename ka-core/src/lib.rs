@@ -34,6 +34,7 @@ pub use ndarray;
 /// What the macros' output and our other crates use. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::backend::Registration;
     pub use crate::host::{Arguments, Destination, Staging, cpu_threads, open_share};
     pub use crate::stdlib::{
         CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, OwnClone, Try, free as std_functions, mirror,

@@ -92,8 +92,7 @@ impl Case {
 
         let inner = |slot: usize| Bytes { offset: MARGIN, len: self.buffers[slot].len(), ..whole(slot) };
         let buffers: Vec<_> = (0..images.len()).map(inner).collect();
-        let launch =
-            Launch { shape: &self.shape, group_hint: None, scalars: &self.scalars, buffers: &buffers, mailbox_slot: 1 };
+        let launch = Launch::new(&self.shape, &self.scalars, &buffers, 1);
         // SAFETY: the caller's promise.
         unsafe { queue.launch(&*program, &launch) }?;
         queue.wait()?;

@@ -3,10 +3,10 @@
 //! It has Metal's features. It has naga validate each kernel for Metal and write its MSL, which nothing then
 //! compiles: the kernel runs on Vulkan.
 
+use ka::backend::{Allocation, Backend, CompileJob, Driver, Listing, Program, Queue};
 use ka::{DeviceInfo, Error, ErrorKind, Result};
-use ka_core::backend::{Allocation, Backend, CompileJob, Driver, Listing, Program, Queue, Registration};
 
-ka_core::__private::inventory::submit!(Registration(&StandIn));
+ka::backend::register!(StandIn);
 
 struct StandIn;
 

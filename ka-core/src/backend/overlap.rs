@@ -5,7 +5,7 @@ use crate::Result;
 use std::any::Any;
 use std::ptr::NonNull;
 
-/// What an [`Event`] is for.
+/// What an [`Event`] is for. There will be no more of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventKind {
     /// Only to be waited for. One may be recorded after each launch, so that must be cheap, and must not

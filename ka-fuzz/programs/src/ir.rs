@@ -6,6 +6,7 @@
 use ka as _;
 use ka_core::backend::Registration;
 use ka_fuzz::Options;
+use ka_sample_backend as _;
 use std::error::Error;
 use std::process::ExitCode;
 

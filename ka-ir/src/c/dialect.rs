@@ -31,8 +31,14 @@ pub trait Dialect {
     /// What stands before the type in a pointer into `space`.
     fn pointer_qualifier(&self, space: &Space) -> &'static str;
 
+    /// A pointer to the bytes that shared arrays are cut from, as [`Usage`](crate::analysis::Usage) counts them.
+    /// With `None`, each is declared by itself.
+    fn shared_block(&self) -> Option<&'static str> {
+        None
+    }
+
     /// An atomic operation that gives the old value, or `None` to have it made of compare-exchanges.
-    /// It must give `Swap` and `CompareExchange` on integers. It is never asked for `Load` or `Store`.
+    /// It must give `Swap` and `CompareExchange` on unsigned integers. It is never asked for `Load` or `Store`.
     fn atomic(&self, call: &AtomicCall<'_>) -> Option<String>;
 
     /// The statement for [`StmtKind::Barrier`](crate::StmtKind::Barrier).

@@ -7,12 +7,14 @@ mod atomic;
 mod dialect;
 mod names;
 mod opencl;
+mod portable;
 mod scalar;
 mod writer;
 
 pub use atomic::atomic;
 pub use dialect::{AtomicCall, Dialect, IntFunction};
-pub use names::{comment, identifier, kernel_name, memory_name, param_name, var_name};
+pub use names::{comment, kernel_name, memory_name, param_name, var_name};
 pub use opencl::OpenClC;
+pub use portable::portable_source;
 pub use scalar::{expression, literal, math_function, stored_type, to_bits};
 pub use writer::{body, builtin_name, tables};

@@ -6,7 +6,7 @@ use crate::{Kernel, Memory, Param, Var};
 const MAX_TEXT: usize = 32;
 
 /// `prefix`, and then as much of `text` as is safe. The prefix alone must make the name unique.
-pub fn identifier(prefix: &str, text: &str) -> String {
+fn identifier(prefix: &str, text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut name: String = std::iter::once(prefix).chain(words).collect::<Vec<_>>().join("_");
     name.truncate(prefix.len() + 1 + MAX_TEXT);

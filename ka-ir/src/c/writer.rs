@@ -97,10 +97,17 @@ impl Writer<'_> {
     fn declarations(&mut self) {
         let (dialect, kernel) = (self.dialect, self.kernel);
         let usage = Usage::of(kernel);
+        let mut shared_end = 0u64;
         for (memory, def) in kernel.memories.iter().filter(|&(memory, _)| usage.uses_memory(memory)) {
-            if let Space::Shared { ty, len } | Space::Private { ty, len } = def.space {
-                let (qualifier, ty) = (dialect.array_qualifier(&def.space), dialect.type_name(stored_type(ty)));
-                self.line(format_args!("{qualifier}{ty} {}[{}];", memory_name(kernel, memory), len.max(1)));
+            let (Space::Shared { ty, len } | Space::Private { ty, len }) = def.space else { continue };
+            let (name, size) = (memory_name(kernel, memory), u64::from(ty.size()));
+            let (qualifier, ty) = (dialect.array_qualifier(&def.space), dialect.type_name(stored_type(ty)));
+            if let (Space::Shared { .. }, Some(block)) = (&def.space, dialect.shared_block()) {
+                let start = shared_end.next_multiple_of(size);
+                shared_end = start + size * u64::from(len);
+                self.line(format_args!("{ty} *const {name} = ({ty} *)({block} + {start});"));
+            } else {
+                self.line(format_args!("{qualifier}{ty} {name}[{}];", len.max(1)));
             }
         }
         let mut vars = BTreeSet::new();

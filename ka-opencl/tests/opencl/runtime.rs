@@ -16,7 +16,8 @@ pub fn launch(driver: &dyn Driver, queue: &dyn Queue, program: &dyn Program, ite
     let len = 4 * items as usize;
     let allocation = driver.allocate(len).unwrap();
     let buffers = [Bytes { allocation: &*allocation, offset: 0, len }];
-    let launch = Launch { shape: &[items], group_hint: None, scalars: &[], buffers: &buffers, mailbox_slot };
+    let shape = [items];
+    let launch = Launch::new(&shape, &[], &buffers, mailbox_slot);
     // SAFETY: the buffer has an element for each item.
     unsafe { queue.launch(program, &launch) }.unwrap();
 }
