@@ -237,17 +237,27 @@ fn transcendentals_of_f64_are_accurate() -> ka::Result<()> {
 }
 
 #[ka::device]
-fn long_quotients([a, b]: [u64; 2], shared: u64) -> [u64; 6] {
+fn long_quotients([a, b]: [u64; 2], shared: u64) -> [u64; 9] {
     let signed = (a as i64).checked_div(b as i64).map_or([0; 2], |it| [it, a as i64 % b as i64]);
-    [a / b, a % b, a / shared, a % shared, signed[0] as u64, signed[1] as u64]
+    [
+        a / b,
+        a % b,
+        a / shared,
+        a % shared,
+        signed[0] as u64,
+        signed[1] as u64,
+        a % 1_000_000_007,
+        a / 3,
+        (a as i64 / 1000) as u64,
+    ]
 }
 
 #[ka::kernel]
-fn divides_longs(out: &mut [[u64; 6]], pairs: &[[u64; 2]], shared: u64) {
+fn divides_longs(out: &mut [[u64; 9]], pairs: &[[u64; 2]], shared: u64) {
     out[ka::global_id()] = long_quotients(pairs[ka::global_id()], shared);
 }
 
-/// A CPU divides as floats where the quotient is small enough, so neighbouring items have operands of like size.
+/// A CPU divides as floats, in two steps if any lane's quotient is long, so neighbouring items have operands of like size.
 #[test]
 fn long_division_is_exact_on_each_side_of_every_multiple() -> ka::Result<()> {
     let (device, mut rng) = (ka::Device::best()?, fastrand::Rng::with_seed(0));

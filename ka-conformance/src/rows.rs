@@ -1,4 +1,4 @@
-//! Items that each walk along a row of their own, which a CPU's vectors load and store a block at a time.
+//! Items that each have a row or a wide element of their own, which a CPU's vectors move a block at a time.
 use ka::prelude::*;
 
 const ROWS: usize = 75;
@@ -115,5 +115,58 @@ fn uneven_rows_end_where_they_should_and_a_start_past_the_end_is_no_row() -> ka:
     ranges[100] = [198, 201];
     device.launch(ranges.len(), hashes(&mut out, &device.upload(&ranges)?, &on_device.0, &on_device.1))?;
     assert!(device.synchronize().unwrap_err().to_string().contains("item [100]: index out of bounds"));
+    Ok(())
+}
+
+#[ka::device]
+fn spread<const N: usize>(seed: u64) -> [u64; N] {
+    std::array::from_fn(|field| (seed ^ seed >> 29).rotate_left(field as u32))
+}
+
+#[ka::kernel]
+fn spreads(words: &mut [[u32; 9]], longs: &mut [[u64; 3]], flat: &mut [u32], places: &[u32]) {
+    let i = global_id();
+    words[i] = spread(i as u64 * 0x1234_5678_9abc).map(|it| it as u32);
+    longs[places[i] as usize] = spread(!i as u64);
+    for k in 0..4 {
+        flat[4 * i + k] = (i + 1000 * k) as u32;
+    }
+}
+
+#[test]
+fn wide_elements_are_stored_whole_and_in_place() -> ka::Result<()> {
+    let device = Device::best()?;
+    let places = Vec::from_iter((0..ROWS as u32).map(|i| i * 7 % ROWS as u32));
+    let (mut words, mut longs, mut flat) = (device.zeros(ROWS)?, device.zeros(ROWS)?, device.zeros(4 * ROWS)?);
+    let on_device = device.upload(&places)?;
+    device.launch(ROWS, spreads(&mut words, &mut longs, &mut flat, &on_device))?;
+    let found = (words.to_vec()?, longs.to_vec()?, flat.to_vec()?);
+    for (i, place) in places.into_iter().enumerate() {
+        assert_eq!(found.0[i], spread(i as u64 * 0x1234_5678_9abc).map(|it| it as u32));
+        assert_eq!(found.1[place as usize], spread(!i as u64));
+        assert_eq!(found.2[4 * i..][..4], [0, 1000, 2000, 3000].map(|it| it + i as u32));
+    }
+    device.launch(64, spreads(&mut words, &mut longs, &mut flat.slice_mut(..255)?, &on_device))?;
+    assert!(device.synchronize().unwrap_err().to_string().ends_with("the len is 255 but the index is 255"));
+    Ok(())
+}
+
+#[ka::kernel]
+fn numbers_first_along_rows(mut out: ViewMut<u32, 3>, culprit: usize) {
+    let [x, y, z] = global_index();
+    assert!(global_id() != culprit);
+    out[[z, y, x]] += global_id() as u32;
+}
+
+#[test]
+fn the_first_dimension_may_run_along_memory() -> ka::Result<()> {
+    let (device, [planes, rows, len]) = (Device::best()?, [3, 5, ROWS]);
+    let mut out = ka::NdBuffer::zeros(&device, [planes, rows, len])?;
+    device.launch([len, rows, planes], numbers_first_along_rows(out.as_view_mut(), usize::MAX))?;
+    let expected = (0..planes * rows * len).map(|at| (at % len * rows + at / len % rows) * planes + at / (len * rows));
+    assert!(out.to_vec()?.into_iter().eq(expected.map(|id| id as u32)));
+
+    device.launch([len, rows, planes], numbers_first_along_rows(out.as_view_mut(), (41 * rows + 2) * planes + 1))?;
+    assert!(device.synchronize().unwrap_err().to_string().contains("item [41, 2, 1]"));
     Ok(())
 }

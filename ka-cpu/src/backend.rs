@@ -2,8 +2,8 @@
 
 use crate::plan::Plan;
 use crate::split::Split;
-use crate::tiling::{self, Extra, Tiling};
-use crate::{emit, report, rows, streaming};
+use crate::tiling::{Extra, Tiling};
+use crate::{axis, emit, report, rows, streaming};
 use ka_core::backend::{CompileJob, DeviceInfo, Launch, Listing, Registration};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
@@ -49,7 +49,7 @@ unsafe impl Generator for Compiler {
 
     fn generate(&self, facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Generated> {
         let kernel = job.optimised;
-        let split = Split::of(kernel, tiling::axis(kernel));
+        let split = Split::of(kernel, axis::of(kernel));
         listing.typed = Some(split.kernel.clone());
         let plan = Plan::new(kernel, &split, self.lanes.map_or_else(|| native_lanes(facts), Ok)?)?;
         listing.warnings.extend(report::warnings(&plan));
@@ -68,10 +68,19 @@ unsafe impl Generator for Compiler {
         let source = format!("{}\n{definitions}{}", convention.prelude(), convention.kernel(&body, &epilogue));
         let tiling = Tiling {
             group: kernel.group.clone(),
+            axis: usize::from(if kernel.group.is_some() { kernel.rank - 1 } else { plan.axis }),
             threads: facts.compute_units.max(1).into(),
             lanes: plan.max_lanes.into(),
             is_tall: plan.regions.values().any(|versions| versions.wants_tall_boxes),
             rows: if plan.regions.values().any(|it| it.rows_at_once.is_some()) { rows::ROWS as u64 } else { 1 },
+            shortest_vector: plan
+                .regions
+                .values()
+                .flat_map(|it| &it.short_rows)
+                .map(|it| it.0)
+                .max()
+                .unwrap_or(1)
+                .into(),
             large: streaming::threshold(facts),
             tallies: split.tallies.values().copied().collect(),
         };

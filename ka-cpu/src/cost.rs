@@ -15,6 +15,9 @@ const MISPREDICTION: f64 = 3.0;
 /// How much longer a loop runs when each vector waits for its slowest lane.
 const IDLE_LANES: f64 = 1.7;
 
+/// How much faster the C compiler makes an item's loop that it can turn into vectors itself.
+const MAP_SPEED: f64 = 5.0;
+
 /// What the masks of a vector that is not whole cost.
 const PARTIAL_VECTOR: f64 = 40.0;
 
@@ -44,7 +47,7 @@ pub struct Estimate<'a> {
     loop_state: u32,
     /// Whether the lanes of some access to a buffer are each in a cache line of their own.
     pub has_far_lanes: bool,
-    has_windows: bool,
+    pub has_windows: bool,
     loop_depth: usize,
     /// Whether the innermost loop is a `For` in which each lane has a range of its own.
     is_in_uneven_loop: bool,
@@ -157,7 +160,8 @@ impl<'a> Estimate<'a> {
                     self.survey_loop(stmt, body);
                     self.has_divergent_loop |= self.shapes.jumps(label).masked_break;
                     let idle = if self.shapes.jumps(label).masked_break { IDLE_LANES } else { 1.0 };
-                    Weight { scalar: weight.scalar * TRIPS, vector: weight.vector * TRIPS * idle }
+                    let speed = if self.shapes.is_map(label) { MAP_SPEED } else { 1.0 };
+                    Weight { scalar: weight.scalar * TRIPS / speed, vector: weight.vector * TRIPS * idle }
                 }
                 StmtKind::If { condition, .. } if self.varies(condition) => {
                     Weight { scalar: weight.scalar / 2.0, ..weight }
@@ -225,14 +229,15 @@ impl<'a> Estimate<'a> {
             Op::Load(from) => return (1.0, self.access(from, ty, false)),
             Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return (8.0, 3.0),
             ref op @ (Op::Atomic(..) | Op::Native(..)) if op.has_effect() => return (3.0, 4.0),
-            Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) if self.is_long(value) && !kernel.is_speculable(value) => {
-                16.0
+            Op::Binary(BinaryOp::MulHigh, ..) if self.is_long(value) => return (1.0, 4.0),
+            Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..)
+                if self.is_long(value) && ir::divides_as_floats(kernel, value, ty) =>
+            {
+                return (if kernel.is_speculable(value) { 6.0 } else { 16.0 }, 40.0 / self.lanes);
             }
-            Op::Binary(op @ (BinaryOp::MulHigh | BinaryOp::Div | BinaryOp::Rem), ..) if self.is_long(value) => {
-                let scalar = if op == BinaryOp::MulHigh { 1.0 } else { 8.0 };
-                return (scalar, scalar + 3.0);
+            Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, a) => {
+                return (1.0, 3.0 * f64::from(kernel.ty(a).size()) / self.lanes);
             }
-            Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => return (1.0, 1.0),
             Op::Math(..) => 25.0,
             Op::Unary(UnaryOp::Sqrt, _) | Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => 8.0,
             Op::Compare(_, a, _) => {

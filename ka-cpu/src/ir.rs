@@ -1,6 +1,6 @@
 //! Small questions about the IR that several steps ask.
 
-use ka_ir::{Address, Kernel, Memory, Op, Stmt, StmtKind};
+use ka_ir::{Address, Kernel, Memory, Op, Stmt, StmtKind, Type, Value};
 use rustc_hash::FxHashSet;
 
 /// Names a statement in side tables, for as long as its kernel stays as it is.
@@ -32,6 +32,13 @@ pub fn address_of(kernel: &Kernel, stmt: &Stmt) -> Option<Address> {
 
 pub fn memory_of(kernel: &Kernel, stmt: &Stmt) -> Option<Memory> {
     address_of(kernel, stmt).map(|address| address.memory)
+}
+
+/// Whether a vector of `ty` does this integer division with floats. Else the C compiler multiplies or shifts.
+pub fn divides_as_floats(kernel: &Kernel, division: Value, ty: Type) -> bool {
+    let Op::Binary(_, _, divisor) = *kernel.op(division) else { return false };
+    let is_shift = kernel.constant(divisor).is_some_and(|divisor| divisor.bits().is_power_of_two());
+    !kernel.is_speculable(division) || (ty.is_integer() && ty.size() == 8 && !is_shift)
 }
 
 /// Whether the block has more than `limit` statements, at any depth. It looks at no more than that.

@@ -3,7 +3,7 @@
 //! It writes OpenCL C with explicit vectors, and uses PoCL only as a JIT and a thread pool. A kernel
 //! goes through these steps, each a module:
 //!
-//! 1. `split` cuts it at its barriers into *regions*, each a loop over a group's items.
+//! 1. `axis` picks the dimension that vectors lie along, and `split` cuts it at its barriers into *regions*, each a loop over a group's items.
 //! 2. `lanes` finds what is uniform, linear or varying across the lanes of a vector.
 //!    `bounds` finds the integers that fit narrow lanes, `trim` the items that do nothing,
 //!    `rows` the loads that rows can share, `tally` the atomics that can wait, and `streaming` the
@@ -12,6 +12,7 @@
 //! 4. `emit` writes the source, and `report` says what in it will be slow.
 //! 5. `tiling` shares each launch out among PoCL's threads.
 
+mod axis;
 mod backend;
 mod bounds;
 mod cost;

@@ -6,7 +6,7 @@ use crate::lanes::{Context, Shapes};
 use crate::split::Split;
 use crate::storage::Storage;
 use crate::trim::Trim;
-use crate::{streaming, tiling};
+use crate::{axis, streaming};
 use ka_core::Result;
 use ka_ir::analysis::Usage;
 use ka_ir::{Kernel, Label, Memory, Op, Stmt, StmtKind, walk};
@@ -67,7 +67,7 @@ pub struct Version {
 
 impl<'s> Plan<'s> {
     pub fn new(kernel: &Kernel, split: &'s Split, native_lanes: u32) -> Result<Self> {
-        let (axis, usage) = (tiling::axis(kernel), Usage::of(kernel));
+        let (axis, usage) = (axis::of(kernel), Usage::of(kernel));
         let row = kernel.group.as_ref().map(|group| group[usize::from(axis)]);
         let is_ragged = !usage.needs_whole_groups();
         let subgroup_size = kernel.subgroup_size.filter(|_| usage.has_subgroups);
@@ -161,7 +161,9 @@ impl Chooser<'_> {
             let careful = if self.fills_rows(wide) && !is_trimmed && estimate.is_light() { wide } else { lanes };
             if self.fills_rows(wide) && !fast.shapes.has_guesses() { (None, wide) } else { (Some(fast), careful) }
         };
-        let may_have_short_rows = self.row.is_none() && self.split.kernel.rank > 1 && lanes > 1;
+        // Items that walk along rows of their own may be few, and each long.
+        let may_have_short_rows =
+            self.row.is_none() && (self.split.kernel.rank > 1 || estimate.has_windows) && lanes > 1;
         let shortest = Some(estimate.shortest_vector()).filter(|&shortest| may_have_short_rows && shortest > 1);
         let short_rows = shortest.map(|shortest| (shortest, self.version(region, 1, false)));
         let rows_at_once = self.split.rows_at_once.get(&label).and_then(|region| self.rows_at_once(region));

@@ -33,8 +33,8 @@ pub fn threshold(facts: &Facts) -> u64 {
 }
 
 /// Whether a launch touches `threshold` bytes or so, in rows that seldom end inside a line.
-pub fn pays(launch: &Launch<'_>, threshold: u64) -> bool {
-    let has_whole_lines = launch.shape.last().is_some_and(|&row| row >= LONG_ROW || row.is_multiple_of(CACHE_LINE));
+pub fn pays(launch: &Launch<'_>, axis: usize, threshold: u64) -> bool {
+    let has_whole_lines = launch.shape[axis] >= LONG_ROW || launch.shape[axis].is_multiple_of(CACHE_LINE);
     let most = launch.shape.iter().product::<u64>().saturating_mul(BYTES_PER_ITEM);
     has_whole_lines && launch.buffers.iter().map(|buffer| most.min(buffer.len as u64)).sum::<u64>() >= threshold
 }

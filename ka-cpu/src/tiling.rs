@@ -7,7 +7,7 @@
 use crate::streaming;
 use crate::tally::{self, Tally};
 use ka_core::backend::Launch;
-use ka_ir::{Kernel, MAX_RANK};
+use ka_ir::MAX_RANK;
 use ka_opencl::runtime::Grid;
 
 /// Enough boxes that threads finish together even where items differ in cost.
@@ -24,13 +24,6 @@ const MAX_BOX_ITEMS: u64 = 8192;
 
 /// The items in a row of a tall box.
 const TALL_BOX_ROW: u64 = 32;
-
-/// The dimension along which a vector's items lie: the last, unless groups are too thin there.
-pub fn axis(kernel: &Kernel) -> u8 {
-    let last = kernel.rank - 1;
-    let Some(group) = &kernel.group else { return last };
-    (0..kernel.rank).max_by_key(|&d| group[usize::from(d)].min(4)).unwrap_or(last)
-}
 
 /// What a launch tells its work-items, after the extents of a box.
 #[derive(Clone, Copy)]
@@ -54,9 +47,13 @@ impl Extra {
 /// What the choice of boxes depends on, besides the launch's shape.
 pub struct Tiling {
     pub group: Option<Vec<u32>>,
+    /// The dimension along which a box grows first.
+    pub axis: usize,
     pub threads: u64,
     /// The lanes of the widest vector.
     pub lanes: u64,
+    /// Fewer items than this are faster as scalars.
+    pub shortest_vector: u64,
     /// The rows that the kernel runs at once.
     pub rows: u64,
     /// Whether rows should be short, so that the next row finds in the cache what this one brought in.
@@ -77,7 +74,7 @@ impl Tiling {
             |&len: &u64| len <= tally::MAX_LEN.into() && len / 4 <= launch.shape.iter().product::<u64>() / threads;
         grid.extras[Extra::TallyLen.position(rank)] = lens.max().filter(pays).unwrap_or(0);
         grid.extras[Extra::Shares.position(rank)] = threads * TAKES_PER_SHARE;
-        grid.extras[Extra::IsLarge.position(rank)] = streaming::pays(launch, self.large).into();
+        grid.extras[Extra::IsLarge.position(rank)] = streaming::pays(launch, self.axis, self.large).into();
         grid
     }
 
@@ -92,14 +89,15 @@ impl Tiling {
         let total: u64 = units.iter().product();
         let mut room = (total / (self.threads * BOXES_PER_THREAD)).min(MAX_BOX_ITEMS / unit_items).max(1);
         let mut grid = Grid::new([1; 3], [1; 3]);
-        for d in (0..shape.len()).rev() {
-            let multiple = match shape.len() - d {
-                _ if self.group.is_some() => 1,
-                1 => self.lanes,
-                2 => self.rows,
+        let others = (0..shape.len()).rev().filter(|&d| d != self.axis);
+        for (nth, d) in std::iter::once(self.axis).chain(others).enumerate() {
+            let multiple = match nth {
+                _ if self.group.is_some() || total <= self.threads * (self.shortest_vector - 1) => 1,
+                0 => self.lanes,
+                1 => self.rows,
                 _ => 1,
             };
-            let is_cut_short = self.is_tall && self.group.is_none() && d + 1 == shape.len() && units[d] < total;
+            let is_cut_short = self.is_tall && self.group.is_none() && nth == 0 && units[d] < total;
             let extent = if is_cut_short { room.min(TALL_BOX_ROW) } else { room }.next_multiple_of(multiple);
             grid.extras[d] = extent.min(units[d]);
             grid.groups[0] *= units[d].div_ceil(grid.extras[d]);
@@ -114,8 +112,18 @@ mod tests {
     use super::*;
 
     fn boxes(group: Option<Vec<u32>>, shape: &[u64]) -> (u64, Vec<u64>) {
-        let grid = Tiling { group, threads: 2, lanes: 16, rows: 1, is_tall: false, large: 0, tallies: Vec::new() }
-            .boxes(shape);
+        let grid = Tiling {
+            group,
+            axis: shape.len() - 1,
+            threads: 2,
+            lanes: 16,
+            shortest_vector: 3,
+            rows: 1,
+            is_tall: false,
+            large: 0,
+            tallies: Vec::new(),
+        }
+        .boxes(shape);
         (grid.groups[0], grid.extras[..shape.len()].to_vec())
     }
 
@@ -123,6 +131,11 @@ mod tests {
     fn a_box_of_items_holds_whole_vectors() {
         assert_eq!(boxes(None, &[100]), (7, vec![16]));
         assert_eq!(boxes(None, &[1 << 24]), (2048, vec![8192]));
+    }
+
+    #[test]
+    fn so_few_items_that_scalars_finish_first_get_a_box_each() {
+        assert_eq!([boxes(None, &[4]), boxes(None, &[5])], [(4, vec![1]), (1, vec![5])]);
     }
 
     #[test]

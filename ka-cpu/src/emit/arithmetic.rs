@@ -4,6 +4,7 @@ use super::Writer;
 use super::code::put;
 use super::halves::half_conversion;
 use super::value::literal;
+use crate::ir;
 use ka_ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value, c};
 
 impl Writer<'_> {
@@ -17,7 +18,7 @@ impl Writer<'_> {
                 self.unary(op, ty, &a)
             }
             Op::Binary(BinaryOp::Rem, a, b) if ty.is_float() => self.float_remainder(ty, a, b),
-            Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b) if !self.kernel.is_speculable(value) => {
+            Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b) if ir::divides_as_floats(self.kernel, value, ty) => {
                 self.divide(op, ty, a, b)
             }
             Op::Binary(op, a, b) => {
@@ -85,8 +86,8 @@ impl Writer<'_> {
             }
             UnaryOp::CountOnes | UnaryOp::LeadingZeros => {
                 let bits = self.reinterpret(ty, ty.unsigned(), a);
-                let function = if op == UnaryOp::CountOnes { "popcount" } else { "clz" };
-                let count = self.builtin_call(function, ty.unsigned(), &[&bits]);
+                let function = if op == UnaryOp::CountOnes { "count_ones" } else { "leading_zeros" };
+                let count = format!("{}({bits})", self.library.math_in_parts(function, ty.unsigned(), self.lanes, 1));
                 return self.reinterpret(ty.unsigned(), ty, &count);
             }
             UnaryOp::Sqrt => "sqrt",

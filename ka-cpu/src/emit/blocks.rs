@@ -4,6 +4,7 @@
 //! block of a vector deals with the few items whose lanes it has, and gets their elements from memory itself.
 
 use super::Writer;
+use super::code::put;
 use ka_ir::Type;
 
 const BLOCK_BYTES: u32 = 16;
@@ -29,6 +30,17 @@ impl Writer<'_> {
             let blocks = Vec::from_iter((0..self.lanes / block_lanes(ty)).map(|round| block(round * count + part)));
             self.as_written(ty, &format!("({vector})({})", blocks.join(", ")))
         }))
+    }
+
+    /// Stores each lane of as many vectors as a block has lanes, side by side, in that lane's `block`.
+    pub fn scatter_blocks(&mut self, ty: Type, vectors: &[String], block: impl Fn(u32) -> String) {
+        let (vectors, width) = (Vec::from_iter(vectors.iter().map(|it| self.as_written(ty, it))), block_lanes(ty));
+        for in_block in 0..width {
+            let blocks = self.pick_in_blocks(ty, |field| (&vectors[field as usize], in_block));
+            for first in (0..self.lanes).step_by(width as usize) {
+                put!(self, "{} = {};", block(first + in_block), shuffle(&blocks, &blocks, first..first + width));
+            }
+        }
     }
 
     /// A vector in which lane `k` of each block is lane `source(k).1` of that block in the vector `source(k).0`.

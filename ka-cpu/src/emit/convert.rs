@@ -85,24 +85,16 @@ impl Writer<'_> {
         self.wrapping(ty, &dividend, "-", &product)
     }
 
-    /// A float's quotient is within 1 of the true one, unless that is huge. The remainder then tells which way it is off.
     fn divide_longs(&mut self, op: BinaryOp, ty: Type, dividend: &str, divisor: &str, is_uniform: bool) -> String {
-        let (n, sign) = (self.fresh(), if op == BinaryOp::Div { "/" } else { "%" });
-        let [vector, longs, unsigned, floats] = [ty, Type::I64, Type::U64, Type::F64].map(|it| self.vector_type(it));
-        put!(self, "const {unsigned} a{n} = AS({dividend}, {unsigned}), b{n} = AS({divisor}, {unsigned});");
-        let by = if is_uniform { format!("* (1 / (double)b{n}[0])") } else { format!("/ CONVERT(b{n}, {floats})") };
-        put!(self, "const {floats} near{n} = CONVERT(a{n}, {floats}) {by};");
-        // Adding this leaves the nearest integer in the low bits.
-        put!(self, "const {unsigned} q{n} = AS(near{n} + 0x1p52, {unsigned}) - as_ulong(0x1p52);");
-        put!(self, "const {unsigned} r{n} = a{n} - q{n} * b{n}, over{n} = AS(AS(r{n}, {longs}) < 0, {unsigned});");
-        let result = if op == BinaryOp::Div { format!("q{n} + over{n}") } else { format!("r{n} + (b{n} & over{n})") };
-        put!(self, "{vector} t{n} = AS({result}, {vector});");
-        let signs = if ty.is_signed() { format!("a{n} | b{n}") } else { format!("b{n}") };
-        let is_hard = format!("(near{n} > 0x1p49 | AS({signs}, {longs}) < 0)");
-        let is_hard = format!("on & {}", self.convert(Type::I64, Type::I32, &is_hard));
-        put!(self, "if (UNLIKELY({})) {{", self.any(&is_hard));
-        put!(self, "EACH_BIT(k, {}) t{n}[k] = {dividend}[k] {sign} {divisor}[k];", self.bits("on"));
-        put!(self, "}}");
-        format!("t{n}")
+        let (n, floats) = (self.fresh(), self.vector_type(Type::F64));
+        let size =
+            if is_uniform { format!("({floats})((double){divisor}[0])") } else { self.convert(ty, Type::F64, divisor) };
+        let function = if ty.is_signed() { "divide_signed" } else { "divide_unsigned" };
+        let (function, on) =
+            (self.library.math(function, Type::U64, self.lanes), self.convert(Type::I32, Type::I64, "on"));
+        let [dividend, divisor] = [dividend, divisor].map(|it| self.reinterpret(ty, Type::U64, it));
+        let (vector, inverse) = (self.vector_type(Type::U64), format!("1 / __builtin_elementwise_abs({size})"));
+        put!(self, "{vector} rest{n} = {dividend}, quotient{n} = {function}(&rest{n}, {divisor}, {inverse}, {on});");
+        self.reinterpret(Type::U64, ty, &format!("{}{n}", if op == BinaryOp::Div { "quotient" } else { "rest" }))
     }
 }

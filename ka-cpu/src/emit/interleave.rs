@@ -11,12 +11,14 @@ use rustc_hash::FxHashMap;
 /// The most scalars in an element for which shuffles beat one access for each lane.
 const MAX_FIELDS: i64 = 8;
 
-/// Loads, or stores, at `root + offset` for nearby offsets, with nothing between them that can fault.
+/// Loads, or stores, at `root + offset` for nearby offsets, with nothing between them that could notice their order.
 pub struct Bundle {
     memory: Memory,
     ty: Type,
     root: Value,
-    /// The distance between the lanes, if it is small. If not, the bundle loads one block for each lane.
+    /// The index of the first access.
+    index: Value,
+    /// The distance between the lanes, if it is small. If not, the bundle moves one block for each lane.
     stride: Option<i64>,
     is_store: bool,
     /// For each access: its offset, the value that it loads or stores, and the statement.
@@ -71,7 +73,10 @@ impl Writer<'_> {
                 StmtKind::Let(value) => !self.kernel.op(value).has_effect(),
                 ref kind => matches!(kind, StmtKind::Store(..) | StmtKind::Set(..)),
             };
-            if !is_quiet {
+            if let StmtKind::Check { .. } = stmt.kind {
+                // A later load must wait for its check. A store that a failed check skips is made again, or is moot.
+                closed.extend(open.extract_if(|_, bundle| !bundle.is_store).map(|entry| entry.1));
+            } else if !is_quiet {
                 closed.extend(open.drain().map(|entry| entry.1));
             } else if let Some(memory) = ir::memory_of(self.kernel, stmt) {
                 match (open.remove(&memory), self.strided_access(stmt)) {
@@ -110,7 +115,7 @@ impl Writer<'_> {
         let stride = match self.shapes.value(index) {
             Shape::Linear(stride @ 2..=MAX_FIELDS) => Some(stride),
             Shape::Uniform | Shape::Linear(-1 | 1) => return None,
-            _ if is_store || ty.size() < 4 || self.shapes.is_often_consecutive(index) => return None,
+            _ if ty.size() < 4 || self.shapes.is_often_consecutive(index) => return None,
             _ => None,
         };
         let (mut root, mut offset) = (index, 0i64);
@@ -119,12 +124,12 @@ impl Writer<'_> {
         {
             (root, offset) = (rest, offset + step.bits() as i64);
         }
-        Some(Bundle { memory, ty, root, stride, is_store, fields: vec![(offset, value, StmtId::of(stmt))] })
+        Some(Bundle { memory, ty, root, index, stride, is_store, fields: vec![(offset, value, StmtId::of(stmt))] })
     }
 
     /// Writes a bundle. Every lane must be on.
     pub fn bundle(&mut self, bundle: &Bundle) {
-        let Some(stride) = bundle.stride else { return self.gather_blocks(bundle) };
+        let Some(stride) = bundle.stride else { return self.move_blocks(bundle) };
         let place = self.place(Address { memory: bundle.memory, index: bundle.root }, bundle.ty);
         let at = |offset: i64| format!("({} + {})", place.base, bundle.first_offset() + offset);
         let lanes = i64::from(self.lanes);
@@ -158,13 +163,17 @@ impl Writer<'_> {
         });
     }
 
-    fn gather_blocks(&mut self, bundle: &Bundle) {
-        let Op::Load(first) = *self.kernel.op(bundle.fields[0].1) else { unreachable!("only loads are gathered") };
-        let (place, width) = (self.place(first, bundle.ty), block_lanes(bundle.ty));
-        let block = self.library.vector_type(bundle.ty, width);
-        self.fields_of_blocks(bundle, width, |lane| {
-            format!("*({}{block} *)&{}", place.qualifier, place.element_of(&lane.to_string()))
-        });
+    fn move_blocks(&mut self, bundle: &Bundle) {
+        let (ty, width) = (bundle.ty, block_lanes(bundle.ty));
+        let place = self.place(Address { memory: bundle.memory, index: bundle.index }, ty);
+        let block = self.library.vector_type(ty, width);
+        let of_lane = |lane: u32| format!("*({}{block} *)&{}", place.qualifier, place.element_of(&lane.to_string()));
+        if bundle.is_store {
+            let fields = Vec::from_iter(bundle.fields.iter().map(|field| self.vector(field.1)));
+            self.scatter_blocks(ty, &fields, of_lane);
+        } else {
+            self.fields_of_blocks(bundle, width, of_lane);
+        }
     }
 
     /// Defines the bundle's values from elements of `stride` scalars, which follow one another in numbered blocks.

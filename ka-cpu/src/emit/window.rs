@@ -4,11 +4,11 @@
 //! each lane's row at a time. Scalars smaller than a word stay packed in it.
 
 use super::Writer;
-use super::blocks::{block_lanes, shuffle};
+use super::blocks::block_lanes;
 use super::code::put;
 use super::control::Counter;
 use super::value::scalar_type;
-use crate::ir::{self, StmtId};
+use crate::ir::StmtId;
 use ka_ir::{Address, Label, Stmt, StmtKind, Type, Value};
 
 /// The blocks of a row in a window, which make a cache line.
@@ -52,7 +52,7 @@ impl Writer<'_> {
         let (counter, mut has_any) = (Some(counter).filter(|_| !self.shapes.jumps(label).masked_break), false);
         for stmt in body.iter().filter(|stmt| self.shapes.is_walk(stmt)) {
             let (StmtKind::Let(value) | StmtKind::Store(_, value)) = stmt.kind else { continue };
-            if self.is_cold || (ir::op_of(self.kernel, stmt).is_none() && !self.all_on) {
+            if matches!(stmt.kind, StmtKind::Store(..)) && !self.all_on {
                 continue;
             }
             let blocks = if counter.is_some() { BLOCKS } else { HOPEFUL_BLOCKS };
@@ -126,14 +126,8 @@ impl Writer<'_> {
         put!(self, "ulong j = 0;");
         put!(self, "SCALAR_LOOP for (; j + {width} <= {position} + 1; j += {width}) {{");
         let block = format!("{}{}", self.qualifier(to.memory), self.library.vector_type(ty, width));
-        let trips = Vec::from_iter((0..width).map(|trip| self.as_written(ty, &format!("window{number}[j + {trip}]"))));
-        for first_lane in 0..width {
-            let rows = self.pick_in_blocks(ty, |trip| (&trips[trip as usize], first_lane));
-            for first in (0..self.lanes).step_by(width as usize) {
-                let row = shuffle(&rows, &rows, first..first + width);
-                put!(self, "*({block} *)({start} + j + {offsets}[{}]) = {row};", first + first_lane);
-            }
-        }
+        let trips = Vec::from_iter((0..width).map(|trip| format!("window{number}[j + {trip}]")));
+        self.scatter_blocks(ty, &trips, |k| format!("*({block} *)({start} + j + {offsets}[{k}])"));
         put!(self, "}}");
         put!(self, "SCALAR_LOOP for (; j <= {position}; j++) EACH_IN_LOOP(k, {})", self.lanes);
         put!(self, "    ({start})[{offsets}[k] + j] = (({} *)&window{number}[j])[k];", scalar_type(ty));

@@ -12,6 +12,7 @@ use crate::split::Split;
 use flow::Guessing;
 use ka_ir::{Label, Stmt, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
+use walks::Walks;
 
 /// How a scalar differs from lane to lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +53,7 @@ pub struct Shapes {
     restarts: FxHashSet<StmtId>,
     /// The varying values that a guess would have made `Linear(1)`, had one been allowed.
     often_consecutive: FxHashSet<Value>,
-    walks: FxHashSet<StmtId>,
+    walks: Walks,
     is_repeatable: bool,
 }
 
@@ -83,7 +84,7 @@ impl Shapes {
             .into_iter()
             .filter(|&(value, hope)| hope == Shape::Linear(1) && shapes.value(value) == Shape::Varying);
         shapes.often_consecutive = hoped.map(|(value, _)| value).collect();
-        shapes.walks = walks::find(&context.split.kernel, &shapes, body);
+        shapes.walks = Walks::of(&context.split.kernel, &shapes, body);
         shapes
     }
 
@@ -111,7 +112,12 @@ impl Shapes {
 
     /// Whether each lane of this load or store goes one element further along a row of its own in each trip.
     pub fn is_walk(&self, access: &Stmt) -> bool {
-        self.walks.contains(&StmtId::of(access))
+        self.walks.accesses.contains(&StmtId::of(access))
+    }
+
+    /// Whether the loop only maps rows of the item's own to others, element by element.
+    pub fn is_map(&self, label: Label) -> bool {
+        self.walks.maps.contains(&label)
     }
 
     /// Whether nothing changes if an item runs twice.

@@ -14,18 +14,33 @@ const MAX_WINDOWS: usize = 6;
 /// A longer loop is not searched, which keeps the time linear however deep loops nest.
 const MAX_STATEMENTS: usize = 600;
 
-/// The loads and stores of a region that can go through a window. Each stands in the body of its `For` itself.
-pub fn find(kernel: &Kernel, shapes: &Shapes, region: &[Stmt]) -> FxHashSet<StmtId> {
-    let mut walks = FxHashSet::default();
-    // A window's offsets have 32 bits, and can't wrap on the way through a buffer.
-    if kernel.narrow {
+/// A loop with fewer trips is too short to be made into vectors along its row.
+const SHORTEST_MAP: i128 = 32;
+
+#[derive(Default)]
+pub struct Walks {
+    /// The loads and stores that can go through a window. Each stands in the body of its `For` itself.
+    pub accesses: FxHashSet<StmtId>,
+    /// The loops whose trips are independent, so that one item's can be the lanes of a vector.
+    pub maps: FxHashSet<Label>,
+}
+
+impl Walks {
+    pub fn of(kernel: &Kernel, shapes: &Shapes, region: &[Stmt]) -> Self {
+        let mut walks = Self::default();
         walk(region, &mut |stmt| {
-            if let StmtKind::For { label, index, ref body, .. } = stmt.kind {
-                walks.extend(Survey::of(kernel, index, body).into_iter().flat_map(|it| it.walks(shapes, label, body)));
+            // A window's offsets have 32 bits, and can't wrap on the way through a buffer.
+            if let StmtKind::For { label, index, end, ref body, .. } = stmt.kind
+                && kernel.narrow
+                && let Some(survey) = Survey::of(kernel, index, body)
+            {
+                let is_long = kernel.constant(end).is_none_or(|end| end.as_int() >= SHORTEST_MAP);
+                walks.maps.extend((is_long && survey.is_map(shapes, body)).then_some(label));
+                walks.accesses.extend(survey.walks(shapes, label, body));
             }
         });
+        walks
     }
-    walks
 }
 
 /// What the body of a loop does.
@@ -100,6 +115,17 @@ impl<'k> Survey<'k> {
             _ => false,
         };
         always_run.filter(is_walk).take(MAX_WINDOWS).map(StmtId::of).collect()
+    }
+
+    fn is_map(&self, shapes: &Shapes, body: &[Stmt]) -> bool {
+        body.iter().all(|stmt| match (&stmt.kind, ir::op_of(self.kernel, stmt)) {
+            (&StmtKind::Store(to, value), _) => self.is_walk(shapes, to, self.kernel.ty(value)),
+            (&StmtKind::Let(value), Some(&Op::Load(from))) => {
+                self.is_walk(shapes, from, self.kernel.ty(value)) || shapes.value(from.index) == Shape::Uniform
+            }
+            (_, Some(op)) => !op.has_effect() && !matches!(op, Op::Math(..)),
+            (kind, None) => matches!(kind, StmtKind::Check { .. }),
+        })
     }
 
     fn is_walk(&self, shapes: &Shapes, Address { memory, index }: Address, ty: Type) -> bool {

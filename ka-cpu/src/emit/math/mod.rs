@@ -1,10 +1,10 @@
-//! Functions on vectors of floats. They are our own, as PoCL's are several times slower.
+//! Functions on vectors of floats, and a few on integers. They are our own, as PoCL's are several times slower.
 //!
 //! Each paragraph of the `.cl` files is a template for one function, and is written only for the vectors that a
 //! kernel uses it on. In it, `$name` is another such function or a polynomial, `$WIDE_name` is the same for doubles,
 //! and [`Library::word`] lists the other words.
 //!
-//! Results are within 3 ulp, with or without fused multiply-adds. A function tests once for the rare operands that
+//! Floats are within 3 ulp, with or without fused multiply-adds. A function tests once for the rare operands that
 //! its short form can't take, and its slow path leaves the other lanes' results as they would have been.
 
 mod coefficients;
@@ -18,10 +18,11 @@ use ka_ir::{Constant, MathFn, Type, Value};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
-const FILES: [&str; 5] = [
+const FILES: [&str; 6] = [
     include_str!("basic.cl"),
     include_str!("circular.cl"),
     include_str!("exponential.cl"),
+    include_str!("integers.cl"),
     include_str!("logarithm.cl"),
     include_str!("power.cl"),
 ];
@@ -97,7 +98,7 @@ impl Writer<'_> {
 
 impl Library {
     /// As `math`, for vectors of any width.
-    fn math_in_parts(&mut self, name: &str, ty: Type, lanes: u32, arity: usize) -> String {
+    pub fn math_in_parts(&mut self, name: &str, ty: Type, lanes: u32, arity: usize) -> String {
         if self.registers(ty, lanes) <= MAX_REGISTERS {
             return self.math(name, ty, lanes);
         }
