@@ -90,18 +90,34 @@ pub fn expand(input: &DeriveInput, fields: Fields) -> syn::Result<TokenStream> {
     });
     let (params, arguments, bounds) = input.generics.split_for_impl();
     let value = value_impl(input, &variants, fields, private);
+    let copy_instance = copy_instance(input);
     let printable = crate::printable::expand(input, &variants, private);
     Ok(quote! {
         #quiet
         impl #params #private::Adt for #ident #arguments #bounds {
             fn definition() -> #private::AdtDef {
-                use #private::Derefs as _;
-                #private::AdtDef::new::<Self>(#is_enum, &[#(#described),*]).with_derefs(Self::ka_deref(), Self::ka_deref_mut())
+                use #private::Fallbacks as _;
+                #private::AdtDef::new::<Self>(#is_enum, &[#(#described),*])
+                    .with_clone(<#private::Slot<#copy_instance>>::KA_IS_COPY, Self::KA_DERIVES_CLONE)
+                    .with_derefs(Self::ka_deref(), Self::ka_deref_mut())
             }
         }
         #quiet #value
         #printable
     })
+}
+
+/// The type with `Copy` arguments, if it takes any type for each. Otherwise its own bounds must tell.
+fn copy_instance(DeriveInput { ident, generics, .. }: &DeriveInput) -> TokenStream {
+    if generics.where_clause.is_some() || generics.type_params().any(|param| !param.bounds.is_empty()) {
+        return quote!(Self);
+    }
+    let arguments = generics.params.iter().map(|param| match param {
+        syn::GenericParam::Type(_) => quote!(()),
+        syn::GenericParam::Lifetime(param) => param.lifetime.to_token_stream(),
+        syn::GenericParam::Const(param) => param.ident.to_token_stream(),
+    });
+    quote!(#ident<#(#arguments),*>)
 }
 
 fn value_impl(input: &DeriveInput, variants: &[Variant<'_>], fields: Fields, private: &Private) -> TokenStream {

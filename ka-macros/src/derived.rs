@@ -2,7 +2,7 @@
 
 use crate::adt::{Variant, discriminants, variants};
 use crate::item::twin_impl;
-use crate::names::{Private, last};
+use crate::names::{Private, last, quiet};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::punctuated::Punctuated;
@@ -46,6 +46,14 @@ pub fn twins(input: &DeriveInput, derives: &[Ident], private: &Private) -> syn::
                 let value = quote!(#path { #(#members: ::core::default::Default::default()),* });
                 (quote!(default), quote!(fn default() -> Self { #value }))
             }
+            "Clone" => {
+                let (quiet, ident, (params, arguments, bounds)) =
+                    (quiet(), &input.ident, input.generics.split_for_impl());
+                twins.extend(
+                    quote!(#quiet impl #params #ident #arguments #bounds { const KA_DERIVES_CLONE: bool = true; }),
+                );
+                continue;
+            }
             _ => continue,
         };
         let path: syn::Path = parse_quote!(::core::#module::#name);
@@ -80,10 +88,8 @@ fn order(input: &DeriveInput, variants: &[Variant<'_>], method: &TokenStream, eq
     let (paths, discriminants) = (variants.iter().map(|variant| &variant.path), discriminants(input));
     // Only the order of the discriminants matters, and the host can count how many are below each.
     let all = quote!([#(#discriminants),*]);
-    let ranks = (0..variants.len()).map(|position| {
-        let private = Private::find();
-        quote!(const { #private::rank_among(&#all, #position) })
-    });
+    let private = Private::find();
+    let ranks = (0..variants.len()).map(|position| quote!(const { #private::rank_among(&#all, #position) }));
     let all_ranks = quote!(match value { #(#paths { .. } => #ranks,)* });
     quote!(match (self, other) {
         #arms

@@ -27,7 +27,7 @@ pub fn clone(block: &ItemImpl, private: &Private) -> syn::Result<TokenStream> {
     })
 }
 
-/// Gives the type a function that hides the one of `ka_core::twin::Derefs`, and lets `[]` go through it.
+/// Gives the type a function that hides the one of `ka_core::twin::Fallbacks`, and lets `[]` go through it.
 pub fn deref(block: &ItemImpl, is_mut: bool, private: &Private) -> syn::Result<TokenStream> {
     let (method, indexable) = if is_mut { ("deref_mut", quote!(IndexableMut)) } else { ("deref", quote!(Indexable)) };
     let (finder, twin) = (format_ident!("ka_{method}"), twin_of(&format_ident!("{method}")));

@@ -100,7 +100,9 @@ pub fn method_twins(block: &ItemImpl, private: &Private) -> syn::Result<Vec<Toke
             // A hint changes no result.
             ImplItem::Fn(method) if is_iterator && method.sig.ident == "size_hint" => {}
             ImplItem::Fn(method) => {
-                let twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?.with_body(&method.block)?;
+                let mut body = method.block.clone();
+                crate::body::spell_out_number(&block.self_ty, &mut body);
+                let twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?.with_body(&body)?;
                 let (vis, conditions, quiet) = (&method.vis, conditions(&method.attrs), quiet());
                 twins.push(quote!(#conditions #quiet #vis #twin));
             }

@@ -36,7 +36,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Lets kernels use a function, `impl`, trait, struct, enum, `macro_rules!` or inline module. The host still can.
 ///
-/// Above a `derive`, it lets kernels use the derived `PartialEq`, `PartialOrd`, `Ord` and `Default` too.
+/// Above a `derive`, it lets kernels use the derived `Clone`, `PartialEq`, `PartialOrd`, `Ord` and `Default` too.
 /// On a trait, `#[ka::device(slices)]` lets `[T]` implement it, at the price of its use as `dyn`.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {

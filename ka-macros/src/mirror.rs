@@ -35,6 +35,8 @@ const OTHERS: [&str; 19] = [
 /// Traits that have no methods to mirror, or whose mirror is that of the trait they extend.
 const IMPLIED: [(&str, &str); 3] =
     [("Eq", "PartialEq"), ("ExactSizeIterator", "Iterator"), ("FusedIterator", "Iterator")];
+const MARKERS: [&str; 5] = ["Copy", "Send", "Sync", "Pod", "Zeroable"];
+const HOST_ONLY: [&str; 8] = ["Debug", "Display", "LowerExp", "LowerHex", "Error", "Hash", "FromStr", "FromIterator"];
 const STD_MODULES: [&str; 7] = ["std", "core", "ops", "cmp", "iter", "convert", "default"];
 
 fn may_be_std(path: &syn::Path) -> bool {
@@ -59,10 +61,8 @@ pub fn of(path: &syn::Path, private: &Private) -> Option<syn::Path> {
 
 /// Whether an `impl` of this trait has nothing for a kernel to call.
 pub fn needs_no_twins(path: &syn::Path) -> bool {
-    const HOST_ONLY: [&str; 6] = ["Copy", "Debug", "Display", "Error", "Hash", "FromStr"];
-    let name = &last(path).ident;
-    let is_std_unsafe_marker = ["Send", "Sync", "Pod", "Zeroable"].iter().any(|marker| name == marker);
-    is_std_unsafe_marker || HOST_ONLY.iter().chain(IMPLIED.iter().map(|(name, _)| name)).any(|known| name == known)
+    let mut known = MARKERS.iter().chain(&HOST_ONLY).chain(IMPLIED.iter().map(|(name, _)| name));
+    known.any(|known| last(path).ident == known) || path.segments.iter().any(|module| module.ident == "fmt")
 }
 
 /// Adds mirrors to every list of bounds that it visits, outside of bodies.

@@ -76,7 +76,10 @@ pub enum Spelling {
 
 impl Spelling {
     pub fn of(name: &Ident) -> Self {
-        let name = name.unraw().to_string();
+        Self::of_text(&name.unraw().to_string())
+    }
+
+    pub fn of_text(name: &str) -> Self {
         if !name.trim_start_matches('_').starts_with(char::is_uppercase) {
             Self::Lower
         } else if name.contains(char::is_lowercase) {

@@ -293,6 +293,8 @@ pub enum Pat {
         inclusive: bool,
     },
     Deref(Box<Pat>),
+    /// A name in `CamelCase`, which is taken for a variant or a struct that has no fields.
+    Unit(String),
     /// A tuple, tuple struct or tuple variant. `back` is what follows a `..`.
     Tuple {
         variant: Option<String>,

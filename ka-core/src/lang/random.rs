@@ -8,6 +8,7 @@ use ka_macros::{Value, device, twins};
 /// The counter-based generator Philox4x32-10, of Salmon, Moraes, Dror and Shaw (2011).
 ///
 /// It works on the host and in kernels. The seed is its key, and the stream is the upper half of its counter.
+#[device]
 #[derive(Clone, Debug, Value)]
 pub struct Philox {
     seed: u64,

@@ -3,7 +3,7 @@
 use super::control::LoopExits;
 use super::flow::Exit;
 use super::place::Holds;
-use super::val::{Capture, Kind};
+use super::val::{Capture, Closure, Kind};
 use super::{Flow, Lowering, Place, Stop, Val};
 use crate::twin::{Body, Callee, Fact, Function, Override, Source};
 use ka_syntax::{Expr, FactId, Local, Name, Pattern};
@@ -202,22 +202,33 @@ impl Lowering {
                 self.construct(&definition, variant, fields.collect())
             }
             Holds::Record(Kind::LoopBody(syntax, frame), _) => self.in_frame(frame, |cx| cx.loop_body(syntax, args)),
-            Holds::Record(Kind::Closure(closure), _) => {
-                let mut captures = FxHashMap::default();
-                for (position, &(local, capture)) in closure.captures.iter().enumerate() {
-                    let field = self.field(&callee, position)?;
-                    let place = match capture {
-                        Capture::Reference => self.deref(&field)?,
-                        // A closure that is called only once may write its captures without being `mut`.
-                        Capture::Value { is_mutable: true } => self.writable(field)?,
-                        Capture::Value { is_mutable: false } => field,
-                    };
-                    captures.insert(local, place);
-                }
-                self.enter(closure.owner.clone(), Some(captures), &closure.syntax.params, &closure.syntax.body, args)
-            }
+            Holds::Record(Kind::Closure(closure), _) => self.call_closure(&closure, &callee, args),
             Holds::Nothing => self.unreachable(),
             _ => self.unsupported("a kernel can't call this: pass a closure or a device function"),
         }
+    }
+
+    fn call_closure(&mut self, closure: &Closure, record: &Place, args: Vec<Val>) -> Flow<Val> {
+        // No borrow checker has seen the library's code, so a replacement there says nothing.
+        let is_checked = matches!(&closure.owner.body, Body::Source(source) if !source.syntax.is_library);
+        let (mut captures, mut lent) = (FxHashMap::default(), Vec::new());
+        for (position, &(local, capture)) in closure.captures.iter().enumerate() {
+            let field = self.field(record, position)?;
+            let place = match capture {
+                Capture::Reference => self.deref(&field)?,
+                // A closure that is called only once may write its captures without being `mut`.
+                Capture::Value { is_mutable: true } => self.writable(field)?,
+                Capture::Value { is_mutable: false } => field,
+            };
+            if let (Capture::Reference, Place::Stored(variable)) = (capture, &place)
+                && is_checked
+                && !self.is_read_only(variable)
+            {
+                lent.extend_from_slice(&variable.targets);
+            }
+            captures.insert(local, place);
+        }
+        let ka_syntax::Closure { params, body, .. } = closure.syntax;
+        self.lend(closure, &lent, |cx| cx.enter(closure.owner.clone(), Some(captures), params, body, args))
     }
 }

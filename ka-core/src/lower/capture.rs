@@ -19,7 +19,8 @@ impl Lowering {
             captures.push((local, capture));
             fields.push(field);
         }
-        let closure = Closure { syntax, owner: self.frame().function.clone(), captures };
+        let made = self.storage.tick();
+        let closure = Closure { syntax, owner: self.frame().function.clone(), captures, made, idle_since: made.into() };
         Ok(Val::Record(Kind::Closure(Rc::new(closure)), fields.into()))
     }
 

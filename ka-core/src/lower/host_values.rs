@@ -169,7 +169,7 @@ impl Lowering {
     fn lay_out(&mut self, node: NodeId, layout: &Layout) -> Flow<()> {
         let in_buffer = matches!(self.storage[node].home, Home::Buffer(..));
         if in_buffer {
-            self.storage.set_step(node, (layout.size / layout.align) as u64);
+            self.storage[node].step = (layout.size / layout.align) as u64;
         }
         let part = |cx: &mut Self, offset: usize, inner: &Layout, len: Option<u64>| {
             let part = cx.storage.part(node, len);

@@ -1,7 +1,7 @@
 //! Moving whole values in and out of storage.
 
 use super::storage::{Edge, Home, NodeId, RefShape, Shape};
-use super::val::{Array, Pointer};
+use super::val::{Array, Kind, Pointer};
 use super::{Flow, Lowering, Place, Val};
 use ka_ir::{Address, CompareOp, Constant, Op, Space, StmtKind, Type, Value};
 use smallvec::SmallVec;
@@ -150,6 +150,9 @@ impl Lowering {
 
     fn store_one(&mut self, pointer: &Pointer, val: &Val) -> Flow<()> {
         let node = pointer.targets[0];
+        if matches!(val, Val::Ref(_)) || matches!(val, Val::Record(Kind::Adt(own), _) if !own.is_copy) {
+            self.note_replacement(node)?;
+        }
         match (val, self.storage[node].shape.clone()) {
             (Val::Unset, _) => Ok(()),
             (Val::Array(array), _) if pointer.len.is_some() => self.store_array(pointer, array),

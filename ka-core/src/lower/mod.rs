@@ -19,6 +19,7 @@ mod halves;
 mod hidden_state;
 mod host_values;
 mod load_store;
+mod loans;
 mod panics;
 mod pattern;
 mod place;

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 fn borrows_mutably(pat: &Pat) -> bool {
     match pat {
-        Pat::Wild | Pat::Equal(_) | Pat::Range { .. } | Pat::Or(_) => false,
+        Pat::Wild | Pat::Unit(_) | Pat::Equal(_) | Pat::Range { .. } | Pat::Or(_) => false,
         Pat::Bind { mode, inner, .. } => *mode == BindMode::RefMut || borrows_mutably(inner),
         Pat::Deref(inner) => borrows_mutably(inner),
         Pat::Tuple { front, back, .. } => front.iter().chain(back).any(borrows_mutably),
@@ -164,6 +164,16 @@ impl Lowering {
                 let (end, op) = (self.bound(end, &place)?, if *inclusive { CompareOp::Le } else { CompareOp::Lt });
                 self.require(how.fail, |cx| cx.comparison(op, val, end))
             }
+            Pat::Unit(name) => match self.holds(&place) {
+                Holds::Nothing => self.unreachable(),
+                Holds::Record(Kind::Adt(own), _) if own.variant(name).is_some_and(|it| own.variants[it].fields.is_empty()) => {
+                    self.enter_variant(&place, name, how.fail).map(drop)
+                }
+                _ => self.unsupported(format_args!(
+                    "`{name}` is taken for a variant by its own name: spell a constant in capitals, and a variable here \
+                     in lower case"
+                )),
+            },
             Pat::Tuple { variant, front, back } => {
                 let fields = self.enter_variant(&place, variant.as_deref().unwrap_or(""), how.fail)?;
                 let mut pairs = front.iter().zip(fields.clone()).chain(back.iter().zip(fields.end - back.len()..));
@@ -174,9 +184,7 @@ impl Lowering {
             Pat::Struct { variant, fields } => {
                 let positions = self.enter_variant(&place, variant, how.fail)?;
                 let Holds::Record(Kind::Adt(definition), _) = self.holds(&place) else {
-                    return self.unsupported(
-                        "a name like this is taken for a struct or variant: spell a constant in capitals",
-                    );
+                    return self.unsupported(format_args!("a kernel can't take `{variant}` apart"));
                 };
                 fields.iter().try_for_each(|(name, pat)| {
                     let Some(position) = positions.clone().find(|&position| definition.fields[position].name == name)

@@ -1,9 +1,10 @@
 //! From a place to its parts, and to what it refers to.
 
 use super::emit::Blocks;
-use super::storage::{Edge, Home, NodeId, Shape};
+use super::storage::{Edge, Home, NodeId, Shape, Storage};
 use super::val::{Array, Fixed, Kind, Pointer};
 use super::{Flow, Lowering, Place, Val};
+use crate::value::AdtDef;
 use ka_ir::{BinaryOp, CompareOp, Value};
 use smallvec::SmallVec;
 use std::fmt::Write;
@@ -159,9 +160,9 @@ impl Lowering {
         text.write_char(')').ok()
     }
 
-    /// The first path that passes `test`, of the structs and enums that make up a value.
-    pub(crate) fn find_adt(&self, val: &Val, test: fn(&str) -> bool) -> Option<&'static str> {
-        let passing = |kind: &Kind| if let Kind::Adt(adt) = kind { test(adt.path).then_some(adt.path) } else { None };
+    /// The path of the first that passes `test`, of the structs and enums that make up a value.
+    pub(crate) fn find_adt(&self, val: &Val, test: fn(&AdtDef) -> bool) -> Option<&'static str> {
+        let passing = |kind: &Kind| if let Kind::Adt(adt) = kind { test(adt).then_some(adt.path) } else { None };
         let of_shape = |shape: &Shape| if let Shape::Record(kind, _) = shape { passing(kind) } else { None };
         let among = |parts: &[Val]| parts.iter().find_map(|part| self.find_adt(part, test));
         match val {
@@ -250,9 +251,17 @@ impl Lowering {
 
     /// Moves each target of a pointer along an edge. A target without one is not the real target.
     pub(super) fn follow(&mut self, from: &Pointer, mut edge: impl FnMut(Shape) -> Option<Edge>) -> Flow<Pointer> {
+        self.retarget(from, |storage, target| edge(storage.read(target)))
+    }
+
+    fn retarget(
+        &mut self,
+        from: &Pointer,
+        mut edge: impl FnMut(&mut Storage, NodeId) -> Option<Edge>,
+    ) -> Flow<Pointer> {
         let mut to: Option<Pointer> = None;
         for &target in &from.targets {
-            let Some(Edge { node, scale, offset }) = edge(self.storage.read(target)) else { continue };
+            let Some(Edge { node, scale, offset }) = edge(&mut self.storage, target) else { continue };
             let scaled = self.binary_with(BinaryOp::Mul, from.index, scale);
             let own = Pointer { index: self.binary_with(BinaryOp::Add, scaled, offset), ..self.pointer_to(node) };
             match &mut to {
@@ -328,6 +337,15 @@ impl Lowering {
     pub(crate) fn subslice(&mut self, place: &Place, start: Value, len: Value) -> Flow<Place> {
         let slice = self.slice(place)?;
         Ok(Place::Stored(self.advance(&slice, start, Some(len))))
+    }
+
+    /// An array or a slice, as a slice of as many arrays of `size` as it has room for.
+    pub(crate) fn chunks(&mut self, place: &Place, size: u64) -> Flow<Place> {
+        let (slice, len) = (self.slice(place)?, self.len(place)?);
+        let edge =
+            |storage: &mut Storage, element| Some(Edge { node: storage.runs_of(element, size), scale: 1, offset: 0 });
+        let len = Some(self.binary_with(BinaryOp::Div, len, size));
+        Ok(Place::Stored(Pointer { len, ..self.retarget(&slice, edge)? }))
     }
 
     /// What starts `count` elements into a slice: one element, or a slice of `len`.

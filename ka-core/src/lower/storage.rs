@@ -5,18 +5,20 @@
 //! parent's. That one rule covers a buffer, which has the host's layout, and a private or shared array,
 //! which has a memory for each scalar.
 
+use super::loans::Loan;
 use super::val::{Kind, Pointer};
 use super::{Flow, Lowering};
 use crate::ErrorKind;
 use ka_ir::{Access, Memory, MemoryDef, Space, Type, Var, VarDef};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 use std::sync::Arc;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(super) struct NodeId(pub u32);
 
-/// Counts the passes over loops that have begun.
+/// Orders the events of lowering. It moves on as a pass over a loop begins, and as a closure is made or called.
 pub(super) type Time = u32;
 
 /// Where the leaves of a tree live.
@@ -41,7 +43,7 @@ impl Home {
 pub(super) struct Node {
     pub shape: Shape,
     pub home: Home,
-    name: Arc<str>,
+    pub name: Arc<str>,
     /// The number of instances, or `None` outside any array, where a variable will do.
     instances: Option<u64>,
     /// As the element of a slice, how far the index moves from one element to the next.
@@ -49,7 +51,10 @@ pub(super) struct Node {
     /// Whether it is in a closure, which may refer to a variable that rustc lets end before it does.
     is_captured: bool,
     pub born: Time,
-    last_read: Time,
+    pub last_read: Time,
+    /// When it last got a new reference, or a new value that is not `Copy`.
+    pub last_replaced: Time,
+    pub loan: Option<Loan>,
 }
 
 #[derive(Clone)]
@@ -95,7 +100,9 @@ pub(super) struct Storage {
     passes: Vec<Pass>,
     pub now: Time,
     /// The tables so far, by their contents.
-    pub tables: rustc_hash::FxHashMap<String, Pointer>,
+    pub tables: FxHashMap<String, Pointer>,
+    /// What [`runs_of`](Self::runs_of) has made. A loop that keeps a reference to one settles only if it is the same.
+    runs: FxHashMap<(NodeId, u64), NodeId>,
 }
 
 impl std::ops::Index<NodeId> for Storage {
@@ -103,6 +110,12 @@ impl std::ops::Index<NodeId> for Storage {
 
     fn index(&self, node: NodeId) -> &Node {
         &self.nodes[node.0 as usize]
+    }
+}
+
+impl std::ops::IndexMut<NodeId> for Storage {
+    fn index_mut(&mut self, node: NodeId) -> &mut Node {
+        &mut self.nodes[node.0 as usize]
     }
 }
 
@@ -122,6 +135,8 @@ impl Storage {
             is_captured: false,
             born,
             last_read: 0,
+            last_replaced: 0,
+            loan: None,
         })
     }
 
@@ -129,7 +144,15 @@ impl Storage {
     pub fn part(&mut self, parent: NodeId, len: Option<u64>) -> NodeId {
         let parent = &self[parent];
         let instances = len.map(|len| len.saturating_mul(parent.instances.unwrap_or(1))).or(parent.instances);
-        self.add(Node { shape: Shape::Unset, instances, step: 1, last_read: 0, ..parent.clone() })
+        self.add(Node {
+            shape: Shape::Unset,
+            instances,
+            step: 1,
+            last_read: 0,
+            last_replaced: 0,
+            loan: None,
+            ..parent.clone()
+        })
     }
 
     /// The first shape that passes `test`, of a node or of a part of it.
@@ -142,8 +165,29 @@ impl Storage {
         }
     }
 
-    pub fn set_step(&mut self, node: NodeId, step: u64) {
-        self.nodes[node.0 as usize].step = step;
+    /// These nodes and all their parts.
+    pub fn trees(&self, roots: &[NodeId]) -> Vec<NodeId> {
+        let (mut nodes, mut next) = (roots.to_vec(), 0);
+        while let Some(&node) = nodes.get(next) {
+            match &self[node].shape {
+                Shape::Record(_, edges) => nodes.extend(edges.iter().map(|edge| edge.node)),
+                Shape::Array(edge, _) => nodes.push(edge.node),
+                _ => {}
+            }
+            next += 1;
+        }
+        nodes
+    }
+
+    /// A node whose instances are runs of `len` elements of a slice, each at the index of its first.
+    pub fn runs_of(&mut self, element: NodeId, len: u64) -> NodeId {
+        if let Some(&runs) = self.runs.get(&(element, len)) {
+            return runs;
+        }
+        let shape = Shape::Array(Edge { node: element, scale: 1, offset: 0 }, len);
+        let runs = self.add(Node { shape, step: self[element].step * len, ..self[element].clone() });
+        self.runs.insert((element, len), runs);
+        runs
     }
 
     /// The shape of a node, for code that will depend on it.
@@ -173,9 +217,20 @@ impl Storage {
         !self.passes.is_empty()
     }
 
-    pub fn begin_pass(&mut self) {
+    /// Whether a loop that is being lowered began between these times.
+    pub fn loop_began_between(&self, earlier: Time, later: Time) -> bool {
+        self.passes.iter().any(|pass| (earlier..later).contains(&pass.began))
+    }
+
+    /// A time that is later than all so far.
+    pub fn tick(&mut self) -> Time {
         self.now += 1;
-        self.passes.push(Pass { began: self.now, is_stale: false });
+        self.now
+    }
+
+    pub fn begin_pass(&mut self) {
+        let began = self.tick();
+        self.passes.push(Pass { began, is_stale: false });
     }
 
     /// Whether the pass relied on a shape that has since grown.
@@ -219,7 +274,7 @@ impl Lowering {
 
     /// Makes a node a record, with a tree of its own for each field.
     pub(super) fn grow_record(&mut self, node: NodeId, kind: Kind, fields: usize) -> Rc<[Edge]> {
-        self.storage.nodes[node.0 as usize].is_captured |= matches!(kind, Kind::Closure(_));
+        self.storage[node].is_captured |= matches!(kind, Kind::Closure(_));
         let edges: Rc<[_]> =
             (0..fields).map(|_| Edge { node: self.storage.part(node, None), scale: 1, offset: 0 }).collect();
         self.storage.grow(node, Shape::Record(kind, edges.clone()));

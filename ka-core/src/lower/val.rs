@@ -7,7 +7,7 @@ use crate::value::{AdtDef, Half};
 use ka_ir::Value;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 /// A Rust value. It never changes, and may be used wherever its scalars are in scope.
@@ -88,6 +88,9 @@ pub(crate) struct Closure {
     /// The function that it is written in, whose facts it uses.
     pub owner: Rc<Function>,
     pub captures: Vec<(ka_syntax::Local, Capture)>,
+    pub(super) made: Time,
+    /// When it was made, or last returned.
+    pub(super) idle_since: Cell<Time>,
 }
 
 /// How a closure holds a variable.

@@ -1,5 +1,7 @@
-//! `Clone`. Nothing in a kernel owns anything, so a derived clone is a copy.
+//! `Clone`. Nothing in a kernel owns anything, so a derived clone is a copy. So is that of a `Copy` type, as std
+//! requires. Any other may be written by hand in an `impl` that no macro saw, and is refused.
 
+use crate::value::AdtDef;
 use ka_macros::twins;
 
 /// A type whose `Clone` is written by hand. Only a call on that very type finds its twin.
@@ -12,7 +14,7 @@ pub struct OwnClone {
 inventory::collect!(OwnClone);
 
 /// A generic type has no path that its `impl` could name, so this goes by the crate and the name.
-fn has_own_clone(path: &str) -> bool {
+fn has_own_clone(&AdtDef { path, .. }: &AdtDef) -> bool {
     inventory::iter::<OwnClone>().any(|own| {
         path.rsplit("::").next() == Some(own.name) && path.split("::").next() == own.module.split("::").next()
     })
@@ -22,13 +24,19 @@ fn has_own_clone(path: &str) -> bool {
 pub fn cloned<T>(value: &T) -> T {
     builtin!(|cx, [value]| {
         let val = cx.load(&cx.referent(value)?)?;
-        match cx.find_adt(&val, has_own_clone) {
-            Some(path) => cx.unsupported(format_args!(
+        if let Some(path) = cx.find_adt(&val, has_own_clone) {
+            return cx.unsupported(format_args!(
                 "a kernel can't reach the hand-written `Clone` of `{path}` through generic code or another type: \
                  call `.clone()` on that type itself, or derive it"
-            )),
-            None => Ok(val),
+            ));
         }
+        if let Some(path) = cx.find_adt(&val, |own| !own.is_copy && !own.derives_clone) {
+            return cx.unsupported(format_args!(
+                "a kernel can't tell how `{path}` is cloned: add `#[ka::device]` above its `derive(Clone)`, or to its \
+                 `impl Clone`"
+            ));
+        }
+        Ok(val)
     })
 }
 

@@ -133,6 +133,12 @@ floats! {
         cast(working(self).ln() / working(base).ln())
     }
 
+    fn midpoint(self, other: Self) -> Self {
+        let two = T::ONE + T::ONE;
+        let may_be_added = self.abs() <= T::MAX / two && other.abs() <= T::MAX / two;
+        if may_be_added { (self + other) / two } else { self / two + other / two }
+    }
+
     fn sin_cos(self) -> (Self, Self) {
         (self.sin(), self.cos())
     }

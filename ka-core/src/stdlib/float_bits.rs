@@ -45,11 +45,6 @@ macro_rules! floats {
                 -(-self).next_up()
             }
 
-            fn midpoint(self, other: $ty) -> $ty {
-                let half = $ty::MAX / 2.0;
-                if self.abs() <= half && other.abs() <= half { (self + other) / 2.0 } else { self / 2.0 + other / 2.0 }
-            }
-
             fn classify(self) -> FpCategory {
                 match () {
                     _ if self.is_nan() => FpCategory::Nan,

@@ -103,6 +103,11 @@ pub fn black_box<T>(value: T) -> T {
 }
 
 #[twins]
+pub fn select_unpredictable<T>(condition: bool, if_true: T, if_false: T) -> T {
+    if condition { if_true } else { if_false }
+}
+
+#[twins]
 pub fn empty<T>() -> Empty<T> {
     HeldAs::from_parts((None,))
 }

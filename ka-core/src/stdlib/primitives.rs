@@ -63,6 +63,15 @@ pub trait HeldAs: Sized {
     }
 }
 
+macro_rules! held_as {
+    ($(impl[$($generic:tt)*] $ty:ty = $parts:ty;)*) => {$(
+        impl<$($generic)*> HeldAs for $ty {
+            type Parts = $parts;
+        }
+    )*};
+}
+pub(super) use held_as;
+
 /// Part of the item's hidden state: what `make`, which captures nothing, returned as the item started.
 #[twins]
 pub fn hidden_state<R, F: FnOnce() -> R>(make: F) -> R {

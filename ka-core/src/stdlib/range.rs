@@ -49,6 +49,10 @@ impl<T: PartialOrd> RangeInclusive<T> {
         start..=end
     }
 
+    fn into_inner(self) -> (T, T) {
+        (*self.start(), *self.end())
+    }
+
     fn start(&self) -> &T {
         inclusive_parts(self).0
     }

@@ -1,10 +1,17 @@
 //! More ways to divide, fill and compare slices. Each is written with those of `slice.rs`.
 
-use super::primitives::{HeldAs, Is, element, retype, subslice};
+use super::primitives::{HeldAs, Is, element, opaque, retype, subslice};
 use super::slice::{chunk_count, runs};
+use crate::lower::Val;
 use ka_macros::twins;
 use std::cmp::Ordering;
-use std::slice::{ChunkBy, RChunks, RChunksMut, Split};
+use std::slice::{ChunkBy, GetDisjointMutError, RChunks, RChunksMut, Split};
+
+/// As many arrays as fit at the start of a slice. `N` is not 0.
+#[twins]
+fn arrays<T, const N: usize>(slice: &[T]) -> &[[T; N]] {
+    builtin!(|cx, [slice]| cx.chunks(&cx.referent(slice)?, N as u64).map(Val::Ref))
+}
 
 #[twins(SlicePartTwins)]
 impl<T> [T] {
@@ -24,6 +31,10 @@ impl<T> [T] {
         retype(self.split_at_checked(N))
     }
 
+    fn split_first_chunk_mut<const N: usize>(&mut self) -> Option<(&mut [T; N], &mut [T])> {
+        retype(self.split_at_checked(N))
+    }
+
     fn split_last_chunk<const N: usize>(&self) -> Option<(&[T], &[T; N])> {
         let start = self.len().checked_sub(N)?;
         Some((&*subslice(self, 0, start), retype(subslice(self, start, N))))
@@ -31,6 +42,25 @@ impl<T> [T] {
 
     fn split_at_mut_checked(&mut self, mid: usize) -> Option<(&mut [T], &mut [T])> {
         retype(self.split_at_checked(mid))
+    }
+
+    fn as_chunks<const N: usize>(&self) -> (&[[T; N]], &[T]) {
+        let whole = chunk_count(self.len(), N, false) * N;
+        (arrays(self), subslice(self, whole, self.len() - whole))
+    }
+
+    fn as_chunks_mut<const N: usize>(&mut self) -> (&mut [[T; N]], &mut [T]) {
+        retype(self.as_chunks::<N>())
+    }
+
+    fn as_rchunks<const N: usize>(&self) -> (&[T], &[[T; N]]) {
+        let (rest, whole) = self.split_at(self.len() - chunk_count(self.len(), N, false) * N);
+        (rest, arrays(whole))
+    }
+
+    fn get_disjoint_mut<const N: usize>(&mut self, indices: [usize; N]) -> Result<[&mut T; N], GetDisjointMutError> {
+        let is_own = |(position, index): (usize, &usize)| *index < self.len() && !indices[..position].contains(index);
+        indices.iter().enumerate().all(is_own).then_some(indices.map(|index| element(self, index))).ok_or(opaque())
     }
 
     fn as_flattened<U, const N: usize>(&self) -> &[U]

@@ -74,6 +74,21 @@ operators! {
     Shr::shr, ShrAssign::shr_assign, usize, |a, amount| a >> amount as u32;
 }
 
+macro_rules! assignments_of_integers {
+    ($($assign:ident::$method:ident),*) => {$(
+        #[twins]
+        impl<T: Int> mirror::$assign<T> for Wrapping<T> {
+            fn $method(&mut self, other: T) {
+                <Self as mirror::$assign<Self>>::$method(self, Wrapping(other));
+            }
+        }
+    )*};
+}
+assignments_of_integers! {
+    AddAssign::add_assign, SubAssign::sub_assign, MulAssign::mul_assign, DivAssign::div_assign,
+    RemAssign::rem_assign, BitAndAssign::bitand_assign, BitOrAssign::bitor_assign, BitXorAssign::bitxor_assign
+}
+
 macro_rules! unary {
     ($($name:ident::$method:ident, |$a:ident| $result:expr;)*) => {$(
         #[twins]

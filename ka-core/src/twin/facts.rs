@@ -78,6 +78,7 @@ pub fn adt_or_constructor<T: Constructs<Marker>, Marker>(_: Slot<T>) -> impl Fac
 
 /// [`Fact::Constant`].
 pub fn constant<T: Value, F: Fn(Sink<T>) -> Constant + Copy>(_: Slot<(T, F)>) -> impl Facts {
+    const { assert!(size_of::<F>() == 0, "a variable in capitals is taken for a constant: spell it in lower case") };
     || Fact::Constant(typeid::of::<F>(), || conjure::<F>()(Sink(slot())))
 }
 

@@ -1,12 +1,17 @@
 //! Questions that generated code puts to rustc's method lookup.
 
 use super::slot::Signature;
-use super::{Call, Callee, Describe};
+use super::{Call, Callee, Describe, Slot};
 use std::ops;
 
-/// What lookup finds for a type, unless a marked `impl Deref` has given it functions of these names.
-pub trait Derefs {
-    /// The type's `deref`.
+/// What lookup finds for a type that has no inherent item of the same name.
+pub trait Fallbacks {
+    /// Whether the `T` of a `Slot<T>` is `Copy`.
+    const KA_IS_COPY: bool = false;
+    /// Whether `#[ka::device]` saw the type derive `Clone`.
+    const KA_DERIVES_CLONE: bool = false;
+
+    /// The type's `deref`, which a marked `impl` provides.
     fn ka_deref() -> Option<Callee> {
         None
     }
@@ -17,9 +22,14 @@ pub trait Derefs {
     }
 }
 
-impl<T> Derefs for T {}
+impl<T> Fallbacks for T {}
 
-/// What those functions return.
+impl<T: Copy> Slot<T> {
+    /// See [`Fallbacks`].
+    pub const KA_IS_COPY: bool = true;
+}
+
+/// What a marked `impl` has in place of [`Fallbacks::ka_deref`].
 pub fn dereferenced_by<Args, R, D: Describe>(twin: impl Signature<Args, Call<R, D>>) -> Option<Callee> {
     Some(Callee::of_twin(twin))
 }

@@ -28,7 +28,7 @@ pub use fact_tree::Facts;
 pub use facts::Fact;
 pub(crate) use format::{ELIDED, Formatter};
 pub use format::{InMessage, IsNotPrintable, IsPrintable, formatter};
-pub use lookup::{Derefs, Probe, When, dereferenced_by, is_in_scope};
+pub use lookup::{Fallbacks, Probe, When, dereferenced_by, is_in_scope};
 pub use overrides::{Override, same_signature};
 pub use slot::{AnyAmount, Receiver, Slot, slot, slot_of};
 

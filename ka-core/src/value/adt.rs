@@ -26,6 +26,9 @@ pub struct AdtDef {
     pub(crate) deref_mut: Option<Callee>,
     pub(crate) is_enum: bool,
     pub(crate) needs_drop: bool,
+    /// Whether it is known to be `Copy` if its fields are.
+    pub(crate) is_copy: bool,
+    pub(crate) derives_clone: bool,
     pub(crate) variants: Vec<Variant>,
     pub(crate) fields: Vec<Field>,
 }
@@ -61,12 +64,19 @@ impl AdtDef {
             deref_mut: None,
             is_enum,
             needs_drop: std::mem::needs_drop::<T>(),
+            is_copy: false,
+            derives_clone: false,
             variants,
             fields,
         }
     }
 
-    /// Adds what [`Derefs`](crate::twin::Derefs) finds.
+    /// Adds what is known of its `Clone`.
+    pub fn with_clone(self, is_copy: bool, derives_clone: bool) -> Self {
+        Self { is_copy, derives_clone, ..self }
+    }
+
+    /// Adds its marked `Deref` and `DerefMut`.
     pub fn with_derefs(self, deref: Option<Callee>, deref_mut: Option<Callee>) -> Self {
         Self { deref, deref_mut, ..self }
     }
@@ -98,6 +108,7 @@ macro_rules! std_types {
         impl<$($param)*> Adt for $ty {
             fn definition() -> AdtDef {
                 AdtDef::new::<Self>($is_enum, &[$(($variant, $discriminant, &[$(($field, type_name::<$field_ty>())),*])),*])
+                    .with_clone(false, true)
             }
         }
     )*};

@@ -8,7 +8,7 @@ use ka_ir::{ParamRole, Type};
 use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::mem::offset_of;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 const _: () =
     assert!(size_of::<usize>() == 8 && cfg!(target_endian = "little"), "ka needs a 64-bit little-endian host");
@@ -152,6 +152,16 @@ value!(impl[T: Value] Range<T> {
     Layout::adt::<Self>(vec![(offset_of!(Self, start), T::layout()), (offset_of!(Self, end), T::layout())]);
     |range, arguments| [&range.start, &range.end].into_iter().for_each(|bound| bound.bind(arguments));
     <[T; 2]>::pad(arguments)
+});
+
+value!(impl[T: Value + PartialOrd] RangeInclusive<T> {
+    Layout::adt::<Self>(vec![(0, T::layout()), (0, T::layout()), (0, bool::layout())]);
+    |range, arguments| {
+        [range.start(), range.end()].into_iter().for_each(|bound| bound.bind(arguments));
+        let is_exhausted = range.is_empty() && range.start() <= range.end();
+        arguments.scalar(is_exhausted.into())
+    };
+    <(T, T, bool)>::pad(arguments)
 });
 
 macro_rules! newtypes {

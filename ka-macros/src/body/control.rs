@@ -24,10 +24,8 @@ fn has_let(expr: &syn::Expr) -> bool {
 impl Body<'_> {
     pub(super) fn block(&mut self, block: &mut syn::Block, label: Option<&syn::Label>) -> syn::Result<Expr> {
         for stmt in &block.stmts {
-            if let syn::Stmt::Item(syn::Item::Fn(function)) = stmt
-                && self.scopes.has_variable(&function.sig.ident)
-            {
-                return Err(Error::new_spanned(&function.sig.ident, "this function hides a variable: rename one"));
+            if let syn::Stmt::Item(item) = stmt {
+                self.scopes.refuse_hiding(item)?;
             }
         }
         let kind = self.scoped(|this| {
@@ -79,7 +77,7 @@ impl Body<'_> {
             value = Some(expr);
             otherwise = init.diverge.as_mut().map(|(_, block)| self.expr(block)).transpose()?;
         }
-        let (pattern, tests) = self.pattern(&mut local.pat)?;
+        let (pattern, tests) = self.pattern(&mut local.pat, otherwise.is_none())?;
         if let Some(init) = &mut local.init {
             super::pattern::evaluate_first(tests, &mut init.expr);
         }
@@ -92,7 +90,7 @@ impl Body<'_> {
         match expr {
             syn::Expr::Let(test) => {
                 let value = self.whole(&mut test.expr, super::pattern::use_of(&test.pat))?;
-                let (pattern, tests) = self.pattern(&mut test.pat)?;
+                let (pattern, tests) = self.pattern(&mut test.pat, false)?;
                 super::pattern::evaluate_first(tests, &mut test.expr);
                 into.push(Condition::Let(pattern, value));
             }
@@ -197,7 +195,7 @@ impl Body<'_> {
         for arm in &mut choice.arms {
             arm.comma.get_or_insert_default();
             arms.push(self.scoped(|this| {
-                let (pattern, tests) = this.pattern(&mut arm.pat)?;
+                let (pattern, tests) = this.pattern(&mut arm.pat, false)?;
                 constants.extend(tests);
                 let mut guard = Vec::new();
                 arm.guard.as_mut().map(|(_, condition)| this.conditions(condition, &mut guard)).transpose()?;

@@ -122,6 +122,11 @@ impl Body<'_> {
                 let place = self.whole(&mut reference.expr, if mutable { Use::MayWrite } else { Use::Read })?;
                 (reference.and_token.span, ExprKind::Borrow { place: Box::new(place), mutable })
             }
+            E::Cast(cast) if matches!(*cast.ty, syn::Type::Reference(_)) => {
+                check_type(&cast.ty)?;
+                let (span, value) = (cast.as_token.span, self.boxed(&mut cast.expr)?);
+                (span, ExprKind::Coerce { value, to: self.observe(expr, "type_name", span) })
+            }
             E::Cast(cast) => {
                 check_type(&cast.ty)?;
                 let outer = std::mem::replace(&mut self.in_cast, true);

@@ -9,13 +9,14 @@ mod desugar;
 mod expr;
 mod format;
 mod methods;
+mod paths;
 mod pattern;
 mod scopes;
 mod slots;
 mod std_macros;
 
-pub use call::{is_associated, twin_path};
 pub use expr::attributes;
+pub use paths::{is_associated, spell_out_number, twin_path};
 pub use std_macros::STD_MACROS;
 
 use crate::function::{list, patterns};
@@ -69,12 +70,14 @@ pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Privat
     let (sig, helpers) = (hidden("sig", 0, Span::call_site()), helpers(Span::call_site()));
     let traits = (!is_library).then(|| methods::traits(&body.methods, &signature.ident, private));
     // After `loop {}` rustc still infers types, but it neither checks borrows nor generates code.
+    // A `static mut` would be taken for a constant, and older editions only warn of the reference to it.
     Ok(quote!(|#sig| {
         use #private::{helpers as #helpers, std_twins::*};
         #traits
         #sig.source(#syntax, #hygiene, || {
             loop {};
             #declarations
+            #[deny(static_mut_refs)]
             #sig.body(|#patterns| { loop {}; #block });
             #facts
         })

@@ -44,6 +44,8 @@ struct Walk {
     /// While in a later alternative of a `|`: the bindings that it must repeat.
     repeats: Vec<(Ident, Local)>,
     constants: TokenStream,
+    /// Whether rustc requires this part of the pattern to match every value.
+    must_match: bool,
 }
 
 /// Every way to pick one alternative from each list.
@@ -64,8 +66,8 @@ fn is_rest(pattern: &syn::Pat) -> bool {
 
 impl Body<'_> {
     /// Declares the pattern's variables. The tokens go to [`evaluate_first`].
-    pub(super) fn pattern(&mut self, pattern: &mut syn::Pat) -> syn::Result<(Pattern, TokenStream)> {
-        let mut walk = Walk::default();
+    pub(super) fn pattern(&mut self, pattern: &mut syn::Pat, must_match: bool) -> syn::Result<(Pattern, TokenStream)> {
+        let mut walk = Walk { must_match, ..Walk::default() };
         let alternatives = self.alternatives(pattern, &mut walk)?;
         if alternatives.len() > MAX_ALTERNATIVES {
             let message = format!("this pattern binds its variables in over {MAX_ALTERNATIVES} ways: split it");
@@ -80,14 +82,11 @@ impl Body<'_> {
 
     /// The pattern of a parameter or a `for`.
     pub(super) fn irrefutable(&mut self, pattern: &mut syn::Pat) -> syn::Result<Pattern> {
-        let (tree, constants) = self.pattern(pattern)?;
+        let (tree, constants) = self.pattern(pattern, true)?;
         if constants.is_empty() {
             return Ok(tree);
         }
-        Err(Error::new_spanned(
-            pattern,
-            "a name in capitals is taken for a constant: spell this variable in lower case",
-        ))
+        Err(Error::new_spanned(pattern, "a kernel can't have a constant in this pattern: use `_`"))
     }
 
     fn alternatives(&mut self, pattern: &mut syn::Pat, walk: &mut Walk) -> syn::Result<Vec<Pat>> {
@@ -99,7 +98,7 @@ impl Body<'_> {
                 check_type(&typed.ty)?;
                 return self.alternatives(&mut typed.pat, walk);
             }
-            P::Ident(name) if Spelling::of(&name.ident) != Spelling::Lower && name.subpat.is_none() => {
+            P::Ident(name) if !self.is_variable(name, walk) => {
                 let name = &name.ident;
                 self.named(parse_quote!(#name), walk)
             }
@@ -154,6 +153,14 @@ impl Body<'_> {
         Ok(vec![one])
     }
 
+    /// A name in a pattern that must match is a variable however it is spelled. Were it a unit struct or a
+    /// constant, its type would have one value, so a variable of that name would do as well.
+    fn is_variable(&self, name: &syn::PatIdent, walk: &Walk) -> bool {
+        let is_decorated = name.by_ref.is_some() || name.mutability.is_some() || name.subpat.is_some();
+        let is_lower = Spelling::of(&name.ident) == Spelling::Lower;
+        is_lower || is_decorated || walk.must_match || self.scopes.has_variable(&name.ident)
+    }
+
     fn binding(&mut self, binding: &mut syn::PatIdent, walk: &mut Walk) -> syn::Result<Vec<Pat>> {
         let mode = match (binding.by_ref, binding.mutability) {
             (None, None) => BindMode::Plain,
@@ -170,20 +177,26 @@ impl Body<'_> {
             }
         };
         // With `@ _`, rustc refuses a name that is really a constant.
-        let (_, inner) = binding.subpat.get_or_insert_with(|| (Default::default(), Box::new(parse_quote!(_))));
-        let inner = self.alternatives(inner, walk)?;
+        if !walk.must_match || Spelling::of(&binding.ident) == Spelling::Lower {
+            binding.subpat.get_or_insert_with(|| (Default::default(), Box::new(parse_quote!(_))));
+        }
+        let inner = match &mut binding.subpat {
+            Some((_, inner)) => self.alternatives(inner, walk)?,
+            None => vec![Pat::Wild],
+        };
         Ok(inner.into_iter().map(|inner| Pat::Bind { local, mode, inner: Box::new(inner) }).collect())
     }
 
     fn or(&mut self, or: &mut syn::PatOr, walk: &mut Walk) -> syn::Result<Vec<Pat>> {
         let (bound, repeated) = (walk.bindings.len(), walk.repeats.len());
-        let mut all = Vec::new();
+        let (mut all, must_match) = (Vec::new(), std::mem::take(&mut walk.must_match));
         for case in &mut or.cases {
             all.extend(self.alternatives(case, walk)?);
             walk.repeats.extend(walk.bindings[bound..].iter().map(|(name, local, _)| (name.clone(), *local)));
         }
         let binds = walk.repeats.len() > repeated || repeated > 0;
         walk.repeats.truncate(repeated);
+        walk.must_match = must_match;
         Ok(if binds { all } else { vec![Pat::Or(all)] })
     }
 
@@ -207,7 +220,7 @@ impl Body<'_> {
     fn named(&mut self, path: syn::ExprPath, walk: &mut Walk) -> Pat {
         let name = &last(&path.path).ident;
         if Spelling::of(name) == Spelling::Camel {
-            return Pat::Struct { variant: name.unraw().to_string(), fields: Vec::new() };
+            return Pat::Unit(name.unraw().to_string());
         }
         Pat::Equal(self.host_bound(path.into(), walk))
     }
@@ -221,7 +234,9 @@ impl Body<'_> {
     fn bound(&mut self, expr: &syn::Expr, walk: &mut Walk) -> syn::Result<Bound> {
         let value = match expr {
             syn::Expr::Group(group) => return self.bound(&group.expr, walk),
-            syn::Expr::Path(_) => return Ok(self.host_bound(expr.clone(), walk)),
+            syn::Expr::Path(_) | syn::Expr::Lit(syn::ExprLit { lit: Lit::Str(_), .. }) => {
+                return Ok(self.host_bound(expr.clone(), walk));
+            }
             syn::Expr::Lit(syn::ExprLit { lit: Lit::Bool(flag), .. }) => Some(Number::Int(flag.value.into())),
             syn::Expr::Lit(literal) => number(&literal.lit)?,
             _ => None,

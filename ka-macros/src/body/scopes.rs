@@ -4,11 +4,13 @@
 //! it. So where spelling leaves a doubt, rustc decides: it evaluates a constant that has the body's
 //! scopes, in which each declaration is a `let` of its own number, with the user's span.
 
+use crate::names::Spelling;
 use ka_syntax::{Expr, ExprKind, FactId, Local, Name, Write};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use std::collections::{HashMap, HashSet};
 use syn::ext::IdentExt;
+use syn::{Error, Item, UseTree};
 
 enum Event {
     Enter,
@@ -90,6 +92,39 @@ impl Scopes {
 
     pub fn has_variable(&self, name: &Ident) -> bool {
         self.visible.get(&spelled("variable", name).to_string()).is_some_and(|locals| !locals.is_empty())
+    }
+
+    /// Items are not declared here, so one that hides a variable would be taken for it.
+    pub fn refuse_hiding(&self, item: &Item) -> syn::Result<()> {
+        match item {
+            Item::Fn(function) => self.refuse_name(&function.sig.ident),
+            Item::Const(syn::ItemConst { ident, .. })
+            | Item::Static(syn::ItemStatic { ident, .. })
+            | Item::Struct(syn::ItemStruct { ident, .. }) => self.refuse_name(ident),
+            Item::Use(import) => self.refuse_import(&import.tree),
+            _ => Ok(()),
+        }
+    }
+
+    fn refuse_name(&self, name: &Ident) -> syn::Result<()> {
+        if self.has_variable(name) { Err(Error::new(name.span(), "this hides a variable: rename one")) } else { Ok(()) }
+    }
+
+    fn refuse_import(&self, tree: &UseTree) -> syn::Result<()> {
+        match tree {
+            UseTree::Path(path) => self.refuse_import(&path.tree),
+            UseTree::Group(group) => group.items.iter().try_for_each(|tree| self.refuse_import(tree)),
+            UseTree::Name(syn::UseName { ident }) | UseTree::Rename(syn::UseRename { rename: ident, .. }) => {
+                self.refuse_name(ident)
+            }
+            UseTree::Glob(glob) => {
+                let mut variables = self.stack.iter().filter_map(|name| name.strip_prefix("__ka_variable_"));
+                variables.find(|name| Spelling::of_text(name) != Spelling::Lower).map_or(Ok(()), |name| {
+                    let message = format!("this may hide the variable `{name}`: move the `use` out of the function");
+                    Err(Error::new_spanned(glob, message))
+                })
+            }
+        }
     }
 
     pub fn note_write(&mut self, place: &Expr, method: Option<FactId>) {

@@ -4,19 +4,20 @@
 //! length is *counted*: it can give the item at any position, and a `for` over it is the IR's counted
 //! loop. Any other may still run a loop's body in a way of its own, as `filter` does with an `if`.
 
-mod adaptors;
+mod counted;
 mod sources;
+mod totals;
+mod uncounted;
 
-pub use adaptors::PeekableTwins;
 pub use sources::{ChunksExactMutTwins, ChunksExactTwins, IterTwins};
+pub use totals::{DeviceProduct, DeviceSum};
+pub use uncounted::PeekableTwins;
 
 use super::Try;
 use super::cmp::DeviceOrd;
 use super::primitives::{HeldAs, refuse};
-use crate::lang::Number;
 use ka_macros::twins;
 use std::cmp::Ordering;
-use std::num::Wrapping;
 // Under this name the macros add no mirror to a bound.
 use std::iter as real;
 use std::iter::{
@@ -120,14 +121,14 @@ pub trait DeviceIterator: real::Iterator + Sized {
     }
 
     fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, f: F) -> FlatMap<Self, U, F> {
-        HeldAs::from_parts((self.map(f), None))
+        HeldAs::from_parts((self.map(f), None, None))
     }
 
     fn flatten(self) -> Flatten<Self>
     where
         Self::Item: IntoIterator,
     {
-        HeldAs::from_parts((self, None))
+        HeldAs::from_parts((self, None, None))
     }
 
     fn enumerate(self) -> Enumerate<Self> {
@@ -341,12 +342,16 @@ pub trait DeviceIterator: real::Iterator + Sized {
         other.next().map_or(Ordering::Equal, |_| Ordering::Less)
     }
 
-    fn is_sorted(mut self) -> bool
+    fn is_sorted(self) -> bool
     where
         Self::Item: PartialOrd,
     {
+        self.is_sorted_by(|a, b| *a <= *b)
+    }
+
+    fn is_sorted_by<F: FnMut(&Self::Item, &Self::Item) -> bool>(mut self, mut are_in_order: F) -> bool {
         let Some(mut last) = self.next() else { return true };
-        self.all(|item| std::mem::replace(&mut last, item) <= item)
+        self.all(|item| are_in_order(&std::mem::replace(&mut last, item), &item))
     }
 
     fn min_by<F: FnMut(&Self::Item, &Self::Item) -> Ordering>(self, mut compare: F) -> Option<Self::Item> {
@@ -419,55 +424,4 @@ pub trait DeviceDoubleEndedIterator: DeviceIterator {
     fn rposition<P: FnMut(Self::Item) -> bool>(&mut self, mut test: P) -> Option<usize> {
         Self::rfind(self, |item| test(*item)).map(|_| self.ka_remaining())
     }
-}
-
-macro_rules! totals {
-    ($($mirror:ident::$method:ident, $start:ident, $op:tt, $message:literal;)*) => {$(
-        #[twins]
-        #[diagnostic::on_unimplemented(message = $message, note = "add `#[ka::device]` to that `impl`, or use `fold`")]
-        pub trait $mirror<A = Self>: Sized {
-            fn $method<I: Iterator<Item = A>>(items: I) -> Self;
-        }
-
-        #[twins]
-        impl<T: Number> $mirror for T {
-            fn $method<I: Iterator<Item = T>>(items: I) -> T {
-                items.fold(T::$start.cast(), |total: T::WorkingNumber, item| total $op item.cast()).cast()
-            }
-        }
-
-        #[twins]
-        impl<'a, T: Number> $mirror<&'a T> for T {
-            fn $method<I: Iterator<Item = &'a T>>(items: I) -> T {
-                items.fold(T::$start.cast(), |total: T::WorkingNumber, item| total $op (*item).cast()).cast()
-            }
-        }
-
-        #[twins]
-        impl<T: $mirror<A>, A> $mirror<Option<A>> for Option<T> {
-            fn $method<I: Iterator<Item = Option<A>>>(items: I) -> Self {
-                <Result<T, ()>>::$method(items.map(|item| item.ok_or(()))).ok()
-            }
-        }
-
-        #[twins]
-        impl<T: $mirror<A>, A, E> $mirror<Result<A, E>> for Result<T, E> {
-            fn $method<I: Iterator<Item = Result<A, E>>>(items: I) -> Self {
-                let mut failure = None;
-                let total = T::$method(items.map_while(|item| item.map_err(|error| failure = Some(error)).ok()));
-                failure.map_or(Ok(total), Err)
-            }
-        }
-
-        #[twins]
-        impl<T: Number> $mirror for Wrapping<T> {
-            fn $method<I: Iterator<Item = Self>>(items: I) -> Self {
-                Wrapping(items.map(|item| item.0).$method())
-            }
-        }
-    )*};
-}
-totals! {
-    DeviceSum::sum, EMPTY_SUM, +, "a kernel has no `Sum<{A}>` for `{Self}`";
-    DeviceProduct::product, ONE, *, "a kernel has no `Product<{A}>` for `{Self}`";
 }

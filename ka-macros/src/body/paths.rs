@@ -1,0 +1,150 @@
+//! How the path of a function leads to its twin.
+
+use crate::mirror;
+use crate::names::{Private, Spelling, last, twin_of};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::visit_mut::{self, VisitMut};
+use syn::{ExprPath, PathArguments};
+
+/// The free functions of std that have twins, in `ka_core::stdlib::free`.
+const STD_FUNCTIONS: &str = "align_of black_box drop empty from_fn identity max max_by max_by_key min min_by \
+    min_by_key once repeat repeat_n repeat_with replace select_unpredictable size_of successors swap take zip";
+const PRIMITIVES: [&str; 16] = [
+    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
+    "usize",
+];
+/// Like the primitives, these types are spelled as modules are.
+const HALVES: [&str; 2] = ["f16", "bf16"];
+/// Inherent methods of the numbers that users' traits often have too. On the host the inherent one wins.
+const NUMBER_METHODS: &str = "abs abs_diff acos acosh asin asinh atan atan2 atanh cbrt ceil checked_add checked_div \
+    checked_mul checked_neg checked_pow checked_rem checked_sub clamp copysign cos cosh count_ones count_zeros \
+    div_ceil div_euclid exp exp2 exp_m1 floor fract hypot ilog2 is_finite is_infinite is_nan is_negative is_normal \
+    is_positive is_power_of_two is_sign_negative is_sign_positive isqrt leading_zeros ln ln_1p log log10 log2 max \
+    midpoint min mul_add next_power_of_two pow powf powi recip rem_euclid reverse_bits rotate_left rotate_right \
+    round round_ties_even saturating_add saturating_mul saturating_sub signum sin sin_cos sinh sqrt swap_bytes tan \
+    tanh to_bits to_degrees to_f32 to_f64 to_radians trailing_zeros trunc unsigned_abs wrapping_add wrapping_mul \
+    wrapping_neg wrapping_shl wrapping_shr wrapping_sub";
+/// The most arguments for which `ka_core::twin::unmarked` has a stand-by.
+const MAX_UNMARKED_ARITY: usize = 12;
+
+/// Whether the path names a function of a type or trait, and not a free one.
+pub fn is_associated(path: &ExprPath) -> bool {
+    let owner = path.path.segments.iter().nth_back(1).map(|segment| &segment.ident);
+    path.qself.is_some() || owner.is_some_and(|name| Spelling::of(name) != Spelling::Lower || is_primitive(name))
+}
+
+fn is_primitive(name: &Ident) -> bool {
+    PRIMITIVES.iter().chain(&HALVES).any(|ty| name == ty)
+}
+
+pub fn is_number_method(name: &Ident) -> bool {
+    NUMBER_METHODS.split(' ').any(|method| name == method) && !crate::names::is_library()
+}
+
+/// The trait that has the twin of `f32::sqrt` or `u8::pow`, if the path is like those.
+fn number_twins(path: &ExprPath, private: &Private) -> Option<TokenStream> {
+    let owner = match (&path.qself, path.path.segments.len()) {
+        (None, 2) => path.path.segments[0].ident.to_string(),
+        (Some(qself), 1) => qself.ty.to_token_stream().to_string(),
+        _ => return None,
+    };
+    let name = &last(&path.path).ident;
+    if HALVES.contains(&&*owner) {
+        let ty = path.qself.as_ref().map_or(path.path.segments[0].to_token_stream(), |own| own.ty.to_token_stream());
+        let twins = match &*name.to_string() {
+            "from_f32" | "to_f32" | "to_f64" => quote!(HalfTwins),
+            "from_f64" => quote!(CastTwins),
+            _ if name == "from_bits" || is_number_method(name) => quote!(FloatTwins),
+            _ => return None,
+        };
+        return Some(quote!(<#ty as #private::#twins<#ty>>));
+    }
+    let is_of_ord = ["min", "max", "clamp"].iter().any(|method| name == method);
+    let ty = format_ident!("{}", PRIMITIVES.iter().find(|ty| **ty == owner && is_number_method(name))?);
+    match &owner[..1] {
+        "f" => Some(quote!(#private::FloatTwins::<#ty>)),
+        "i" | "u" if !is_of_ord => Some(quote!(#private::IntTwins::<#ty>)),
+        _ => None,
+    }
+}
+
+pub fn may_be_std_function(path: &ExprPath) -> bool {
+    !is_associated(path) && STD_FUNCTIONS.split(' ').any(|name| last(&path.path).ident == name)
+}
+
+/// An expression for the twin of the function at `path`.
+pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStream {
+    with_twin(path, arity, private, |twin| twin)
+}
+
+/// An expression in which `write` uses the twin of the function at `path`.
+pub fn with_twin(
+    path: &ExprPath,
+    arity: usize,
+    private: &Private,
+    write: impl FnOnce(TokenStream) -> TokenStream,
+) -> TokenStream {
+    let mut path = path.clone();
+    let is_std = may_be_std_function(&path);
+    let (associated, number_twins) = (is_associated(&path), number_twins(&path, private));
+    let mut function = path.path.segments.pop().expect("a path has a segment").into_value();
+    let span = function.ident.span();
+    if associated {
+        function.ident = twin_of(&function.ident);
+        if let Some(twins) = number_twins {
+            return write(quote_spanned!(span=> #twins::#function));
+        }
+        path.path.segments.pop_punct();
+        let mirror = (!path.path.segments.is_empty()).then(|| mirror::of(&path.path, private)).flatten();
+        let ty = path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream());
+        let is_clone = path.path.segments.last().is_some_and(|owner| owner.ident == "Clone");
+        return write(match mirror {
+            // Only in this form does rustc infer the trait's own arguments, as for `Into::into`.
+            Some(mirror) if path.qself.is_none() => quote_spanned!(span=> #mirror::#function),
+            Some(mirror) => quote_spanned!(span=> <#ty as #mirror>::#function),
+            None if is_clone => quote_spanned!(span=> <#ty>::#function),
+            None => {
+                path.path.segments.push(function);
+                path.into_token_stream()
+            }
+        });
+    }
+    let generics = std::mem::replace(&mut function.arguments, PathArguments::None);
+    let (private, mut name) = (private.at(span), function.ident.clone());
+    if name == "from_fn" && path.path.segments.last().is_some_and(|module| module.ident == "iter") {
+        name = Ident::new("iter_from_fn", span);
+    }
+    path.path.segments.push(function);
+    let fallback = if is_std {
+        quote_spanned!(span=> #private::std_functions::#name)
+    } else {
+        let unmarked = format_ident!("With{}Arguments", arity.min(MAX_UNMARKED_ARITY), span = span);
+        quote_spanned!(span=> #private::unmarked::#unmarked)
+    };
+    // The inner `use` hides the outer one only if the path names a type too, which is then the twin's.
+    let alias = Ident::new("__KaCallee", Span::call_site().located_at(span));
+    let inner = write(quote_spanned!(span=> #alias::on_device #generics));
+    quote_spanned!(span=> ({ use #fallback as #alias; { use #path as #alias; #inner } }))
+}
+
+/// In an `impl` for a number, writes `Self::sqrt` as `f32::sqrt`, which is known to be the inherent method.
+pub fn spell_out_number(ty: &syn::Type, body: &mut syn::Block) {
+    struct Speller(Ident);
+    impl VisitMut for Speller {
+        fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+        fn visit_expr_path_mut(&mut self, expr: &mut ExprPath) {
+            let segments = &mut expr.path.segments;
+            if segments.len() == 2 && segments[0].ident == "Self" && is_number_method(&segments[1].ident) {
+                segments[0].ident = self.0.clone();
+            }
+            visit_mut::visit_expr_path_mut(self, expr);
+        }
+    }
+    if let Ok(name) = syn::parse2::<Ident>(ty.to_token_stream())
+        && is_primitive(&name)
+    {
+        Speller(name).visit_block_mut(body);
+    }
+}
