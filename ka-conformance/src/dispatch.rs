@@ -41,6 +41,21 @@ fn captures(n: u32) -> [u32; 6] {
 same_as_host!(a_closure_keeps_what_it_captured_without_move: captures(u32) -> [u32; 6], 0..3);
 
 #[ka::device]
+fn separate_parts(n: u32) -> [u32; 2] {
+    let items = [n, n + 1, n + 2, n + 3];
+    let mut state = (0, &items[..]);
+    let mut add = |item| state.0 += item;
+    for _ in 0..2 {
+        add(state.1[0]);
+        state.1 = &state.1[1..];
+    }
+    let mut skip = || state.1 = &state.1[1..];
+    (0..2).for_each(|_| skip());
+    [state.0, state.1.len() as u32]
+}
+same_as_host!(a_closure_writes_one_part_while_another_is_assigned: separate_parts(u32) -> [u32; 2], 0..3);
+
+#[ka::device]
 struct Generation<T>(T, u32);
 
 #[ka::device]
@@ -50,10 +65,13 @@ impl<T: Clone> Clone for Generation<T> {
     }
 }
 
+#[derive(Clone, Copy, ka::Value)]
+struct Plain<T>(T);
+
 #[ka::device]
 fn clones(n: u32) -> [u32; 2] {
-    let grandchild = Generation(n, 0).clone().clone();
-    [grandchild.0, grandchild.1]
+    let grandchild = Generation(Plain(n), 0).clone().clone();
+    [grandchild.0.0, grandchild.1]
 }
 same_as_host!(a_clone_that_is_written_by_hand: clones(u32) -> [u32; 2], 0..3);
 

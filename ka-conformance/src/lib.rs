@@ -33,6 +33,7 @@ mod items;
 mod iterators;
 mod language;
 mod library;
+mod notation;
 mod numbers;
 mod printing;
 mod profiles;

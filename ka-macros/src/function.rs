@@ -21,6 +21,8 @@ pub struct Twin<'a> {
     pub signature: Signature,
     /// An expression of type `Sig`, which has the types of the parameters and the result.
     types: TokenStream,
+    /// Whether the result has an `impl Trait`, whose type only a body can settle.
+    pub has_opaque_result: bool,
     original: &'a Signature,
     private: &'a Private,
 }
@@ -52,9 +54,10 @@ impl<'a> Twin<'a> {
             ReturnType::Type(_, result) => Type::clone(result),
         };
         signature.output = parse_quote!(-> #private::Call<#result, impl #private::Describe>);
-        let (mut named, args) = (result, list(args.into_iter()));
-        InferOpaque.visit_type_mut(&mut named);
-        Ok(Self { signature, types: quote!(#private::sig::<#named, _>(#args)), original, private })
+        let (mut named, args, mut opaque) = (result, list(args.into_iter()), InferOpaque { found: false });
+        opaque.visit_type_mut(&mut named);
+        let types = quote!(#private::sig::<#named, _>(#args));
+        Ok(Self { signature, types, has_opaque_result: opaque.found, original, private })
     }
 
     /// The whole twin, with `describe`, a closure of the `Sig`, as its description.
@@ -142,12 +145,14 @@ impl Visit<'_> for HostOnlyTypes {
 }
 
 /// Replaces each `impl Trait` with `_`.
-struct InferOpaque;
+struct InferOpaque {
+    found: bool,
+}
 
 impl VisitMut for InferOpaque {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
-            Type::ImplTrait(_) => *ty = parse_quote!(_),
+            Type::ImplTrait(_) => (*ty, self.found) = (parse_quote!(_), true),
             _ => syn::visit_mut::visit_type_mut(self, ty),
         }
     }

@@ -162,17 +162,8 @@ fn expand_trait(mut definition: ItemTrait, is_for_slices: bool, private: &Privat
         let TraitItem::Fn(method) = item else { continue };
         let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
         twin.signature.generics.make_where_clause().predicates.extend(sized.clone());
-        let trait_name = name.to_string();
-        let refuse = quote!(sig.unmarked::<Self>(#trait_name));
-        // An `impl` without the attribute may have replaced the default body, so the twin asks first.
-        let describe = match &method.default {
-            Some(body) => {
-                let describe = twin.describe(body)?;
-                quote!(|sig| if #is_marked { sig.described_by(#describe) } else { #refuse })
-            }
-            None => quote!(|sig| #refuse),
-        };
-        let (twin, conditions) = (twin.with_description(&describe), conditions(&method.attrs));
+        let (twin, conditions) =
+            (default_twin(&twin, method.default.as_ref(), &name, &is_marked)?, conditions(&method.attrs));
         twins.push(TraitItem::Verbatim(quote!(#conditions #quiet #twin)));
     }
     require_values_of_constants(&mut definition, private);
@@ -189,6 +180,27 @@ fn expand_trait(mut definition: ItemTrait, is_for_slices: bool, private: &Privat
         #quiet fn the_trait_is_marked_ka_device() -> bool where #sized { false }
     });
     Ok(definition.into_token_stream())
+}
+
+/// What a trait has for an `impl` that gives no twin of its own. Unless that `is_marked`, it may have
+/// replaced the default `body`, and is refused.
+fn default_twin(
+    twin: &Twin<'_>,
+    body: Option<&syn::Block>,
+    name: &Ident,
+    is_marked: &TokenStream,
+) -> syn::Result<TokenStream> {
+    let (name, signature) = (name.to_string(), &twin.signature);
+    let refuse = quote!(sig.unmarked::<Self>(#name));
+    Ok(match body {
+        Some(body) => {
+            let describe = twin.describe(body)?;
+            twin.with_description(&quote!(|sig| if #is_marked { sig.described_by(#describe) } else { #refuse }))
+        }
+        // No type could stand for the result, so here it is rustc that refuses.
+        None if twin.has_opaque_result => quote!(#signature;),
+        None => twin.with_description(&quote!(|sig| #refuse)),
+    })
 }
 
 /// The host computes a constant, so generic code must know that the type of `T::ZERO` is a `Value`.

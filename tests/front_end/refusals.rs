@@ -112,3 +112,53 @@ refused!(a_function_chosen_at_run_time, "can't choose among functions", |x: u32|
     let chosen: fn(u32) -> u32 = if x > 0 { u32::count_ones } else { u32::leading_zeros };
     chosen(x)
 });
+
+#[derive(ka::Value)]
+struct Doubling(u32);
+
+impl Clone for Doubling {
+    fn clone(&self) -> Self {
+        Self(self.0 * 2)
+    }
+}
+refused!(an_unmarked_clone, "can't tell how `front_end::refusals::Doubling` is cloned", |x| Doubling(x).clone().0);
+refused!(an_unmarked_clone_in_an_array, "can't tell how", |x| [Doubling(x), Doubling(1)].clone()[0].0);
+
+refused!(a_reference_replaced_behind_a_closure, "`state` is assigned while a closure", |x: u32| {
+    let mut state = (0, &x);
+    let mut add = || state.0 += *state.1;
+    state.1 = &7;
+    add();
+    state.0
+});
+
+refused!(a_reference_replaced_for_the_next_trip, "`state` is assigned while a closure", |x: u32| {
+    let mut state = (0, &x);
+    let mut add = || state.0 += *state.1;
+    for _ in 0..2 {
+        add();
+        state.1 = &7;
+    }
+    state.0
+});
+
+refused!(a_variable_assigned_after_a_closure_took_it, "`own` is assigned while a closure", |x: u32| {
+    let mut own = Counted(x);
+    let finish = || {
+        own.0 += 1;
+        own
+    };
+    own = Counted(7);
+    finish().0 + own.0
+});
+
+#[derive(PartialEq, ka::Value)]
+struct Flags(u32);
+
+#[allow(non_upper_case_globals)]
+impl Flags {
+    const Empty: Self = Self(0);
+}
+refused!(a_constant_that_is_spelled_as_a_variant, "`Empty` is taken for a variant", |x| {
+    matches!(Flags(x), Flags::Empty) as u32
+});

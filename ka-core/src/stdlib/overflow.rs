@@ -1,7 +1,7 @@
 //! The rarer ways in which integers meet overflow. Each is written with those of `int.rs`.
 
 use super::primitives::cast;
-use crate::lang::{Int, Number};
+use crate::lang::Int;
 use ka_macros::twins;
 
 #[twins(OverflowTwins)]
@@ -86,10 +86,6 @@ impl<T: Int> T {
         Some(self.wrapping_sub_unsigned(other)).filter(|&difference| difference <= self)
     }
 
-    fn checked_sub_signed(self, other: T::Signed) -> Option<Self> {
-        Some(self.wrapping_sub_signed(other)).filter(|&difference| (difference > self) == (other < T::Signed::ZERO))
-    }
-
     fn checked_div_euclid(self, other: Self) -> Option<Self> {
         self.checked_div(other).map(|_| self.div_euclid(other))
     }
@@ -129,10 +125,6 @@ impl<T: Int> T {
 
     fn saturating_sub_unsigned(self, other: T::Unsigned) -> Self {
         self.checked_sub_unsigned(other).unwrap_or(T::MIN)
-    }
-
-    fn saturating_sub_signed(self, other: T::Signed) -> Self {
-        self.checked_sub_signed(other).unwrap_or(if other < T::Signed::ZERO { T::MAX } else { T::MIN })
     }
 
     fn saturating_div(self, other: Self) -> Self {

@@ -101,7 +101,7 @@ impl Scopes {
             Item::Const(syn::ItemConst { ident, .. })
             | Item::Static(syn::ItemStatic { ident, .. })
             | Item::Struct(syn::ItemStruct { ident, .. }) => self.refuse_name(ident),
-            Item::Use(import) => self.refuse_import(&import.tree),
+            Item::Use(import) => self.refuse_import(&import.tree, false),
             _ => Ok(()),
         }
     }
@@ -110,10 +110,12 @@ impl Scopes {
         if self.has_variable(name) { Err(Error::new(name.span(), "this hides a variable: rename one")) } else { Ok(()) }
     }
 
-    fn refuse_import(&self, tree: &UseTree) -> syn::Result<()> {
+    /// `is_in_std`: whether `tree` follows `std::`, where a name is a module and hides nothing.
+    fn refuse_import(&self, tree: &UseTree, is_in_std: bool) -> syn::Result<()> {
         match tree {
-            UseTree::Path(path) => self.refuse_import(&path.tree),
-            UseTree::Group(group) => group.items.iter().try_for_each(|tree| self.refuse_import(tree)),
+            UseTree::Path(path) => self.refuse_import(&path.tree, path.ident == "std" || path.ident == "core"),
+            UseTree::Group(group) => group.items.iter().try_for_each(|tree| self.refuse_import(tree, is_in_std)),
+            _ if is_in_std => Ok(()),
             UseTree::Name(syn::UseName { ident }) | UseTree::Rename(syn::UseRename { rename: ident, .. }) => {
                 self.refuse_name(ident)
             }

@@ -32,8 +32,8 @@ fn printing(x: f32) {
 }
 
 #[ka::device]
-fn text_pattern(name: &str) -> bool {
-    matches!(name, "ka")
+fn text_pattern(name: &std::ffi::CStr) -> bool {
+    matches!(name, c"ka")
 }
 
 #[ka::kernel]
