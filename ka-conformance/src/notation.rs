@@ -23,7 +23,7 @@ fn capitals(N: i32) -> [i32; 6] {
     let with_unit = |Metres, PhantomData: PhantomData<u8>| (N, Metres);
     let (Re, Metres) = with_unit(Metres, PhantomData);
     let halved = match (N % 2 == 0).then_some(N / 2) {
-        Some(N) => N,
+        Some(N) => N * 10,
         None => -1,
     };
     let [_, [a, b, c], _] = eliminate([[2, N, 1], [Re, 3, 4], [1, 1, N]]);
