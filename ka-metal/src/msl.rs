@@ -31,8 +31,10 @@ const METAL_3: Target = Target {
 ///     x[ka::global_id()] *= 2.0;
 /// }
 ///
-/// let mut x = ka::Device::open("interpreter")?.zeros(4)?;
+/// # #[cfg(any())] // This crate's tests have `ka` without the feature.
+/// use ka::metal;
 /// # use ka_metal as metal;
+/// let mut x = ka::Device::open("interpreter")?.zeros(4)?;
 /// assert!(metal::compile(&double(&mut x))?.contains("kernel void ka_double"));
 /// # Ok::<(), ka::Error>(())
 /// ```
