@@ -129,9 +129,10 @@ impl Target {
         Self { nvrtc, architecture_option: format!("--gpu-architecture={architecture}"), output }
     }
 
-    fn options(&self, source: &Source) -> [&str; 3] {
+    fn options(&self, source: &Source) -> [&str; 4] {
         let floats = if source.fast_math { "--use_fast_math" } else { "--fmad=false" };
-        [&self.architecture_option, floats, "--disable-warnings"]
+        // It would lift the whole process's limit on the stack, which does nothing for the thread that compiles.
+        [&self.architecture_option, floats, "--disable-warnings", "--modify-stack-limit=false"]
     }
 
     fn run(&self, source: &Source, output: Output) -> Result<Vec<u8>> {

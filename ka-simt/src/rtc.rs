@@ -5,7 +5,13 @@ use crate::library::text;
 use ka_cache::Key;
 use ka_core::{Error, ErrorKind, Result};
 use std::ffi::{CString, c_char, c_int};
+use std::panic::resume_unwind;
 use std::ptr::null;
+use std::thread;
+
+/// The stack of a compile. NVRTC recurses along a chain of values, with up to 2 KiB for each statement.
+const LEAST_STACK_BYTES: usize = 16 << 20;
+const STACK_BYTES_PER_SOURCE_BYTE: usize = 64;
 
 crate::functions! {
     /// A run-time compiler's functions.
@@ -40,6 +46,17 @@ impl Calls {
 
     /// Compiles `source`. The error of a compile that fails holds the compiler's log.
     pub fn run(&self, source: &str, options: &[&str], output: Output) -> Result<Vec<u8>> {
+        let stack_bytes = LEAST_STACK_BYTES + STACK_BYTES_PER_SOURCE_BYTE * source.len();
+        let builder = thread::Builder::new().name("ka compiler".into()).stack_size(stack_bytes);
+        thread::scope(|scope| {
+            let thread = builder.spawn_scoped(scope, || self.run_here(source, options, output)).map_err(|error| {
+                Error::new(ErrorKind::OutOfMemory, format!("could not start a thread to compile on: {error}"))
+            })?;
+            thread.join().unwrap_or_else(|panic| resume_unwind(panic))
+        })
+    }
+
+    fn run_here(&self, source: &str, options: &[&str], output: Output) -> Result<Vec<u8>> {
         let c_string = |text: &str| {
             CString::new(text).map_err(|_| Error::new(ErrorKind::InvalidInput, "a GPU's compiler can't read a NUL"))
         };

@@ -102,3 +102,14 @@ fn rocm_compiles_halves_to_its_own_conversions() -> Result<()> {
     assert!(gcn.contains("v_cvt_f32_f16") && gcn.contains("v_cvt_f16_f32"), "{gcn}");
     Ok(())
 }
+
+#[test]
+#[ignore = "needs NVRTC: scripts/checks/50-cuda installs it and runs it"]
+fn cuda_compiles_a_long_chain_of_values_for_a_thread_with_little_stack() -> Result<()> {
+    let steps = String::from_iter((1..=1000).map(|n| format!("const unsigned v{n} = v{0} * 3 ^ v{0} >> 3;\n", n - 1)));
+    let text = format!("__global__ void chain(unsigned *x) {{ const unsigned v0 = *x;\n{steps}*x = v1000; }}");
+    let compile = || ka_cuda::compiler("sm_90")?.compile(&ka_simt::Source { text, fast_math: false });
+    let cubin = std::thread::Builder::new().stack_size(256 << 10).spawn(compile).unwrap().join().unwrap()?;
+    assert!(cubin.starts_with(b"\x7fELF"));
+    Ok(())
+}
