@@ -37,10 +37,14 @@ pub(crate) const LIST_SYMBOLS: ListSymbols =
 const OLDEST_CAPABILITY: c_int = 60;
 
 /// Each major version of CUDA, newest first. A library is large, so it is opened only when it is wanted.
-static VERSIONS: [(c_int, LazyLock<Result<Nvrtc>>); 2] = [
-    (13, LazyLock::new(|| Nvrtc::open(if cfg!(windows) { "nvrtc64_130_0.dll" } else { "libnvrtc.so.13" }))),
-    (12, LazyLock::new(|| Nvrtc::open(if cfg!(windows) { "nvrtc64_120_0.dll" } else { "libnvrtc.so.12" }))),
-];
+static VERSIONS: [(c_int, LazyLock<Result<Nvrtc>>); 2] =
+    [(13, LazyLock::new(|| Nvrtc::open(LIBRARIES_13))), (12, LazyLock::new(|| Nvrtc::open(LIBRARIES_12)))];
+
+/// NVIDIA's installer doesn't always tell the loader of its folder.
+const LIBRARIES_13: &[&str] =
+    if cfg!(windows) { &["nvrtc64_130_0.dll"] } else { &["libnvrtc.so.13", "/usr/local/cuda/lib64/libnvrtc.so.13"] };
+const LIBRARIES_12: &[&str] =
+    if cfg!(windows) { &["nvrtc64_120_0.dll"] } else { &["libnvrtc.so.12", "/usr/local/cuda/lib64/libnvrtc.so.12"] };
 
 struct Nvrtc {
     calls: rtc::Calls,
@@ -49,8 +53,8 @@ struct Nvrtc {
 }
 
 impl Nvrtc {
-    fn open(name: &'static str) -> Result<Self> {
-        let library = Library::open(&[name])?;
+    fn open(names: &[&'static str]) -> Result<Self> {
+        let library = Library::open(names)?;
         // SAFETY: a test compares these types with `nvrtc.h`, and the list has the length that is asked for.
         unsafe {
             let lists = LIST_SYMBOLS.load(&library)?;
@@ -94,7 +98,8 @@ pub fn compiler(architecture: &str) -> Result<Arc<dyn Compiler>> {
 
 /// The newest NVRTC whose output a driver of the major version `driver` runs on a device of `capability`.
 pub(crate) fn compiler_for_device(capability: c_int, driver: c_int) -> Result<Arc<dyn Compiler>> {
-    let mut reasons = vec![format!("the driver is for CUDA {driver}, and NVRTC may be no newer")];
+    let mut reasons = 
+        vec![format!("the driver is for CUDA {driver}, and NVRTC may be no newer: ask conda for `cuda-version={driver}`")];
     for (major, nvrtc) in VERSIONS.iter().filter(|(major, _)| *major <= driver) {
         let nvrtc = match &**nvrtc {
             Ok(nvrtc) => nvrtc,

@@ -8,6 +8,7 @@ use ka_simt::library::{Library, text_at};
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::fmt::Write;
 use std::ptr::null;
+use std::sync::LazyLock;
 
 const LIBRARIES: [&str; 4] =
     ["libamd_comgr.so.3", "libamd_comgr.so.2", "/opt/rocm/lib/libamd_comgr.so.3", "/opt/rocm/lib/libamd_comgr.so.2"];
@@ -40,9 +41,10 @@ pub(crate) const SYMBOLS: Symbols = Symbols {
     destroy: "amd_comgr_destroy_disassembly_info",
 };
 
-fn load() -> Result<Calls> {
+fn load() -> Result<&'static Calls> {
     // SAFETY: a test compares these types with `amd_comgr.h`.
-    unsafe { SYMBOLS.load(&Library::open(&LIBRARIES)?) }
+    static CALLS: LazyLock<Result<Calls>> = LazyLock::new(|| unsafe { SYMBOLS.load(&Library::open(&LIBRARIES)?) });
+    CALLS.as_ref().map_err(Clone::clone)
 }
 
 /// An address in its library.

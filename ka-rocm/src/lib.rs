@@ -33,14 +33,7 @@ ka_core::backend_prelude!("rocm");
 /// The kernel's arguments may be buffers of any device. They choose the variant that a launch with them
 /// would run. An architecture that hiprtc doesn't know is an error that lists those that it does.
 pub fn compile(kernel: &impl Kernel, architecture: &str) -> Result<Compiled> {
-    // Architectures from gfx1010 on have four digits, and wavefronts of 32.
-    let is_rdna = architecture.split(':').next().is_some_and(|name| name.len() >= "gfx1010".len());
-    Compiled::offline(
-        kernel,
-        "rocm",
-        architecture,
-        SHARED_BYTES,
-        if is_rdna { 32 } else { 64 },
-        compiler(architecture)?,
-    )
+    // From gfx10 on, HIP's wavefronts have 32 lanes.
+    let warp_size = if architecture.starts_with("gfx9") { 64 } else { 32 };
+    Compiled::offline(kernel, "rocm", architecture, SHARED_BYTES, warp_size, compiler(architecture)?)
 }
