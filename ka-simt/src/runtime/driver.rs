@@ -39,7 +39,7 @@ impl Driver for Gpu {
 
     fn compile(&self, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Box<dyn Program>> {
         let generated = codegen::generate(job, listing)?;
-        Ok(Box::new(Module::load(self.heap.stream.clone(), &self.found, job.optimised, generated)?))
+        Ok(Box::new(Module::load(&self.heap, &self.found, job.optimised, generated)?))
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {

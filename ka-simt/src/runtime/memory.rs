@@ -1,7 +1,8 @@
 //! A device's memory, from a stream-ordered pool.
 //!
 //! A block that is dropped may be handed out again at once: its new owner's work is queued behind its
-//! old owner's, in whichever stream. The pool is our own because HIP's has lost data and has crashed when memory was short.
+//! old owner's, in whichever stream. The pool is our own because HIP's has lost data and has crashed when
+//! memory was short.
 
 use super::stream::Stream;
 use crate::api::Address;
@@ -56,20 +57,25 @@ impl Heap {
         Memory { address, origin: Origin::User(Some(owner)), heap: self.clone() }
     }
 
-    /// Asks the driver for a block of `size` to hold `bytes`, and gives it the spare ones if it is short.
-    fn new_block(&self, bytes: usize, size: usize) -> Result<Address> {
-        let allocate = || {
-            let action = format_args!("allocate {bytes} bytes");
-            // SAFETY: the call writes one address.
-            self.stream.get(action, |calls, address| unsafe { (calls.allocate)(address, size) })
-        };
-        match allocate() {
+    /// Makes a call that takes the device's memory. If that is short, it frees the spare blocks and tries again.
+    #[inline]
+    pub fn making_room<T>(&self, mut call: impl FnMut() -> Result<T>) -> Result<T> {
+        match call() {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 self.free_spare();
-                allocate()
+                call()
             }
             outcome => outcome,
         }
+    }
+
+    /// Asks the driver for a block of `size` to hold `bytes`.
+    fn new_block(&self, bytes: usize, size: usize) -> Result<Address> {
+        self.making_room(|| {
+            let action = format_args!("allocate {bytes} bytes");
+            // SAFETY: the call writes one address.
+            self.stream.get(action, |calls, address| unsafe { (calls.allocate)(address, size) })
+        })
     }
 
     fn take_spare(&self, size: usize) -> Option<Address> {

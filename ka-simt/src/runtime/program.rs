@@ -1,6 +1,7 @@
 //! A kernel that is loaded on a device.
 
 use super::Found;
+use super::memory::Heap;
 use super::stream::Stream;
 use crate::Compiled;
 use crate::api::{FUNCTION_LOCAL_BYTES, Handle};
@@ -29,9 +30,9 @@ pub(super) struct Function {
 }
 
 impl Module {
-    pub fn load(stream: Arc<Stream>, device: &Found, kernel: &Kernel, generated: Generated) -> Result<Self> {
+    pub fn load(heap: &Heap, device: &Found, kernel: &Kernel, generated: Generated) -> Result<Self> {
         let Generated { source, layout, checked, proved } = generated;
-        let image = Image::load(stream, Compiled::new(kernel, source, device.compiler.clone())?)?;
+        let image = Image::load(heap, Compiled::new(kernel, source, device.compiler.clone())?)?;
         let checked = image.function(checked, &layout)?;
         let proved = proved.map(|(proof, entry)| Result::Ok((proof, image.function(entry, &layout)?))).transpose()?;
         Ok(Self { checked, proved, layout, warp_size: device.warp_size, at: kernel.at, image })
@@ -76,12 +77,14 @@ struct Image {
 }
 
 impl Image {
-    fn load(stream: Arc<Stream>, compiled: Compiled) -> Result<Self> {
-        // SAFETY: the image is the compiler's, and the call writes one handle.
-        let handle = stream.get("load a kernel", |calls, module| unsafe {
-            (calls.module_load)(module, compiled.binary().as_ptr().cast())
+    fn load(heap: &Heap, compiled: Compiled) -> Result<Self> {
+        let handle = heap.making_room(|| {
+            // SAFETY: the image is the compiler's, and the call writes one handle.
+            heap.stream.get("load a kernel", |calls, module| unsafe {
+                (calls.module_load)(module, compiled.binary().as_ptr().cast())
+            })
         })?;
-        Ok(Self { handle, compiled, stream })
+        Ok(Self { handle, compiled, stream: heap.stream.clone() })
     }
 
     fn function(&self, Entry { name, arguments }: Entry, layout: &Layout) -> Result<Function> {

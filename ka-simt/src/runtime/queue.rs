@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 pub(super) struct GpuQueue {
     mailbox: Mailbox,
+    heap: Arc<Heap>,
     scratch: Mutex<Scratch>,
     pub stream: Arc<Stream>,
 }
@@ -33,7 +34,7 @@ impl GpuQueue {
     pub fn new(heap: &Arc<Heap>, stream: Arc<Stream>) -> Result<Self> {
         let (values, pointers) = (Vec::with_capacity(MAX_ARGUMENT_BYTES), Vec::with_capacity(MAX_ARGUMENT_BYTES));
         let scratch = Mutex::new(Scratch { values, pointers, proof: ProofScratch::default() });
-        Ok(Self { mailbox: Mailbox::new(heap, stream.clone())?, scratch, stream })
+        Ok(Self { mailbox: Mailbox::new(heap, stream.clone())?, heap: heap.clone(), scratch, stream })
     }
 
     pub fn of(queue: &dyn Queue) -> &Self {
@@ -113,9 +114,12 @@ impl Queue for GpuQueue {
             pointers.extend(values.iter_mut().map(|value| Handle(std::ptr::from_mut(value).cast())));
             let ([x, y, z], [width, height, depth]) = (piece.blocks, grid.block);
             let (stream, pointers) = (self.stream.handle, pointers.as_mut_ptr().cast());
-            // SAFETY: the caller vouches for the arguments, and the driver copies them before it returns.
-            self.stream.call("launch a kernel", |calls| unsafe {
-                (calls.launch)(function.handle, x, y, z, width, height, depth, 0, stream, pointers, null_mut())
+            // A first launch sets memory aside for the arrays of every thread that the GPU can hold.
+            self.heap.making_room(|| {
+                // SAFETY: the caller vouches for the arguments, and the driver copies them before it returns.
+                self.stream.call("launch a kernel", |calls| unsafe {
+                    (calls.launch)(function.handle, x, y, z, width, height, depth, 0, stream, pointers, null_mut())
+                })
             })
         })
     }

@@ -63,6 +63,23 @@ fn the_device_outlives_a_shortage_of_memory_and_a_failed_launch() {
 }
 
 #[test]
+fn the_pool_gives_way_to_a_kernel_that_is_short_of_memory() {
+    on_each_backend(|gpu| {
+        let device = gpu.open()?;
+        let mut out = device.zeros::<u32>(3)?;
+        for call in [c"module_load", c"launch"] {
+            drop(device.alloc::<u8>(5000)?);
+            let frees = gpu.calls(c"free");
+            gpu.fail(call, 0, 1, OUT_OF_MEMORY);
+            device.launch(3, mark(&mut out))?;
+            assert_eq!(gpu.calls(c"free"), frees + 1, "{call:?}");
+        }
+        assert_eq!(out.to_vec()?, [2; 3]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_lost_context_fails_every_later_call() {
     on_each_backend(|gpu| {
         let device = gpu.open()?;
