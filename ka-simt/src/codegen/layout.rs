@@ -11,6 +11,12 @@ use ka_ir::{Builtin, Kernel, MAX_RANK, Type};
 /// The most threads in a block whose size the kernel leaves open.
 pub(crate) const MAX_FREE_BLOCK: u32 = 256;
 
+/// Such a block shrinks to no fewer than this, unless the whole range is smaller.
+pub(crate) const MIN_FREE_BLOCK: u32 = 64;
+
+/// With this many blocks for each multiprocessor, none has a quarter more work than the mean.
+const BLOCKS_PER_MULTIPROCESSOR: u64 = 4;
+
 const AXES: [char; 3] = ['x', 'y', 'z'];
 const MAX_BLOCK_SHAPE: [u32; 3] = [1024, 1024, 64];
 const MAX_GRID_SHAPE: [u64; 3] = [(1 << 31) - 1, 65_535, 65_535];
@@ -157,6 +163,13 @@ fn as_block(group: &[u32]) -> Option<[u32; 3]> {
     (fits && extents.all(|extent| extent == 1)).then_some(block)
 }
 
+/// The threads in a free block: `most`, or fewer if that would leave some of the multiprocessors idle.
+pub(crate) fn spread_block_size(shape: &[u64], most: u32, multiprocessors: u32) -> u32 {
+    let blocks = BLOCKS_PER_MULTIPROCESSOR * u64::from(multiprocessors.max(1));
+    let share = shape.iter().product::<u64>() / blocks;
+    1 << share.clamp(MIN_FREE_BLOCK.into(), most.into()).ilog2()
+}
+
 /// A tile of at most `size` threads, a power of two. It is a warp wide, or wider if the range is flat.
 fn free_block(shape: &[u64], size: u32, warp_size: u32) -> [u32; 3] {
     let covering = |axis: usize, most: u32| {
@@ -228,6 +241,13 @@ mod tests {
         let shapes: [&[u64]; 6] = [&[1 << 20], &[5], &[1000, 1000], &[2, 1000], &[1000, 3], &[9, 1000, 1, 1]];
         let blocks = [[256, 1, 1], [8, 1, 1], [32, 8, 1], [128, 2, 1], [4, 64, 1], [1, 1, 64]];
         assert_eq!(shapes.map(|shape| grid(shape, None).block), blocks);
+    }
+
+    #[test]
+    fn a_small_range_takes_small_blocks() {
+        let shapes: [&[u64]; 5] = [&[1], &[16_384], &[300, 300], &[135_168], &[1 << 40]];
+        assert_eq!(shapes.map(|shape| spread_block_size(shape, 256, 132)), [64, 64, 128, 256, 256]);
+        assert_eq!(spread_block_size(&[1 << 40], 128, 132), 128);
     }
 
     #[test]

@@ -5,7 +5,7 @@ mod layout;
 mod signature;
 mod signed;
 
-pub(crate) use layout::{Grid, Layout, MAX_FREE_BLOCK};
+pub(crate) use layout::{Grid, Layout, MAX_FREE_BLOCK, MIN_FREE_BLOCK, spread_block_size};
 pub(crate) use signature::{Argument, MAX_ARGUMENT_BYTES, alignment};
 
 use crate::Source;

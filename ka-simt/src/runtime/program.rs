@@ -5,7 +5,7 @@ use super::memory::Heap;
 use super::stream::Stream;
 use crate::Compiled;
 use crate::api::{FUNCTION_LOCAL_BYTES, Handle};
-use crate::codegen::{Argument, Entry, Generated, Grid, Layout, MAX_FREE_BLOCK};
+use crate::codegen::{Argument, Entry, Generated, Grid, Layout, MAX_FREE_BLOCK, MIN_FREE_BLOCK, spread_block_size};
 use ka_core::Result;
 use ka_core::backend::{Launch, Program, VendorLevel, Warning};
 use ka_ir::passes::{Proof, ProofScratch};
@@ -18,6 +18,7 @@ pub(super) struct Module {
     proved: Option<(Proof, Function)>,
     layout: Layout,
     warp_size: u32,
+    multiprocessors: u32,
     at: Location,
     image: Image,
 }
@@ -25,7 +26,7 @@ pub(super) struct Module {
 pub(super) struct Function {
     pub handle: Handle,
     pub arguments: Vec<Argument>,
-    /// The threads in a block, if the kernel leaves that open.
+    /// The most threads in a block, if the kernel leaves that open.
     free_block: u32,
 }
 
@@ -35,7 +36,8 @@ impl Module {
         let image = Image::load(heap, Compiled::new(kernel, source, device.compiler.clone())?)?;
         let checked = image.function(checked, &layout)?;
         let proved = proved.map(|(proof, entry)| Result::Ok((proof, image.function(entry, &layout)?))).transpose()?;
-        Ok(Self { checked, proved, layout, warp_size: device.warp_size, at: kernel.at, image })
+        let (warp_size, multiprocessors) = (device.warp_size, device.info.compute_units);
+        Ok(Self { checked, proved, layout, warp_size, multiprocessors, at: kernel.at, image })
     }
 
     /// What to run for a launch.
@@ -45,7 +47,8 @@ impl Module {
             Some((proof, function)) if proof.holds(launch.shape, launch.scalars, scratch) => function,
             _ => &self.checked,
         };
-        (function, self.layout.grid(launch.shape, launch.group_hint, function.free_block, self.warp_size))
+        let size = spread_block_size(launch.shape, function.free_block, self.multiprocessors);
+        (function, self.layout.grid(launch.shape, launch.group_hint, size, self.warp_size))
     }
 }
 
@@ -100,7 +103,7 @@ impl Image {
     /// The largest block of those with which a multiprocessor holds the most threads.
     fn fullest_block(&self, function: Handle) -> Result<u32> {
         let mut best = (0, 0);
-        for size in [MAX_FREE_BLOCK, MAX_FREE_BLOCK / 2, MAX_FREE_BLOCK / 4] {
+        for size in [MAX_FREE_BLOCK, MAX_FREE_BLOCK / 2, MIN_FREE_BLOCK] {
             // SAFETY: the function is live, and the call writes one integer.
             let blocks: c_int = self.stream.get("work out a kernel's occupancy", |calls, blocks| unsafe {
                 (calls.resident_blocks)(blocks, function, size as c_int, 0)
