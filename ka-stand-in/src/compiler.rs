@@ -17,6 +17,8 @@ const ARCHITECTURE_OPTIONS: [&str; 6] = [
     "--offload-arch=gfx1100",
 ];
 const STRICT_OPTIONS: [&str; 2] = ["--fmad=false", "-ffp-contract=off"];
+/// What NVIDIA's `--use_fast_math` makes of a power.
+const FAST_POWER: &[u8] = b"#define powf(x, y) exp2f((y) * log2f(x))\n";
 const LOG: &CStr = c"kernel.cu(1): error: the stand-in was told to fail";
 
 struct Program {
@@ -56,6 +58,9 @@ export! {
         program.has_binary = !has_any(&["--gpu-architecture=compute_90", "-fgpu-rdc"]);
         if let Some(folder) = std::env::var_os("KA_STAND_IN_SOURCES") {
             program.keep(folder.as_ref(), has_any(&STRICT_OPTIONS));
+        }
+        if has_any(&["--use_fast_math"]) {
+            program.source.splice(..0, FAST_POWER.iter().copied());
         }
         Ok(())
     }

@@ -55,6 +55,7 @@ pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Ge
         if usage.has_atomics { include_str!("atomics.cu") } else { "" },
         if usage.has_exchanges { include_str!("subgroups.cu") } else { "" },
         if usage.has_pure_natives { include_str!("numerics.cu") } else { "" },
+        if kernel.fast_math { include_str!("fast_math.cu") } else { "" },
         &c::tables(&Cpp, kernel),
     ]
     .concat();

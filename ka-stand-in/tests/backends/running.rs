@@ -114,6 +114,25 @@ fn atomic_adds_keep_subnormals() {
     });
 }
 
+#[kernel(fast_math)]
+fn fast_powers(out: &mut [f32], pairs: &[[f32; 2]]) {
+    let [x, y] = pairs[global_id()];
+    out[global_id()] = x.powf(y);
+}
+
+#[test]
+fn a_fast_power_takes_a_negative_base() {
+    on_each_backend(|gpu| {
+        let device = gpu.open()?;
+        let pairs = device.upload(&[[-2.0, 2.0], [-2.0, 3.0], [-2.0, -1.0], [0.0, 0.0], [4.0, 0.5], [-4.0, 0.5]])?;
+        let mut out = device.zeros(6)?;
+        device.launch(6, fast_powers(&mut out, &pairs))?;
+        let out = out.to_vec()?;
+        assert!(out[..5] == [4.0, -8.0, -0.5, 1.0, 2.0] && out[5].is_nan(), "{out:?}");
+        Ok(())
+    });
+}
+
 #[test]
 fn spills_are_warned_of() {
     on_each_backend(|gpu| {
