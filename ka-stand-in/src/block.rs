@@ -28,6 +28,22 @@ pub struct Stop {
     lane: i32,
 }
 
+/// Who goes first, of the blocks of a grid and the threads of a block. A GPU promises nothing.
+#[derive(Clone, Copy)]
+pub enum Order {
+    Forwards,
+    Backwards,
+}
+
+impl Order {
+    pub fn of<T>(self, mut items: impl DoubleEndedIterator<Item = T>) -> impl Iterator<Item = T> {
+        std::iter::from_fn(move || match self {
+            Self::Forwards => items.next(),
+            Self::Backwards => items.next_back(),
+        })
+    }
+}
+
 /// It is resumed with the answer to its last stop.
 pub type Thread = Coroutine<u64, Stop, ()>;
 
@@ -49,10 +65,10 @@ impl State {
 }
 
 /// Runs the threads to their end. All must reach the same barrier, or all must end.
-pub fn run(threads: &mut [Thread], warp_size: usize) {
+pub fn run(threads: &mut [Thread], warp_size: usize, order: Order) {
     let mut states = vec![State::Ready { answer: 0 }; threads.len()];
     loop {
-        for (thread, state) in threads.iter_mut().zip(&mut states) {
+        for (thread, state) in order.of(threads.iter_mut().zip(&mut states)) {
             let State::Ready { answer } = *state else { continue };
             *state = match thread.resume(answer) {
                 CoroutineResult::Yield(Stop { reason: Reason::Pause, .. }) => State::Ready { answer: 0 },

@@ -1,6 +1,6 @@
 //! Builds a kernel's source for the host, and runs it.
 
-use crate::block::{self, Stop};
+use crate::block::{self, Order, Stop};
 use crate::contexts::{current_device, is_hip, warp_size};
 use crate::{broken, require};
 use corosensei::stack::DefaultStack;
@@ -151,12 +151,13 @@ impl Launch {
     pub unsafe fn run(&self) {
         let (run, arguments) = (self.kernel.run, self.arguments.as_ptr());
         let mut stacks = Vec::new();
-        for block in positions(self.grid) {
+        let order = if is_hip() { Order::Forwards } else { Order::Backwards };
+        for block in order.of(positions(self.grid)) {
             let places = positions(self.block).map(|thread| Place { thread, block, block_shape: self.block, suspend });
             // SAFETY: the caller's promise.
             let run = move |place: Place| unsafe { run(&place, arguments) };
             if !self.kernel.may_suspend {
-                places.for_each(run);
+                order.of(places).for_each(run);
                 continue;
             }
             let threads = places.map(|place| {
@@ -167,12 +168,12 @@ impl Launch {
                 })
             });
             let mut threads = Vec::from_iter(threads);
-            block::run(&mut threads, self.warp_size);
+            block::run(&mut threads, self.warp_size, order);
             stacks.extend(threads.into_iter().map(Coroutine::into_stack));
         }
     }
 }
 
-fn positions([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+fn positions([width, height, depth]: [u32; 3]) -> impl DoubleEndedIterator<Item = [u32; 3]> {
     (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
 }

@@ -7,6 +7,7 @@
 //!   folder, it keeps each source there too, for the real compilers.
 //! - Its streams do their work as late as they may, so a missing wait gives a wrong result. Each thread of a
 //!   block is a coroutine.
+//! - Blocks and threads take their turns in order for HIP, and in reverse for CUDA, so nothing can rely on either.
 //! - The first device can reach the second one's memory, but not the other way round.
 //! - A call that breaks one of the vendors' rules aborts the process, so that no caller can ignore it.
 //! - `stand_in_fail` makes a call fail.
