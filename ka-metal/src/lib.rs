@@ -23,13 +23,19 @@ pub use {
 };
 
 /// Neither Metal nor Vulkan says which items of a workgroup make a subgroup.
-#[cfg_attr(target_vendor = "apple", ka_core::device_override(ka_core::backend::promises_lane_order, backend = "metal"))]
-#[cfg_attr(
-    not(target_vendor = "apple"),
-    ka_core::device_override(ka_core::backend::promises_lane_order, backend = "vulkan")
-)]
-fn promises_lane_order() -> bool {
-    false
+mod lane_order {
+    use ka_core::backend::promises_lane_order;
+    use ka_core::device_override;
+
+    #[device_override(promises_lane_order, backend = "metal")]
+    fn on_metal() -> bool {
+        false
+    }
+
+    #[device_override(promises_lane_order, backend = "vulkan")]
+    fn on_vulkan() -> bool {
+        false
+    }
 }
 
 #[cfg(target_vendor = "apple")]

@@ -25,8 +25,9 @@ fn ln_f32(x: f32) -> f32 {
     return select(log(x), ln_near_1_f32(x - 1.0), abs(x - 1.0) < 0.25);
 }
 
+// Likewise near 0, where a GPU's own may have no right digit.
 fn sin_f32(x: f32) -> f32 {
-    return sin(x);
+    return select(sin(x), x * sin_series_f32(x * x), abs(x) < PI / 4.0);
 }
 
 fn cos_f32(x: f32) -> f32 {
