@@ -98,8 +98,9 @@ pub fn compiler(architecture: &str) -> Result<Arc<dyn Compiler>> {
 
 /// The newest NVRTC whose output a driver of the major version `driver` runs on a device of `capability`.
 pub(crate) fn compiler_for_device(capability: c_int, driver: c_int) -> Result<Arc<dyn Compiler>> {
-    let mut reasons = 
-        vec![format!("the driver is for CUDA {driver}, and NVRTC may be no newer: ask conda for `cuda-version={driver}`")];
+    let mut reasons = vec![format!(
+        "the driver is for CUDA {driver}, and NVRTC may be no newer: ask conda for `cuda-version={driver}`"
+    )];
     for (major, nvrtc) in VERSIONS.iter().filter(|(major, _)| *major <= driver) {
         let nvrtc = match &**nvrtc {
             Ok(nvrtc) => nvrtc,
