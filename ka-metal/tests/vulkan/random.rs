@@ -5,5 +5,5 @@ use ka_fuzz::Options;
 #[test]
 fn random_programs_agree_with_the_interpreter() -> ka::Result<()> {
     let driver = ka_metal::BACKEND.open(0)?;
-    ka_fuzz::seeds(25).try_for_each(|seed| ka_fuzz::compare(&*driver, seed, Options::for_device(driver.info())))
+    ka_fuzz::seeds(40).try_for_each(|seed| ka_fuzz::compare(&*driver, seed, Options::for_device(driver.info())))
 }

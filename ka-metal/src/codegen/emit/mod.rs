@@ -10,6 +10,7 @@ mod subgroup;
 
 use super::Target;
 use super::arguments::Arguments;
+use super::edit::barriers_end;
 use super::memory::Resources;
 use ka_ir::passes::{BALLOT, SHUFFLE_WORD};
 use ka_ir::{Address, AtomicOp, BinaryOp, Kernel, Memory, Op, Param, Type, Value, Var};
@@ -32,6 +33,7 @@ pub fn module(
         kernel,
         resources,
         target,
+        widening_may_abort: target.is_lavapipe && barriers_end(&kernel.body) > 0,
         module: library::module(),
         function: naga::Function::default(),
         block: naga::Block::new(),
@@ -67,6 +69,8 @@ struct Emitter<'a> {
     kernel: &'a Kernel,
     resources: &'a Resources,
     target: &'a Target,
+    /// See [`fit_to_widen`](Self::fit_to_widen).
+    widening_may_abort: bool,
     module: naga::Module,
     function: naga::Function,
     /// The block that is being written.

@@ -2,6 +2,7 @@
 
 use super::declare::scalar;
 use super::{Emitter, Expr, library};
+use crate::codegen::grid::WORKGROUP_ID;
 use ka_ir::{BinaryOp, CompareOp, Constant, Op, Type, UnaryOp, Value};
 use naga::{BinaryOperator as Naga, Expression, Literal, MathFunction, Statement, UnaryOperator};
 
@@ -119,8 +120,22 @@ impl Emitter<'_> {
             return self.cast(extended, wide, to);
         }
         let is_held_alike = scalar(from) == scalar(to);
+        let expr =
+            if from.is_integer() && from.size() < 8 && to.size() == 8 { self.fit_to_widen(expr, from) } else { expr };
         let cast = if is_held_alike { expr } else { self.eval(Expression::As { expr, target: scalar(to) }) };
         if is_held_alike && from.size() <= to.size() { cast } else { self.wrap(cast, to) }
+    }
+
+    /// The same word. LLVM 15 aborts on widening a choice between two vectors that it has loaded, as lavapipe's
+    /// variables are after a barrier. An exclusive or with a 0 that no compiler knows of keeps the two steps apart.
+    fn fit_to_widen(&mut self, word: Expr, ty: Type) -> Expr {
+        if !self.widening_may_abort || matches!(self.function.expressions[word], Expression::Literal(_)) {
+            return word;
+        }
+        let group = self.id(WORKGROUP_ID[0]);
+        let zero = self.with(Naga::ShiftRight, group, Type::U32, 31);
+        let zero = self.cast(zero, Type::U32, ty);
+        self.binary(Naga::ExclusiveOr, word, zero)
     }
 
     /// naga clamps to the integer's range as floats can tell it, which may stop short of the greatest.
@@ -204,7 +219,11 @@ impl Emitter<'_> {
                 let whole = self.binary(Naga::Multiply, quotient, b);
                 self.binary(Naga::Subtract, a, whole)
             }
-            BinaryOp::MulHigh if ty.size() >= 4 => self.call("mul_high", ty, &[a, b]),
+            BinaryOp::MulHigh if ty.size() == 8 => self.call("mul_high", ty, &[a, b]),
+            BinaryOp::MulHigh if ty.size() == 4 => {
+                let factors = [a, b].map(|factor| self.fit_to_widen(factor, ty));
+                self.call("mul_high", ty, &factors)
+            }
             BinaryOp::MulHigh => {
                 let product = self.binary(Naga::Multiply, a, b);
                 self.with(Naga::ShiftRight, product, Type::U32, ty.bits().into())
