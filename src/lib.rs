@@ -142,6 +142,9 @@ mod manual {
     #[cfg(feature = "mpi")]
     #[doc = include_str!("../docs/mpi.md")]
     mod mpi {}
+    #[cfg(all(feature = "vulkan", not(target_vendor = "apple")))]
+    #[doc = include_str!("../docs/metal-and-vulkan.md")]
+    mod metal_and_vulkan {}
     #[doc = include_str!("../docs/reflection.md")]
     mod reflection {}
 }

@@ -118,6 +118,6 @@ pub fn check(device: &wgpu::Device, target: &Target) -> Result<()> {
     } else {
         return Ok(());
     };
-    let way_out = format!("if you make the device yourself, request it with `ka::{NAME}::device_descriptor`");
+    let way_out = format!("if you make the device yourself, request it with `ka::{NAME}::interop::device_descriptor`");
     Err(Error::new(ErrorKind::Unsupported, format!("this device on {} {lack}; {way_out}", adapter.name)))
 }
