@@ -63,3 +63,20 @@ together() {
   rm -r "$folder"
   return $status
 }
+
+# test_program CARGO_ARGUMENT...: builds one test or benchmark, and prints its path.
+test_program() {
+  cargo test --quiet --workspace --no-run --message-format json-render-diagnostics "$@" |
+    sed -n '/"kind":\["\(test\|bench\)"\]/s/.*"executable":"\([^"]*\)".*/\1/p'
+}
+
+# run_tests WANTED UNWANTED [WRAPPER...] PROGRAM: runs, one at a time, the tests whose names match the first regular
+# expression and not the second. There must be one.
+run_tests() {
+  local test count=0 options=(--quiet --test-threads 1 --exact)
+  for test in $("${!#}" --list | sed -n 's/: test$//p'); do
+    if [[ $test =~ $1 && ! $test =~ $2 ]]; then count=$((count + 1)); else options+=(--skip "$test"); fi
+  done
+  ((count)) || { echo "error: no test of ${!#} matches $1" >&2 && return 1; }
+  "${@:3}" "${options[@]}"
+}
