@@ -21,7 +21,7 @@ pub use ka_core::backend::{
 #[macro_export]
 macro_rules! __register_backend {
     ($backend:expr) => {
-        $crate::__private::inventory::submit!($crate::__private::Registration(&$backend));
+        $crate::__private::register!($backend);
     };
 }
 #[doc(inline)]

@@ -12,6 +12,7 @@ mod lang;
 mod lower;
 mod output;
 pub mod reflect;
+mod roster;
 mod stdlib;
 mod twin;
 mod value;
@@ -34,15 +35,16 @@ pub use ndarray;
 /// What the macros' output and our other crates use. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::backend::Registration;
+    pub use crate::__enrol as enrol;
+    pub use crate::backend::register;
     pub use crate::host::{Arguments, Destination, Staging, cpu_threads, open_share};
+    pub use crate::roster::Roster;
     pub use crate::stdlib::{
-        CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, OwnClone, Try, free as std_functions, mirror,
-        std_twins,
+        CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, OWN_CLONES, OwnClone, Try, free as std_functions,
+        mirror, std_twins,
     };
     pub use crate::twin::*;
     pub use crate::value::{Adt, AdtDef, Layout, Printable, PrintableField, Shape, Words, bind_tag};
     pub use crate::{DeviceSlice, Element, Kernel, Value};
-    pub use inventory;
     pub use ka_macros::{device, device_function, device_override, kernel, resume};
 }

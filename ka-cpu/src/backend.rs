@@ -4,12 +4,12 @@ use crate::plan::Plan;
 use crate::split::Split;
 use crate::tiling::{Extra, Tiling};
 use crate::{axis, emit, report, rows, streaming};
-use ka_core::backend::{CompileJob, DeviceInfo, Launch, Listing, Registration};
+use ka_core::backend::{CompileJob, DeviceInfo, Launch, Listing};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_opencl::runtime::{Convention, Facts, Form, Generated, Generator, Needs, Runtime};
 
-inventory::submit!(Registration(&Runtime(&Compiler::NATIVE)));
+ka_core::backend::register!(Runtime(&Compiler::NATIVE));
 
 /// Overrides the lanes of the processor's vectors, so that one machine can test each width.
 const LANES_VARIABLE: &str = "KA_CPU_LANES";

@@ -14,7 +14,6 @@ pub use ka_simt::Compiled;
 #[doc(hidden)]
 pub use nvrtc::compiler;
 
-use ka_core::backend::Registration;
 use ka_core::{Kernel, Result};
 use ka_simt::Runtime;
 
@@ -28,7 +27,7 @@ const WARP_SIZE: u32 = 32;
 #[doc(hidden)]
 pub static BACKEND: Runtime = Runtime(&driver::Cuda);
 
-inventory::submit!(Registration(&BACKEND));
+ka_core::backend::register!(BACKEND);
 ka_core::backend_prelude!("cuda");
 
 /// Compiles a kernel to a cubin for an architecture such as `"sm_90"`. It needs NVRTC, but no GPU.

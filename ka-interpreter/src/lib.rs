@@ -29,7 +29,7 @@ mod subgroup;
 #[doc(hidden)]
 pub use driver::Interpreter;
 
-inventory::submit!(ka_core::backend::Registration(&Interpreter));
+ka_core::backend::register!(Interpreter);
 
 #[ka_core::device_override(ka_core::backend::checks_unsafe_code, backend = "interpreter")]
 fn checks_unsafe_code() -> bool {

@@ -23,7 +23,10 @@ pub fn clone(block: &ItemImpl, private: &Private) -> syn::Result<TokenStream> {
     Ok(quote! {
         #block
         #twins
-        #private::inventory::submit!(#private::OwnClone { module: ::core::module_path!(), name: #name });
+        #private::enrol!(#private::OWN_CLONES, #private::OwnClone = #private::OwnClone {
+            module: ::core::module_path!(),
+            name: #name,
+        });
     })
 }
 

@@ -10,11 +10,11 @@ pub mod runtime;
 #[cfg(feature = "ocl")]
 pub use runtime::interop;
 
-use ka_core::backend::{Backend, Registration};
+use ka_core::backend::Backend;
 
 /// The backend `"opencl"`.
 #[doc(hidden)]
 pub static BACKEND: &dyn Backend = &runtime::Runtime(&codegen::OpenCl);
 
-inventory::submit!(Registration(BACKEND));
+ka_core::backend::register!(*BACKEND);
 ka_core::backend_prelude!("opencl");

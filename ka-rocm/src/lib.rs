@@ -14,7 +14,6 @@ pub mod interop;
 pub use hiprtc::compiler;
 pub use ka_simt::Compiled;
 
-use ka_core::backend::Registration;
 use ka_core::{Kernel, Result};
 use ka_simt::Runtime;
 
@@ -25,7 +24,7 @@ const SHARED_BYTES: usize = 64 << 10;
 #[doc(hidden)]
 pub static BACKEND: Runtime = Runtime(&driver::Rocm);
 
-inventory::submit!(Registration(&BACKEND));
+ka_core::backend::register!(BACKEND);
 ka_core::backend_prelude!("rocm");
 
 /// Compiles a kernel to a code object for an architecture such as `"gfx90a"`. It needs hiprtc, but no GPU.

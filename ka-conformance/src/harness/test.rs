@@ -1,5 +1,6 @@
 //! One test: how it is collected, and how it ends.
 
+use ka_core::__private::Roster;
 use libtest_mimic::{Completion, Failed};
 use std::cell::{Cell, RefCell};
 use std::fmt::Debug;
@@ -11,10 +12,13 @@ macro_rules! register_test {
         $(#[$attribute])*
         fn $name() $($rest)*
 
-        inventory::submit!(crate::harness::test::Test {
-            path: concat!(module_path!(), "::", stringify!($name)),
-            body: || crate::harness::test::Returned::into_result($name()),
-        });
+        const _: () = {
+            use crate::harness::test::{Returned, TESTS, Test};
+            ka_core::__private::enrol!(TESTS, Test = Test {
+                path: concat!(module_path!(), "::", stringify!($name)),
+                body: || Returned::into_result($name()),
+            });
+        };
     };
 }
 
@@ -23,7 +27,8 @@ pub struct Test {
     pub path: &'static str,
     pub body: fn() -> Result<(), Failed>,
 }
-inventory::collect!(Test);
+
+pub static TESTS: Roster<Test> = Roster::empty();
 
 thread_local! {
     /// The message and place of the latest panic. It is `None` on threads that are not a test's own.
@@ -33,7 +38,7 @@ thread_local! {
 
 impl Test {
     pub fn all() -> Vec<&'static Self> {
-        let mut tests = Vec::from_iter(inventory::iter::<Self>);
+        let mut tests = TESTS.all();
         tests.sort_by_key(|test| test.path);
         tests
     }

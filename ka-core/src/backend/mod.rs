@@ -1,4 +1,4 @@
-//! What a backend implements. `ka-core` never names one: each submits a [`Registration`].
+//! What a backend implements. `ka-core` never names one: each registers itself.
 //!
 //! `ka::backend` is the part of this that other crates may rely on, and says what they may assume. The rest,
 //! like the [`ir`], may change in any release.
@@ -21,11 +21,21 @@ pub use overlap::{Event, EventKind, PinnedMemory};
 pub use queue::{Bytes, Cause, Fault, Launch, MAILBOX_SLOTS, Queue};
 
 use crate::Result;
+use crate::roster::Roster;
 use std::any::Any;
 
-/// Makes a backend known, through `inventory::submit!`.
-pub struct Registration(pub &'static dyn Backend);
-inventory::collect!(Registration);
+/// Those that the program has registered.
+pub static BACKENDS: Roster<dyn Backend> = Roster::empty();
+
+/// Makes a backend known to `Device::open`, in each program that links the crate.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register_backend {
+    ($backend:expr) => {
+        $crate::__private::enrol!($crate::backend::BACKENDS, dyn $crate::backend::Backend = $backend);
+    };
+}
+pub use __register_backend as register;
 
 /// A family of devices.
 pub trait Backend: Send + Sync {

@@ -1,7 +1,7 @@
 //! Finds devices among the backends that are linked into the program.
 
 use super::{Device, invalid, notice};
-use crate::backend::{Backend, DeviceInfo, DeviceKind, Registration};
+use crate::backend::{BACKENDS, Backend, DeviceInfo, DeviceKind};
 use crate::{Error, ErrorKind, Result};
 use std::sync::Once;
 
@@ -10,7 +10,7 @@ const KNOWN: [&str; 7] = ["cpu", "cuda", "rocm", "metal", "vulkan", "opencl", "i
 
 /// Whether a backend of this name exists, linked into this program or not.
 pub(crate) fn is_backend_name(name: &str) -> bool {
-    KNOWN.contains(&name) || inventory::iter::<Registration>().any(|registration| registration.0.name() == name)
+    KNOWN.contains(&name) || BACKENDS.all().iter().any(|backend| backend.name() == name)
 }
 
 pub(super) struct Registry {
@@ -22,7 +22,7 @@ pub(super) struct Registry {
 
 impl Registry {
     pub fn linked() -> Self {
-        Self::new(inventory::iter::<Registration>().map(|registration| registration.0).collect())
+        Self::new(BACKENDS.all())
     }
 
     pub fn new(mut backends: Vec<&'static dyn Backend>) -> Self {

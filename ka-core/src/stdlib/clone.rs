@@ -1,6 +1,7 @@
 //! `Clone`. Nothing in a kernel owns anything, so a derived clone is a copy. So is that of a `Copy` type, as std
 //! requires. Any other may be written by hand in an `impl` that no macro saw, and is refused.
 
+use crate::roster::Roster;
 use crate::value::AdtDef;
 use ka_macros::twins;
 
@@ -11,11 +12,13 @@ pub struct OwnClone {
     /// The type's name, with no path.
     pub name: &'static str,
 }
-inventory::collect!(OwnClone);
+
+/// Those of the whole program.
+pub static OWN_CLONES: Roster<OwnClone> = Roster::empty();
 
 /// A generic type has no path that its `impl` could name, so this goes by the crate and the name.
 fn has_own_clone(&AdtDef { path, .. }: &AdtDef) -> bool {
-    inventory::iter::<OwnClone>().any(|own| {
+    OWN_CLONES.all().iter().any(|own| {
         path.rsplit("::").next() == Some(own.name) && path.split("::").next() == own.module.split("::").next()
     })
 }

@@ -27,7 +27,7 @@ mod slice;
 mod slice_parts;
 mod wrappers;
 
-pub use clone::OwnClone;
+pub use clone::{OWN_CLONES, OwnClone};
 pub use float::{FloatTwins, HalfTwins};
 pub use int::IntTwins;
 pub use number::CastTwins;

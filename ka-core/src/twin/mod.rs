@@ -29,7 +29,7 @@ pub use facts::Fact;
 pub(crate) use format::{ELIDED, Formatter};
 pub use format::{InMessage, IsNotPrintable, IsPrintable, formatter};
 pub use lookup::{Fallbacks, Probe, When, dereferenced_by, is_in_scope};
-pub use overrides::{Override, same_signature};
+pub use overrides::{OVERRIDES, Override, same_signature};
 pub use slot::{AnyAmount, Receiver, Slot, slot, slot_of};
 
 /// What the body of a twin calls.

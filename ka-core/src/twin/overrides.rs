@@ -4,6 +4,7 @@ use super::slot::Signature;
 use super::{Call, Callee, Describe};
 use crate::host::is_backend_name;
 use crate::kernel::Target;
+use crate::roster::Roster;
 use crate::{Error, ErrorKind, Result};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
@@ -23,7 +24,9 @@ pub struct Override {
     /// Gives the function that is replaced, and its replacement.
     pub functions: fn() -> (Callee, Callee),
 }
-inventory::collect!(Override);
+
+/// Those of the whole program.
+pub static OVERRIDES: Roster<Override> = Roster::empty();
 
 /// Has rustc check that one function can stand in for the other.
 pub fn same_signature<Args, R, A: Describe, B: Describe>(
@@ -35,7 +38,7 @@ pub fn same_signature<Args, R, A: Describe, B: Describe>(
 
 static TABLE: LazyLock<FxHashMap<TypeId, Vec<&'static Override>>> = LazyLock::new(|| {
     let mut table = FxHashMap::<_, Vec<_>>::default();
-    for entry in inventory::iter::<Override> {
+    for entry in OVERRIDES.all() {
         table.entry((entry.functions)().0.key).or_default().push(entry);
     }
     table.values_mut().for_each(|entries| entries.sort_by_key(|entry| entry.at));

@@ -20,7 +20,7 @@ mod transfer;
 pub use adapters::device_descriptor;
 pub use interop::{as_wgpu_buffer, from_wgpu, from_wgpu_buffer, wgpu_device};
 
-use ka_core::backend::{Backend, Registration};
+use ka_core::backend::Backend;
 
 /// The backend `"metal"` on Apple targets, and `"vulkan"` on others.
 pub static BACKEND: &dyn Backend = &adapters::Adapters;
@@ -29,4 +29,4 @@ const IS_APPLE: bool = cfg!(target_vendor = "apple");
 const NAME: &str = if IS_APPLE { "metal" } else { "vulkan" };
 const API: wgpu::Backend = if IS_APPLE { wgpu::Backend::Metal } else { wgpu::Backend::Vulkan };
 
-inventory::submit!(Registration(BACKEND));
+ka_core::backend::register!(*BACKEND);

@@ -3,7 +3,7 @@
 //! A backend implements [`Generator`], and registers [`Runtime`] of it:
 //!
 //! ```text
-//! inventory::submit!(Registration(&Runtime(&MyGenerator)));
+//! ka_core::backend::register!(Runtime(&MyGenerator));
 //! ```
 
 mod blocks;
