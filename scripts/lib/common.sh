@@ -3,12 +3,19 @@
 # Tools that are installed without the system's package manager go here.
 KA_TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/ka/tools
 
+# Where `cargo build` puts what it makes.
+KA_BUILT=${CARGO_TARGET_DIR:-target}/debug
+[[ $KA_BUILT == /* ]] || KA_BUILT=$PWD/$KA_BUILT
+
+# fail MESSAGE: ends the script.
+fail() {
+  echo "error: $1" >&2
+  exit 1
+}
+
 # skip WHAT WHY: says what is left out. With KA_NO_SKIPS=1 it fails instead.
 skip() {
-  if [[ ${KA_NO_SKIPS:-} == 1 ]]; then
-    echo "error: $1 can't be skipped here ($2)" >&2
-    exit 1
-  fi
+  [[ ${KA_NO_SKIPS:-} != 1 ]] || fail "$1 can't be skipped here ($2)"
   echo "skipped: $1 ($2)"
 }
 
@@ -44,7 +51,7 @@ conda_env() {
 random_programs() {
   # The workspace and an example give the features that the tests were built with, so their build is reused.
   KA_FUZZ_SEEDS=$1 cargo build --quiet --workspace --bin "$2" --example squares
-  KA_FUZZ_SEEDS=$1 "${CARGO_TARGET_DIR:-target}/debug/$2" "${@:3}"
+  KA_FUZZ_SEEDS=$1 "$KA_BUILT/$2" "${@:3}"
 }
 
 # together COMMAND...: runs shell commands at once, and prints each one's output whole. It fails if any does.
@@ -64,9 +71,9 @@ together() {
   return $status
 }
 
-# test_program CARGO_ARGUMENT...: builds one test or benchmark, and prints its path.
+# test_program CARGO_ARGUMENT...: builds, and prints the path of the one test or benchmark among the targets.
 test_program() {
-  cargo test --quiet --workspace --no-run --message-format json-render-diagnostics "$@" |
+  cargo build --quiet --message-format json-render-diagnostics "$@" |
     sed -n '/"kind":\["\(test\|bench\)"\]/s/.*"executable":"\([^"]*\)".*/\1/p'
 }
 
@@ -77,6 +84,6 @@ run_tests() {
   for test in $("${!#}" --list | sed -n 's/: test$//p'); do
     if [[ $test =~ $1 && ! $test =~ $2 ]]; then count=$((count + 1)); else options+=(--skip "$test"); fi
   done
-  ((count)) || { echo "error: no test of ${!#} matches $1" >&2 && return 1; }
+  ((count)) || fail "no test of ${!#} matches $1"
   "${@:3}" "${options[@]}"
 }

@@ -1,7 +1,5 @@
 # Sets up the vendors' tools, and runs tests on the stand-in GPU. Source it after common.sh.
 
-KA_BUILT=${CARGO_TARGET_DIR:-target}/debug
-
 ensure_cxx() {
   [[ $(uname -s) == Linux ]] && { command -v g++ >/dev/null || apt_install g++; }
 }
@@ -41,7 +39,7 @@ on_stand_in() {
   mkdir -p "$folder"
   cargo build -q --workspace --lib --example recompile
   for name in "${names[@]}"; do
-    ln -sf "$(realpath "$KA_BUILT/libka_stand_in.so")" "$folder/$name"
+    ln -sf "$KA_BUILT/libka_stand_in.so" "$folder/$name"
   done
   KA_CACHE=off KA_DEVICE=$2 LD_LIBRARY_PATH=$folder "${@:3}"
 }

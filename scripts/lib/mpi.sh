@@ -14,8 +14,3 @@ on_ranks() {
   timeout --kill-after=10 300 mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader \
     --mca oob_tcp_if_include $loopback --mca btl_vader_single_copy_mechanism none -n "$@" </dev/null
 }
-
-# executable CARGO_ARGUMENT...: builds one test or benchmark named mpi, and prints its path.
-executable() {
-  cargo "$@" --message-format json-render-diagnostics | sed -n 's|.*"executable":"\([^"]*/mpi-[^"/]*\)".*|\1|p'
-}
