@@ -60,7 +60,7 @@ fn advance(next: &mut [u32], state: &[u32], salts: &[u32], step: u32) {
 /// that come and go. It gives the number of faults.
 fn churn(device: &Device, salts: &DeviceSlice<u32>, launches: usize, phase: usize, id: usize) -> ka::Result<usize> {
     let mut random = fastrand::Rng::with_seed((phase * THREADS + id) as u64);
-    let (has_streams, mut faults) = (phase % 3 != 1 && id % 2 == 0, 0);
+    let (has_streams, mut faults) = (phase % 3 != 1 && id.is_multiple_of(2), 0);
     let mut streams = [device.clone(), device.clone(), device.clone()];
     let (mut state, mut host, mut expected) = (device.zeros(LEN)?, device.pinned(LEN)?, [0u32; LEN]);
     for step in 0..launches as u32 {

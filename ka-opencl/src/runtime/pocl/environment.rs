@@ -1,9 +1,13 @@
 //! Shows PoCL an environment variable, which is its only way to take a setting.
 
+use parking_lot::Mutex;
 use std::ffi::{OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
+
+/// Another thread may still be reading a list of ours, so none is freed. Held here, they are no leak to valgrind.
+static LISTS: Mutex<Vec<AtomicPtr<*mut c_char>>> = Mutex::new(Vec::new());
 
 /// Runs `work` with a variable set.
 ///
@@ -15,6 +19,7 @@ pub(super) fn with_variable<T>(name: &str, value: &OsStr, work: impl FnOnce() ->
         [name.as_bytes(), b"=", value.as_bytes(), b"\0"].concat().leak().as_mut_ptr().cast::<c_char>()
     });
     let ours = Vec::from_iter(lines.chain([null_mut()])).leak().as_mut_ptr();
+    LISTS.lock().push(ours.into());
     let before = environ().swap(ours, SeqCst);
     let outcome = work();
     // If a driver has added a variable meanwhile, the list that it made stays.
