@@ -145,6 +145,10 @@ impl Job {
         Ok(true)
     }
 
+    pub fn is_downloading(&self) -> bool {
+        matches!(self.stage, Stage::Downloading)
+    }
+
     /// Whether MPI is in the middle of a long message.
     pub fn is_streaming(&self) -> bool {
         matches!(self.stage, Stage::Moving(_)) && self.length.count * self.length.element_bytes >= LONG_MESSAGE

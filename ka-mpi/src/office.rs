@@ -68,6 +68,11 @@ impl Office {
         }
     }
 
+    /// Whether a job is waiting for its elements to come from a device.
+    pub fn awaits_device(&self) -> bool {
+        self.queues.values().filter_map(VecDeque::front).any(|(job, _)| job.is_downloading())
+    }
+
     /// Does all that can be done now, and tells whether it is worth calling again soon. `awaited` is the queue of an
     /// unfinished job that the caller is waiting for.
     pub fn advance(&mut self, awaited: Option<QueueKey>) -> bool {

@@ -18,8 +18,12 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// A thread that waits asks again at once for this long. Then it sleeps, since kernels may need its core.
-const SPIN: Duration = Duration::from_micros(20);
+/// A thread that waits only yields between its tries for this long, and then sleeps. A peer answers in less time than
+/// the shortest sleep takes, unless it is busy.
+const SPIN_FOR_PEER: Duration = Duration::from_micros(250);
+
+/// The same while a device has yet to make a copy. If that takes longer it is behind kernels, which may need this core.
+const SPIN_FOR_DEVICE: Duration = Duration::from_micros(40);
 
 /// How often our own thread looks at the jobs, and the longest that a waiting thread sleeps.
 const TICK: Duration = Duration::from_micros(500);
@@ -244,9 +248,10 @@ impl Pace {
         if is_busy {
             self.last_busy = Instant::now();
         }
+        let spin = if state.offices.values().any(Office::awaits_device) { SPIN_FOR_DEVICE } else { SPIN_FOR_PEER };
         match self.last_busy.elapsed() {
-            idle if idle < SPIN => MutexGuard::bump(state),
-            idle => MutexGuard::unlocked(state, || thread::sleep(TICK.min(idle / 8))),
+            idle if idle < spin => MutexGuard::unlocked(state, thread::yield_now),
+            idle => MutexGuard::unlocked(state, || thread::sleep(TICK.min(idle / 4))),
         }
     }
 }
