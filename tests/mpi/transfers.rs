@@ -18,7 +18,7 @@ pub const TESTS: &[Test] = tests![
     threads_use_a_comm_each,
 ];
 
-/// They take 9 GB on two ranks.
+/// They take over 8 GiB on two ranks.
 pub const HUGE_TESTS: &[Test] = tests![a_message_may_pass_two_gibibytes];
 
 fn ranks_share_the_machine(Rank { comm, device, me, size, .. }: Rank) -> Result<()> {
