@@ -10,13 +10,15 @@ mod measure;
 mod more_kernels;
 mod opencl;
 mod peers;
+#[path = "../common/pocl.rs"]
+mod pocl;
 mod workloads;
 
 use measure::{Bench, Result, Times};
 
 fn main() -> Result<()> {
     let filters = Vec::from_iter(std::env::args().skip(1).filter(|argument| !argument.starts_with('-')));
-    let bench = Bench { device: ka::Device::open("cpu")?, pocl: opencl::Pocl::open()? };
+    let bench = Bench { device: ka::Device::open("cpu")?, programs: opencl::Programs::build(pocl::Pocl::open()?)? };
     println!("{}, {} threads\n", bench.device.name(), bench.device.info().compute_units);
     println!("| Kernel         |  ka ms | plain ms | tuned ms | rayon ms | × plain | × tuned | × rayon |");
     println!("|----------------|-------:|---------:|---------:|---------:|--------:|--------:|--------:|");

@@ -1,6 +1,6 @@
 //! The method: compare each form's results, then time the forms in turn and keep the best of each.
 
-use crate::opencl::{Arguments, Pocl};
+use crate::opencl::{Arguments, Programs};
 use bytemuck::Pod;
 use ka::{Buffer, Device};
 use std::time::Instant;
@@ -26,7 +26,7 @@ pub struct Times {
 
 pub struct Bench {
     pub device: Device,
-    pub pocl: Pocl,
+    pub programs: Programs,
 }
 
 /// How close a form's output must be to that of the plain kernel with nothing fused.
@@ -56,13 +56,13 @@ pub struct Workload<'a, T> {
 impl<T: Pod> Workload<'_, T> {
     pub fn measure(
         self,
-        Bench { device, pocl }: &Bench,
+        Bench { device, programs }: &Bench,
         launch: impl FnMut(&mut Buffer<T>) -> ka::Result<()>,
         rayon: impl FnMut(&mut [T]),
     ) -> Result<Times> {
         let arguments =
             Arguments { output: bytemuck::cast_slice(&self.output), inputs: self.inputs, scalars: self.scalars };
-        let bind = |program, range: &[usize], group| pocl.bind((program, self.name), &arguments, range, group);
+        let bind = |program, range: &[usize], group| programs.bind((program, self.name), &arguments, range, group);
         let row = |len| Some(Vec::from_iter((0..self.range.len()).map(|d| if d == 0 { len } else { 1 })));
         let groups = if self.group.is_some() { vec![self.group.clone()] } else { vec![None, row(64), row(256)] };
 
@@ -71,9 +71,9 @@ impl<T: Pod> Workload<'_, T> {
             ("rayon", Box::new(OnHost { output: self.output.clone(), run: rayon })),
         ];
         if let Some(range) = &self.tuned {
-            forms.push(("tuned", Box::new(bind(pocl.tuned, range, row(1))?)));
+            forms.push(("tuned", Box::new(bind(programs.tuned, range, row(1))?)));
         }
-        let mut reference = bind(pocl.strict, &self.range, self.group.clone())?;
+        let mut reference = bind(programs.strict, &self.range, self.group.clone())?;
         reference.run()?;
         let expected = reference.output()?;
         for (name, form) in &mut forms {
@@ -83,7 +83,7 @@ impl<T: Pod> Workload<'_, T> {
             }
         }
         for group in groups {
-            forms.push(("plain", Box::new(bind(pocl.plain, &self.range, group)?)));
+            forms.push(("plain", Box::new(bind(programs.plain, &self.range, group)?)));
         }
 
         let mut samples = Vec::new();

@@ -2,6 +2,8 @@
 //!
 //! `docs/performance.md` has the method and the results.
 
+#[path = "../common/pocl.rs"]
+mod pocl;
 mod raw;
 
 use ka::prelude::*;
