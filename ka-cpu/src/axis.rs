@@ -4,7 +4,7 @@ use crate::ir;
 use ka_ir::{BinaryOp, Builtin, Kernel, Op, Space, StmtKind, Value, walk};
 use rustc_hash::FxHashMap;
 
-/// It is the last, unless groups are too thin there, or every access runs along memory in some other.
+/// It is the last, unless groups are too thin there, or some other runs along memory in its place.
 pub fn of(kernel: &Kernel) -> u8 {
     let (dimensions, last) = (0..kernel.rank, kernel.rank - 1);
     match &kernel.group {
@@ -20,9 +20,11 @@ struct Terms {
     scaled: u8,
 }
 
-/// The one dimension that is a plain term in indices of buffers, if the last is only ever a scaled one.
+/// The one dimension that is a plain term in indices of buffers, if some index has it beside a scaled last one.
+/// An index with only one of them, as of a bias for each row, says nothing of how the rows lie.
 fn dimension_along_memory(kernel: &Kernel) -> Option<u8> {
-    let (mut known, mut used) = (FxHashMap::<Value, Terms>::default(), Terms::default());
+    let (last, mut known) = (1 << (kernel.rank - 1), FxHashMap::<Value, Terms>::default());
+    let (mut plain, mut is_across_rows) = (0, false);
     walk(&kernel.body, &mut |stmt| {
         let terms = |value| match *kernel.op(value) {
             Op::Builtin(Builtin::GlobalIndex(d)) => Terms { plain: 1 << d, scaled: 0 },
@@ -31,7 +33,9 @@ fn dimension_along_memory(kernel: &Kernel) -> Option<u8> {
         if let Some(at) = ir::address_of(kernel, stmt)
             && matches!(kernel.memories[at.memory].space, Space::Buffer { .. })
         {
-            used.add(terms(at.index));
+            let index = terms(at.index);
+            plain |= index.plain;
+            is_across_rows |= index.plain != 0 && index.scaled & last != 0;
         } else if let StmtKind::Let(value) = stmt.kind {
             let mut sum = Terms::default();
             kernel.op(value).for_each_operand(|operand| sum.add(terms(operand)));
@@ -44,8 +48,7 @@ fn dimension_along_memory(kernel: &Kernel) -> Option<u8> {
             known.insert(value, sum);
         }
     });
-    let last = 1 << (kernel.rank - 1);
-    (used.plain.is_power_of_two() && used.scaled & last != 0).then_some(used.plain.trailing_zeros() as u8)
+    (is_across_rows && plain.is_power_of_two()).then_some(plain.trailing_zeros() as u8)
 }
 
 impl Terms {

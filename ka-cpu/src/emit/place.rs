@@ -207,18 +207,24 @@ impl Writer<'_> {
     }
 
     fn scattered(&mut self, ty: Type, offsets: &str, from_data: bool) -> Pattern {
-        Pattern::Scattered(self.array_of_offsets(ty, offsets, from_data))
+        let offsets = self.offsets_inside(ty, offsets);
+        Pattern::Scattered(self.array_of_offsets(ty, &offsets, from_data))
+    }
+
+    /// Some lane is on, so there is a first element. Those that are off load it, which needs no branch.
+    pub fn offsets_inside(&mut self, ty: Type, offsets: &str) -> String {
+        let offsets = self.name(ty, offsets);
+        if self.all_on {
+            return offsets;
+        }
+        let first = self.splat(ty, 0);
+        self.select(ty, "on", &offsets, &first)
     }
 
     /// Declares an array of a vector's lanes. The C compiler can work out offsets that are not `from_data` as
     /// scalars, if it may see them.
     pub fn array_of_offsets(&mut self, ty: Type, offsets: &str, from_data: bool) -> String {
-        let (name, mut offsets) = (format!("offsets{}", self.fresh()), self.name(ty, offsets));
-        if !self.all_on {
-            // Some lane is on, so there is a first element. Those that are off load it, which needs no branch.
-            let first = self.splat(ty, 0);
-            offsets = self.select(ty, "on", &offsets, &first);
-        }
+        let name = format!("offsets{}", self.fresh());
         put!(self, "{} {name}[{}];", scalar_type(ty), self.lanes);
         put!(self, "*({} *){name} = {offsets};", self.vector_type(ty));
         if from_data {

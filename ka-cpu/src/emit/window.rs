@@ -88,7 +88,6 @@ impl Writer<'_> {
         put!(self, "const {} {} = {lanes};", self.vector_type(ty), self.scalar(value));
     }
 
-    /// The elements after this trip's are not checked yet, so a row may end, with its memory, inside the window.
     fn fill(&mut self, window: Window, from: Address) {
         let (Window { number, ty, blocks, .. }, word) = (window, window.word());
         let (per_block, width) = (block_lanes(ty), block_lanes(word));
@@ -96,24 +95,39 @@ impl Writer<'_> {
             Some(counter) => format!("min(({} - 1) / {per_block} + 1, {blocks}UL)", self.trips_left(counter)),
             None => blocks.to_string(),
         };
-        let len = format!("{} / {}", self.memory_size(from.memory, ty), ty.size());
-        put!(self, "const uint blocks = {blocks}, span = blocks * {per_block}, len = {len};");
-        let (start, offsets) = self.rows(from, ty, "0");
-        let fits = format!("*({} *){offsets} <= len - span", self.vector_type(Type::U32));
-        put!(self, "if (UNLIKELY(span > len || !{})) {{", self.all(&fits));
-        let (scalar, packed) = (scalar_type(ty), word.size() / ty.size());
-        let to = format!("(({scalar} *)&window{number}[j / {packed}])[k * {packed} + j % {packed}]");
-        put!(self, "SCALAR_LOOP for (uint j = 0; j < span; j++) SCALAR_LOOP for (int k = 0; k < {}; k++)", self.lanes);
-        put!(self, "    {to} = ({start})[min({offsets}[k] + j, len - 1)];");
-        put!(self, "}} else SCALAR_LOOP for (ulong j = 0; j < blocks; j++) {{");
-        let block = format!("{}{}", self.qualifier(from.memory), self.library.unaligned_vector_type(word, width));
-        let parts =
-            self.parts_of_blocks(word, width, |k| format!("*({block} *)({start} + j * {per_block} + {offsets}[{k}])"));
+        put!(self, "const uint blocks = {blocks};");
+        let rows = self.addresses_ahead(window, from, &format!("blocks * {per_block}"));
+        put!(self, "SCALAR_LOOP for (ulong j = 0; j < blocks; j++) {{");
+        let block = self.library.unaligned_vector_type(word, width);
+        let parts = self.parts_of_blocks(word, width, |k| format!("(({block} *){rows}[{k}])[j]"));
         for trip in 0..width {
             let vector = self.pick_in_blocks(word, |k| (&parts[k as usize], trip));
             put!(self, "window{number}[j * {width} + {trip}] = {vector};");
         }
         put!(self, "}}");
+    }
+
+    /// Declares an array of the addresses from which the lanes can load the next `span` scalars of their rows.
+    ///
+    /// Those after this trip's are not checked yet, so the memory may end among them, as a small table always does.
+    /// Such a lane loads from a copy of the memory's tail, which has room after it.
+    fn addresses_ahead(&mut self, window: Window, from: Address, span: &str) -> String {
+        let (ty, size) = (window.ty, window.ty.size());
+        let (start, bytes) = (self.start(from.memory, ty), self.memory_size(from.memory, ty));
+        let offsets = self.truncated_vector(from.index, Type::U32);
+        let offsets = self.offsets_inside(Type::U32, &offsets);
+        let (longs, wide) = (self.vector_type(Type::U64), self.convert(Type::U32, Type::U64, &offsets));
+        put!(self, "const uint span = {span}, len = {bytes} / {size};");
+        put!(self, "const {} is_cut_short = len - {offsets} < span;", self.mask_type());
+        put!(self, "{longs} addresses = (ulong){start} + {wide} * {size};");
+        put!(self, "{} tail[{}];", scalar_type(ty), 2 * window.trips());
+        put!(self, "if (UNLIKELY({})) {{", self.any("is_cut_short"));
+        put!(self, "const uint first = sub_sat(len, span);");
+        put!(self, "SCALAR_LOOP for (uint j = first; j < len; j++) tail[j - first] = ({start})[j];");
+        let mask = self.convert(Type::I32, Type::U64, "is_cut_short");
+        put!(self, "addresses += {mask} & ((ulong)tail - (ulong)({start} + first));");
+        put!(self, "}}");
+        self.array_of_offsets(Type::U64, "addresses", true)
     }
 
     /// Every lane must be on.
@@ -122,7 +136,8 @@ impl Writer<'_> {
         let (left, width) = (self.trips_left(window.counter.expect("its lanes end together")), block_lanes(ty));
         put!(self, "window{number}[{position}] = {};", self.vector(value));
         put!(self, "if ({position} == {} || {left} == 1) {{", window.trips() - 1);
-        let (start, offsets) = self.rows(to, ty, &position);
+        let offsets = format!("{} - {position}", self.truncated_vector(to.index, Type::U32));
+        let (start, offsets) = (self.start(to.memory, ty), self.array_of_offsets(Type::U32, &offsets, true));
         put!(self, "ulong j = 0;");
         put!(self, "SCALAR_LOOP for (; j + {width} <= {position} + 1; j += {width}) {{");
         let block = format!("{}{}", self.qualifier(to.memory), self.library.vector_type(ty, width));
@@ -132,11 +147,5 @@ impl Writer<'_> {
         put!(self, "SCALAR_LOOP for (; j <= {position}; j++) EACH_IN_LOOP(k, {})", self.lanes);
         put!(self, "    ({start})[{offsets}[k] + j] = (({} *)&window{number}[j])[k];", scalar_type(ty));
         put!(self, "}}");
-    }
-
-    /// The pointer to a memory, and an array that says where in it each lane was so many trips ago.
-    fn rows(&mut self, at: Address, ty: Type, trips_ago: &str) -> (String, String) {
-        let offsets = format!("{} - {trips_ago}", self.truncated_vector(at.index, Type::U32));
-        (self.start(at.memory, ty), self.array_of_offsets(Type::U32, &offsets, true))
     }
 }

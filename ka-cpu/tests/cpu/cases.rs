@@ -1,25 +1,11 @@
 //! Cases that random programs seldom reach: huge arrays, waiting loops, native calls, fields and rows at once.
 
+use crate::support::{case, check, memory, source, words};
 use crate::{DRIVERS, assert_same};
 use ka_core::ErrorKind;
-use ka_core::backend::{Cause, CompileJob, Listing};
+use ka_core::backend::Cause;
 use ka_fuzz::Case;
 use ka_ir::*;
-
-/// A launch of `items` items, with one buffer that has a `u32` for each.
-pub fn case(items: u64, group: Option<u32>, body: impl FnOnce(&mut Builder<'_>, Memory, Value)) -> Case {
-    let mut kernel = Kernel { name: "limit".into(), rank: 1, group: group.map(|it| vec![it]), ..Kernel::default() };
-    let mut b = Builder::new(&mut kernel);
-    let out = memory(&mut b, Space::Buffer { slot: 0, access: Access::Write, element_size: 4 });
-    let id = b.builtin(Builtin::GlobalIndex(0));
-    body(&mut b, out, id);
-    kernel.body = b.finish();
-    Case { kernel, shape: vec![items], scalars: Vec::new(), buffers: vec![vec![0; 4 * items as usize]] }
-}
-
-pub fn memory(b: &mut Builder<'_>, space: Space) -> Memory {
-    b.kernel.memories.push(MemoryDef { space, name: "".into() })
-}
 
 fn atomic(b: &mut Builder<'_>, op: AtomicOp, memory: Memory, index: u64, operands: &[u32]) -> Value {
     let (index, operands) = (b.constant(index), operands.iter().map(|&it| b.constant(it)).collect());
@@ -33,10 +19,6 @@ fn spin(b: &mut Builder<'_>, op: AtomicOp, memory: Memory, operands: &[u32], wan
         let is_done = b.compare(CompareOp::Eq, found, wanted);
         b.when(is_done, |b| b.push(StmtKind::Break(label)));
     });
-}
-
-pub fn words(bytes: &[u8]) -> Vec<u32> {
-    bytes.chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect()
 }
 
 /// Each item of two groups of 1,024 keeps an array of `len` words across a barrier.
@@ -64,9 +46,9 @@ fn big_arrays_in_a_big_group_work_or_are_refused() {
 #[test]
 fn a_fault_ends_the_loops_that_wait_for_its_item() {
     let waiting = case(4096, None, |b, out, id| {
-        let (setter, site) = (b.constant(3u64), b.kernel.sites.push(FaultSite { message: Vec::new(), at: b.at }));
+        let setter = b.constant(3u64);
         let holds = b.compare(CompareOp::Ne, id, setter);
-        b.push(StmtKind::Check { holds, site, values: Vec::new() });
+        check(b, holds);
         spin(b, AtomicOp::Load, out, &[], 1);
     });
     // SAFETY: the buffer has a first word.
@@ -164,9 +146,7 @@ fn products(len: u64) -> Case {
 #[test]
 fn rows_that_run_at_once_keep_their_own_branches_and_faults() {
     let (sound, faulty) = (products(77), products(76));
-    let mut listing = Listing::default();
-    DRIVERS[1].compile(&CompileJob::new(&sound.kernel, &sound.kernel), &mut listing).unwrap();
-    assert!(listing.source.unwrap().contains("by_row"), "the case no longer runs rows at once");
+    assert!(source(&sound).contains("by_row"), "the case no longer runs rows at once");
     assert_same(&sound, &*DRIVERS[1], "products");
 
     // SAFETY: the check keeps one index inside the buffer, and the other never leaves it.

@@ -4,6 +4,7 @@ mod cases;
 mod index_programs;
 mod math;
 mod shortcuts;
+mod support;
 
 use ka_core::backend::{Backend, Driver};
 use ka_cpu::Compiler;

@@ -1,5 +1,6 @@
 //! Our own functions on floats, against the host's.
 
+use crate::support::memory;
 use crate::{COMPILERS, DRIVERS};
 use ka_core::backend::{Backend, CompileJob, DeviceInfo, Driver, Listing};
 use ka_fuzz::Case;
@@ -139,10 +140,7 @@ fn case(functions: &[Subject], ty: Type, inputs: &[[Constant; 2]], skipped: Opti
     let mut kernel = Kernel { name: "math".into(), rank: 1, ..Kernel::default() };
     let mut b = Builder::new(&mut kernel);
     let i = b.builtin(Builtin::GlobalIndex(0));
-    let buffer = |b: &mut Builder<'_>, slot, access| {
-        let space = Space::Buffer { slot, access, element_size: ty.size() };
-        b.kernel.memories.push(MemoryDef { space, name: "".into() })
-    };
+    let buffer = |b: &mut Builder<'_>, slot, access| memory(b, Space::Buffer { slot, access, element_size: ty.size() });
     let operands @ [x, y] = [0, 1].map(|slot| {
         let memory = buffer(&mut b, slot, Access::Read);
         b.load(ty, memory, i)

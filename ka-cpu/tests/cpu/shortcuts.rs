@@ -1,35 +1,16 @@
 //! Each shortcut of the compiler, on both sides of the test that decides whether it is taken.
 
-use crate::cases::{case, memory, words};
+use crate::support::{case, check, memory, param, source, with, words};
 use crate::{DRIVERS, assert_same};
 use BinaryOp::*;
 use fastrand::Rng;
-use ka_core::backend::{CompileJob, Listing};
 use ka_fuzz::Case;
 use ka_ir::*;
-
-fn param(b: &mut Builder<'_>, ty: Type) -> Value {
-    let param = b.kernel.params.push(ParamDef { ty, role: ParamRole::Plain, name: "".into() });
-    b.value(ty, Op::Param(param))
-}
-
-fn with(b: &mut Builder<'_>, op: BinaryOp, a: Value, constant: u64) -> Value {
-    let constant = b.constant(Constant::from_bits(b.kernel.ty(a), constant));
-    b.binary(op, a, constant)
-}
-
-fn source(case: &Case) -> String {
-    let (mut listing, mut optimised) = (Listing::default(), case.kernel.clone());
-    passes::optimise(&mut optimised);
-    DRIVERS[1].compile(&CompileJob::new(&case.kernel, &optimised), &mut listing).unwrap();
-    listing.source.unwrap()
-}
 
 /// Each of 70 items adds up `x[i + scale * k - shift]` for `k` in `start..end`, with that index made in the type `ty`.
 fn sums_in_a_loop(ty: Type, is_in_place: bool) -> Case {
     let mut sums = case(70, None, |b, out, id| {
         let x = memory(b, Space::Buffer { slot: 1, access: Access::Read, element_size: 4 });
-        let site = b.kernel.sites.push(FaultSite { message: Vec::new(), at: b.at });
         let ([start, end, scale, shift], len, zero) =
             ([ty; 4].map(|ty| param(b, ty)), b.constant(200u64), b.constant(0u32));
         let (i, sum) = (if ty == Type::U64 { id } else { b.cast(id, ty) }, b.var("", zero));
@@ -44,7 +25,7 @@ fn sums_in_a_loop(ty: Type, is_in_place: bool) -> Case {
             let index = b.binary(Add, i, shifted);
             let index = if ty == Type::U64 { index } else { b.cast(index, Type::U64) };
             let holds = b.compare(CompareOp::Lt, index, len);
-            b.push(StmtKind::Check { holds, site, values: Vec::new() });
+            check(b, holds);
             let (element, before) = (b.load(Type::U32, x, index), b.get(sum));
             let after = b.binary(Add, before, element);
             b.set(sum, after);
@@ -88,26 +69,29 @@ fn a_loop_without_its_checks_faults_exactly_when_it_would_have() {
 
 #[test]
 fn rows_go_through_windows_and_fault_exactly_when_they_would_have() {
-    let mut copying = case(70, None, |b, _, id| {
+    let mut scanning = case(70, None, |b, _, id| {
         let [from, to] = [(1, Access::Read), (2, Access::Write)]
             .map(|(slot, access)| memory(b, Space::Buffer { slot, access, element_size: 4 }));
-        let site = b.kernel.sites.push(FaultSite { message: Vec::new(), at: b.at });
         let ([first, pitch, trips], [zero, len]) =
             ([(); 3].map(|()| param(b, Type::U64)), [0u64, 1400].map(|it| b.constant(it)));
         let scaled = b.binary(Mul, id, pitch);
-        let row = b.binary(Add, first, scaled);
+        let (row, word) = (b.binary(Add, first, scaled), b.cast(id, Type::U32));
+        // A loop that only mapped its row would be left to the C compiler.
+        let state = b.var("", word);
         b.count(zero, trips, |b, _, k| {
             let index = b.binary(Add, row, k);
             let holds = b.compare(CompareOp::Lt, index, len);
-            b.push(StmtKind::Check { holds, site, values: Vec::new() });
-            let element = b.load(Type::U32, from, index);
-            let tripled = with(b, Mul, element, 3);
-            b.store(to, index, tripled);
+            check(b, holds);
+            let (element, before) = (b.load(Type::U32, from, index), b.get(state));
+            let tripled = with(b, Mul, before, 3);
+            let after = b.binary(Add, tripled, element);
+            b.set(state, after);
+            b.store(to, index, after);
         });
     });
-    copying.kernel.narrow = true;
-    copying.buffers.extend([(1..=1400u32).flat_map(u32::to_le_bytes).collect(), vec![0; 5600]]);
-    assert!(source(&copying).matches(" window").count() > 2, "the case no longer has windows");
+    scanning.kernel.narrow = true;
+    scanning.buffers.extend([(1..=1400u32).flat_map(u32::to_le_bytes).collect(), vec![0; 5600]]);
+    assert!(source(&scanning).matches(" window").count() > 2, "the case no longer has windows");
     // Each first of a pair just fits, and the second just doesn't. The last wrap round to rows that fit.
     let launches: [[i64; 3]; 7] = [
         [0, 20, 20],
@@ -119,12 +103,67 @@ fn rows_go_through_windows_and_fault_exactly_when_they_would_have() {
         [9, 1 << 61, 5],
     ];
     for (driver, launch) in DRIVERS.iter().flat_map(|driver| launches.map(|launch| (driver, launch))) {
-        copying.scalars = launch.map(|it| it as u64).into();
+        scanning.scalars = launch.map(|it| it as u64).into();
         // SAFETY: each access follows its check.
-        let (found, expected) = (unsafe { copying.run(&**driver) }.unwrap(), copying.interpret().unwrap());
+        let (found, expected) = (unsafe { scanning.run(&**driver) }.unwrap(), scanning.interpret().unwrap());
         assert_eq!(found.fault.is_some(), expected.fault.is_some(), "{launch:?}");
         assert!(found.fault.is_some() || found.buffers == expected.buffers, "{launch:?}");
     }
+}
+
+#[test]
+fn a_window_may_be_longer_than_its_table() {
+    for (driver, ty) in DRIVERS.iter().zip([Type::U64, Type::U8, Type::I16]) {
+        // Each item hashes a table from some place up to its first odd element, or its end.
+        let mut hashing = case(75, None, |b, out, id| {
+            let table = memory(b, Space::Buffer { slot: 1, access: Access::Read, element_size: ty.size() });
+            let (len, square, word) = (param(b, Type::U64), b.binary(Mul, id, id), b.cast(id, Type::U32));
+            let (start, hash, zero) = (b.binary(Rem, square, len), b.var("", word), b.constant(0u32));
+            b.count(start, len, |b, label, index| {
+                let (element, mut mixed) = (b.load(ty, table, index), b.get(hash));
+                let element = b.cast(element, Type::U32);
+                // Enough arithmetic for vectors to be worth their while.
+                for _ in 0..10 {
+                    let scaled = with(b, Mul, mixed, 33);
+                    mixed = b.binary(Xor, scaled, element);
+                }
+                b.set(hash, mixed);
+                let low = with(b, And, element, 1);
+                let is_odd = b.compare(CompareOp::Ne, low, zero);
+                b.when(is_odd, |b| b.push(StmtKind::Break(label)));
+            });
+            let hash = b.get(hash);
+            b.store(out, id, hash);
+        });
+        hashing.kernel.narrow = true;
+        assert!(source(&hashing).contains(" window"), "the case no longer has a window");
+        let mut rng = Rng::with_seed(0);
+        for len in [1, 3, 4, 5, 15, 16, 17, 31, 32, 33, 100] {
+            let table = (0..len * u64::from(ty.size())).map(|_| rng.u8(..) & !u8::from(rng.u8(..8) > 0));
+            hashing.scalars = vec![len];
+            hashing.buffers.splice(1.., [table.collect()]);
+            assert_same(&hashing, &**driver, &format!("{len} of {ty}"));
+        }
+    }
+}
+
+#[test]
+fn vectors_leave_the_last_dimension_only_for_one_that_runs_along_memory() {
+    // Item `[r, c]` reads `bias[r]`, and writes `out[r * pitch + c * step]` or `out[r + c * step]`.
+    let has_vectors_along_first = |has_pitch| {
+        let mut biasing = case(64, None, |b, out, row| {
+            let bias = memory(b, Space::Buffer { slot: 1, access: Access::Read, element_size: 4 });
+            let (column, [pitch, step]) = (b.builtin(Builtin::GlobalIndex(1)), [(); 2].map(|()| param(b, Type::U64)));
+            let (start, along) = (if has_pitch { b.binary(Mul, row, pitch) } else { row }, b.binary(Mul, column, step));
+            let (index, value) = (b.binary(Add, start, along), b.load(Type::U32, bias, row));
+            let word = b.cast(index, Type::U32);
+            let mixed = (0..10).fold(value, |mixed, _| b.binary(Mul, mixed, word));
+            b.store(out, index, mixed);
+        });
+        biasing.kernel.rank = 2;
+        source(&biasing).contains("count0 - local0")
+    };
+    assert_eq!([false, true].map(has_vectors_along_first), [true, false]);
 }
 
 #[test]
