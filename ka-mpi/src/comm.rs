@@ -6,7 +6,7 @@ use crate::job::Job;
 use crate::node::Node;
 use crate::runtime::Session;
 use crate::wire::Wire;
-use crate::{Transfer, invalid};
+use crate::{Transfer, invalid, lobby};
 use bytemuck::Pod;
 use ka_core::{Device, DeviceSlice, Result};
 use mpi::topology::{Communicator, SimpleCommunicator};
@@ -29,27 +29,30 @@ pub struct Comm {
 }
 
 impl Comm {
-    /// All the ranks that were started together. Every one of them must call it.
+    /// All the ranks that were started together. Every one of them must call it. The calls are matched in their order, so
+    /// make the threads' `Comm`s before the threads.
     ///
     /// It starts MPI unless the program has. Dropping the last `Comm` then finalises MPI, which waits for the other
     /// ranks to do the same.
     pub fn world() -> Result<Self> {
-        Self::duplicate(&SimpleCommunicator::world())
+        let session = Session::begin()?;
+        let _turn = lobby::enter(&session)?;
+        Self::duplicate(session, &SimpleCommunicator::world())
     }
 
     /// The ranks of a communicator of the `mpi` crate. Every one of them must call it. It works on a duplicate, so its
     /// messages never mix with the program's own.
     ///
-    /// MPI must have been started with `Threading::Multiple`.
+    /// MPI must have been started with `Threading::Multiple`. This is a collective call of MPI's on that communicator:
+    /// no other thread may make one meanwhile, and it waits even for a rank that has left.
     pub fn from_rsmpi(communicator: &impl Communicator) -> Result<Self> {
         if !mpi::is_initialized() {
             return Err(invalid("MPI has not been started; call `initialize_with_threading` first, or `Comm::world`"));
         }
-        Self::duplicate(communicator)
+        Self::duplicate(Session::begin()?, communicator)
     }
 
-    fn duplicate(communicator: &impl Communicator) -> Result<Self> {
-        let session = Session::begin()?;
+    fn duplicate(session: Session, communicator: &impl Communicator) -> Result<Self> {
         // SAFETY: there is a session, and the communicator is borrowed.
         let wire = unsafe { Wire::duplicate(communicator.as_raw()) }?;
         let (rank, size, node) = (wire.rank, wire.size, Node::find(&wire)?);

@@ -11,6 +11,7 @@ mod blocks;
 mod comm;
 mod header;
 mod job;
+mod lobby;
 mod node;
 mod office;
 mod runtime;

@@ -105,6 +105,9 @@ fn finalised() -> Error {
 /// One communicator's use of MPI. If we started MPI, the last to be dropped finalises it.
 pub struct Session(u64);
 
+/// It is neither counted nor dropped, so its office closes only as MPI is finalised.
+pub static LASTING_SESSION: Session = Session(0);
+
 /// Leads to a job that has been submitted.
 pub struct Ticket {
     queue: QueueKey,

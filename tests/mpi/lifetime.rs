@@ -15,6 +15,10 @@ pub fn started_by_ka(meanwhile: impl FnOnce() -> Result<()>) -> Result<()> {
     let first = Comm::world()?;
     meanwhile()?;
     assert!(!rsmpi::is_finalized());
+    // Rank 0 has gone on to finalise MPI.
+    if first.rank() > 0 {
+        assert_error(Comm::world(), Communication, "rank 0 has left");
+    }
     drop(first);
     assert!(rsmpi::is_finalized());
     assert_error(Comm::world(), InvalidInput, "has been finalised");

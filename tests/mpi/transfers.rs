@@ -16,6 +16,8 @@ pub const TESTS: &[Test] = tests![
     all_reduce_keeps_the_order_of_the_ranks,
     all_reduce_gives_every_rank_the_same_bits,
     threads_use_a_comm_each,
+    threads_share_a_comm,
+    threads_make_comms_at_once,
 ];
 
 /// They take over 8 GiB on two ranks.
@@ -132,6 +134,34 @@ fn threads_use_a_comm_each(Rank { comm, device, size, .. }: Rank) -> Result<()> 
     std::thread::scope(|scope| {
         let other = scope.spawn(|| count(second, 1000));
         count(comm, 1).and(other.join().unwrap())
+    })
+}
+
+fn threads_share_a_comm(Rank { comm, device, size, .. }: Rank) -> Result<()> {
+    let (me, comm, device) = (comm.rank(), &comm, &device);
+    let talk_to = |peer: usize| {
+        let mut received = device.zeros(1)?;
+        (0..20).try_for_each(|round| {
+            comm.exchange(&device.upload(&[[me, peer, round]])?, peer, &mut received, peer)?.wait()?;
+            received.read_at(0).map(|found| assert_eq!(found, [peer, me, round]))
+        })
+    };
+    std::thread::scope(|scope| {
+        let threads = Vec::from_iter((0..size).map(|peer| scope.spawn(move || talk_to(peer))));
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+    })
+}
+
+/// Which of the ranks' threads come to share one is left to chance, so all do the same.
+fn threads_make_comms_at_once(Rank { device, size, .. }: Rank) -> Result<()> {
+    let count_ranks = || {
+        let mut x = device.upload(&[1])?;
+        Comm::world()?.all_reduce(&mut x, |a, b| a + b)?.wait()?;
+        x.read_at(0).map(|count: usize| assert_eq!(count, size))
+    };
+    std::thread::scope(|scope| {
+        let threads = [(); 4].map(|()| scope.spawn(count_ranks));
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })
 }
 
