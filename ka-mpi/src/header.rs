@@ -78,7 +78,7 @@ pub struct Trouble {
 impl Trouble {
     pub fn explain(self) -> Error {
         let (kind, what) = match self.cause {
-            Cause::Fault => (ErrorKind::Fault, "sent nothing, since its elements depend on a kernel that faulted"),
+            Cause::Fault => (ErrorKind::Fault, "sent nothing, since its elements depend on a fault"),
             Cause::DeviceFailed => (ErrorKind::Communication, "sent nothing, since its device failed"),
             Cause::OperatorPanicked => (ErrorKind::Fault, "panicked in the operator of `all_reduce`"),
             Cause::Mismatch => (ErrorKind::InvalidInput, "found that the ranks gave `all_reduce` different lengths"),

@@ -12,7 +12,7 @@ use std::fmt;
 /// use those elements until [`wait`](Self::wait).
 ///
 /// If it is dropped or forgotten, the other ranks notice nothing: its elements are still sent and received. But the
-/// slice is not written. After a drop, the next read of its buffer says so with an error.
+/// slice is not written. After a drop, the next read that depends on its buffer says so with an error.
 #[must_use = "a transfer writes its slice, and tells of its errors, only in `wait`"]
 pub struct Transfer<'a> {
     comm: &'a Comm,
@@ -31,7 +31,8 @@ impl<'a> Transfer<'a> {
     }
 
     /// Waits until the elements have left and arrived, and queues the copy of those that arrived into their slice.
-    /// It waits for no kernel that was queued after the transfer was started.
+    /// Kernels that were queued after the transfer was started don't hold it up, unless it fails or the stream has
+    /// hundreds of pieces of work outstanding.
     ///
     /// If the transfer has failed, the slice is as it was.
     pub fn wait(mut self) -> Result<()> {
@@ -49,7 +50,7 @@ impl<'a> Transfer<'a> {
     }
 }
 
-/// It does not wait: ranks that all leave a function early could wait for one another for ever.
+/// It waits for no other rank: ranks that all leave a function early could wait for one another for ever.
 impl Drop for Transfer<'_> {
     fn drop(&mut self) {
         if let Some(destination) = self.destination.take() {

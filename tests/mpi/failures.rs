@@ -13,6 +13,9 @@ pub const TESTS: &[Test] = tests![
     a_failed_all_reduce_fails_everywhere,
     a_rank_does_not_wait_for_itself,
     an_abandoned_transfer_is_still_matched,
+    a_drop_spoils_nothing_that_came_before_it,
+    nothing_that_came_before_a_drop_mends_it,
+    a_later_receive_of_any_length_mends_a_drop,
     nobody_waits_for_a_rank_that_has_left,
 ];
 
@@ -127,6 +130,46 @@ fn an_abandoned_transfer_is_still_matched(rank: Rank) -> Result<()> {
     pass_round(&rank)?;
     // Nothing matches this, and the `Comm` closes all the same.
     comm.send(&awaited, next).map(std::mem::forget)
+}
+
+fn a_drop_spoils_nothing_that_came_before_it(Rank { comm, device, me, size, .. }: Rank) -> Result<()> {
+    let (mut x, ones) = (device.zeros(4)?, device.upload(&[1; 4])?);
+    device.synchronize()?;
+    // The all-reduce's copy is still behind these at the drop.
+    (0..100).try_for_each(|_| device.launch(4, add(&mut x, &ones)))?;
+    let reduction = comm.all_reduce(&mut x, |a, b| a + b)?;
+    if me == 0 {
+        drop(reduction);
+        assert_eq!(ones.to_vec()?, [1; 4]);
+        assert_error(x.to_vec(), InvalidInput, "dropped before its `wait`");
+    } else {
+        reduction.wait()?;
+        assert_eq!(x.to_vec()?, [100 * size as u32; 4]);
+    }
+    Ok(())
+}
+
+fn nothing_that_came_before_a_drop_mends_it(Rank { comm, device, next, previous, .. }: Rank) -> Result<()> {
+    let (sent, mut stale, mut received) = (device.upload(&[1u32; 4])?, device.zeros(4)?, device.zeros(4)?);
+    let send = comm.send(&sent, next)?;
+    stale.fill(8)?;
+    drop(comm.receive::<u32>(&mut stale, previous)?);
+    send.wait()?;
+    let passed_on = comm.send(&stale, next)?;
+    assert_error(comm.receive::<u32>(&mut received, previous)?.wait(), Fault, "sent nothing");
+    assert_error(passed_on.wait(), InvalidInput, "dropped before its `wait`");
+    Ok(())
+}
+
+fn a_later_receive_of_any_length_mends_a_drop(Rank { comm, device, next, previous, .. }: Rank) -> Result<()> {
+    // The longer takes two blocks.
+    for len in [4, 5 << 20] {
+        let (sent, mut received) = (device.upload(&vec![1u8; len])?, device.zeros(len)?);
+        drop(comm.exchange(&sent, next, &mut received, previous)?);
+        comm.exchange(&sent, next, &mut received, previous)?.wait()?;
+        assert_eq!(received.read_at(len - 1)?, 1);
+    }
+    Ok(())
 }
 
 fn nobody_waits_for_a_rank_that_has_left(Rank { comm, device, me, size, .. }: Rank) -> Result<()> {

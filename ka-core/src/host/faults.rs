@@ -75,12 +75,18 @@ struct Unheard {
     news: News,
 }
 
+impl Unheard {
+    fn can_be_heard(&self) -> bool {
+        self.news.thread.is_some() || Arc::weak_count(&self.token) > 0
+    }
+}
+
 /// Faulted launches, to tell somebody of.
 pub(super) struct News {
     /// The earliest, which often causes the others.
     first: Origin,
-    /// Who launched it.
-    thread: Thread,
+    /// Who launched it, if it is a launch.
+    thread: Option<Thread>,
     launches: u64,
 }
 
@@ -118,15 +124,15 @@ impl Faults {
 
     /// Records a fault, and gives what its launch's outputs now depend on.
     pub fn add(&mut self, launch: Launched, fault: Fault) -> Causes {
-        self.push(launch.thread, Origin::Launch(launch, fault))
+        self.push(Some(launch.thread), Origin::Launch(launch, fault))
     }
 
-    /// The same for something other than a launch that this thread has done.
+    /// The same for something other than a launch. It is no thread's, so only a read that depends on it hears of it.
     pub fn add_error(&mut self, error: Error) -> Causes {
-        self.push(Thread::current(), Origin::Other(error))
+        self.push(None, Origin::Other(error))
     }
 
-    fn push(&mut self, thread: Thread, first: Origin) -> Causes {
+    fn push(&mut self, thread: Option<Thread>, first: Origin) -> Causes {
         if self.unheard.len() >= self.limit {
             self.compact();
             self.limit = 2 * self.unheard.len() + MAX_CAUSES;
@@ -142,19 +148,21 @@ impl Faults {
         if self.is_empty() {
             return None;
         }
-        let (thread, causes) = (Thread::current(), read.map(Lineage::lock));
+        self.unheard.retain(Unheard::can_be_heard);
+        let (thread, causes) = (Some(Thread::current()), read.map(Lineage::lock));
         summarise(self.unheard.extract_if(.., |fault| {
             fault.news.thread == thread || causes.as_ref().is_some_and(|causes| causes.contains(&fault.token))
         }))
     }
 
+    /// Takes those of every thread.
     pub fn take_all(&mut self) -> Option<News> {
-        summarise(self.unheard.drain(..))
+        summarise(self.unheard.drain(..).filter(|fault| fault.news.thread.is_some()))
     }
 
     /// A thread's faults that no buffer leads to can only be heard together, so one record does for them.
     fn compact(&mut self) {
-        let mut merged = FxHashMap::<Thread, usize>::default();
+        let mut merged = FxHashMap::<Option<Thread>, usize>::default();
         for fault in std::mem::take(&mut self.unheard) {
             if Arc::weak_count(&fault.token) == 0 {
                 match merged.entry(fault.news.thread) {

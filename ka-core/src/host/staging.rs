@@ -2,6 +2,8 @@
 
 use super::copy::copy;
 use super::journal::Touch;
+use super::profile::Activity;
+use super::stream::Work;
 use super::{Device, DeviceSlice, Region, invalid};
 use crate::Result;
 use std::marker::PhantomData;
@@ -38,11 +40,18 @@ impl Staging {
         unsafe { copy(from.device(), &to, from.device(), &from) }
     }
 
-    /// Queues a copy from its start to some of a slice's bytes.
+    /// Queues a copy from its start to some of the bytes of a slice, on a device that it [serves](Self::serves). The
+    /// caller goes on to write all the others, so what they depended on is forgotten.
     pub fn upload(&self, to: &mut Destination<'_>, bytes: Range<usize>) -> Result<()> {
-        let (to, from) = (to.0.part(bytes.start, bytes.len()), self.0.part(0, bytes.len()));
-        // SAFETY: `to` is borrowed mutably, and `from` is borrowed.
-        unsafe { copy(to.device(), &to, to.device(), &from) }
+        let (stream, len) = (&to.0.device().stream, bytes.len());
+        let (part, from) = (to.0.part(bytes.start, len), self.0.part(0, len));
+        let touches = [to.0.overwritten(), (&from, Touch::Read)].into_iter();
+        from.require_on(to.0.device())?;
+        stream.prepare_markers()?;
+        // SAFETY: the journal keeps the memory, and the host leaves it alone until it is idle.
+        stream.submit(Work::PinnedCopy(Activity::upload(len)), touches, |queue, _| unsafe {
+            queue.start_write(part.bytes(), self.address())
+        })
     }
 
     /// Whether its copies have finished.
@@ -74,8 +83,11 @@ impl<'a> Destination<'a> {
         Self(slice.region().part(0, slice.region().len), PhantomData)
     }
 
-    /// Acts as if this thread had written the slice with a kernel that faulted, and gives `message` as the error.
+    /// Makes `message` the error of the next read that depends on the slice's buffer. It first waits for the device,
+    /// or work that was queued earlier would inherit the error, or wipe it out.
     pub fn spoil(self, message: &str) {
+        // A device that fails here fails that read too.
+        _ = self.0.device().stream.wait_for_all();
         let mut faults = self.0.device().context().faults.lock();
         self.0.history().lineage.lock().extend(&faults.add_error(invalid(message)));
     }
