@@ -81,6 +81,7 @@ fn rows_that_start_anywhere_fault_only_past_the_end() -> ka::Result<()> {
 }
 
 #[ka::device]
+#[allow(clippy::needless_range_loop, reason = "the loops' own counters are what is tested")]
 fn hashes_of([start, end]: [u64; 2], text: &[u8], words: &[u32]) -> [u32; 2] {
     let mut hashes = [1u32; 2];
     for k in start as usize..end as u32 as usize {
