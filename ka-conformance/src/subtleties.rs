@@ -10,6 +10,52 @@ fn closure_outlives_reference(n: u32) -> [u32; 3] {
 }
 same_as_host!(a_closure_outlives_the_variable_that_held_its_reference: closure_outlives_reference(u32) -> [u32; 3], 0..9);
 
+#[derive(ka::Value)]
+struct Tally(u32);
+
+/// No assignment here is followed by a call of the closure that wrote the variable.
+#[ka::device]
+fn assigned_when_done(n: u32) -> [u32; 3] {
+    let mut until_full = Tally(0);
+    let mut add = |x| {
+        until_full.0 += x;
+        until_full.0
+    };
+    for x in 0..n {
+        if add(x) > 20 {
+            until_full = Tally(1000);
+            break;
+        }
+    }
+
+    let table = [n, 2, 3];
+    let mut rest = &table[..];
+    let mut skip = || rest = &rest[1..];
+    if n % 3 == 1 {
+        rest = &table[2..]
+    } else {
+        skip()
+    }
+
+    let (mut batch, mut x) = (Tally(0), 0);
+    'batches: loop {
+        let mut is_full_after = |x| {
+            batch.0 += x;
+            batch.0 > 9
+        };
+        while x < n {
+            x += 1;
+            if is_full_after(x) {
+                batch = Tally(1);
+                continue 'batches;
+            }
+        }
+        break;
+    }
+    [until_full.0, rest[0], batch.0]
+}
+same_as_host!(a_variable_is_free_after_a_closures_last_call: assigned_when_done(u32) -> [u32; 3], 0..12);
+
 #[ka::device]
 trait Cursor {
     fn advance(&mut self);

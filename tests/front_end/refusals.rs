@@ -142,6 +142,32 @@ refused!(a_reference_replaced_for_the_next_trip, "`state` is assigned while a cl
     state.0
 });
 
+refused!(a_reference_replaced_in_the_other_branch_of_a_loop, "`state` is assigned while a closure", |x: u32| {
+    let mut state = (0, &x);
+    let mut add = || state.0 += *state.1;
+    for trip in 0..x {
+        if trip % 2 == 0 {
+            state.1 = &7;
+            continue;
+        }
+        add();
+    }
+    state.0
+});
+
+refused!(a_reference_replaced_on_the_way_out_of_a_loop, "`state` is assigned while a closure", |x: u32| {
+    let mut state = (0, &x);
+    let mut add = || state.0 += *state.1;
+    for trip in 0..x {
+        if trip == 3 {
+            state.1 = &7;
+            break;
+        }
+    }
+    add();
+    state.0
+});
+
 refused!(a_variable_assigned_after_a_closure_took_it, "`own` is assigned while a closure", |x: u32| {
     let mut own = Counted(x);
     let finish = || {

@@ -19,8 +19,7 @@ impl Lowering {
             captures.push((local, capture));
             fields.push(field);
         }
-        let made = self.storage.tick();
-        let closure = Closure { syntax, owner: self.frame().function.clone(), captures, made, idle_since: made.into() };
+        let closure = Closure { syntax, owner: self.frame().function.clone(), captures, made: self.paths.advance() };
         Ok(Val::Record(Kind::Closure(Rc::new(closure)), fields.into()))
     }
 

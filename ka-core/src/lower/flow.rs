@@ -1,6 +1,7 @@
 //! Branches, loops and jumps that carry [`Val`]s. Where paths join, their values meet in storage.
 
 use super::emit::BlockId;
+use super::paths::Step;
 use super::val::Pointer;
 use super::{Flow, Lowering, Stop, Val};
 use ka_ir::{Label, LabelDef, Op, StmtKind, UnaryOp, Value};
@@ -14,7 +15,8 @@ pub(crate) struct Exit(usize);
 
 pub(super) struct ExitState {
     label: Label,
-    is_used: bool,
+    /// The steps that jump to it.
+    jumps: Vec<Step>,
     result: Pointer,
 }
 
@@ -30,12 +32,12 @@ pub(super) fn finished<T>(flow: Flow<T>) -> Flow<Option<T>> {
 impl Lowering {
     fn new_exit(&mut self) -> Exit {
         let (label, result) = (self.kernel.labels.push(LabelDef), self.new_variable(""));
-        self.exits.push(ExitState { label, is_used: false, result });
+        self.exits.push(ExitState { label, jumps: Vec::new(), result });
         Exit(self.exits.len() - 1)
     }
 
     pub(super) fn is_used(&self, exit: Exit) -> bool {
-        self.exits[exit.0].is_used
+        !self.exits[exit.0].jumps.is_empty()
     }
 
     /// Lowers `body`, which may leave early by its exit.
@@ -48,18 +50,22 @@ impl Lowering {
         }
         let ExitState { label, ref result, .. } = self.exits[exit.0];
         let result = result.clone();
+        let mut end = None;
         if let Some(val) = finished(flow)? {
             finished(self.append_to(block, |cx| cx.store(&result, &val)))?;
+            end = Some(self.paths.here());
         }
+        self.paths.follow(self.exits[exit.0].jumps.iter().copied().chain(end));
         self.push_nested(StmtKind::Block { label, body: Vec::new() }, &[block]);
         self.load_stored(&result)
     }
 
     pub(super) fn jump<T>(&mut self, exit: Exit, val: &Val) -> Flow<T> {
-        let state = &mut self.exits[exit.0];
-        state.is_used = true;
-        let (label, result) = (state.label, state.result.clone());
-        self.store(&result, val)?;
+        let ExitState { label, ref result, .. } = self.exits[exit.0];
+        let result = result.clone();
+        let stored = self.store(&result, val);
+        self.exits[exit.0].jumps.push(self.paths.here());
+        stored?;
         self.push(StmtKind::Break(label));
         Err(Stop::Diverged)
     }
@@ -83,14 +89,22 @@ impl Lowering {
         if let Some(bits) = self.known(condition) {
             return if bits != 0 { then(self) } else { otherwise(self) };
         }
+        let (fork, mut ends) = (self.paths.here(), Vec::new());
         let (then, then_val) = self.new_block(|cx| finished(then(cx)));
         let then_val = then_val?;
+        ends.extend(then_val.as_ref().map(|_| self.paths.here()));
+        self.paths.follow([fork]);
         let (otherwise, otherwise_val) = self.new_block(|cx| finished(otherwise(cx)));
+        let otherwise_val = otherwise_val?;
+        ends.extend(otherwise_val.as_ref().map(|_| self.paths.here()));
+        if !ends.is_empty() {
+            self.paths.follow(ends);
+        }
         let push_if = |cx: &mut Self, condition, blocks: &[BlockId]| {
             cx.push_nested(StmtKind::If { condition, then: Vec::new(), otherwise: Vec::new() }, blocks);
         };
         // If one branch leaves, the other follows the `If`, and its values stay in scope.
-        let (leaves_if, leaving, staying, val) = match (then_val, otherwise_val?) {
+        let (leaves_if, leaving, staying, val) = match (then_val, otherwise_val) {
             (None, val) => (condition, then, otherwise, val),
             (val, None) => (self.unary(UnaryOp::Not, condition), otherwise, then, val),
             (Some(a), Some(b)) => {
@@ -108,12 +122,17 @@ impl Lowering {
     }
 
     /// Lowers the body of a loop, again and again until what it read has kept its shape.
+    /// What is lowered next follows the start of a trip.
     fn settle(&mut self, mut body: impl FnMut(&mut Self) -> Flow<()>) -> Flow<BlockId> {
         for _ in 0..MAX_PASSES {
             self.storage.begin_pass();
+            let start = self.paths.advance();
             let (block, flow) = self.new_block(&mut body);
             let is_stale = self.storage.end_pass();
-            finished(flow)?;
+            if finished(flow)?.is_some() {
+                self.paths.loop_back(start);
+            }
+            self.paths.follow([start]);
             if !is_stale {
                 return Ok(block);
             }
@@ -125,10 +144,14 @@ impl Lowering {
     pub(super) fn repeat(&mut self, mut body: impl FnMut(&mut Self, Exit) -> Flow<()>) -> Flow<Val> {
         let exit = self.new_exit();
         let block = self.settle(|cx| body(cx, exit))?;
-        let ExitState { label, is_used, ref result } = self.exits[exit.0];
+        let ExitState { label, ref result, .. } = self.exits[exit.0];
         let result = result.clone();
         self.push_nested(StmtKind::Loop { label, body: Vec::new() }, &[block]);
-        if is_used { self.load_stored(&result) } else { Err(Stop::Diverged) }
+        if !self.is_used(exit) {
+            return Err(Stop::Diverged);
+        }
+        self.paths.follow(self.exits[exit.0].jumps.iter().copied());
+        self.load_stored(&result)
     }
 
     /// A counted loop. `body` receives the index.

@@ -21,6 +21,7 @@ mod host_values;
 mod load_store;
 mod loans;
 mod panics;
+mod paths;
 mod pattern;
 mod place;
 mod position;
@@ -73,6 +74,8 @@ pub(crate) struct Lowering {
     constants: FxHashMap<Constant, Value>,
     storage: storage::Storage,
     exits: Vec<flow::ExitState>,
+    paths: paths::Paths,
+    loans: loans::Loans,
     frames: Vec<call::Frame>,
     /// The one of `frames` whose code is being lowered.
     frame: usize,
@@ -137,6 +140,8 @@ impl Lowering {
             constants: FxHashMap::default(),
             storage: storage::Storage::default(),
             exits: Vec::new(),
+            paths: paths::Paths::new(),
+            loans: loans::Loans::default(),
             frames: Vec::new(),
             frame: 0,
             functions: FxHashMap::default(),
@@ -162,7 +167,8 @@ impl Lowering {
             args.push(self.parameter(layout, name, &mut closures)?);
         }
         self.declare_offsets();
-        self.call(callee, args).map(drop)
+        flow::finished(self.call(callee, args))?;
+        self.check_loans()
     }
 
     /// Refuses the kernel, at the line that is being lowered.

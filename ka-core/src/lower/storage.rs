@@ -5,7 +5,6 @@
 //! parent's. That one rule covers a buffer, which has the host's layout, and a private or shared array,
 //! which has a memory for each scalar.
 
-use super::loans::Loan;
 use super::val::{Kind, Pointer};
 use super::{Flow, Lowering};
 use crate::ErrorKind;
@@ -15,10 +14,10 @@ use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 use std::sync::Arc;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub(super) struct NodeId(pub u32);
 
-/// Orders the events of lowering. It moves on as a pass over a loop begins, and as a closure is made or called.
+/// Orders the events of lowering. It moves on as a pass over a loop begins, and as a closure is called.
 pub(super) type Time = u32;
 
 /// Where the leaves of a tree live.
@@ -52,9 +51,6 @@ pub(super) struct Node {
     is_captured: bool,
     pub born: Time,
     pub last_read: Time,
-    /// When it last got a new reference, or a new value that is not `Copy`.
-    pub last_replaced: Time,
-    pub loan: Option<Loan>,
 }
 
 #[derive(Clone)]
@@ -135,8 +131,6 @@ impl Storage {
             is_captured: false,
             born,
             last_read: 0,
-            last_replaced: 0,
-            loan: None,
         })
     }
 
@@ -144,15 +138,7 @@ impl Storage {
     pub fn part(&mut self, parent: NodeId, len: Option<u64>) -> NodeId {
         let parent = &self[parent];
         let instances = len.map(|len| len.saturating_mul(parent.instances.unwrap_or(1))).or(parent.instances);
-        self.add(Node {
-            shape: Shape::Unset,
-            instances,
-            step: 1,
-            last_read: 0,
-            last_replaced: 0,
-            loan: None,
-            ..parent.clone()
-        })
+        self.add(Node { shape: Shape::Unset, instances, step: 1, last_read: 0, ..parent.clone() })
     }
 
     /// The first shape that passes `test`, of a node or of a part of it.
@@ -215,11 +201,6 @@ impl Storage {
 
     pub fn is_in_loop(&self) -> bool {
         !self.passes.is_empty()
-    }
-
-    /// Whether a loop that is being lowered began between these times.
-    pub fn loop_began_between(&self, earlier: Time, later: Time) -> bool {
-        self.passes.iter().any(|pass| (earlier..later).contains(&pass.began))
     }
 
     /// A time that is later than all so far.

@@ -1,13 +1,14 @@
 //! What an expression is while it is lowered: a value, or a place.
 
 use super::emit::Point;
+use super::paths::Step;
 use super::storage::{NodeId, Time};
 use crate::twin::{Callee, Function};
 use crate::value::{AdtDef, Half};
 use ka_ir::Value;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 /// A Rust value. It never changes, and may be used wherever its scalars are in scope.
@@ -88,9 +89,7 @@ pub(crate) struct Closure {
     /// The function that it is written in, whose facts it uses.
     pub owner: Rc<Function>,
     pub captures: Vec<(ka_syntax::Local, Capture)>,
-    pub(super) made: Time,
-    /// When it was made, or last returned.
-    pub(super) idle_since: Cell<Time>,
+    pub(super) made: Step,
 }
 
 /// How a closure holds a variable.
