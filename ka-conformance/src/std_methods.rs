@@ -166,3 +166,17 @@ fn wrappers(n: u32) -> [u32; 8] {
     ]
 }
 same_as_host!(options_and_results: wrappers(u32) -> [u32; 8], 0..8);
+
+#[ka::device]
+fn taken(n: u32) -> [u32; 3] {
+    let mut pairs = [0; 6];
+    let mut unwritten = &mut pairs[..];
+    for k in 0..n % 4 {
+        let (pair, rest) = std::mem::take(&mut unwritten).split_at_mut(2);
+        pair.fill(k + 1);
+        unwritten = rest;
+    }
+    let mut range = 1..n;
+    [pairs.iter().sum(), std::mem::take(&mut range).sum(), range.end]
+}
+same_as_host!(take_leaves_a_default: taken(u32) -> [u32; 3], 0..8);

@@ -194,6 +194,8 @@ defaults! {
     impl[T: Default, const N: usize] [T; N] = std::array::from_fn(|_| T::default());
     impl[T] Option<T> = None;
     impl[T] &[T] = &[];
+    impl[T] &mut [T] = &mut [];
+    impl[T: Default] std::ops::Range<T> = T::default()..T::default();
     impl[T: Default] Wrapping<T> = Wrapping(T::default());
     impl[T: ?Sized] PhantomData<T> = PhantomData;
 }
