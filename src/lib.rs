@@ -42,7 +42,6 @@
 //! | Use what is ready made | [`algorithms`], [`math`], [`random`] |
 //! | Overlap and time work | [`Device::stream`], [`Device::copy`], [`Device::profile`] |
 //! | See the generated code | [`device_code!`], [`device_code_warntype!`], [`reflect`] |
-//! | Add a sort of device | [`backend`] |
 //! | Add a kind of device | [`backend`] |
 //!
 //! The manual is in the folder `docs` of this crate's source. It starts at `getting-started.md`, and `backends.md` says
