@@ -84,17 +84,16 @@ macro_rules! operands {
 }
 
 macro_rules! blocks {
-    ($kind:expr) => {
-        match $kind {
-            StmtKind::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+    ($kind:expr) => {{
+        let (first, second) = match $kind {
+            StmtKind::If { then, otherwise, .. } => (Some(then), Some(otherwise)),
             StmtKind::Block { body, .. } | StmtKind::Loop { body, .. } | StmtKind::For { body, .. } => {
-                [Some(body), None]
+                (Some(body), None)
             }
-            _ => [None, None],
-        }
-        .into_iter()
-        .flatten()
-    };
+            _ => (None, None),
+        };
+        first.into_iter().chain(second)
+    }};
 }
 
 impl StmtKind {
@@ -139,12 +138,12 @@ pub fn ends_in_jump(block: &[Stmt]) -> bool {
 }
 
 /// Whether a statement at any depth passes the test.
-pub fn contains(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
+pub fn contains(block: &[Stmt], test: &dyn Fn(&Stmt) -> bool) -> bool {
     block.iter().any(|stmt| test(stmt) || stmt.kind.blocks().any(|inner| contains(inner, test)))
 }
 
 /// Visits every statement, each before those inside it.
-pub fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+pub fn walk<'a>(block: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
     for stmt in block {
         visit(stmt);
         stmt.kind.blocks().for_each(|inner| walk(inner, visit));
@@ -152,7 +151,7 @@ pub fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
 }
 
 /// As [`walk`], so that they can be changed.
-pub fn walk_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+pub fn walk_mut(block: &mut [Stmt], visit: &mut dyn FnMut(&mut Stmt)) {
     for stmt in block {
         visit(stmt);
         stmt.kind.blocks_mut().for_each(|inner| walk_mut(inner, visit));

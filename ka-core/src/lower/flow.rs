@@ -44,6 +44,10 @@ impl Lowering {
     pub(super) fn scope(&mut self, body: impl FnOnce(&mut Self, Exit) -> Flow<Val>) -> Flow<Val> {
         let exit = self.new_exit();
         let (block, flow) = self.new_block(|cx| body(cx, exit));
+        self.close_scope(exit, block, flow)
+    }
+
+    fn close_scope(&mut self, exit: Exit, block: BlockId, flow: Flow<Val>) -> Flow<Val> {
         if !self.is_used(exit) {
             self.blocks.inline(block);
             return flow;
@@ -100,6 +104,16 @@ impl Lowering {
         if !ends.is_empty() {
             self.paths.follow(ends);
         }
+        self.join_branches(condition, (then, then_val), (otherwise, otherwise_val))
+    }
+
+    /// Writes the `If`. Each branch has its block, and its value unless it never finishes.
+    fn join_branches(
+        &mut self,
+        condition: Value,
+        (then, then_val): (BlockId, Option<Val>),
+        (otherwise, otherwise_val): (BlockId, Option<Val>),
+    ) -> Flow<Val> {
         let push_if = |cx: &mut Self, condition, blocks: &[BlockId]| {
             cx.push_nested(StmtKind::If { condition, then: Vec::new(), otherwise: Vec::new() }, blocks);
         };

@@ -92,9 +92,15 @@ impl TypeList for () {
 
 impl<First, Rest: TypeList> TypeList for (First, Rest) {
     fn names(names: &mut Vec<&'static str>) {
-        names.push(type_name::<First>());
+        add_name(names, type_name::<First>());
         Rest::names(names);
     }
+}
+
+/// Inlined, it would be in each list's code once for each of its types.
+#[inline(never)]
+fn add_name(names: &mut Vec<&'static str>, name: &'static str) {
+    names.push(name);
 }
 
 /// A signature. The describing closure receives it, so it captures nothing and yet sees `Self`,
@@ -114,6 +120,8 @@ pub fn sig<R, P>(_: P) -> Sig<P, R> {
 }
 
 impl<P: TypeList, R> Sig<P, R> {
+    const TYPES: Types = Types { params: P::names, result: type_name::<R> };
+
     /// The result of a twin.
     pub fn twin<D: Fn(Self) -> Function + Copy>(self, _: D) -> Call<R, (Self, D)> {
         Call(slot(), slot())
@@ -129,13 +137,12 @@ impl<P: TypeList, R> Sig<P, R> {
 
     /// A function that is written in the kernel language.
     pub fn source<F: GivesFacts>(self, syntax: &'static [u8], hygiene: &'static [u32], _: F) -> Function {
-        let source = Source::new(decoded(syntax), hygiene, &F::TREE);
-        self.function(&source.syntax.name, Body::Source(source))
+        Self::TYPES.source(syntax, hygiene, &F::TREE)
     }
 
     /// A method that `T` implements for the host alone.
     pub fn unmarked<T: ?Sized>(self, trait_name: &'static str) -> Function {
-        self.function(trait_name, Body::Unmarked { self_type: type_name::<T>() })
+        Self::TYPES.function(trait_name, Body::Unmarked { self_type: type_name::<T>() })
     }
 
     /// A function that builds its own IR.
@@ -143,17 +150,39 @@ impl<P: TypeList, R> Sig<P, R> {
     where
         F: Fn(&mut Lowering, [Val; N]) -> Flow<Val> + Copy,
     {
-        let lower = |cx: &mut Lowering, args: Vec<Val>| match args.try_into() {
-            Ok(args) => conjure::<F>()(cx, args),
-            Err(_) => cx.internal("a builtin got the wrong number of arguments"),
-        };
-        self.function(name, Body::Builtin(lower))
+        Self::TYPES.function(name, Body::Builtin(|cx, args| call_builtin(cx, args, &conjure::<F>())))
+    }
+}
+
+/// The names of a signature's types. What needs only these is compiled once, and not for each function.
+struct Types {
+    params: fn(&mut Vec<&'static str>),
+    result: fn() -> &'static str,
+}
+
+impl Types {
+    #[inline(never)]
+    fn function(&self, name: &'static str, body: Body) -> Function {
+        let mut params = Vec::new();
+        (self.params)(&mut params);
+        Function { name, params, result: (self.result)(), body }
     }
 
-    fn function(self, name: &'static str, body: Body) -> Function {
-        let mut params = Vec::new();
-        P::names(&mut params);
-        Function { name, params, result: type_name::<R>(), body }
+    fn source(&self, syntax: &'static [u8], hygiene: &'static [u32], tree: &FactTree) -> Function {
+        let source = Source::new(decoded(syntax), hygiene, tree);
+        self.function(&source.syntax.name, Body::Source(source))
+    }
+}
+
+#[inline(never)]
+fn call_builtin<const N: usize>(
+    cx: &mut Lowering,
+    args: Vec<Val>,
+    lower: &dyn Fn(&mut Lowering, [Val; N]) -> Flow<Val>,
+) -> Flow<Val> {
+    match args.try_into() {
+        Ok(args) => lower(cx, args),
+        Err(_) => cx.internal("a builtin got the wrong number of arguments"),
     }
 }
 
