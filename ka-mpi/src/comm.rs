@@ -4,7 +4,7 @@ use crate::blocks::Pool;
 use crate::header::Length;
 use crate::job::Job;
 use crate::node::Node;
-use crate::runtime::Session;
+use crate::runtime::Lease;
 use crate::wire::Wire;
 use crate::{Transfer, invalid, lobby};
 use bytemuck::Pod;
@@ -25,7 +25,7 @@ pub struct Comm {
     size: usize,
     node: Node,
     pub(crate) pool: Pool,
-    pub(crate) session: Session,
+    pub(crate) lease: Lease,
 }
 
 impl Comm {
@@ -35,9 +35,9 @@ impl Comm {
     /// It starts MPI unless the program has. Dropping the last `Comm` then finalises MPI, which waits for the other
     /// ranks to do the same.
     pub fn world() -> Result<Self> {
-        let session = Session::begin()?;
-        let _turn = lobby::enter(&session)?;
-        Self::duplicate(session, &SimpleCommunicator::world())
+        let lease = Lease::begin()?;
+        let _turn = lobby::enter(&lease)?;
+        Self::duplicate(lease, &SimpleCommunicator::world())
     }
 
     /// The ranks of a communicator of the `mpi` crate. Every one of them must call it. It works on a duplicate, so its
@@ -49,15 +49,15 @@ impl Comm {
         if !mpi::is_initialized() {
             return Err(invalid("MPI has not been started; call `initialize_with_threading` first, or `Comm::world`"));
         }
-        Self::duplicate(Session::begin()?, communicator)
+        Self::duplicate(Lease::begin()?, communicator)
     }
 
-    fn duplicate(session: Session, communicator: &impl Communicator) -> Result<Self> {
-        // SAFETY: there is a session, and the communicator is borrowed.
+    fn duplicate(lease: Lease, communicator: &impl Communicator) -> Result<Self> {
+        // SAFETY: there is a lease, and the communicator is borrowed.
         let wire = unsafe { Wire::duplicate(communicator.as_raw()) }?;
         let (rank, size, node) = (wire.rank, wire.size, Node::find(&wire)?);
-        session.open_office(wire);
-        Ok(Self { rank, size, node, pool: Pool::default(), session })
+        lease.open_office(wire);
+        Ok(Self { rank, size, node, pool: Pool::default(), lease })
     }
 
     /// This process's number, from 0.
@@ -87,7 +87,7 @@ impl Comm {
     /// Starts sending the elements, as the work that has been queued leaves them. Later work may overwrite them at
     /// once.
     ///
-    /// The transfer ends only after `to` has started its receive, however few the elements are.
+    /// The transfer may not end until `to` has started its receive, however few the elements are.
     pub fn send<T: Pod>(&self, elements: &DeviceSlice<T>, to: impl Into<Option<usize>>) -> Result<Transfer<'_>> {
         Transfer::start::<T>(self, self.sending(elements, to.into())?, None)
     }

@@ -33,8 +33,8 @@ const TRIES_PER_TICK: usize = 3;
 
 static STATE: Mutex<State> = Mutex::new(State {
     offices: BTreeMap::new(),
-    sessions_made: 0,
-    sessions: 0,
+    leases_made: 0,
+    leases: 0,
     waiters: 0,
     universe: None,
     is_watching: false,
@@ -45,11 +45,11 @@ static STATE: Mutex<State> = Mutex::new(State {
 static NEW_WORK: Condvar = Condvar::new();
 
 struct State {
-    /// By the number of their sessions, which they outlive until they have closed.
+    /// By the number of their leases, which they outlive until they have closed.
     offices: BTreeMap<u64, Office>,
-    sessions_made: u64,
+    leases_made: u64,
     /// Those that are alive.
-    sessions: usize,
+    leases: usize,
     /// The threads that are waiting for a job.
     waiters: usize,
     /// MPI, if it was we who started it.
@@ -60,8 +60,8 @@ struct State {
 }
 
 impl State {
-    fn office(&mut self, session: u64) -> Result<&mut Office> {
-        let office = self.offices.get_mut(&session).filter(|_| !self.is_finalised).ok_or_else(finalised)?;
+    fn office(&mut self, lease: u64) -> Result<&mut Office> {
+        let office = self.offices.get_mut(&lease).filter(|_| !self.is_finalised).ok_or_else(finalised)?;
         office.check().map(|()| office)
     }
 
@@ -72,8 +72,8 @@ impl State {
     /// See [`Office::advance`].
     fn advance(&mut self, awaited: Option<(u64, QueueKey)>) -> bool {
         let mut is_busy = false;
-        self.offices.retain(|&session, office| {
-            is_busy |= office.advance(awaited.filter(|it| it.0 == session).map(|it| it.1));
+        self.offices.retain(|&lease, office| {
+            is_busy |= office.advance(awaited.filter(|it| it.0 == lease).map(|it| it.1));
             !office.is_closed()
         });
         is_busy
@@ -103,10 +103,10 @@ fn finalised() -> Error {
 }
 
 /// One communicator's use of MPI. If we started MPI, the last to be dropped finalises it.
-pub struct Session(u64);
+pub struct Lease(u64);
 
 /// It is neither counted nor dropped, so its office closes only as MPI is finalised.
-pub static LASTING_SESSION: Session = Session(0);
+pub static LASTING_LEASE: Lease = Lease(0);
 
 /// Leads to a job that has been submitted.
 pub struct Ticket {
@@ -114,7 +114,7 @@ pub struct Ticket {
     finished: Receiver<Job>,
 }
 
-impl Session {
+impl Lease {
     /// Starts MPI unless it is running.
     pub fn begin() -> Result<Self> {
         let mut state = STATE.lock();
@@ -130,9 +130,9 @@ impl Session {
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
         state.watch()?;
-        state.sessions += 1;
-        state.sessions_made += 1;
-        Ok(Self(state.sessions_made))
+        state.leases += 1;
+        state.leases_made += 1;
+        Ok(Self(state.leases_made))
     }
 
     pub fn open_office(&self, wire: Wire) {
@@ -172,13 +172,13 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for Lease {
     fn drop(&mut self) {
         let mut state = STATE.lock();
         state.offices.entry(self.0).and_modify(Office::close);
         NEW_WORK.notify_one();
-        state.sessions -= 1;
-        if state.sessions > 0 {
+        state.leases -= 1;
+        if state.leases > 0 {
             return;
         }
         let Some(universe) = state.universe.take() else { return };

@@ -27,7 +27,7 @@ impl<'a> Transfer<'a> {
         jobs: impl IntoIterator<Item = Job>,
         destination: Option<&'a mut DeviceSlice<T>>,
     ) -> Result<Self> {
-        Ok(Self { comm, tickets: comm.session.submit(jobs)?, destination: destination.map(Destination::new) })
+        Ok(Self { comm, tickets: comm.lease.submit(jobs)?, destination: destination.map(Destination::new) })
     }
 
     /// Waits until the elements have left and arrived, and queues the copy of those that arrived into their slice.
@@ -37,7 +37,7 @@ impl<'a> Transfer<'a> {
     /// If the transfer has failed, the slice is as it was.
     pub fn wait(mut self) -> Result<()> {
         let mut destination = self.destination.take();
-        let jobs: Vec<Job> = self.tickets.iter().map(|ticket| self.comm.session.wait(ticket)).collect::<Result<_>>()?;
+        let jobs: Vec<Job> = self.tickets.iter().map(|ticket| self.comm.lease.wait(ticket)).collect::<Result<_>>()?;
         jobs.iter().try_for_each(Job::verdict)?;
         for job in jobs {
             if let Some(destination) = destination.as_mut().filter(|_| job.lane != Lane::Send) {
