@@ -61,7 +61,8 @@ recompile() {
 # ignored_tests NAME: runs the tests that need a vendor's tools and whose names contain NAME. There must be one.
 ignored_tests() {
   local output
-  output=$(cargo test --workspace --lib --test backends -- --ignored "$1") || { echo "$output" && return 1; }
+  # With `--lib`, cargo would build the suite once more, though it has no such test.
+  output=$(cargo test --workspace --exclude ka-conformance --lib --test backends -- --ignored "$1") || { echo "$output" && return 1; }
   grep '^test .* ok$' <<<"$output"
 }
 
