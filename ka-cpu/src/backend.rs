@@ -59,6 +59,7 @@ unsafe impl Generator for Compiler {
         let needs = Needs {
             form: Form::Worker,
             extras: usize::from(kernel.rank) + Extra::COUNT,
+            origin_axes: 0,
             scratch_bytes: plan.storage.scratch_bytes as usize,
             // One thread runs a whole group, so only a fence lets it see what another has written.
             restrict_writes: !usage.has_fences && !usage.has_atomics,
@@ -84,7 +85,7 @@ unsafe impl Generator for Compiler {
             large: streaming::threshold(facts),
             tallies: split.tallies.values().copied().collect(),
         };
-        let geometry = Box::new(move |launch: &Launch<'_>| tiling.grid(launch));
+        let geometry = Box::new(move |launch: &Launch<'_>, _| tiling.grid(launch));
         Ok(Generated { convention, source, options: String::new(), geometry })
     }
 }

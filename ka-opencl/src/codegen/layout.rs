@@ -94,12 +94,15 @@ impl Layout {
     /// Where PoCL 7.1 runs a group's first work-item apart from the others, its `get_global_id` is the next group's.
     fn global_id(&self, axis: u8) -> String {
         if self.is_pocl {
-            format!(
-                "(get_global_offset({axis}) + get_group_id({axis}) * get_local_size({axis}) + get_local_id({axis}))"
-            )
+            format!("(ka_origin{axis} + get_group_id({axis}) * get_local_size({axis}) + get_local_id({axis}))")
         } else {
-            format!("get_global_id({axis})")
+            format!("(ka_origin{axis} + get_global_id({axis}))")
         }
+    }
+
+    /// How many of OpenCL's axes are in use.
+    pub fn axes(&self) -> usize {
+        usize::from(self.axis(0)) + 1
     }
 
     fn axis(&self, dimension: u8) -> u8 {
@@ -113,10 +116,11 @@ impl Layout {
         if d > 0 && self.axis(d) == 2 { format!("{index} % {}", extent(d)) } else { index }
     }
 
-    pub fn grid(&self, launch: &Launch<'_>) -> Grid {
+    /// A work-group whose size is open gets at most `kernels_limit` work-items.
+    pub fn grid(&self, launch: &Launch<'_>, kernels_limit: usize) -> Grid {
         match self.groups {
             Groups::Free { max_size, is_cpu } => {
-                let items = on_axes(launch.shape);
+                let (items, max_size) = (on_axes(launch.shape), max_size.min(kernels_limit));
                 // A CPU gains nothing from a hint, and PoCL would compile the kernel again for it.
                 let hint = launch.group_hint.filter(|_| !is_cpu).map(on_axes);
                 let hint =

@@ -59,7 +59,8 @@ unsafe impl Generator for OpenCl {
         let restrict_writes = !(usage.has_barriers || usage.has_fences || usage.has_natives);
         let is_inlined = facts.knows_addresses && !usage.needs_whole_groups();
         let form = if is_inlined { Form::Inlined } else { Form::Direct };
-        let convention = Convention::new(job.optimised, facts, Needs { restrict_writes, form, ..Needs::default() })?;
+        let needs = Needs { restrict_writes, form, origin_axes: layout.axes(), ..Needs::default() };
+        let convention = Convention::new(job.optimised, facts, needs)?;
         let body =
             if facts.is_pocl && usage.has_barriers { volatile_loads::body(kernel) } else { c::body(&OpenClC, kernel) };
         let source = [
@@ -75,6 +76,11 @@ unsafe impl Generator for OpenCl {
         .concat();
         // Oclgrind can't run all that its optimiser makes.
         let options = if facts.is_simulator { "-cl-opt-disable" } else { "" }.to_owned();
-        Ok(Generated { convention, source, options, geometry: Box::new(move |launch| layout.grid(launch)) })
+        Ok(Generated {
+            convention,
+            source,
+            options,
+            geometry: Box::new(move |launch, limit| layout.grid(launch, limit)),
+        })
     }
 }

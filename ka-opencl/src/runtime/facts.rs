@@ -1,5 +1,6 @@
 //! What the driver says of a device.
 
+use super::DeviceFence;
 use cl3::device::*;
 use cl3::types::cl_device_id;
 use ka_core::backend::{DeviceInfo, DeviceKind, Feature};
@@ -38,6 +39,8 @@ pub struct Facts {
     pub has_atomics64: bool,
     /// Whether it can round `float` division and square roots correctly.
     pub rounds_correctly: bool,
+    /// Its fence that reaches other work-groups, if it has one.
+    pub fence: Option<DeviceFence>,
 }
 
 /// Describes a device, or gives `None` for one that `ka` can't use.
@@ -67,7 +70,10 @@ pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts,
     let local_shape = query(CL_DEVICE_MAX_WORK_ITEM_SIZES)?.to_vec_size();
     // A remote driver may offer another machine's processor.
     let is_cpu = kind == DeviceKind::Cpu && holds(CL_DEVICE_HOST_UNIFIED_MEMORY).unwrap_or(true);
-    let facts = Facts {
+    // AMD answers the usual query with the size that it prefers. A kernel that states its size may have more.
+    let amds_size = has("cl_amd_device_attribute_query").then(|| query(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD).ok());
+    let amds_size = amds_size.flatten().map_or(0, |size| size.to_size());
+    let mut facts = Facts {
         is_cpu,
         is_pocl: is_cpu && on_pocl,
         knows_addresses: is_cpu && on_pocl,
@@ -76,14 +82,16 @@ pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts,
         vector_width: query(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?.to_uint(),
         compute_units: query(CL_DEVICE_MAX_COMPUTE_UNITS)?.to_uint(),
         cache_bytes: query(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)?.to_ulong(),
-        max_local_size: query(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.to_size(),
+        max_local_size: query(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.to_size().max(amds_size),
         max_local_shape: std::array::from_fn(|axis| local_shape.get(axis).copied().unwrap_or(1)),
         max_argument_bytes: query(CL_DEVICE_MAX_PARAMETER_SIZE)?.to_size(),
         max_constant_bytes: bytes(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?,
         has_f64: has("cl_khr_fp64"),
         has_atomics64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
         rounds_correctly: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        fence: None,
     };
+    facts.fence = DeviceFence::of(id, &facts);
 
     let mut info = DeviceInfo::new(text(CL_DEVICE_NAME)?.trim(), kind);
     info.memory = query(CL_DEVICE_GLOBAL_MEM_SIZE)?.to_ulong();

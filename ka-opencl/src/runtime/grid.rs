@@ -4,8 +4,8 @@ use super::MAX_EXTRAS;
 
 /// The work-items of one launch, by OpenCL dimension: the first varies fastest.
 ///
-/// The runtime enqueues a large grid in pieces, each with its offset. So a kernel can't find its
-/// place from `get_group_id` without `get_global_offset`.
+/// The runtime enqueues a large grid in pieces, in each of which OpenCL's ids start at 0. A kernel finds its
+/// place by adding the [origin](super::Needs::origin_axes), since Intel and NVIDIA cut OpenCL's own offset to 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
     /// The number of work-groups. None is 0.
@@ -25,7 +25,7 @@ const MAX_OUTER_GROUPS: u64 = 65_535;
 /// What one command runs, in work-items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Piece {
-    pub offset: [usize; 3],
+    pub origin: [usize; 3],
     pub size: [usize; 3],
 }
 
@@ -50,7 +50,7 @@ impl Grid {
             Some(first)
         };
         std::iter::successors(Some([0; 3]), next).map(move |first| Piece {
-            offset: std::array::from_fn(|axis| first[axis] as usize * self.local[axis]),
+            origin: std::array::from_fn(|axis| first[axis] as usize * self.local[axis]),
             size: std::array::from_fn(|axis| {
                 step[axis].min(self.groups[axis] - first[axis]) as usize * self.local[axis]
             }),
@@ -67,11 +67,11 @@ mod tests {
         let grid = Grid::new([5, 3, 4], [2, 3, 1]);
         for max_items in [1, 6, 13, 30, 70, 100, 200, u64::MAX] {
             let mut runs = [[[0; 10]; 9]; 4];
-            for Piece { offset, size } in grid.pieces(max_items) {
+            for Piece { origin, size } in grid.pieces(max_items) {
                 assert!(size.iter().product::<usize>() as u64 <= max_items.max(6));
-                for plane in &mut runs[offset[2]..][..size[2]] {
-                    for row in &mut plane[offset[1]..][..size[1]] {
-                        row[offset[0]..][..size[0]].iter_mut().for_each(|count| *count += 1);
+                for plane in &mut runs[origin[2]..][..size[2]] {
+                    for row in &mut plane[origin[1]..][..size[1]] {
+                        row[origin[0]..][..size[0]].iter_mut().for_each(|count| *count += 1);
                     }
                 }
             }

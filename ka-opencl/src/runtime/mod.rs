@@ -13,6 +13,7 @@ mod driver;
 mod event;
 mod exit;
 mod facts;
+mod fence;
 mod grid;
 mod handle;
 mod host_memory;
@@ -27,6 +28,7 @@ mod queue;
 
 pub use convention::{Convention, Form, MAX_EXTRAS, Needs};
 pub use facts::Facts;
+pub use fence::DeviceFence;
 pub use grid::Grid;
 
 use ka_core::backend::{Backend, CompileJob, DeviceInfo, Driver, Launch, Listing};
@@ -56,8 +58,8 @@ pub unsafe trait Generator: Send + Sync {
     fn generate(&self, facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Generated>;
 }
 
-/// Gives the work-items for a launch. It must not allocate.
-pub type Geometry = Box<dyn Fn(&Launch<'_>) -> Grid + Send + Sync>;
+/// Gives the work-items for a launch, knowing the most that a work-group of the built kernel may have. It must not allocate.
+pub type Geometry = Box<dyn Fn(&Launch<'_>, usize) -> Grid + Send + Sync>;
 
 /// A kernel in OpenCL C.
 pub struct Generated {

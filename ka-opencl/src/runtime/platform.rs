@@ -65,9 +65,20 @@ impl Discovery {
             "PoCL is installed but shows no device, as it does when it has nowhere to write; \
              set POCL_CACHE_DIR to a writable folder"
         } else {
-            "install PoCL (`apt install pocl-opencl-icd` on Debian or Ubuntu; elsewhere see https://portablecl.org)"
+            how_to_get_pocl(std::env::consts::OS)
         };
         Error::new(ErrorKind::Unavailable, format!("`{backend}` found no OpenCL device to run on: {advice}"))
+    }
+}
+
+fn how_to_get_pocl(system: &str) -> &'static str {
+    match system {
+        // Apple's framework is opened by default, and it loads no other driver.
+        "macos" => {
+            "install PoCL and a loader (`brew install pocl opencl-icd-loader`), and set OPENCL_DYLIB_PATH to that \
+             loader's libOpenCL.dylib"
+        }
+        _ => "install PoCL (`apt install pocl-opencl-icd` on Debian or Ubuntu; elsewhere see https://portablecl.org)",
     }
 }
 
@@ -109,5 +120,13 @@ impl Context {
             let raw = create_command_queue(self.handle.raw(), self.device.id, properties).doing("make a queue")?;
             Ok(Handle::new(raw, release_command_queue))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn on_macos_the_advice_names_the_loaders_variable() {
+        assert!(super::how_to_get_pocl("macos").contains("OPENCL_DYLIB_PATH"));
     }
 }

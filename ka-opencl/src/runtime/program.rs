@@ -7,11 +7,11 @@ use super::handle::{Doing, Handle};
 use super::mailbox::Mailbox;
 use super::platform::Context;
 use super::{Convention, Generated, Grid, pocl};
-use cl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
-use cl3::kernel::set_kernel_arg;
+use cl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES, CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
+use cl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info, set_kernel_arg};
 use cl3::types::cl_mem;
-use ka_core::Result;
 use ka_core::backend::{Launch, Program, VendorLevel};
+use ka_core::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::ptr::{null, null_mut};
 
@@ -19,6 +19,8 @@ pub(super) struct OpenClProgram {
     /// OpenCL keeps a launch's arguments in the kernel, so launches take turns.
     kernel: Mutex<KernelState>,
     build: Build,
+    /// The most work-items in a work-group, which is below the device's limit if the kernel needs many registers.
+    max_local_size: usize,
 }
 
 struct KernelState {
@@ -43,7 +45,9 @@ impl OpenClProgram {
             scalars: vec![0; build.generated.convention.scalar_bytes()].into(),
             specialisations: pocl::Specialisations::default(),
         };
-        Ok(Self { kernel: Mutex::new(kernel), build })
+        let limit = get_kernel_work_group_info(kernel.handle.raw(), context.device.id, CL_KERNEL_WORK_GROUP_SIZE);
+        let max_local_size = limit.doing("tell a kernel's largest group")?.to_size().max(1);
+        Ok(Self { kernel: Mutex::new(kernel), build, max_local_size })
     }
 
     pub fn convention(&self) -> &Convention {
@@ -51,7 +55,7 @@ impl OpenClProgram {
     }
 
     pub fn grid(&self, launch: &Launch<'_>) -> Grid {
-        (self.build.generated.geometry)(launch)
+        (self.build.generated.geometry)(launch, self.max_local_size)
     }
 
     /// Queues one `piece` of `grid`.
@@ -86,7 +90,7 @@ impl OpenClProgram {
             pass(&address.to_ne_bytes())?;
         }
         if !convention.has_scalars_in_block() {
-            convention.pack(launch, grid, lent.mailbox, scalars);
+            convention.pack(launch, grid, piece.origin, lent.mailbox, scalars);
             pass(scalars)?;
         }
 
@@ -94,13 +98,19 @@ impl OpenClProgram {
         let is_pocl = self.build.context.device.facts.is_pocl;
         let new_form = is_pocl.then(|| specialisations.launching(grid.local, piece)).flatten();
         let to_compile = new_form.filter(|&form| !self.build.has_cached(form));
-        let (offset, size, local) = (piece.offset.as_ptr(), piece.size.as_ptr(), grid.local.as_ptr());
+        let (size, local) = (piece.size.as_ptr(), grid.local.as_ptr());
         // An event adds to the cost of a launch, and `cl3`'s own wrapper always asks for one.
         // Each array has three entries, every argument is set, and the caller vouches for them.
         let mut event = null_mut();
         let wanted = if to_compile.is_some() { &raw mut event } else { null_mut() };
-        match loader.clEnqueueNDRangeKernel(queue.raw(), kernel, 3, offset, size, local, 0, null(), wanted) {
+        match loader.clEnqueueNDRangeKernel(queue.raw(), kernel, 3, null(), size, local, 0, null(), wanted) {
             Some(CL_SUCCESS) => {}
+            // Only a failure shows that a group is too large: NVIDIA states a limit of 256 for kernels that take more.
+            Some(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
+                if grid.local.iter().product::<usize>() > self.max_local_size =>
+            {
+                return Err(self.group_too_large());
+            }
             failure => return Err(failure.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)).doing("launch the kernel"),
         }
         if let Some(form) = to_compile {
@@ -109,6 +119,12 @@ impl OpenClProgram {
             self.build.keep(form);
         }
         Ok(())
+    }
+
+    fn group_too_large(&self) -> Error {
+        let (name, limit) = (self.convention().name(), self.max_local_size);
+        let message = format!("`{name}` needs too many registers for its group: use a group of at most {limit} items");
+        Error::new(ErrorKind::LimitExceeded, message)
     }
 
     fn show_pocl(&self, level: VendorLevel, raw: bool) -> Result<Option<String>> {

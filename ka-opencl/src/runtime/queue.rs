@@ -178,7 +178,7 @@ impl Queue for OpenClQueue {
         if convention.takes_block() {
             let mut scalars = [0; SCALAR_BYTES];
             if convention.has_scalars_in_block() {
-                convention.pack(launch, &grid, &self.mailbox, &mut scalars);
+                convention.pack(launch, &grid, [0; 3], &self.mailbox, &mut scalars);
             }
             // SAFETY: the caller vouches that the slot is this launch's alone.
             lent.block = Some(unsafe { self.blocks.fill(launch.mailbox_slot, scalars) });

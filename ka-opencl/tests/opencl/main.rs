@@ -7,4 +7,5 @@ mod process;
 mod random_barriers;
 mod ranges;
 mod runtime;
+mod stand_in;
 mod support;

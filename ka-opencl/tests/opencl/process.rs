@@ -6,10 +6,12 @@ use crate::support::*;
 use ka_core::ErrorKind;
 use std::process::Command;
 
+/// Set in the process that [`isolated`] starts.
+pub const MARK: &str = "KA_ISOLATED_TEST";
+
 /// Runs `body` in a new process with `environment`, by running the current test again, alone.
 /// That process must write nothing to its standard error.
-fn isolated(environment: &[(&str, &str)], body: impl FnOnce()) {
-    const MARK: &str = "KA_ISOLATED_TEST";
+pub fn isolated(environment: &[(&str, &str)], body: impl FnOnce()) {
     if std::env::var_os(MARK).is_some() {
         return body();
     }

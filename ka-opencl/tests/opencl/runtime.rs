@@ -84,16 +84,16 @@ unsafe impl Generator for ThroughScratch {
     fn adjust(&self, _: &Facts, _: &mut DeviceInfo) {}
 
     fn generate(&self, facts: &Facts, job: &CompileJob<'_>, _: &mut Listing) -> Result<Generated> {
-        let needs = Needs { extras: 1, scratch_bytes: 1 << 20, ..Needs::default() };
+        let needs = Needs { extras: 1, origin_axes: 1, scratch_bytes: 1 << 20, ..Needs::default() };
         let convention = Convention::new(job.optimised, facts, needs)?;
         let out = c::memory_name(job.optimised, ka_ir::Memory::new(0));
         let body = format!(
             "volatile global uint *last = (global uint *)(ka_scratch + (1 << 20)) - 1;
-             *last = get_global_id(0) + ka_extra0;
-             ((global uint *){out})[get_global_id(0)] = *last;"
+             *last = ka_origin0 + get_global_id(0) + ka_extra0;
+             ((global uint *){out})[ka_origin0 + get_global_id(0)] = *last;"
         );
         let source = convention.prelude() + &convention.kernel(&body, "");
-        let geometry = |launch: &Launch<'_>| Grid { groups: [launch.shape[0], 1, 1], local: [1; 3], extras: [7; _] };
+        let geometry = |launch: &Launch<'_>, _| Grid { groups: [launch.shape[0], 1, 1], local: [1; 3], extras: [7; _] };
         Ok(Generated { convention, source, options: String::new(), geometry: Box::new(geometry) })
     }
 }

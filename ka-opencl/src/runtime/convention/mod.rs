@@ -9,11 +9,11 @@ mod source;
 use super::blocks::SCALAR_BYTES;
 use super::driver::Buffer;
 use super::mailbox::Mailbox;
-use super::{Facts, Grid};
+use super::{DeviceFence, Facts, Grid};
 use ka_core::backend::Launch;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
-use ka_ir::{Access, Kernel, ParamRole, Space, Type, c};
+use ka_ir::{Access, Kernel, ParamRole, Space, StmtKind, Type, c};
 
 /// The most values that a [`Grid`] hands to its kernel.
 pub const MAX_EXTRAS: usize = 9;
@@ -26,6 +26,8 @@ const SCRATCH_ALIGNMENT: usize = 128;
 pub struct Needs {
     /// How many of [`Grid::extras`] it reads.
     pub extras: usize,
+    /// Along how many of OpenCL's dimensions it reads where its piece of the grid starts, as `ka_origin{axis}`.
+    pub origin_axes: usize,
     /// The bytes of scratch memory for each work-item. Its contents start unspecified.
     pub scratch_bytes: usize,
     /// Whether the buffers that it writes may be `restrict`.
@@ -67,6 +69,7 @@ enum Source {
     Offset(usize),
     Size(usize),
     Extra(usize),
+    Origin(usize),
     Slot,
     MailboxAddress,
 }
@@ -84,6 +87,8 @@ pub struct Convention {
     needs: Needs,
     fast_math: bool,
     can_fault: bool,
+    /// How its fences are written, if it has any.
+    fence: Option<DeviceFence>,
     buffers: Vec<BufferArgument>,
     scalar_bytes: usize,
     /// Largest first, so that none needs padding.
@@ -106,6 +111,7 @@ impl Convention {
         }
         fields.extend((0..kernel.rank.into()).map(|d| wide(format!("ka_shape{d}"), extent, Source::Shape(d))));
         fields.extend((0..needs.extras).map(|n| wide(format!("ka_extra{n}"), Type::U64, Source::Extra(n))));
+        fields.extend((0..needs.origin_axes).map(|n| wide(format!("ka_origin{n}"), extent, Source::Origin(n))));
         let mut buffers = Vec::new();
         for memory in kernel.memories.handles().filter(|&memory| usage.uses_memory(memory)) {
             if let Space::Buffer { slot, access, .. } = kernel.memories[memory].space {
@@ -126,8 +132,9 @@ impl Convention {
         let scalar_bytes = sizes.sum::<usize>().next_multiple_of(fields[0].packed.size() as usize);
 
         let (name, fast_math, can_fault) = (c::kernel_name(kernel), kernel.fast_math, usage.has_checks);
+        let fence = usage.has_fences.then(|| facts.fence.ok_or_else(|| no_fence(kernel))).transpose()?;
         let convention =
-            Self { name, facts: facts.clone(), needs, fast_math, can_fault, buffers, scalar_bytes, fields };
+            Self { name, facts: facts.clone(), needs, fast_math, can_fault, fence, buffers, scalar_bytes, fields };
         convention.check_size(kernel)?;
         Ok(convention)
     }
@@ -153,12 +160,19 @@ impl Convention {
 
     /// The build options for the kernel's float mode. None lets the compiler assume that floats are
     /// finite, since a NaN could then get past a bounds check.
-    pub(super) fn options(&self) -> &'static str {
-        match (self.fast_math, self.facts.rounds_correctly) {
-            (true, _) => "-cl-std=CL1.2 -w -cl-unsafe-math-optimizations",
-            (false, true) => "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt",
-            (false, false) => "-cl-std=CL1.2 -w",
-        }
+    pub(super) fn options(&self) -> String {
+        // The later languages allow ragged work-groups, at a cost to every kernel.
+        let language = match self.fence {
+            Some(DeviceFence::OpenCl2) => "CL2.0 -cl-uniform-work-group-size",
+            Some(DeviceFence::OpenCl3) => "CL3.0 -cl-uniform-work-group-size",
+            _ => "CL1.2",
+        };
+        let floats = match (self.fast_math, self.facts.rounds_correctly) {
+            (true, _) => " -cl-unsafe-math-optimizations",
+            (false, true) => " -cl-fp32-correctly-rounded-divide-sqrt",
+            (false, false) => "",
+        };
+        format!("-cl-std={language} -w{floats}")
     }
 
     /// Whether the mailbox is one of the buffer arguments.
@@ -195,8 +209,15 @@ impl Convention {
         self.scalar_bytes
     }
 
-    /// Fills the struct of scalars.
-    pub(super) fn pack(&self, launch: &Launch<'_>, grid: &Grid, mailbox: &Mailbox, mut bytes: &mut [u8]) {
+    /// Fills the struct of scalars, for the piece of `grid` that starts at `origin`.
+    pub(super) fn pack(
+        &self,
+        launch: &Launch<'_>,
+        grid: &Grid,
+        origin: [usize; 3],
+        mailbox: &Mailbox,
+        mut bytes: &mut [u8],
+    ) {
         for field in &self.fields {
             let value = match field.source {
                 Source::Param(index) => launch.scalars[index],
@@ -208,6 +229,7 @@ impl Convention {
                 Source::Offset(slot) => launch.buffers[slot].offset as u64,
                 Source::Size(slot) => launch.buffers[slot].len as u64,
                 Source::Extra(index) => grid.extras[index],
+                Source::Origin(axis) => origin[axis] as u64,
                 Source::Slot => launch.mailbox_slot.into(),
                 Source::MailboxAddress => mailbox.address(),
             };
@@ -221,4 +243,15 @@ impl Convention {
             bytes = rest;
         }
     }
+}
+
+fn no_fence(kernel: &Kernel) -> Error {
+    let mut at = kernel.at;
+    ka_ir::walk(&kernel.body, &mut |stmt| at = if stmt.kind == StmtKind::Fence { stmt.at } else { at });
+    let message = format!(
+        "kernel `{}` calls `fence()` at {at}, but this OpenCL driver has no fence that reaches other groups; \
+         hand the data over in a second launch",
+        kernel.name
+    );
+    Error::new(ErrorKind::Unsupported, message)
 }

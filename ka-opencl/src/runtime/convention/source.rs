@@ -1,7 +1,7 @@
 //! The OpenCL C that receives a kernel's arguments.
 
 use super::{BufferArgument, Convention, Field, Form, Source};
-use crate::runtime::{Facts, mailbox};
+use crate::runtime::mailbox;
 use ka_ir::c::{Dialect, OpenClC};
 
 const SCALARS: &str = "const ka_scalars ka_args";
@@ -30,12 +30,9 @@ impl Convention {
             text += &format!("#pragma OPENCL EXTENSION {name} : enable\n");
         }
         text += if self.facts.is_pocl { include_str!("../pocl/floats.cl") } else { "#define KA_OPERAND(x) (x)\n" };
-        let fence = match self.facts {
-            Facts { is_pocl: true, .. } => "__atomic_thread_fence(__ATOMIC_SEQ_CST)",
-            Facts { is_nvidia: true, .. } => r#"__asm__ volatile("membar.gl;" ::: "memory")"#,
-            _ => "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
-        };
-        text += &format!("#define KA_FENCE() {fence}\n");
+        if let Some(fence) = self.facts.fence {
+            text += &format!("#define KA_FENCE() {}\n", fence.source());
+        }
         let faulted = if self.can_fault { "(ka_mailbox[ka_slot] != 0)" } else { "false" };
         text += &format!("#define KA_FAULTED() {faulted}\n\n");
         if self.can_fault {
@@ -53,7 +50,7 @@ impl Convention {
     ///
     /// - each parameter that it uses, by [`ka_ir::c::param_name`];
     /// - each buffer that it uses, by [`ka_ir::c::memory_name`], as a `global uchar *` to its first byte;
-    /// - `ulong ka_shape0` and so on, for the launch's shape, and `ulong ka_extra0` and so on;
+    /// - `ulong ka_shape0` and so on, for the launch's shape, and so too `ka_extra0` and `ka_origin0`;
     /// - `global uchar *ka_scratch`, the work-item's own, aligned to 128, if it asked for any.
     pub fn kernel(&self, body: &str, epilogue: &str) -> String {
         let (name, locals, declarations) = (&self.name, self.locals(), self.declarations());
@@ -98,7 +95,7 @@ impl Convention {
             (format!("{}{name}", self.pointer(buffer)), format!("{start}ka_args.ka_offset{slot}"))
         }));
         if self.needs.scratch_bytes > 0 {
-            let [x, y, z] = [0, 1, 2].map(|axis| format!("(get_global_id({axis}) - get_global_offset({axis}))"));
+            let [x, y, z] = [0, 1, 2].map(|axis| format!("get_global_id({axis})"));
             let index = format!("{x} + get_global_size(0) * ({y} + get_global_size(1) * {z})");
             let own = format!("ka_scratches + ({index}) * {}", self.needs.scratch_bytes);
             locals.push(("global uchar *restrict ka_scratch".into(), own));

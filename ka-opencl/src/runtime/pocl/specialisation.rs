@@ -19,14 +19,13 @@ const REMEMBERED: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Specialisation {
     local: [usize; 3],
-    has_offset: bool,
     is_small: bool,
 }
 
 impl Specialisation {
     /// Whether PoCL, having this code loaded, uses it for `other`.
     fn serves(self, other: Self) -> bool {
-        self.local == other.local && self.has_offset == other.has_offset && (other.is_small || !self.is_small)
+        self.local == other.local && (other.is_small || !self.is_small)
     }
 }
 
@@ -34,8 +33,7 @@ impl Specialisation {
 impl fmt::Display for Specialisation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [x, y, z] = self.local;
-        let offset = if self.has_offset { "" } else { "-goffs0" };
-        write!(f, "{x}-{y}-{z}{offset}{}", if self.is_small { "-smallgrid" } else { "" })
+        write!(f, "{x}-{y}-{z}-goffs0{}", if self.is_small { "-smallgrid" } else { "" })
     }
 }
 
@@ -47,7 +45,7 @@ impl Specialisations {
     /// Notes a launch, and gives its form if PoCL has yet to load machine code for it.
     pub fn launching(&mut self, local: [usize; 3], piece: &Piece) -> Option<Specialisation> {
         let is_small = piece.size.iter().all(|&size| size < SMALL_GRID);
-        let wanted = Specialisation { local, has_offset: piece.offset != [0; 3], is_small };
+        let wanted = Specialisation { local, is_small };
         let known = self.0.iter().position(|known| known.is_some_and(|known| known.serves(wanted)));
         self.0[..=known.unwrap_or(REMEMBERED - 1)].rotate_right(1);
         if known.is_none() {
