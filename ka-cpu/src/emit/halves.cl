@@ -2,8 +2,12 @@
 #define REBIAS ((127 - 15) << 23)
 
 INLINE float8 ka_pure_f16_to_f32x8(ushort8 bits) {
-#ifdef __F16C__
+#if defined(__F16C__) && __has_builtin(__builtin_ia32_vcvtph2ps256)
     return __builtin_ia32_vcvtph2ps256(AS(bits, short8));
+#elif defined(__F16C__)
+    // Clang 22 lacks that builtin, and makes its instruction of this.
+    typedef _Float16 halves __attribute__((ext_vector_type(8)));
+    return CONVERT(AS(bits, halves), float8);
 #else
     const int8 wide = CONVERT(bits, int8), size = wide & 0x7fff, shifted = size << 13;
     const int8 finite = size < 0x0400 ? AS(CONVERT(size, float8) * 0x1p-24f, int8) : shifted + REBIAS;
@@ -13,7 +17,7 @@ INLINE float8 ka_pure_f16_to_f32x8(ushort8 bits) {
 }
 
 INLINE ushort8 ka_pure_f32_to_f16x8(float8 x) {
-#ifdef __F16C__
+#if defined(__F16C__) && __has_builtin(__builtin_ia32_vcvtps2ph256)
     return AS(__builtin_ia32_vcvtps2ph256(x, 0), ushort8);
 #else
     const int8 size = AS(x, int8) & 0x7fffffff, normal = (size - REBIAS + 0xfff + (size >> 13 & 1)) >> 13;

@@ -241,7 +241,20 @@ fn avx_move(ty: Type, lanes: u32) -> Option<(&'static str, &'static str, &'stati
     }
 }
 
-/// A function's body, which is `special` where the processor has `feature`.
+/// A function's body, which is `special` where the processor has `feature`, and the compiler has each x86 builtin that
+/// `special` calls: clang drops them as it learns to do without.
 pub fn either(feature: &str, special: &str, portable: &str) -> String {
-    format!("\n#ifdef {feature}\n    {special}\n#else\n    {portable}\n#endif\n")
+    let words = special.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let builtins = words.filter(|word| word.starts_with("__builtin_ia32_"));
+    let guards = String::from_iter(builtins.map(|name| format!(" && __has_builtin({name})")));
+    format!("\n#if defined({feature}){guards}\n    {special}\n#else\n    {portable}\n#endif\n")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_x86_builtin_is_called_only_if_the_compiler_has_it() {
+        let body = super::either("__AVX__", "return AS(__builtin_ia32_gone(x), int4);", "return x;");
+        assert!(body.contains("#if defined(__AVX__) && __has_builtin(__builtin_ia32_gone)\n"), "{body}");
+    }
 }
