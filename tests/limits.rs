@@ -29,8 +29,12 @@ struct Leaf;
 struct Four<S>(S);
 /// `S`, under 16 levels of `else`.
 struct Branches<S>(S);
+/// `S`, under 4 levels of `if`.
+struct Guards<S>(S);
 /// `S`, under 4 loops.
 struct Loops<S>(S);
+/// `S`, under a counted loop and a branch, which may skip the rest of the trip.
+struct Counted<S>(S);
 
 #[ka::device]
 impl Step for Leaf {
@@ -57,6 +61,40 @@ macro_rules! branches {
     };
 }
 branches!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
+
+#[ka::device]
+impl<S: Step> Step for Guards<S> {
+    fn apply(x: u32) -> u32 {
+        let mut y = x;
+        if x > 3 {
+            if x % 401 != 0 {
+                if x % 403 != 0 {
+                    if x % 405 != 0 {
+                        y = S::apply(x - 1);
+                    }
+                    y ^= 1;
+                }
+                y += 2;
+            }
+            y ^= 4;
+        }
+        y
+    }
+}
+
+#[ka::device]
+impl<S: Step> Step for Counted<S> {
+    fn apply(x: u32) -> u32 {
+        let mut y = x;
+        for trip in x % 2..2 {
+            if trip == 1 {
+                y = S::apply(y / 2 + 300);
+            }
+            y ^= trip;
+        }
+        y
+    }
+}
 
 #[ka::device]
 impl<S: Step> Step for Loops<S> {
@@ -108,8 +146,16 @@ fn deep_branches_run() -> ka::Result<()> {
 }
 
 #[test]
+fn branches_inside_branches_run_up_to_the_limit() -> ka::Result<()> {
+    type Seven<S> = Guards<Guards<Guards<Guards<Guards<Guards<Guards<S>>>>>>>;
+    on_each_device(assert_runs::<nest!(Seven: 1 2 3 4 5 6 7)>)
+}
+
+#[test]
 fn deep_loops_run() -> ka::Result<()> {
-    assert_runs::<nest!(Loops: 1 2 3 4 5 6 7 8)>(&Device::open("interpreter")?)
+    type Five<S> = Counted<Counted<Counted<Counted<Counted<S>>>>>;
+    on_each_device(assert_runs::<nest!(Loops: 1 2 3 4 5 6 7 8)>)?;
+    on_each_device(assert_runs::<nest!(Five: 1 2 3 4)>)
 }
 
 #[test]

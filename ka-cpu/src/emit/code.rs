@@ -14,6 +14,11 @@ impl Code {
         Self { text: String::new(), depth: 1 }
     }
 
+    /// Whether scopes are better left out from here on, since clang refuses more than 256 levels of braces.
+    pub fn is_deep(&self) -> bool {
+        self.depth >= MAX_INDENT
+    }
+
     /// Adds a line. One that ends with `{` indents what follows, up to one that starts with `}`.
     pub fn line(&mut self, line: &str) {
         self.depth -= usize::from(line.starts_with('}'));

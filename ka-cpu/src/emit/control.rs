@@ -73,14 +73,23 @@ impl<'a> Writer<'a> {
 
     fn uniform_if(&mut self, condition: Value, then: &'a [Stmt], otherwise: &'a [Stmt]) {
         let before = self.all_on;
-        put!(self, "if ({}) {{", self.scalar(condition));
+        let (condition, flat) = (self.scalar(condition), self.code.is_deep().then(|| self.fresh()));
+        match flat {
+            Some(n) => put!(self, "if (!({condition})) goto otherwise{n};"),
+            None => put!(self, "if ({condition}) {{"),
+        }
         self.block(then);
         let after_then = std::mem::replace(&mut self.all_on, before) || ends_in_jump(then);
-        if !otherwise.is_empty() {
-            put!(self, "}} else {{");
-            self.block(otherwise);
+        match flat {
+            Some(n) => put!(self, "goto end{n}; otherwise{n}:;"),
+            None if otherwise.is_empty() => {}
+            None => put!(self, "}} else {{"),
         }
-        put!(self, "}}");
+        self.block(otherwise);
+        match flat {
+            Some(n) => put!(self, "end{n}:;"),
+            None => put!(self, "}}"),
+        }
         self.all_on = before && after_then && (self.all_on || ends_in_jump(otherwise));
     }
 
@@ -96,7 +105,12 @@ impl<'a> Writer<'a> {
                 [] => {}
                 [only] if only.kind.is_jump() => put!(self, "{} |= {name};", self.waiting_room(&only.kind)),
                 _ => {
-                    put!(self, "if ({}) {{", self.any(&name));
+                    let (any, is_flat) = (self.any(&name), self.code.is_deep());
+                    if is_flat {
+                        put!(self, "if (!{any}) goto after_{name};");
+                    } else {
+                        put!(self, "if ({any}) {{");
+                    }
                     put!(self, "on = {name};");
                     self.flow.rejoins.push(format!("after_{name}"));
                     self.block(branch);
@@ -104,7 +118,9 @@ impl<'a> Writer<'a> {
                     if leaks {
                         put!(self, "joined{n} |= on;");
                     }
-                    put!(self, "}}");
+                    if !is_flat {
+                        put!(self, "}}");
+                    }
                     put!(self, "after_{name}:;");
                 }
             }
@@ -154,6 +170,16 @@ impl<'a> Writer<'a> {
         });
     }
 
+    /// Writes statements whose names are all their own, so that deep code can do without the braces.
+    fn scope(&mut self, write: impl FnOnce(&mut Self)) {
+        if self.code.is_deep() {
+            return write(self);
+        }
+        put!(self, "{{");
+        write(self);
+        put!(self, "}}");
+    }
+
     /// Writes a labelled statement, and turns the lanes that left it on again.
     fn with_label(&mut self, label: Label, write: impl FnOnce(&mut Self, usize)) {
         let (n, jumps, before, depth) = (self.fresh(), self.shapes.jumps(label), self.all_on, self.flow.rejoins.len());
@@ -162,9 +188,7 @@ impl<'a> Writer<'a> {
             put!(self, "{} entered{n} = on, left{n} = 0;", self.mask_type());
             self.flow.rejoins.push(format!("end{n}"));
         }
-        put!(self, "{{");
-        write(self, n);
-        put!(self, "}}");
+        self.scope(|this| write(this, n));
         put!(self, "end{n}:;");
         self.flow.rejoins.truncate(depth);
         self.all_on = before && !jumps.leaks;
@@ -201,12 +225,12 @@ impl<'a> Writer<'a> {
                 put!(this, "{} again{n} = 0;", this.mask_type());
                 this.flow.rejoins.push(format!("next{n}"));
             }
-            put!(this, "{{");
-            this.block(body);
-            if jumps.masked_continue {
-                put!(this, "again{n} |= on;");
-            }
-            put!(this, "}}");
+            this.scope(|this| {
+                this.block(body);
+                if jumps.masked_continue {
+                    put!(this, "again{n} |= on;");
+                }
+            });
             put!(this, "next{n}:;");
             if jumps.masked_continue {
                 put!(this, "on = again{n};");

@@ -163,6 +163,28 @@ mod tests {
     }
 
     #[test]
+    fn loops_at_the_limit_of_nesting_stay_within_clangs() {
+        fn loops(b: &mut Builder<'_>, depth: u64) {
+            let (start, end) = (b.constant(depth), b.builtin(Builtin::GlobalIndex(0)));
+            b.count(start, end, |b, _, _| if depth > 1 { loops(b, depth - 1) } else { b.push(StmtKind::Fence) });
+        }
+        let deepest = || {
+            let mut kernel = Kernel { rank: 1, ..Kernel::default() };
+            let mut b = Builder::new(&mut kernel);
+            loops(&mut b, 200);
+            kernel.body = b.finish();
+            let body = super::source(&Plan::new(&kernel, &Split::of(&kernel, 0), 8).unwrap()).body;
+            let depths = body.chars().scan(1, |depth, c| {
+                *depth += i32::from(c == '{') - i32::from(c == '}');
+                Some(*depth)
+            });
+            depths.max().unwrap()
+        };
+        let depth = std::thread::Builder::new().stack_size(16 << 20).spawn(deepest).unwrap().join().unwrap();
+        assert!((200..256).contains(&depth), "{depth}");
+    }
+
+    #[test]
     fn the_code_grows_as_the_kernel_does() {
         let (small, large) = (lines(10), lines(80));
         assert!(large > 4 * small && large <= 8 * small, "{small} lines, then {large}");

@@ -13,7 +13,8 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::fmt::{Display, Write};
 
-/// Deeper blocks are not indented further, so that the text grows no faster than the kernel.
+/// Deeper blocks are not indented further, so that the text grows no faster than the kernel. Nor do they have braces,
+/// of which clang refuses more than 256 levels: they are *flat*, made of labels and `goto`s.
 const MAX_INDENT: usize = 24;
 
 /// A loop that is past both of these, in trips and in statements once unrolled, is huge.
@@ -154,7 +155,11 @@ impl Writer<'_> {
             StmtKind::Store(address, value) => {
                 self.line(format!("{} = {};", self.place(address, self.kernel.ty(value)), self.operand(value)));
             }
-            StmtKind::If { .. } if self.depth >= MAX_INDENT => self.chain(stmt),
+            StmtKind::If { .. } | StmtKind::Block { .. } | StmtKind::Loop { .. } | StmtKind::For { .. }
+                if self.is_flat() =>
+            {
+                self.flat(&stmt.kind);
+            }
             StmtKind::If { condition, ref then, ref otherwise } => self.branch(condition, then, otherwise),
             StmtKind::Block { label, ref body } => {
                 self.line("{");
@@ -215,7 +220,12 @@ impl Writer<'_> {
                 let operands: Vec<_> = operands.iter().map(|&operand| self.operand(operand)).collect();
                 let call =
                     AtomicCall { op, ty, pointer: &format!("&{}", self.place(address, ty)), operands: &operands };
-                return self.line(atomic(dialect, &call, &kernel.memories[address.memory].space, &name));
+                let space = &kernel.memories[address.memory].space;
+                if self.is_flat() {
+                    let (ty, call) = (dialect.type_name(ty), atomic(dialect, &call, space, "ka_result"));
+                    return self.line(format_args!("{ty} {name}; {{ {call} {name} = ka_result; }}"));
+                }
+                return self.line(atomic(dialect, &call, space, &name));
             }
             Op::Native(LAUNCH_FAULTED, _) => "KA_FAULTED()".to_owned(),
             Op::Native(REPORT_FAULT, ref operands) => {
@@ -224,7 +234,13 @@ impl Writer<'_> {
             }
             _ => expression(dialect, kernel, value, |operand| self.operand(operand)).expect("it is not ambient"),
         };
-        self.line(format_args!("const {} {name} = {computed};", dialect.type_name(ty)));
+        let ty = dialect.type_name(ty);
+        if self.is_flat() {
+            // C++ lets a `goto` pass only a declaration with no value.
+            self.line(format_args!("{ty} {name}; {name} = {computed};"));
+        } else {
+            self.line(format_args!("const {ty} {name} = {computed};"));
+        }
     }
 
     fn report(&self, site: Constant, values: &[Value]) -> String {
@@ -250,20 +266,44 @@ impl Writer<'_> {
         self.line("}");
     }
 
-    /// Writes a chain of `else if`s without nesting it, since compilers refuse more than 256 levels.
-    fn chain(&mut self, mut link: &Stmt) {
-        let end = format!("chain{}", self.text.len());
-        self.line("{");
-        while let StmtKind::If { condition, ref then, ref otherwise } = link.kind {
-            self.line(format!("if ({}) {{", self.operand(condition)));
-            self.inside(then);
-            self.line(format_args!("goto {end}; }}"));
-            let Some((last, before)) = otherwise.split_last() else { return self.line(format_args!("}} {end}:;")) };
-            self.inside(before);
-            link = last;
+    fn is_flat(&self) -> bool {
+        self.depth >= MAX_INDENT
+    }
+
+    /// Writes a statement that has blocks, with no braces.
+    fn flat(&mut self, kind: &StmtKind) {
+        match *kind {
+            StmtKind::If { condition, ref then, ref otherwise } => {
+                let n = self.text.len();
+                self.line(format!("if (!{}) goto otherwise{n};", self.operand(condition)));
+                self.inside(then);
+                self.line(format_args!("goto joined{n}; otherwise{n}:;"));
+                self.inside(otherwise);
+                self.line(format_args!("joined{n}:;"));
+            }
+            StmtKind::Block { label, ref body } => {
+                self.inside(body);
+                self.line(format_args!("end{}:;", label.index()));
+            }
+            StmtKind::Loop { label, ref body } => self.flat_loop(self.dialect.keep_loop(), "", label, body),
+            StmtKind::For { label, index, start, end, ref body } => {
+                let ty = self.dialect.type_name(self.kernel.ty(index));
+                let [index, start, end] = [index, start, end].map(|value| self.operand(value));
+                self.line(format_args!("{ty} {index}; {index} = {start};"));
+                let test = format!("if ({index} >= {end}) goto end{};", label.index());
+                self.flat_loop(&test, &format!("{index}++; "), label, body);
+            }
+            _ => unreachable!("no other statement has blocks"),
         }
-        self.stmt(link);
-        self.line(format_args!("}} {end}:;"));
+    }
+
+    /// Each trip starts with the statement `first`, and ends with `last`.
+    fn flat_loop(&mut self, first: &str, last: &str, label: Label, body: &[Stmt]) {
+        let (n, outer) = (label.index(), self.innermost_loop.take());
+        self.line(format_args!("trip{n}:; {first}"));
+        self.inside(body);
+        self.line(format_args!("next{n}: {last}goto trip{n}; end{n}:;"));
+        self.innermost_loop = outer;
     }
 
     /// Writes a loop, each trip of which starts with the statement `first`.

@@ -6,7 +6,7 @@ use ka_ir::*;
 
 #[test]
 fn jumps_leave_any_number_of_loops() {
-    let case = case(&[40], None, [vec![0; 40]], |b, [out]| {
+    let mut case = case(&[40], None, [vec![0; 40]], |b, [out]| {
         let (i, zero, ten) = (b.builtin(Builtin::GlobalIndex(0)), b.constant(0u64), b.constant(10u64));
         b.block(|b, block| {
             b.count(zero, ten, |b, outer, row| {
@@ -29,7 +29,14 @@ fn jumps_leave_any_number_of_loops() {
             add_to(b, out, i, 10_000);
         });
     });
-    assert_eq!(run(&case), case.interpret().unwrap());
+    // Deep code is written without braces: at first only the inner loop, and then both.
+    for blocks in [0, 21, 179] {
+        for _ in 0..blocks {
+            let (label, body) = (case.kernel.labels.push(LabelDef), std::mem::take(&mut case.kernel.body));
+            case.kernel.body = vec![Stmt { kind: StmtKind::Block { label, body }, at: case.kernel.at }];
+        }
+        assert_eq!(run(&case), case.interpret().unwrap());
+    }
 }
 
 #[test]
