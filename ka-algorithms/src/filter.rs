@@ -3,6 +3,7 @@
 use crate::cut::{Cut, piece, run_id};
 use crate::reduce::{Pass, map_reduce};
 use crate::scan::Offsets;
+use crate::temporary::temporary;
 use crate::tile::{self, GROUP, MAX_PER_ITEM};
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result};
 use ka_core::{barrier, closure, group, group_id, kernel, shared};
@@ -17,14 +18,14 @@ pub fn filter<T: Element>(device: &Device, x: &DeviceSlice<T>, keep: Closure<imp
 
     // One more count than there are pieces becomes the length of the result.
     let mut offsets = Offsets::new(device, pieces + 1)?;
-    offsets.counts.slice_mut(pieces..)?.fill(0)?;
     let kept = closure!(|index: [usize; 1]| usize::from((keep)(view[index])));
     let plus = closure!(|a: usize, b: usize| a + b);
     pass.launch(device, &mut offsets.counts, kept, None, &plus)?;
+    offsets.counts.slice_mut(pieces..)?.fill(0)?;
     offsets.accumulate(device)?;
 
     let (starts, range) = (&offsets.counts, cut.range(pieces));
-    let mut out = device.alloc(starts.read_at(pieces)?)?;
+    let mut out = temporary(device, starts.read_at(pieces)?)?;
     match cut {
         Cut::Tiles => device.launch(range, filter_tiles(&mut out, x, starts, keep)),
         Cut::LongRuns | Cut::ShortRuns => device.launch(range, filter_runs(&mut out, x, piece_len, starts, keep)),
@@ -48,7 +49,7 @@ fn ever_gives<T: Element>(
     test: Closure<impl Fn(T) -> bool>,
     answer: bool,
 ) -> Result<bool> {
-    let (mut found, view, test) = (device.alloc(1)?, x.as_view(), &test);
+    let (mut found, view, test) = (temporary(device, 1)?, x.as_view(), &test);
     let gives = closure!(|at: usize| u32::from((test)(view[at]) == answer));
     map_reduce(device, &mut found, x.len(), gives, 0, closure!(|a: u32, b: u32| a | b))?;
     Ok(found.read_at(0)? != 0)

@@ -19,6 +19,7 @@ mod radix;
 mod reduce;
 mod scan;
 mod search;
+mod temporary;
 mod tile;
 
 pub use filter::{all, any, filter};

@@ -3,6 +3,7 @@
 use crate::combine::{after, join};
 use crate::cut::{Cut, SHORT_RUN, piece, run_id};
 use crate::reduce::Pass;
+use crate::temporary::temporary;
 use crate::tile;
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, Shared};
 use ka_core::{closure, device, group, group_id, kernel};
@@ -36,7 +37,7 @@ pub struct Offsets {
 
 impl Offsets {
     pub fn new(device: &Device, len: usize) -> Result<Self> {
-        Ok(Self { counts: device.alloc(len)?, totals: room_for_totals(device, len)? })
+        Ok(Self { counts: temporary(device, len)?, totals: room_for_totals(device, len)? })
     }
 
     /// Replaces each count with the sum of those before it. It allocates nothing.
@@ -59,7 +60,7 @@ fn total_count<T>(cut: Cut, len: usize) -> usize {
 fn room_for_totals<T: Element>(device: &Device, len: usize) -> Result<Buffer<T>> {
     let cut = Cut::for_folds::<T>(device);
     let levels = std::iter::successors(Some(len), |&len| (len > 0).then(|| total_count::<T>(cut, len)));
-    device.alloc(levels.skip(1).sum())
+    temporary(device, levels.skip(1).sum())
 }
 
 /// With a `start` it is exclusive, and with none inclusive.

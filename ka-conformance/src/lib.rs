@@ -40,6 +40,7 @@ mod profiles;
 mod references;
 mod routines;
 mod rows;
+mod silence;
 mod special_functions;
 mod std_methods;
 mod streams;

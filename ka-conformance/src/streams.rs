@@ -204,8 +204,9 @@ fn a_fault_follows_the_data_through_streams_and_pinned_memory() -> ka::Result<()
         one.copy(&mut host, &second)?;
         two.copy(&mut last, &host)
     })?;
-    first.to_vec().and(early.to_vec()).and(device.synchronize())?;
+    first.to_vec().and(early.to_vec())?;
     assert_fault(last.to_vec());
+    device.synchronize()?;
     host.as_slice().and(second.to_vec()).map(drop)
 }
 

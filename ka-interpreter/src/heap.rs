@@ -23,7 +23,11 @@ struct Block {
     index: usize,
 }
 
-impl Allocation for Block {}
+impl Allocation for Block {
+    fn is_zeroed(&self) -> bool {
+        true
+    }
+}
 
 impl Drop for Block {
     fn drop(&mut self) {

@@ -102,7 +102,13 @@ fn a_panics_message_may_use_the_device() -> ka::Result<()> {
     for device in Device::all() {
         MEDDLED_WITH.set(Some(device.clone()));
         let x = device.upload(&[7])?;
-        let waits: [&dyn Fn() -> ka::Result<()>; 2] = [&|| device.synchronize(), &|| x.to_vec().map(drop)];
+        let waits: [&dyn Fn() -> ka::Result<()>; 5] = [
+            &|| device.synchronize(),
+            &|| x.to_vec().map(drop),
+            &|| device.record()?.synchronize(),
+            &|| Device::open("interpreter")?.upload(&[0]).and_then(|mut far| device.copy(&mut far, &x)),
+            &|| device.pinned(1).and_then(|mut host| device.copy(&mut host, &x).and(host.as_slice().map(drop))),
+        ];
         for wait in waits {
             device.launch(1, meddle(&x))?;
             let error = wait().unwrap_err().to_string();
@@ -111,4 +117,20 @@ fn a_panics_message_may_use_the_device() -> ka::Result<()> {
     }
     MEDDLED_WITH.set(None);
     Ok(())
+}
+
+#[test]
+fn a_fault_that_nobody_heard_of_is_printed_before_the_process_ends() -> ka::Result<()> {
+    use crate::child;
+    static KEPT: std::sync::OnceLock<Device> = std::sync::OnceLock::new();
+
+    if !child::is_child() {
+        for device in Device::all() {
+            let stderr = child::run(&[("KA_DEVICE", device.backend())]);
+            assert_eq!(stderr.matches("the len is 3 but the index is 3").count(), 1, "{device}: {stderr}");
+        }
+        return Ok(());
+    }
+    let device = KEPT.get_or_init(|| Device::best().unwrap());
+    device.launch(4, shift(&mut device.upload(&[1u32, 2, 3])?, 1))
 }

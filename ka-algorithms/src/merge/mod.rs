@@ -9,6 +9,7 @@ mod runs;
 mod tiles;
 
 use crate::cut::{Cut, SHORT_RUN, piece};
+use crate::temporary::temporary;
 use crate::tile::GROUP;
 use ka_core::{Closure, Device, DeviceSlice, Element, Result, Shared, global_id, kernel};
 use pair::{Pair, Shares};
@@ -34,7 +35,8 @@ pub fn sort_by<T: Element>(
         Cut::ShortRuns => SHORT_RUN,
     };
     let (pieces, compare) = (x.len().div_ceil(piece_len), &compare);
-    let (mut spare, mut splits, mut overlaps) = (device.alloc(x.len())?, device.alloc(pieces)?, device.zeros(1)?);
+    let (mut spare, mut splits, mut overlaps) =
+        (temporary(device, x.len())?, temporary(device, pieces)?, device.zeros(1)?);
     let (range, two_tiles) = (cut.range(pieces), || Shared::new(2 * piece_len));
 
     if cut == Cut::Tiles {

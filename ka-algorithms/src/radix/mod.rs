@@ -10,12 +10,13 @@ use crate::check;
 use crate::cut::Cut;
 use crate::key::{DIGIT_BITS, DIGITS};
 use crate::scan::Offsets;
+use crate::temporary::temporary;
 use ka_core::{Buffer, Device, DeviceSlice, Element, Int, Number, Result, global_id, kernel};
 use std::mem::swap;
 
 /// Sorts numbers, least first. Floats are ordered as by `total_cmp`.
 pub fn sort<K: Number>(device: &Device, keys: &mut DeviceSlice<K>) -> Result<()> {
-    sort_records::<K, u32>(device, keys, &mut device.alloc(0)?)
+    sort_records::<K, u32>(device, keys, &mut temporary(device, 0)?)
 }
 
 /// Sorts `keys` as [`sort`] does, and moves each of `values` with its key. Equal keys keep their order.
@@ -32,7 +33,7 @@ pub fn sort_pairs<K: Number, V: Element>(
 pub fn argsort<K: Number, I: Int>(device: &Device, order: &mut DeviceSlice<I>, keys: &DeviceSlice<K>) -> Result<()> {
     check::length("order", order.len(), keys.len(), "`argsort` writes one for each of `keys`")?;
     check::positions::<I>(keys.len().saturating_sub(1))?;
-    let (mut copy, mut sorter) = (device.alloc(keys.len())?, Sorter::new(device, keys.len(), keys.len())?);
+    let (mut copy, mut sorter) = (temporary(device, keys.len())?, Sorter::new(device, keys.len(), keys.len())?);
     device.launch(keys.len(), number_keys(&mut copy, order, keys))?;
     sorter.sort(device, &mut copy, order)
 }
@@ -67,7 +68,13 @@ impl<K: Number, V: Element> Sorter<K, V> {
         let (cut, piece_len) =
             if has_tiles { (Cut::Tiles, tiles::LEN) } else { (Cut::LongRuns, runs::len::<K>(device, keys)) };
         let offsets = Offsets::new(device, keys.div_ceil(piece_len) * DIGITS)?;
-        Ok(Self { cut, piece_len, offsets, spare_keys: device.alloc(keys)?, spare_values: device.alloc(values)? })
+        Ok(Self {
+            cut,
+            piece_len,
+            offsets,
+            spare_keys: temporary(device, keys)?,
+            spare_values: temporary(device, values)?,
+        })
     }
 
     fn sort(&mut self, device: &Device, keys: &mut DeviceSlice<K>, values: &mut DeviceSlice<V>) -> Result<()> {

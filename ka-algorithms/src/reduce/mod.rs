@@ -5,6 +5,7 @@ mod long_runs;
 
 use crate::check;
 use crate::cut::Cut;
+use crate::temporary::temporary;
 use crate::tile::{self, GROUP};
 use ka_core::global_id;
 use ka_core::{Closure, Device, DeviceSlice, Element, NdRange, Result, Shared, View, closure};
@@ -142,7 +143,7 @@ impl<const N: usize> Pass<N> {
         if shape[self.axis()] == 1 {
             return launch(out, Some(start));
         }
-        let mut totals = device.alloc(shape.iter().product())?;
+        let mut totals = temporary(device, shape.iter().product())?;
         launch(&mut totals, None)?;
         if N == 1 {
             return fold_slice(device, out, &totals, start, op);

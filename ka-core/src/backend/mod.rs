@@ -93,7 +93,12 @@ pub trait Driver: Any + Send + Sync {
 
 /// Device memory. It may be dropped while work in the [first queue](Driver::queue) uses it, and that work must
 /// not notice. Whatever is queued anywhere after the drop runs after that work.
-pub trait Allocation: Any + Send + Sync {}
+pub trait Allocation: Any + Send + Sync {
+    /// Whether it starts as zeros, as fresh pages do. If not, `ka` fills whatever could be seen before it is written.
+    fn is_zeroed(&self) -> bool {
+        false
+    }
+}
 
 /// Whether the driver promises to deal consecutive items to a subgroup's lanes. A backend whose driver only
 /// tends to overrides this, and kernels then check as they start.

@@ -18,7 +18,7 @@ pub struct Buffer<T: Pod> {
 
 impl<T: Pod> Buffer<T> {
     pub(super) fn allocate(device: &Device, len: usize) -> Result<Self> {
-        Region::allocate(device, len, size_of::<T>()).map(Self::new)
+        Region::allocate(device, len, size_of::<T>(), None).map(Self::new)
     }
 
     pub(super) fn new(region: Region) -> Self {

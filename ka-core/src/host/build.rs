@@ -7,6 +7,7 @@ use crate::backend::{CompileJob, Listing, Program};
 use crate::kernel::{KernelSource, Target};
 use crate::{Error, Result};
 use ka_ir::analysis::Usage;
+use ka_ir::{Op, StmtKind};
 use std::any::TypeId;
 
 /// All that shapes the code of a kernel on one device.
@@ -33,6 +34,8 @@ pub(crate) struct Stages {
     pub listing: Listing,
     /// Whether barriers or shared memory outlived the optimiser.
     pub needs_whole_groups: bool,
+    /// The source files of the checks and atomics that did.
+    steering_files: Vec<&'static str>,
 }
 
 impl Build {
@@ -59,14 +62,35 @@ impl Stages {
         self.listing.typed.as_ref().or(self.optimised.as_ref())
     }
 
+    /// Whether all that could end an item early, or differ from one launch to the next, was written in `folder`.
+    pub fn is_steered_only_by(&self, folder: &str) -> bool {
+        self.steering_files.iter().all(|file| file.starts_with(folder))
+    }
+
     fn compile(&mut self, context: &Context, lowered: ka_ir::Kernel) -> Result<Box<dyn Program>> {
         let lowered = &*self.lowered.insert(lowered);
         let optimised = &*self.optimised.insert(optimise(lowered)?);
         let usage = Usage::of(optimised);
         self.needs_whole_groups = usage.needs_whole_groups();
+        self.steering_files = steering_files(optimised);
         refusals::check(optimised, &usage, context.info())?;
         context.compile(&CompileJob::new(lowered, optimised), &mut self.listing)
     }
+}
+
+fn steering_files(kernel: &ka_ir::Kernel) -> Vec<&'static str> {
+    let mut files = Vec::new();
+    ka_ir::walk(&kernel.body, &mut |stmt| {
+        let file = match stmt.kind {
+            StmtKind::Check { site, .. } => kernel.sites[site].at.file,
+            StmtKind::Let(value) if matches!(kernel.op(value), Op::Atomic { .. }) => stmt.at.file,
+            _ => return,
+        };
+        if !files.contains(&file) {
+            files.push(file);
+        }
+    });
+    files
 }
 
 /// A copy of the kernel, after the passes that suit every device.

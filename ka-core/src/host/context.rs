@@ -41,6 +41,7 @@ pub(super) struct Counters {
     pub launches: AtomicU64,
     pub buffers: AtomicU64,
     pub buffer_bytes: AtomicU64,
+    pub zeroed_bytes: AtomicU64,
     /// The bytes of dropped buffers that queued work may still be holding.
     pub dropped_bytes: AtomicU64,
 }
@@ -59,6 +60,8 @@ pub struct Stats {
     pub buffers: u64,
     /// The bytes of those buffers.
     pub buffer_bytes: u64,
+    /// The bytes that were zeroed since something could have seen them before they were first written.
+    pub zeroed_bytes: u64,
 }
 
 impl Context {
@@ -97,6 +100,7 @@ impl Context {
             cached_kernels: self.builds.len() as u64,
             buffers: self.counters.buffers.load(Relaxed),
             buffer_bytes: self.counters.buffer_bytes.load(Relaxed),
+            zeroed_bytes: self.counters.zeroed_bytes.load(Relaxed),
         }
     }
 

@@ -160,12 +160,13 @@ pub(super) unsafe fn copy(writer: &Device, to: &Region, reader: &Device, from: &
 
 fn between_devices(writer: &Device, to: &Region, reader: &Device, from: &Region) -> Result<()> {
     // Even a part of `to` is written as if it were the whole, which by the end it is.
-    let touches = || [to.overwritten()].into_iter();
+    let (_, touch) = to.overwritten();
     // Faults behind any part of `from` are heard before the first is copied.
     reader.stream.read(from, &mut [])?;
     if writer.context().call(|driver| driver.reaches(reader.context().driver()))? {
         let work = Work::Transfer(Activity::transfer("copy from a peer", to.len));
-        let queued = writer.stream.submit(work, touches(), |queue, _| queue.copy(to.bytes(), from.bytes()));
+        let queued =
+            writer.stream.submit(work, [(to, touch)].into_iter(), |queue, _| queue.copy(to.bytes(), from.bytes()));
         // The other device knows nothing of this copy, so it must end while `from` is borrowed.
         return queued.and(writer.stream.wait());
     }
@@ -174,7 +175,9 @@ fn between_devices(writer: &Device, to: &Region, reader: &Device, from: &Region)
         let len = STAGED_BYTES.min(to.len - start);
         reader.stream.peek(&from.part(start, len), &mut staged[..len])?;
         let (work, part) = (Work::Transfer(Activity::upload(len)), to.part(start, len));
-        writer.stream.submit(work, touches(), |queue, _| queue.write(part.bytes(), &staged[..len]))?;
+        writer
+            .stream
+            .submit(work, [(&part, touch)].into_iter(), |queue, _| queue.write(part.bytes(), &staged[..len]))?;
     }
     Ok(())
 }

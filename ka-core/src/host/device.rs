@@ -103,12 +103,15 @@ impl Device {
 
     /// A buffer of `len` elements whose bytes are all 0.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let mut buffer = self.alloc(len)?;
-        buffer.fill_bytes(&[0])?;
+        let buffer = self.alloc(len)?;
+        if !buffer.region().is_visible() {
+            self.fill(buffer.region(), &[0])?;
+        }
         Ok(buffer)
     }
 
-    /// A buffer of `len` elements, whose values are unspecified until they are written.
+    /// As [`zeros`](Self::zeros), but the zeros are written only when something is about to see them. So they
+    /// cost nothing for elements that a write, a fill or a copy covers first, from the buffer's start on.
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::allocate(self, len)
     }
@@ -116,8 +119,8 @@ impl Device {
     /// Queues `kernel` to run once for each item of `range`, and returns without waiting for it.
     ///
     /// A kernel's first launch compiles it; later ones allocate nothing. If it panics on the device, the
-    /// error comes from this thread's next [`synchronize`](Self::synchronize) or read on this stream, or from a
-    /// read of any buffer that depends on it, whichever is first. A kernel that prints is waited for.
+    /// error comes from this thread's next [`synchronize`](Self::synchronize) or read on this stream, and from each
+    /// thread's first read of a buffer that depends on it. A kernel that prints is waited for.
     #[inline]
     pub fn launch(&self, range: impl Into<NdRange>, kernel: impl Kernel) -> Result<()> {
         let mut arguments = Arguments::default();
@@ -125,7 +128,7 @@ impl Device {
         launch::launch(self, &range.into(), &kernel.source(), &mut arguments)
     }
 
-    /// Waits for all the work that has been queued, and returns any fault of this thread's launches.
+    /// Waits for all the work that has been queued, and returns any fault of this thread, or of one that has ended.
     ///
     /// A device that was opened waits for all its streams. One from [`stream`](Self::stream) waits only for itself.
     pub fn synchronize(&self) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Points in a stream's work, to wait for and to time.
 
 use super::context::Context;
+use super::faults::Wait;
 use super::journal::Mark;
 use super::{Device, invalid};
 use crate::Result;
@@ -39,11 +40,11 @@ impl Device {
 }
 
 impl Event {
-    /// Waits for the work before it, and returns any fault of this thread's launches there.
+    /// Waits for the work before it, and returns any fault there of this thread, or of one that has ended.
     pub fn synchronize(&self) -> Result<()> {
         self.wait()?;
         self.device.stream.collect(self.mark)?;
-        self.device.stream.hear(None)
+        self.device.stream.hear(Wait::Synchronize)
     }
 
     /// Whether the work before it has finished. It does not wait, and returns no fault.

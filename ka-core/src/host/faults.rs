@@ -1,108 +1,119 @@
 //! Who hears of a fault.
 //!
-//! A fault is returned once: to the thread that launched it, or to whoever reads a buffer that depends on
-//! that launch. Until then [`Faults`] owns a token for it, which such a buffer's [`Lineage`] points to.
+//! Each thread that reads a buffer which depends on a fault hears of it once: the buffer's [`Lineage`] holds the
+//! fault for as long as it does. Until somebody has heard of it, [`Faults`] holds it too, for the thread that
+//! launched it. If that thread has ended, the next to synchronize hears in its place.
 
 use super::journal::Launched;
+use super::thread::Thread;
 use crate::Error;
 use crate::backend::Fault;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use std::cell::Cell;
 use std::collections::hash_map::Entry;
-use std::num::NonZeroU64;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 /// The most faults that one buffer remembers. Any others still reach the threads that launched them.
 const MAX_CAUSES: usize = 8;
 
-/// Names a thread. Unlike `std::thread::current`, it costs no allocation and no reference count.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Thread(NonZeroU64);
+/// Something that has left buffers' contents wrong.
+struct Cause {
+    origin: Origin,
+    /// Its place among the device's causes.
+    number: u64,
+    hearers: Mutex<Hearers>,
+    _counted: Arc<()>,
+}
 
-impl Thread {
-    #[inline]
-    pub fn current() -> Self {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        thread_local!(static CURRENT: Cell<Option<Thread>> = const { Cell::new(None) });
-        CURRENT.get().unwrap_or_else(|| {
-            let thread = Self(NonZeroU64::MIN.saturating_add(COUNT.fetch_add(1, Relaxed)));
-            CURRENT.set(Some(thread));
-            thread
-        })
+enum Origin {
+    Launch(Launched, Fault),
+    Other(Error),
+}
+
+#[derive(Default)]
+struct Hearers {
+    any: bool,
+    /// Those that have ended are dropped.
+    threads: Vec<Thread>,
+}
+
+impl Cause {
+    /// Notes that `thread` hears of it, and tells whether that is news to it.
+    fn tell(&self, thread: Thread) -> bool {
+        let mut hearers = self.hearers.lock();
+        let is_news = !hearers.threads.contains(&thread);
+        if is_news {
+            hearers.any = true;
+            hearers.threads.retain(|hearer| !hearer.has_ended());
+            hearers.threads.push(thread);
+        }
+        is_news
+    }
+
+    fn was_heard(&self) -> bool {
+        self.hearers.lock().any
     }
 }
 
-/// Unheard faults that some data depends on, oldest first.
+/// What some data depends on, oldest first.
 #[derive(Clone, Default)]
-pub(super) struct Causes(Vec<Weak<()>>);
+pub(super) struct Causes(Vec<Arc<Cause>>);
 
 /// The causes of a buffer's contents.
 pub(super) type Lineage = Mutex<Causes>;
 
 impl Causes {
     pub fn extend(&mut self, other: &Self) {
-        self.0.retain(|token| token.strong_count() > 0);
-        for token in other.0.iter().filter(|token| token.strong_count() > 0) {
-            if !self.0.iter().any(|known| known.ptr_eq(token)) {
-                self.0.truncate(MAX_CAUSES - 1);
-                self.0.push(token.clone());
+        for cause in &other.0 {
+            if let Err(place) = self.0.binary_search_by_key(&cause.number, |known| known.number) {
+                self.0.insert(place, cause.clone());
             }
+        }
+        // The latest always stays, so a thread that has heard of all the others still hears.
+        while let Some((_, older)) = self.0.split_last().filter(|_| self.0.len() > MAX_CAUSES) {
+            self.0.remove(older.iter().position(|cause| cause.was_heard()).unwrap_or(older.len() - 1));
         }
     }
 
-    /// Whether it names no fault, not even one that has since been heard of.
+    /// Whether it names no fault, heard of or not.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
-
-    fn contains(&self, token: &Arc<()>) -> bool {
-        self.0.iter().any(|known| known.as_ptr() == Arc::as_ptr(token))
-    }
 }
 
-/// The faults of a device that nobody has heard of, oldest first.
+/// The faults of a device.
 #[derive(Default)]
 pub(super) struct Faults {
+    /// Oldest first.
     unheard: Vec<Unheard>,
     /// The length at which to compact next.
     limit: usize,
+    made: u64,
+    /// Each cause has a clone.
+    counter: Arc<()>,
 }
 
 struct Unheard {
-    token: Arc<()>,
     news: News,
-}
-
-impl Unheard {
-    fn can_be_heard(&self) -> bool {
-        self.news.thread.is_some() || Arc::weak_count(&self.token) > 0
-    }
+    launcher: Thread,
+    /// Whether [`Faults::newly_foreign`] has given it.
+    was_foreign: bool,
 }
 
 /// Faulted launches, to tell somebody of.
 pub(super) struct News {
     /// The earliest, which often causes the others.
-    first: Origin,
-    /// Who launched it, if it is a launch.
-    thread: Option<Thread>,
+    first: Arc<Cause>,
     launches: u64,
-}
-
-enum Origin {
-    Launch(Launched, Fault),
-    /// Something else that has left a buffer's contents wrong.
-    Other(Error),
 }
 
 impl News {
     /// This runs any `Display` of the user's that the message needs, which may use the device. So hold no lock.
     #[cold]
     pub fn into_error(self) -> Error {
-        let error = match self.first {
-            Origin::Launch(launch, fault) => launch.explain(&fault),
-            Origin::Other(error) => error,
+        let error = match &self.first.origin {
+            Origin::Launch(launch, fault) => launch.explain(fault),
+            Origin::Other(error) => error.clone(),
         };
         match self.launches - 1 {
             0 => error,
@@ -112,60 +123,100 @@ impl News {
     }
 }
 
+/// What a thread waits for.
+#[derive(Clone, Copy)]
+pub(super) enum Wait<'a> {
+    /// The contents of one buffer.
+    Read(&'a Lineage),
+    /// Work, whatever it wrote.
+    Synchronize,
+}
+
 impl Faults {
+    /// Whether there is no fault to hear of, and no buffer depends on one.
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.unheard.is_empty()
+        Arc::strong_count(&self.counter) == 1
+    }
+
+    pub fn has_unheard(&self) -> bool {
+        !self.unheard.is_empty()
     }
 
     #[cfg(test)]
     pub fn len(&self) -> usize {
-        self.unheard.len()
+        Arc::strong_count(&self.counter) - 1
     }
 
     /// Records a fault, and gives what its launch's outputs now depend on.
     pub fn add(&mut self, launch: Launched, fault: Fault) -> Causes {
-        self.push(Some(launch.thread), Origin::Launch(launch, fault))
-    }
-
-    /// The same for something other than a launch. It is no thread's, so only a read that depends on it hears of it.
-    pub fn add_error(&mut self, error: Error) -> Causes {
-        self.push(None, Origin::Other(error))
-    }
-
-    fn push(&mut self, thread: Option<Thread>, first: Origin) -> Causes {
         if self.unheard.len() >= self.limit {
             self.compact();
             self.limit = 2 * self.unheard.len() + MAX_CAUSES;
         }
-        let token = Arc::new(());
-        let causes = Causes(vec![Arc::downgrade(&token)]);
-        self.unheard.push(Unheard { token, news: News { first, thread, launches: 1 } });
-        causes
+        let (launcher, cause) = (launch.thread, self.cause(Origin::Launch(launch, fault)));
+        self.unheard.push(Unheard { news: News { first: cause.clone(), launches: 1 }, launcher, was_foreign: false });
+        Causes(vec![cause])
     }
 
-    /// Takes the faults that this thread launched, and those that a buffer which it reads depends on.
-    pub fn take(&mut self, read: Option<&Lineage>) -> Option<News> {
-        if self.is_empty() {
-            return None;
+    /// The same for something other than a launch. It is no thread's, so only a read that depends on it hears of it.
+    pub fn add_error(&mut self, error: Error) -> Causes {
+        Causes(vec![self.cause(Origin::Other(error))])
+    }
+
+    fn cause(&mut self, origin: Origin) -> Arc<Cause> {
+        self.made += 1;
+        Arc::new(Cause { origin, number: self.made, hearers: Mutex::default(), _counted: self.counter.clone() })
+    }
+
+    /// Takes what this thread has yet to hear of, at a wait of this sort.
+    #[inline]
+    pub fn take(&mut self, wait: Wait<'_>) -> Option<News> {
+        if self.is_empty() { None } else { self.take_some(wait) }
+    }
+
+    #[cold]
+    fn take_some(&mut self, wait: Wait<'_>) -> Option<News> {
+        let thread = Thread::current();
+        let is_due =
+            |it: &mut Unheard| it.launcher == thread || (matches!(wait, Wait::Synchronize) && it.launcher.has_ended());
+        let mut news = Vec::from_iter(self.unheard.extract_if(.., is_due).map(|it| it.news));
+        news.iter().for_each(|news| _ = news.first.tell(thread));
+        if let Wait::Read(lineage) = wait {
+            let causes = lineage.lock();
+            let fresh = causes.0.iter().filter(|cause| cause.tell(thread));
+            let known = news.len();
+            news.extend(fresh.map(|cause| News { first: cause.clone(), launches: 1 }));
+            if news.len() > known {
+                self.unheard.retain(|it| !it.news.first.was_heard());
+            }
         }
-        self.unheard.retain(Unheard::can_be_heard);
-        let (thread, causes) = (Some(Thread::current()), read.map(Lineage::lock));
-        summarise(self.unheard.extract_if(.., |fault| {
-            fault.news.thread == thread || causes.as_ref().is_some_and(|causes| causes.contains(&fault.token))
-        }))
+        summarise(news)
     }
 
-    /// Takes those of every thread.
+    /// Takes those of every thread that nobody has heard of.
     pub fn take_all(&mut self) -> Option<News> {
-        summarise(self.unheard.drain(..).filter(|fault| fault.news.thread.is_some()))
+        summarise(self.unheard.drain(..).map(|it| it.news).collect())
     }
 
-    /// A thread's faults that no buffer leads to can only be heard together, so one record does for them.
+    /// The other threads that have faults to hear of, which this has not given before.
+    pub fn newly_foreign(&mut self) -> Vec<Thread> {
+        let foreign = self.unheard.iter_mut().filter(|it| it.launcher != Thread::current());
+        foreign.filter_map(|it| (!std::mem::replace(&mut it.was_foreign, true)).then_some(it.launcher)).collect()
+    }
+
+    /// Whether `thread` has a fault to hear of.
+    pub fn awaits(&self, thread: Thread) -> bool {
+        self.unheard.iter().any(|it| it.launcher == thread)
+    }
+
+    /// Faults that no buffer leads to can only be heard together, so one record does for each thread's, and one for
+    /// those of all the threads that have ended.
     fn compact(&mut self) {
         let mut merged = FxHashMap::<Option<Thread>, usize>::default();
         for fault in std::mem::take(&mut self.unheard) {
-            if Arc::weak_count(&fault.token) == 0 {
-                match merged.entry(fault.news.thread) {
+            if Arc::strong_count(&fault.news.first) == 1 {
+                match merged.entry(Some(fault.launcher).filter(|thread| !thread.has_ended())) {
                     Entry::Occupied(first) => {
                         self.unheard[*first.get()].news.launches += fault.news.launches;
                         continue;
@@ -178,6 +229,7 @@ impl Faults {
     }
 }
 
-fn summarise(faults: impl Iterator<Item = Unheard>) -> Option<News> {
-    faults.map(|fault| fault.news).reduce(|first, later| News { launches: first.launches + later.launches, ..first })
+fn summarise(news: Vec<News>) -> Option<News> {
+    let launches = news.iter().map(|news| news.launches).sum();
+    news.into_iter().min_by_key(|news| news.first.number).map(|earliest| News { launches, ..earliest })
 }

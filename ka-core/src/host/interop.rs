@@ -31,7 +31,11 @@ pub unsafe fn buffer<T: Pod>(device: &Device, allocation: Box<dyn Allocation>, b
     Ok(Buffer::new(Region::adopt(device, allocation, count * size_of::<T>())))
 }
 
-/// Where a slice lies.
-pub fn bytes<T: Pod>(slice: &DeviceSlice<T>) -> Bytes<'_> {
-    slice.region().bytes()
+/// Where a slice lies. Any zeros that it is owed have been written, so none can come after what others write there.
+pub fn bytes<T: Pod>(slice: &DeviceSlice<T>) -> Result<Bytes<'_>> {
+    let (region, stream) = (slice.region(), &slice.region().device().stream);
+    if !region.is_visible() {
+        stream.reveal(region).and_then(|()| stream.wait())?;
+    }
+    Ok(region.bytes())
 }

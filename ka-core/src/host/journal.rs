@@ -5,9 +5,10 @@
 
 use super::Extents;
 use super::build::Build;
-use super::faults::{Causes, Faults, Thread};
+use super::faults::{Causes, Faults};
 use super::history::History;
 use super::stream::Stream;
+use super::thread::Thread;
 use super::variant::bug;
 use crate::backend::{Cause, Fault, MAILBOX_SLOTS};
 use crate::{Error, ErrorKind};
@@ -57,7 +58,9 @@ pub(super) enum Touch {
     Read,
     /// It may read it, and may write any of it.
     Update,
-    /// It writes all of it, whatever it held.
+    /// It writes all of the region, whatever that held.
+    Overwrite,
+    /// The same, and the buffer then depends on nothing that it did before.
     Replace,
 }
 
@@ -149,12 +152,12 @@ impl Journal {
         self.retired += slots.len() as u64;
         reports.sort_by_key(|report| report.slot);
         for (slot, entry) in slots.clone().zip(self.entries.drain(..slots.len())) {
-            let touches = self.touches.drain(..entry.touches);
             let report = reports.binary_search_by_key(&slot, |report| report.slot).ok().map(|at| &reports[at]);
             let fault = entry.launch.zip(report).map(|(launch, it)| faults.add(launch, it.clone()));
             if !faults.is_empty() {
-                propagate(&Vec::from_iter(touches), fault.unwrap_or_default());
+                propagate(self.touches.range(..entry.touches), fault.unwrap_or_default());
             }
+            self.touches.drain(..entry.touches);
         }
     }
 }
@@ -164,13 +167,13 @@ fn slot(position: u64) -> u32 {
 }
 
 /// Makes what some work wrote depend on all that it read, and on its own fault.
-fn propagate(touches: &[(Arc<History>, Touch)], own: Causes) {
+fn propagate<'a>(touches: impl Iterator<Item = &'a (Arc<History>, Touch)> + Clone, own: Causes) {
     let mut causes = Causes::default();
-    for (history, _) in touches.iter().filter(|(_, touch)| *touch != Touch::Replace) {
+    for (history, _) in touches.clone().filter(|(_, touch)| *touch != Touch::Replace) {
         causes.extend(&history.lineage.lock());
     }
     causes.extend(&own);
-    for (history, _) in touches.iter().filter(|(_, touch)| *touch != Touch::Read) {
+    for (history, _) in touches.filter(|(_, touch)| *touch != Touch::Read) {
         history.lineage.lock().clone_from(&causes);
     }
 }

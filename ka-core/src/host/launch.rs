@@ -3,10 +3,10 @@
 use super::arguments::INLINE_BUFFERS;
 use super::build::{Build, BuildKey};
 use super::context::Context;
-use super::faults::Thread;
 use super::groups::Grid;
 use super::journal::{Launched, Touch};
 use super::stream::Work;
+use super::thread::Thread;
 use super::variant::Lowered;
 use super::{Arguments, Device, NdRange, invalid, printing};
 use crate::Result;

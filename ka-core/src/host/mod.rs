@@ -11,6 +11,7 @@ mod context;
 mod copy;
 mod device;
 mod event;
+mod exit;
 mod faults;
 mod groups;
 mod history;
@@ -36,7 +37,9 @@ mod stream;
 mod streams;
 #[cfg(test)]
 mod tests;
+mod thread;
 mod variant;
+mod zeroing;
 
 pub use arguments::Arguments;
 pub use buffer::Buffer;
@@ -46,6 +49,7 @@ pub use context::Stats;
 pub use copy::{CopySource, CopyTarget};
 pub use device::Device;
 pub use event::Event;
+pub use exit::report_at_exit;
 pub use nd_buffer::NdBuffer;
 pub use pinned::Pinned;
 pub(crate) use prepare::portable_ir;
@@ -57,6 +61,7 @@ pub use share::{cpu_threads, open_share};
 pub use slice::{DeviceSlice, Slice, SliceMut};
 pub use staging::{Destination, Staging};
 pub(crate) use storage::Region;
+pub use zeroing::temporary;
 
 use crate::{Error, ErrorKind};
 use std::fmt;

@@ -13,7 +13,7 @@ use std::{fmt, ptr, slice};
 /// writes a buffer which it also takes as another argument is a borrow error.
 ///
 /// A method that reads waits for the device. It returns the fault of any launch that the buffer depends
-/// on, or that this thread made on the stream that it waits for, if nobody has heard of it yet. A method that
+/// on, once to each thread, and any of this thread's own on that stream that nobody has heard of. A method that
 /// writes returns no fault, though it may wait too.
 #[repr(transparent)]
 pub struct DeviceSlice<T> {
@@ -128,7 +128,7 @@ impl<T: Pod> DeviceSlice<T> {
 
     /// Sets every element to `value`.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        self.fill_bytes(bytemuck::bytes_of(&value))
+        self.overwrite(|device, to| device.fill(to, bytemuck::bytes_of(&value)))
     }
 
     /// Overwrites the elements with `from`, which must have the same length and be on the same device.
@@ -136,11 +136,6 @@ impl<T: Pod> DeviceSlice<T> {
         require_same_len(from.len(), self.len())?;
         from.region().require_on(self.region().device())?;
         self.overwrite(|device, to| device.copy_within(to, from.region()))
-    }
-
-    /// The length of `pattern` divides the size of an element.
-    pub(super) fn fill_bytes(&mut self, pattern: &[u8]) -> Result<()> {
-        self.overwrite(|device, to| device.fill(to, pattern))
     }
 
     fn overwrite(&mut self, queue: impl FnOnce(&Device, &Region) -> Result<()>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What `ka-mpi` needs to move elements through the host without waiting for the device, or taking its faults.
 
 use super::copy::copy;
+use super::faults::Wait;
 use super::journal::Touch;
 use super::profile::Activity;
 use super::stream::Work;
@@ -45,7 +46,7 @@ impl Staging {
     pub fn upload(&self, to: &mut Destination<'_>, bytes: Range<usize>) -> Result<()> {
         let (stream, len) = (&to.0.device().stream, bytes.len());
         let (part, from) = (to.0.part(bytes.start, len), self.0.part(0, len));
-        let touches = [to.0.overwritten(), (&from, Touch::Read)].into_iter();
+        let touches = [(&part, to.0.overwritten().1), (&from, Touch::Read)].into_iter();
         from.require_on(to.0.device())?;
         stream.prepare_markers()?;
         // SAFETY: the journal keeps the memory, and the host leaves it alone until it is idle.
@@ -60,17 +61,17 @@ impl Staging {
         conflicts.into_iter().try_fold(true, |all, (stream, mark)| Ok(all && stream.has_passed(mark)?))
     }
 
-    /// Whether a finished copy has brought it elements that depended on a fault which nobody had heard of by then.
+    /// Whether a finished copy has brought it elements that depend on a fault, whether or not anybody has heard of it.
     pub fn has_fault(&self) -> bool {
         !self.0.history().lineage.lock().is_empty()
     }
 
-    /// Returns that fault, unless somebody has heard of it since. It first waits for the device, so that every other
+    /// Returns that fault, unless this thread has heard of it. It first waits for the device, so that every other
     /// copy of those elements [has the fault](Self::has_fault) too.
     pub fn hear(&self) -> Result<()> {
         let stream = &self.0.device().stream;
         stream.wait_for_all()?;
-        stream.hear(Some(&self.0.history().lineage))
+        stream.hear(Wait::Read(&self.0.history().lineage))
     }
 }
 

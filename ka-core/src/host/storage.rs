@@ -1,14 +1,17 @@
 //! Device memory and pinned memory, apart from the type of its elements.
 
+use super::faults::Wait;
 use super::history::{Conflicts, History};
 use super::journal::{Mark, Touch};
 use super::pinned::HostBlock;
 use super::stream::Stream;
+use super::zeroing::Visible;
 use super::{Device, invalid};
 use crate::backend::{Allocation, Bytes, Driver};
 use crate::{Error, ErrorKind, Result};
 use std::any::Any;
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -24,6 +27,7 @@ struct Storage {
     /// A [`HostBlock`] if it is pinned.
     allocation: ManuallyDrop<Box<dyn Allocation>>,
     len: usize,
+    visible: Visible,
     history: Arc<History>,
     /// Last, since the driver must outlive the allocation.
     device: Device,
@@ -60,16 +64,17 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    /// The whole of a new buffer, for `count` elements of `size` bytes.
-    pub(super) fn allocate(device: &Device, count: usize, size: usize) -> Result<Self> {
+    /// The whole of a new buffer, for `count` elements of `size` bytes. Only a [temporary](super::temporary) has an `owner`.
+    pub(super) fn allocate(device: &Device, count: usize, size: usize, owner: Option<&'static str>) -> Result<Self> {
         let (allocation, len) = Self::obtain(device, count, size, |driver, bytes| driver.allocate(bytes))?;
-        Ok(Self::adopt(device, allocation, len))
+        let visible = Visible::up_to(if allocation.is_zeroed() { len } else { 0 }, owner);
+        Ok(Self::counted(device, allocation, len, visible))
     }
 
     /// The same in pinned memory.
     pub(super) fn pin(device: &Device, count: usize, size: usize, alignment: usize) -> Result<Self> {
         let (block, len) = Self::obtain(device, count, size, |driver, bytes| HostBlock::new(driver, bytes, alignment))?;
-        Ok(Self::whole(device, Box::new(block), len))
+        Ok(Self::whole(device, Box::new(block), len, Visible::up_to(len, None)))
     }
 
     /// Gives what `allocate` does, and the bytes of the elements.
@@ -106,17 +111,21 @@ impl Region {
         Ok((allocation, len))
     }
 
-    /// The first `len` bytes of an allocation, as a new buffer.
+    /// The first `len` bytes of an allocation, as a new buffer that keeps their contents.
     pub(super) fn adopt(device: &Device, allocation: Box<dyn Allocation>, len: usize) -> Self {
+        Self::counted(device, allocation, len, Visible::up_to(len, None))
+    }
+
+    fn counted(device: &Device, allocation: Box<dyn Allocation>, len: usize, visible: Visible) -> Self {
         let counters = &device.context().counters;
         counters.buffers.fetch_add(1, Relaxed);
         counters.buffer_bytes.fetch_add(len as u64, Relaxed);
-        Self::whole(device, allocation, len)
+        Self::whole(device, allocation, len, visible)
     }
 
-    fn whole(device: &Device, allocation: Box<dyn Allocation>, len: usize) -> Self {
+    fn whole(device: &Device, allocation: Box<dyn Allocation>, len: usize, visible: Visible) -> Self {
         let allocation = ManuallyDrop::new(allocation);
-        let storage = Storage { allocation, len, history: Arc::default(), device: device.clone() };
+        let storage = Storage { allocation, len, visible, history: Arc::default(), device: device.clone() };
         Self { storage: Arc::new(storage), offset: 0, len }
     }
 
@@ -124,6 +133,31 @@ impl Region {
     pub(super) fn part(&self, offset: usize, len: usize) -> Self {
         assert!(offset <= self.len && len <= self.len - offset, "callers check their ranges");
         Self { storage: self.storage.clone(), offset: self.offset + offset, len }
+    }
+
+    /// These bytes of its whole buffer.
+    pub(super) fn of_buffer(&self, bytes: Range<usize>) -> Self {
+        Self { storage: self.storage.clone(), offset: 0, len: self.storage.len }.part(bytes.start, bytes.len())
+    }
+
+    /// Where it starts in its buffer.
+    pub(super) fn start(&self) -> usize {
+        self.offset
+    }
+
+    #[inline]
+    pub(super) fn end(&self) -> usize {
+        self.offset + self.len
+    }
+
+    pub(super) fn visible(&self) -> &Visible {
+        &self.storage.visible
+    }
+
+    /// Whether none of its bytes may still hold what another buffer left there.
+    #[inline]
+    pub(super) fn is_visible(&self) -> bool {
+        self.end() <= self.storage.visible.end()
     }
 
     #[inline]
@@ -161,7 +195,7 @@ impl Region {
     /// Waits until the host may touch these pinned bytes in this way, hears of faults, and gives their address.
     pub(super) fn settle_on_host(&self, touch: Touch) -> Result<*mut u8> {
         self.wait_for_conflicts(touch)?;
-        self.device().stream.hear(Some(&self.history().lineage))?;
+        self.device().stream.hear(Wait::Read(&self.history().lineage))?;
         Ok(self.host_address().expect("callers have pinned memory"))
     }
 
@@ -172,7 +206,7 @@ impl Region {
 
     /// What writing all of these bytes does to their buffer.
     pub(super) fn overwritten(&self) -> (&Self, Touch) {
-        (self, if self.len == self.storage.len { Touch::Replace } else { Touch::Update })
+        (self, if self.len == self.storage.len { Touch::Replace } else { Touch::Overwrite })
     }
 
     #[inline]

@@ -7,7 +7,7 @@
 use super::Region;
 use super::context::Context;
 use super::event::new_event;
-use super::faults::{Lineage, News};
+use super::faults::{News, Wait};
 use super::journal::{Journal, Launched, Mark, Prerequisite, Touch};
 use super::markers::Markers;
 use super::profile::Activity;
@@ -16,6 +16,10 @@ use crate::backend::{Event, EventKind, Queue};
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+/// How long a thread that has yet to hear of its fault is given to end.
+const TIME_TO_END: Duration = Duration::from_millis(20);
 
 pub(super) struct Stream {
     /// Its lock also makes calls of the queue take turns. No thread holds those of two streams, and it is
@@ -38,6 +42,8 @@ pub(super) enum Work {
     Transfer(Activity),
     /// A copy that uses pinned memory after the call has returned.
     PinnedCopy(Activity),
+    /// The zeros of a new buffer. The user did not ask for them now, so a profile leaves them out.
+    Zeros,
 }
 
 impl Stream {
@@ -58,6 +64,20 @@ impl Stream {
         touches: impl ExactSizeIterator<Item = (&'a Region, Touch)> + Clone,
         enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
     ) -> Result<()> {
+        if touches.clone().all(|(region, _)| region.is_visible()) {
+            self.submit_as_it_is(work, touches, enqueue)
+        } else {
+            self.reveal_for(work, touches.clone(), |work| self.submit_as_it_is(work, touches, enqueue))
+        }
+    }
+
+    /// As [`submit`](Self::submit), but nothing is [zeroed](super::zeroing) first.
+    pub fn submit_as_it_is<'a>(
+        self: &Arc<Self>,
+        work: Work,
+        touches: impl ExactSizeIterator<Item = (&'a Region, Touch)> + Clone,
+        enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
+    ) -> Result<()> {
         let mut journal = self.lock_with_room(touches.len())?;
         let is_shared = self.context.streams.are_several();
         if is_shared {
@@ -68,8 +88,9 @@ impl Stream {
         }
         let is_tracked = is_shared || matches!(work, Work::PinnedCopy(_));
         let (activity, launch) = match work {
-            Work::Launch(launch) => (Activity::kernel(launch.build.source.name), Some(launch)),
-            Work::Transfer(activity) | Work::PinnedCopy(activity) => (activity, None),
+            Work::Launch(launch) => (Some(Activity::kernel(launch.build.source.name)), Some(launch)),
+            Work::Transfer(activity) | Work::PinnedCopy(activity) => (Some(activity), None),
+            Work::Zeros => (None, None),
         };
         let outcome = self.perform(activity, |queue| enqueue(queue, journal.next_slot()));
 
@@ -95,11 +116,11 @@ impl Stream {
 
     /// Calls the queue, between two timestamps if a profile is being taken. The journal's lock is held.
     #[inline]
-    fn perform(&self, activity: Activity, call: impl FnOnce(&dyn Queue) -> Result<()>) -> Result<()> {
+    fn perform(&self, activity: Option<Activity>, call: impl FnOnce(&dyn Queue) -> Result<()>) -> Result<()> {
         let profiler = &self.context.profiler;
-        let start = profiler.is_on().then(|| self.timestamp());
+        let start = activity.filter(|_| profiler.is_on()).map(|activity| (activity, self.timestamp()));
         self.context.call(|_| call(self.queue()))?;
-        if let Some(start) = start {
+        if let Some((activity, start)) = start {
             profiler.add(&self.context, activity, self.number, start.and_then(|start| Ok([start, self.timestamp()?])));
         }
         Ok(())
@@ -158,17 +179,18 @@ impl Stream {
     }
 
     /// Copies to the host, unless this thread has a fault to hear of first.
-    pub fn read(&self, from: &Region, to: &mut [u8]) -> Result<()> {
-        self.read_unless(from, to, || self.take_news(Some(&from.history().lineage)))
+    pub fn read(self: &Arc<Self>, from: &Region, to: &mut [u8]) -> Result<()> {
+        self.read_unless(from, to, || self.take_news(Wait::Read(&from.history().lineage)))
     }
 
     /// Copies to the host, and leaves the faults to whoever should hear of them.
-    pub fn peek(&self, from: &Region, to: &mut [u8]) -> Result<()> {
+    pub fn peek(self: &Arc<Self>, from: &Region, to: &mut [u8]) -> Result<()> {
         self.read_unless(from, to, || None)
     }
 
     /// `news` is asked after the wait.
-    fn read_unless(&self, from: &Region, to: &mut [u8], news: impl FnOnce() -> Option<News>) -> Result<()> {
+    fn read_unless(self: &Arc<Self>, from: &Region, to: &mut [u8], news: impl FnOnce() -> Option<News>) -> Result<()> {
+        self.reveal(from)?;
         if self.context.streams.are_several() {
             from.wait_for_conflicts(Touch::Read)?;
         }
@@ -181,16 +203,33 @@ impl Stream {
         if to.is_empty() {
             return Ok(());
         }
-        self.perform(Activity::download(to.len()), |queue| queue.read(from.bytes(), to))
+        self.perform(Some(Activity::download(to.len())), |queue| queue.read(from.bytes(), to))
     }
 
-    /// Returns the faults that have been collected of this thread's launches, and of those behind `read`.
-    pub fn hear(&self, read: Option<&Lineage>) -> Result<()> {
-        self.take_news(read).map_or(Ok(()), |news| Err(news.into_error()))
+    /// Returns the faults that have been collected, and that this thread should hear of at such a wait.
+    #[inline]
+    pub fn hear(&self, wait: Wait<'_>) -> Result<()> {
+        let mut faults = self.context.faults.lock();
+        let mut news = faults.take(wait);
+        if news.is_none() && matches!(wait, Wait::Synchronize) && faults.has_unheard() {
+            // `thread::scope` returns once its threads' closures have, which is a moment before they end.
+            let (launchers, deadline) = (faults.newly_foreign(), Instant::now() + TIME_TO_END);
+            while launchers.iter().any(|&it| faults.awaits(it) && !it.has_ended()) && Instant::now() < deadline {
+                MutexGuard::unlocked(&mut faults, || std::thread::sleep(TIME_TO_END / 200));
+            }
+            news = faults.take(wait);
+        }
+        drop(faults);
+        news.map_or(Ok(()), |news| Err(news.into_error()))
     }
 
-    fn take_news(&self, read: Option<&Lineage>) -> Option<News> {
-        self.context.faults.lock().take(read)
+    fn take_news(&self, wait: Wait<'_>) -> Option<News> {
+        self.context.faults.lock().take(wait)
+    }
+
+    /// Whether it may have work whose faults have not been collected. It never waits.
+    pub fn has_work(&self) -> bool {
+        self.journal.try_lock().is_none_or(|journal| !journal.is_empty())
     }
 
     /// Waits, and leaves the faults to whoever should hear of them.

@@ -1,8 +1,9 @@
 //! How a device's streams begin and end.
 
 use super::context::Context;
-use super::notice;
+use super::faults::Wait;
 use super::stream::Stream;
+use super::{exit, notice};
 use crate::Result;
 use parking_lot::Mutex;
 use std::ops::Deref;
@@ -37,7 +38,9 @@ pub(super) struct OwnedStream {
 impl OwnedStream {
     pub fn first(context: Context) -> Result<Arc<Self>> {
         let queue = context.call(|driver| driver.queue())?;
-        Ok(Arc::new(Self { stream: Arc::new(Stream::new(Arc::new(context), queue, 0)), first: None }))
+        let first = Arc::new(Self { stream: Arc::new(Stream::new(Arc::new(context), queue, 0)), first: None });
+        exit::watch(&first);
+        Ok(first)
     }
 
     /// A stream that starts after this one's work so far. If the driver has no more queues, it is this one.
@@ -69,10 +72,15 @@ impl OwnedStream {
         sides.iter().filter_map(Weak::upgrade).try_for_each(|side| side.wait())
     }
 
-    /// Waits, for every stream if it is the first, and returns this thread's faults.
+    /// Whether [`wait_for_all`](Self::wait_for_all) on the first stream may have anything to do.
+    pub fn may_be_busy(&self) -> bool {
+        self.has_work() || self.context.streams.are_several()
+    }
+
+    /// Waits, for every stream if it is the first, and returns the faults of this thread and of those that have ended.
     pub fn synchronize(&self) -> Result<()> {
         if self.first.is_some() { self.wait() } else { self.wait_for_all() }?;
-        self.hear(None)
+        self.hear(Wait::Synchronize)
     }
 }
 

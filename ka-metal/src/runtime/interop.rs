@@ -49,7 +49,7 @@ pub fn from_wgpu_buffer<T: Pod>(device: &Device, buffer: &wgpu::Buffer) -> Resul
 /// The wgpu buffer that holds a slice, and the slice's bytes in it. It allows `STORAGE`, `COPY_SRC` and
 /// `COPY_DST`. Call [`Device::synchronize`] before you use what launches wrote there.
 pub fn as_wgpu_buffer<T: Pod>(slice: &DeviceSlice<T>) -> Result<(&wgpu::Buffer, std::ops::Range<u64>)> {
-    let part = Part::try_of(interop::bytes(slice)).ok_or_else(|| not_ours("the buffer's device"))?;
+    let part = Part::try_of(interop::bytes(slice)?).ok_or_else(|| not_ours("the buffer's device"))?;
     Ok((&part.storage.buffer, part.offset..part.offset + part.len))
 }
 

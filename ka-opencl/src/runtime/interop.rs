@@ -94,7 +94,7 @@ pub unsafe fn buffer<T: Pod + ocl::OclPrm>(device: &Device, theirs: &ocl::Buffer
 /// The memory object that holds a slice, and the bytes in it before the slice.
 pub fn memory<T: Pod>(slice: &DeviceSlice<T>) -> Result<(ocl::core::Mem, usize)> {
     driver(&slice.device())?;
-    let bytes = interop::bytes(slice);
+    let bytes = interop::bytes(slice)?;
     // SAFETY: the slice keeps the object alive until a reference is added.
     Ok((unsafe { ocl::core::Mem::from_raw_copied_ptr(driver::Buffer::of(bytes).raw()) }, bytes.offset))
 }

@@ -59,7 +59,8 @@ impl Runtime {
 
     /// Where a slice starts.
     pub fn address<T: Pod>(&self, slice: &DeviceSlice<T>) -> Result<Address> {
-        self.gpu(&slice.device()).map(|_| address_of(interop::bytes(slice)))
+        self.gpu(&slice.device())?;
+        interop::bytes(slice).map(address_of)
     }
 
     fn gpu<'a>(&self, device: &'a Device) -> Result<&'a Gpu> {

@@ -88,3 +88,29 @@ fn a_buffer_keeps_its_device_and_is_counted() -> Result<()> {
     assert_eq!((stats.buffers, stats.buffer_bytes, x.to_vec()?), (1, 8, vec![1, 2]));
     Ok(())
 }
+
+#[test]
+fn what_is_not_overwritten_reads_as_zeros() -> Result<()> {
+    let (device, _) = StandIn::open();
+    let (mut x, mut y) = (device.alloc::<u8>(8)?, device.alloc::<u8>(3)?);
+    x.slice_mut(2..4)?.fill(5)?;
+    y.slice_mut(1..)?.copy_from(&x.slice(3..5)?)?;
+    assert_eq!((x.read_at(6)?, y.to_vec()?), (0, vec![0, 5, 0]));
+    assert_eq!(x.to_vec()?, [0, 0, 5, 5, 0, 0, 0, 0]);
+    let mut host = device.pinned::<u8>(2)?;
+    device.copy(&mut host, &device.alloc(2)?)?;
+    StandIn::open().0.copy(&mut y, &StandIn::open().0.alloc(3)?)?;
+    assert_eq!((host.as_slice()?, y.to_vec()?), (&[0; 2][..], vec![0; 3]));
+    Ok(())
+}
+
+#[test]
+fn what_is_overwritten_first_is_never_zeroed() -> Result<()> {
+    let (device, _) = StandIn::open();
+    let (mut x, from) = (device.alloc::<u8>(7)?, device.upload(&[3, 4])?);
+    x.slice_mut(..2)?.write(&[1, 2])?;
+    x.slice_mut(2..4)?.copy_from(&from)?;
+    x.slice_mut(3..6)?.fill(9)?;
+    assert_eq!((x.to_vec()?, device.stats().zeroed_bytes), (vec![1, 2, 3, 9, 9, 9, 0], 1));
+    Ok(())
+}

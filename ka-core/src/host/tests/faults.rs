@@ -30,8 +30,56 @@ fn a_fault_names_its_kernel_line_and_item_once() -> Result<()> {
         device.synchronize().unwrap_err().to_string(),
         "kernel `Plain` panicked at made.rs:3, item [2, 13, 101]: index out of bounds: the len is 4 but the index is 70"
     );
-    elsewhere(|| to.to_vec())?;
+    to.to_vec()?;
     device.synchronize()
+}
+
+#[test]
+fn each_thread_that_reads_hears_once_for_as_long_as_the_data_lasts() -> Result<()> {
+    let (device, driver) = StandIn::open();
+    let [mut first, mut second, from] = buffers(&device);
+    driver.fault_next(1);
+    launch(&mut first, &from)?;
+    assert_error(device.synchronize(), Fault, &["item [1]"]);
+    second.copy_from(&first)?;
+    for _ in 0..2 {
+        elsewhere(|| {
+            assert_error(second.to_vec(), Fault, &["item [1]"]);
+            first.to_vec().and(second.to_vec())
+        })?;
+    }
+    first.fill(0)?;
+    drop(second);
+    elsewhere(|| first.to_vec())?;
+    assert!(device.context().faults.lock().is_empty());
+    Ok(())
+}
+
+#[test]
+fn faults_that_were_heard_leave_room_for_a_new_one() -> Result<()> {
+    let (device, driver) = StandIn::open();
+    let [mut old, mut new, from] = buffers(&device);
+    for item in 0..20 {
+        spoil(&driver, item % 8, &mut old, &from);
+        assert_error(old.to_vec(), Fault, &[]);
+    }
+    spoil(&driver, 8, &mut new, &from);
+    launch(&mut new, &old)?;
+    assert_error(new.to_vec(), Fault, &["item [8]"]);
+    Ok(())
+}
+
+#[test]
+fn a_scope_that_joins_nothing_still_hands_its_faults_on() -> Result<()> {
+    let (device, driver) = StandIn::open();
+    let [mut to, from] = buffers(&device);
+    for _ in 0..100 {
+        driver.fault_next(2);
+        std::thread::scope(|scope| _ = scope.spawn(|| launch(&mut to, &from).unwrap()));
+        assert_error(device.synchronize(), Fault, &["item [2]"]);
+        device.synchronize()?;
+    }
+    Ok(())
 }
 
 #[test]
@@ -53,7 +101,7 @@ fn a_fault_follows_launches_and_copies_through_dropped_buffers() -> Result<()> {
         launch(&mut early, &first)?;
         spoil(&driver, 5, &mut first, &from);
         if wait_between {
-            device.synchronize()?;
+            from.to_vec()?;
         }
         launch(&mut second, &first)?;
         last.slice_mut(1..)?.copy_from(&second.slice(1..)?)?;
@@ -100,7 +148,7 @@ fn faults_that_nobody_waits_for_are_counted_in_bounded_memory() -> Result<()> {
     let [from, mut sum] = buffers(&device);
     let rounds = 2 * u64::from(MAILBOX_SLOTS) + 17;
     for round in 0..rounds {
-        let mut term = device.alloc(4)?;
+        let mut term = device.alloc(0)?;
         driver.fault_next(if round == 0 { 8 } else { 0 });
         launch(&mut term, &from)?;
         launch(&mut sum, &term)?;

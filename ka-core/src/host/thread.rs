@@ -1,0 +1,52 @@
+//! Names the threads that launch and read, and knows which of them have ended.
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use std::cell::Cell;
+use std::num::NonZeroU64;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Unlike `std::thread::current`, it costs no allocation and no reference count.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Thread(NonZeroU64);
+
+static ALIVE: LazyLock<Mutex<SmallVec<[Thread; 256]>>> = LazyLock::new(Mutex::default);
+
+/// Keeps its thread in [`ALIVE`].
+struct Life(Thread);
+
+thread_local! {
+    static CURRENT: Cell<Option<Thread>> = const { Cell::new(None) };
+    static LIFE: Life = {
+        ALIVE.lock().push(Thread::current());
+        Life(Thread::current())
+    };
+}
+
+impl Drop for Life {
+    fn drop(&mut self) {
+        ALIVE.lock().retain(|thread| *thread != self.0);
+    }
+}
+
+impl Thread {
+    #[inline]
+    pub fn current() -> Self {
+        CURRENT.get().unwrap_or_else(Self::begin)
+    }
+
+    #[cold]
+    fn begin() -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let thread = Self(NonZeroU64::MIN.saturating_add(COUNT.fetch_add(1, Relaxed)));
+        CURRENT.set(Some(thread));
+        // This fails only in a thread that is ending.
+        _ = LIFE.try_with(|_| ());
+        thread
+    }
+
+    pub fn has_ended(self) -> bool {
+        !ALIVE.lock().contains(&self)
+    }
+}
