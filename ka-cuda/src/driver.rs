@@ -20,6 +20,7 @@ pub(crate) const SYMBOLS: api::Symbols = api::Symbols {
     device: "cuDeviceGet",
     device_name: "cuDeviceGetName",
     device_memory: "cuDeviceTotalMem_v2",
+    free_memory: "cuMemGetInfo_v2",
     device_attribute: "cuDeviceGetAttribute",
     device_reaches: "cuDeviceCanAccessPeer",
     stream_create: "cuStreamCreate",
@@ -56,7 +57,8 @@ pub(crate) const CODES: Codes = Codes {
     warp_size: 10,
     max_block_size: 1,
     max_shared_memory: 8,
-    fatal: &[4, 214, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 911],
+    fatal: &[4, 214, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911],
+    aborts_without_scratch: false,
 };
 pub(crate) const CAPABILITY_MAJOR: c_int = 75;
 pub(crate) const CAPABILITY_MINOR: c_int = 76;
@@ -96,14 +98,7 @@ fn driver() -> Result<&'static Driver> {
         let library = Library::open(&[LIBRARY])?;
         // SAFETY: a test compares these types with `cuda.h`.
         let (calls, contexts) = unsafe { (SYMBOLS.load(&library)?, CONTEXT_SYMBOLS.load(&library)?) };
-        let api = Api::start(calls, &CODES)?;
-        match api.version()? {
-            OLDEST_DRIVER.. => Ok(Driver { api, contexts }),
-            old => {
-                let message = format!("the driver is for CUDA {}.{}", old / 1000, old % 1000 / 10);
-                Err(Error::new(ErrorKind::Unavailable, message))
-            }
-        }
+        Ok(Driver { api: Api::start(calls, &CODES)?, contexts })
     });
     DRIVER.as_ref().map_err(Clone::clone)
 }
@@ -126,8 +121,13 @@ impl Vendor for Cuda {
 
     fn compiler(&self, device: c_int) -> Result<Arc<dyn Compiler>> {
         let api = self.api()?;
+        let version = api.version()?;
+        if version < OLDEST_DRIVER {
+            let message = format!("the driver is for CUDA {}.{}", version / 1000, version % 1000 / 10);
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
         let capability = api.attribute(device, CAPABILITY_MAJOR)? * 10 + api.attribute(device, CAPABILITY_MINOR)?;
-        nvrtc::compiler_for_device(capability, api.version()? / 1000)
+        nvrtc::compiler_for_device(capability, version / 1000)
     }
 
     fn has_fast_f64(&self, device: c_int) -> Result<bool> {

@@ -5,7 +5,7 @@ use crate::nvrtc;
 use ka_simt::api;
 use ka_stand_in::header::Check;
 
-const FATAL: [&str; 14] = [
+const FATAL: [&str; 16] = [
     "CUDA_ERROR_DEINITIALIZED",
     "CUDA_ERROR_ECC_UNCORRECTABLE",
     "CUDA_ERROR_CONTAINED",
@@ -19,6 +19,8 @@ const FATAL: [&str; 14] = [
     "CUDA_ERROR_INVALID_ADDRESS_SPACE",
     "CUDA_ERROR_INVALID_PC",
     "CUDA_ERROR_LAUNCH_FAILED",
+    "CUDA_ERROR_TENSOR_MEMORY_LEAK",
+    "CUDA_ERROR_MPS_CLIENT_TERMINATED",
     "CUDA_ERROR_EXTERNAL_DEVICE",
 ];
 

@@ -8,6 +8,7 @@ use ka_simt::library::{Library, text};
 use ka_simt::rtc::{self, Output};
 use ka_simt::{Compiler, Source};
 use std::ffi::c_int;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 pub(crate) const SYMBOLS: rtc::Symbols = rtc::Symbols {
@@ -23,28 +24,35 @@ pub(crate) const SYMBOLS: rtc::Symbols = rtc::Symbols {
 };
 
 ka_simt::functions! {
-    /// The calls that list architectures.
+    /// The calls that describe NVRTC itself.
     pub(crate) struct ListCalls, named by ListSymbols {
+        version(*mut c_int, *mut c_int);
         count(*mut c_int);
         list(*mut c_int);
     }
 }
 
 pub(crate) const LIST_SYMBOLS: ListSymbols =
-    ListSymbols { count: "nvrtcGetNumSupportedArchs", list: "nvrtcGetSupportedArchs" };
+    ListSymbols { version: "nvrtcVersion", count: "nvrtcGetNumSupportedArchs", list: "nvrtcGetSupportedArchs" };
 
 /// The first compute capability with atomic adds of `f64`.
 const OLDEST_CAPABILITY: c_int = 60;
 
 /// Each major version of CUDA, newest first. A library is large, so it is opened only when it is wanted.
 static VERSIONS: [(c_int, LazyLock<Result<Nvrtc>>); 2] =
-    [(13, LazyLock::new(|| Nvrtc::open(LIBRARIES_13))), (12, LazyLock::new(|| Nvrtc::open(LIBRARIES_12)))];
+    [(13, LazyLock::new(|| Nvrtc::open(13))), (12, LazyLock::new(|| Nvrtc::open(12)))];
 
-/// NVIDIA's installer doesn't always tell the loader of its folder.
-const LIBRARIES_13: &[&str] =
-    if cfg!(windows) { &["nvrtc64_130_0.dll"] } else { &["libnvrtc.so.13", "/usr/local/cuda/lib64/libnvrtc.so.13"] };
-const LIBRARIES_12: &[&str] =
-    if cfg!(windows) { &["nvrtc64_120_0.dll"] } else { &["libnvrtc.so.12", "/usr/local/cuda/lib64/libnvrtc.so.12"] };
+/// Where to look for a version. NVIDIA's installer doesn't always tell the loader of its folder.
+fn places(major: c_int) -> Vec<PathBuf> {
+    if cfg!(windows) {
+        return vec![format!("nvrtc64_{major}0_0.dll").into()];
+    }
+    let name = PathBuf::from(format!("libnvrtc.so.{major}"));
+    let toolkits = std::env::var_os("CUDA_PATH").into_iter().chain(["/usr/local/cuda".into()]);
+    // A relative path would load code from wherever the program was started.
+    let toolkits = toolkits.filter(|toolkit| Path::new(toolkit).is_absolute());
+    [name.clone()].into_iter().chain(toolkits.map(|toolkit| Path::new(&toolkit).join("lib64").join(&name))).collect()
+}
 
 struct Nvrtc {
     calls: rtc::Calls,
@@ -53,11 +61,18 @@ struct Nvrtc {
 }
 
 impl Nvrtc {
-    fn open(names: &[&'static str]) -> Result<Self> {
-        let library = Library::open(names)?;
+    fn open(major: c_int) -> Result<Self> {
+        let library = Library::open(&places(major))?;
         // SAFETY: a test compares these types with `nvrtc.h`, and the list has the length that is asked for.
         unsafe {
             let lists = LIST_SYMBOLS.load(&library)?;
+            if let Some(folder) = library.folder() {
+                let (mut major, mut minor) = (0, 0);
+                (lists.version)(&mut major, &mut minor);
+                // A compile asks the loader for this by its bare name, which finds it only if it is open already.
+                let builtins = format!("libnvrtc-builtins.so.{major}.{minor}");
+                Library::open(&[folder.join(&builtins), builtins.into()])?;
+            }
             let mut count = 0;
             (lists.count)(&mut count);
             let mut capabilities = vec![0; count as usize];

@@ -22,6 +22,7 @@ pub(crate) const SYMBOLS: api::Symbols = api::Symbols {
     device: "hipDeviceGet",
     device_name: "hipDeviceGetName",
     device_memory: "hipDeviceTotalMem",
+    free_memory: "hipMemGetInfo",
     device_attribute: "hipDeviceGetAttribute",
     device_reaches: "hipDeviceCanAccessPeer",
     stream_create: "hipStreamCreateWithFlags",
@@ -59,6 +60,7 @@ pub(crate) const CODES: Codes = Codes {
     max_block_size: 56,
     max_shared_memory: 74,
     fatal: &[4, 214, 700, 702, 709, 710, 719],
+    aborts_without_scratch: true,
 };
 
 /// The architectures of the Instinct cards. Others run `f64` at a sixteenth of the speed of `f32`, or less.

@@ -30,6 +30,9 @@ const STRICT_FLOATS: &[&str] = &["-ffp-contract=off", "-fhip-fp32-correctly-roun
 const FAST_FLOATS: &[&str] =
     &["-ffp-contract=fast", "-funsafe-math-optimizations", "-fno-hip-fp32-correctly-rounded-divide-sqrt"];
 
+/// Without this, each atomic add of floats is a loop. The source keeps to that loop where memory may be fine-grained.
+const HARDWARE_ATOMICS: &str = "-munsafe-fp-atomics";
+
 /// These make the intermediate output LLVM IR as text.
 const AS_LLVM_IR: &[&str] = &["-fgpu-rdc", "-S"];
 
@@ -84,7 +87,7 @@ impl Target {
     fn options(&self, source: &Source, output: Output) -> Vec<&str> {
         let floats = if source.fast_math { FAST_FLOATS } else { STRICT_FLOATS };
         let form = if output == Output::Intermediate { AS_LLVM_IR } else { &[] };
-        [&[&self.architecture_option, "-O3", "-w"], floats, form].concat()
+        [&[&self.architecture_option, "-O3", "-w", HARDWARE_ATOMICS], floats, form].concat()
     }
 
     fn run(&self, source: &Source, output: Output) -> Result<Vec<u8>> {

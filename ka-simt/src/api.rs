@@ -53,6 +53,7 @@ crate::functions! {
         device(*mut c_int, c_int);
         device_name(*mut c_char, c_int, c_int);
         device_memory(*mut usize, c_int);
+        free_memory(*mut usize, *mut usize);
         device_attribute(*mut c_int, c_int, c_int);
         device_reaches(*mut c_int, c_int, c_int);
         stream_create(*mut Handle, c_uint);
@@ -99,6 +100,8 @@ pub struct Codes {
     pub max_shared_memory: c_int,
     /// The statuses after which a context is of no more use.
     pub fatal: &'static [c_int],
+    /// Whether the driver ends the process when a launch finds no memory for its threads' arrays.
+    pub aborts_without_scratch: bool,
 }
 
 /// A driver that has started.

@@ -3,25 +3,31 @@
 use ka_core::{Error, ErrorKind, Result};
 use std::ffi::{CStr, c_char};
 use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
 
 /// An open library.
 pub struct Library {
-    name: &'static str,
+    name: PathBuf,
     handle: ManuallyDrop<libloading::Library>,
 }
 
 impl Library {
     /// Opens the first of `names` that the system's loader finds.
-    pub fn open(names: &[&'static str]) -> Result<Self> {
+    pub fn open(names: &[impl AsRef<Path>]) -> Result<Self> {
         let mut reasons = Vec::new();
-        for &name in names {
+        for name in names.iter().map(AsRef::as_ref) {
             // SAFETY: the vendor's initialisers are trusted, and its finalisers run only at exit.
             match unsafe { libloading::Library::new(name) } {
-                Ok(handle) => return Ok(Self { name, handle: ManuallyDrop::new(handle) }),
+                Ok(handle) => return Ok(Self { name: name.into(), handle: ManuallyDrop::new(handle) }),
                 Err(error) => reasons.push(error.to_string()),
             }
         }
         Err(Error::new(ErrorKind::Unavailable, reasons.join("; ")))
+    }
+
+    /// The folder that it was opened in, unless the loader found it by its bare name.
+    pub fn folder(&self) -> Option<&Path> {
+        self.name.parent().filter(|folder| !folder.as_os_str().is_empty())
     }
 
     /// Finds a function.
@@ -32,7 +38,9 @@ impl Library {
     pub unsafe fn function<F: Copy>(&self, symbol: &str) -> Result<F> {
         // SAFETY: the caller's promise, and the library stays open.
         let found = unsafe { self.handle.get::<F>(symbol.as_bytes()) }.map(|function| *function);
-        found.map_err(|_| Error::new(ErrorKind::Unavailable, format!("{} is too old to have `{symbol}`", self.name)))
+        found.map_err(|_| {
+            Error::new(ErrorKind::Unavailable, format!("{} is too old to have `{symbol}`", self.name.display()))
+        })
     }
 }
 

@@ -5,7 +5,7 @@ struct alignas(16) float4 { float x, y, z, w; };
 struct Dim { unsigned x, y, z; };
 enum Reason { PAUSE, BARRIER, BALLOT, SHUFFLE };
 struct Stop { Reason reason; int line; unsigned word; int lane; };
-struct Place { Dim thread, block, block_shape; unsigned long long (*suspend)(Stop); };
+struct Place { Dim thread, block, block_shape; unsigned long long (*suspend)(Stop); bool (*is_hosts)(const void *); };
 static Place *stand_in_place;
 
 #define threadIdx (stand_in_place->thread)
@@ -93,6 +93,12 @@ template <class T> static T atomicCAS(T *cell, T expected, T x) { return atomicE
 static inline float stand_in_flush(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }
 static inline float atomicAdd(float *cell, float x) {
     return atomicExch(cell, stand_in_flush(stand_in_flush(*cell) + stand_in_flush(x)));
+}
+
+// AMD's own does nothing to fine-grained memory.
+template <class T> static T stand_in_unsafe_add(T *cell, T x) {
+    const bool is_float = (T)0.5 != 0;
+    return is_float && stand_in_place->is_hosts(cell) ? *cell : atomicAdd(cell, x);
 }
 
 struct Parameter { unsigned size; bool is_pointer; };

@@ -1,7 +1,7 @@
 //! The calls on memory, streams and modules, which the two drivers have in common, and those for tests.
 
-use crate::contexts::current_device;
-use crate::gpu::{CALLS, FAILURE, Failure, GPUS, OUT_OF_MEMORY, Place, enter, injected};
+use crate::contexts::{current_device, is_hip};
+use crate::gpu::{CALLS, FAILURE, Failure, GPUS, MEMORY_BYTES, OUT_OF_MEMORY, Place, enter, injected};
 use crate::kernel::{self, Launch};
 use crate::streams::Work;
 use crate::{export, require};
@@ -112,6 +112,11 @@ export! {
         Ok(())
     }
 
+    ["cuMemGetInfo_v2", "hipMemGetInfo"](free: &mut usize, total: &mut usize) {
+        (*free, *total) = (enter("free_memory")?.free_bytes(), MEMORY_BYTES);
+        Ok(())
+    }
+
     ["cuMemFree_v2", "hipFree"](address: usize) {
         enter("free")?.free(address, Place::Device);
         Ok(())
@@ -175,11 +180,9 @@ export! {
         Ok(())
     }
 
-    // An injected "status" stands for the bytes that are spilled.
     ["cuFuncGetAttribute", "hipFuncGetAttribute"](value: &mut i32, attribute: i32, function: usize) {
         require!(attribute == 3, "the unknown attribute {attribute}");
-        enter("function_attribute")?.function(function);
-        *value = injected("spills").err().unwrap_or(0);
+        *value = enter("function_attribute")?.function(function).local_bytes as i32;
         Ok(())
     }
 
@@ -203,6 +206,10 @@ export! {
         require!(shared_bytes == 0 && extra == 0, "dynamic shared memory and packed arguments are not played");
         let launch = Launch::new(gpu.function(function).clone(), [x, y, z], [width, height, depth], arguments);
         launch.pointers().for_each(|address| _ = gpu.require_memory(address, 0));
+        if launch.least_scratch() > gpu.free_bytes() {
+            require!(!is_hip(), "a launch with no room for its arrays, which HIP aborts on");
+            return Err(OUT_OF_MEMORY);
+        }
         gpu.streams.push(stream, Work::Launch(launch));
         Ok(())
     }

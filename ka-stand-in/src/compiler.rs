@@ -19,6 +19,9 @@ const ARCHITECTURE_OPTIONS: [&str; 6] = [
 const STRICT_OPTIONS: [&str; 2] = ["--fmad=false", "-ffp-contract=off"];
 /// What NVIDIA's `--use_fast_math` makes of a power.
 const FAST_POWER: &[u8] = b"#define powf(x, y) exp2f((y) * log2f(x))\n";
+const UNSAFE_ATOMICS: &[u8] = b"#define atomicAdd stand_in_unsafe_add\n";
+const BUILTINS: &str = "libnvrtc-builtins.so.13.0";
+const BUILTIN_OPERATION_FAILURE: i32 = 7;
 const LOG: &CStr = c"kernel.cu(1): error: the stand-in was told to fail";
 
 struct Program {
@@ -55,12 +58,18 @@ export! {
         let options = Vec::from_iter(options.iter().map(|&option| CStr::from_ptr(option).to_string_lossy()));
         let has_any = |wanted: &[&str]| options.iter().any(|option| wanted.contains(&&**option));
         require!(has_any(&ARCHITECTURE_OPTIONS), "no known architecture is among {options:?}");
+        if options.iter().any(|option| option.starts_with("--gpu-architecture")) {
+            libloading::Library::new(BUILTINS).map_err(|_| BUILTIN_OPERATION_FAILURE)?;
+        }
         program.has_binary = !has_any(&["--gpu-architecture=compute_90", "-fgpu-rdc"]);
         if let Some(folder) = std::env::var_os("KA_STAND_IN_SOURCES") {
             program.keep(folder.as_ref(), has_any(&STRICT_OPTIONS));
         }
         if has_any(&["--use_fast_math"]) {
             program.source.splice(..0, FAST_POWER.iter().copied());
+        }
+        if has_any(&["-munsafe-fp-atomics"]) {
+            program.source.splice(..0, UNSAFE_ATOMICS.iter().copied());
         }
         Ok(())
     }
@@ -97,6 +106,11 @@ export! {
 
     ["nvrtcGetPTX", "hiprtcGetBitcode"](program: &Program, to: *mut u8) {
         to.copy_from(program.source.as_ptr(), program.source.len());
+        Ok(())
+    }
+
+    ["nvrtcVersion"](major: &mut i32, minor: &mut i32) {
+        (*major, *minor) = (13, 0);
         Ok(())
     }
 

@@ -36,6 +36,10 @@ pub fn current_device() -> Option<usize> {
         .with_borrow(|stack| if is_hip() { Some(stack.devices[0]) } else { stack.devices[..stack.len].last().copied() })
 }
 
+pub fn multiprocessors() -> i32 {
+    if is_hip() { 104 } else { 132 }
+}
+
 /// AMD's first device is a gfx90a.
 pub fn warp_size(device: usize) -> usize {
     if is_hip() && device == 0 { 64 } else { 32 }
@@ -114,7 +118,7 @@ export! {
             (1, _) => 1024,
             (8, _) => 48 << 10,
             (10, index) => warp_size(index) as i32,
-            (16, _) => 132,
+            (16, _) => multiprocessors(),
             (75, index) => [9, 20][index],
             (76, _) => 0,
             (87, index) => [2, 64][index],
@@ -126,7 +130,7 @@ export! {
     ["hipDeviceGetAttribute"](value: &mut i32, attribute: i32, number: i32) {
         *value = match (attribute, device(number)) {
             (56, _) => 1024,
-            (63, _) => 104,
+            (63, _) => multiprocessors(),
             (74, _) => 64 << 10,
             (87, index) => warp_size(index) as i32,
             _ => broken(format_args!("the unknown attribute {attribute}")),

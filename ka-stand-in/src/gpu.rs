@@ -24,6 +24,13 @@ const JUNK_BYTES: usize = 1 << 20;
 
 pub static GPUS: [Mutex<Gpu>; DEVICES] = [const { Mutex::new(Gpu::new()) }; DEVICES];
 
+/// The start and the length of each block of pinned memory, for kernels, which run while their device is locked.
+static HOSTS: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+
+pub extern "C" fn is_hosts(address: usize) -> bool {
+    HOSTS.lock().range(..=address).next_back().is_some_and(|(start, len)| address < start + len)
+}
+
 /// How often each call has been made.
 pub static CALLS: Mutex<BTreeMap<&str, usize>> = Mutex::new(BTreeMap::new());
 
@@ -110,9 +117,13 @@ impl Gpu {
         self.blocks.len() + self.streams.objects() + self.modules.len()
     }
 
+    pub fn free_bytes(&self) -> usize {
+        MEMORY_BYTES - self.blocks.values().map(|block| block.len).sum::<usize>()
+    }
+
     pub fn allocate(&mut self, len: usize, place: Place) -> Result<usize, i32> {
         require!(len > 0, "an allocation of 0 bytes");
-        if len > MEMORY_BYTES - self.blocks.values().map(|block| block.len).sum::<usize>() {
+        if len > self.free_bytes() {
             return Err(OUT_OF_MEMORY);
         }
         let mut bytes = vec![0; len + 3 * GUARD_BYTES];
@@ -122,12 +133,14 @@ impl Gpu {
         bytes[start + len..].fill(GUARD);
         let address = bytes.as_mut_ptr().expose_provenance() + start;
         self.blocks.insert(address, Block { bytes, len, place });
+        HOSTS.lock().extend((place == Place::Host).then_some((address, len)));
         Ok(address)
     }
 
     pub fn free(&mut self, address: usize, place: Place) {
         let block = self.blocks.remove(&address).filter(|block| block.place == place);
         let Block { bytes, len, .. } = block.unwrap_or_else(|| broken("a free of memory that is not this context's"));
+        HOSTS.lock().remove(&address);
         let mut in_use = self.streams.addresses();
         require!(
             !in_use.any(|used| (address..address + len).contains(&used)),

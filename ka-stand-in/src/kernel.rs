@@ -1,7 +1,8 @@
 //! Builds a kernel's source for the host, and runs it.
 
 use crate::block::{self, Order, Stop};
-use crate::contexts::{current_device, is_hip, warp_size};
+use crate::contexts::{current_device, is_hip, multiprocessors, warp_size};
+use crate::gpu::{injected, is_hosts};
 use crate::{broken, require};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, Yielder};
@@ -43,11 +44,14 @@ struct Place {
     block: [u32; 3],
     block_shape: [u32; 3],
     suspend: extern "C" fn(Stop) -> u64,
+    is_hosts: extern "C" fn(usize) -> bool,
 }
 
 pub struct Kernel {
     pub name: String,
     max_block: u32,
+    /// The bytes that each thread keeps in memory.
+    pub local_bytes: usize,
     may_suspend: bool,
     parameters: Vec<Parameter>,
     run: unsafe extern "C" fn(&Place, *const u64),
@@ -83,6 +87,8 @@ fn try_build(source: &str) -> Result<Vec<Kernel>, Box<dyn Error>> {
     // SAFETY: it has no initialisers.
     let library = Arc::new((unsafe { libloading::Library::new(output) }?, folder));
 
+    // An injected "status" stands for them.
+    let local_bytes = injected("spills").err().unwrap_or(0) as usize;
     let kernel = |(name, max_block, may_suspend): (&str, u32, bool)| {
         // SAFETY: `builtins.h` gives the two functions these types, and ends the list with a size of 0.
         let (parameters, run) = unsafe {
@@ -94,7 +100,15 @@ fn try_build(source: &str) -> Result<Vec<Kernel>, Box<dyn Error>> {
         let bytes =
             parameters.iter().fold(0u32, |end, parameter| end.next_multiple_of(parameter.size) + parameter.size);
         require!(bytes <= 4096, "{bytes} bytes of parameters");
-        Ok(Kernel { name: name.into(), max_block, may_suspend, parameters, run, _library: library.clone() })
+        Ok(Kernel {
+            name: name.into(),
+            max_block,
+            local_bytes,
+            may_suspend,
+            parameters,
+            run,
+            _library: library.clone(),
+        })
     };
     entries.into_iter().map(kernel).collect()
 }
@@ -140,6 +154,12 @@ impl Launch {
         Self { arguments: kernel.parameters.iter().enumerate().map(copy).collect(), kernel, grid, block, warp_size }
     }
 
+    /// The bytes that one block on each multiprocessor keeps in memory.
+    pub fn least_scratch(&self) -> usize {
+        let threads = (self.block.iter().product::<u32>() as usize).next_multiple_of(self.warp_size);
+        self.kernel.local_bytes * threads * multiprocessors() as usize
+    }
+
     pub fn pointers(&self) -> impl Iterator<Item = usize> {
         let arguments = self.kernel.parameters.iter().zip(&self.arguments);
         arguments.filter(|(parameter, _)| parameter.is_pointer).map(|(_, &address)| address as usize)
@@ -153,7 +173,8 @@ impl Launch {
         let mut stacks = Vec::new();
         let order = if is_hip() { Order::Forwards } else { Order::Backwards };
         for block in order.of(positions(self.grid)) {
-            let places = positions(self.block).map(|thread| Place { thread, block, block_shape: self.block, suspend });
+            let places =
+                positions(self.block).map(|thread| Place { thread, block, block_shape: self.block, suspend, is_hosts });
             // SAFETY: the caller's promise.
             let run = move |place: Place| unsafe { run(&place, arguments) };
             if !self.kernel.may_suspend {

@@ -9,6 +9,8 @@
 //!   block is a coroutine.
 //! - Blocks and threads take their turns in order for HIP, and in reverse for CUDA, so nothing can rely on either.
 //! - The first device can reach the second one's memory, but not the other way round.
+//! - NVRTC opens its builtins by their bare name at each compile. HIP aborts if a launch has no room for its arrays,
+//!   and with `-munsafe-fp-atomics` an atomic add of floats does nothing to the host's memory.
 //! - A call that breaks one of the vendors' rules aborts the process, so that no caller can ignore it.
 //! - `stand_in_fail` makes a call fail.
 //!

@@ -34,7 +34,7 @@ add_hip_headers() {
 
 # on_stand_in FOLDER BACKEND COMMAND...: runs a command where the loader finds the stand-in under that vendor's names.
 on_stand_in() {
-  local folder=$1/$2 name names=(libcuda.so.1 libnvrtc.so.13)
+  local folder=$1/$2 name names=(libcuda.so.1 libnvrtc.so.13 libnvrtc-builtins.so.13.0)
   [[ $2 == cuda ]] || names=(libamdhip64.so.{6,7} libhiprtc.so.7 libamd_comgr.so.3)
   mkdir -p "$folder"
   cargo build -q --workspace --lib --example recompile

@@ -47,6 +47,12 @@ pub trait Backend: Send + Sync {
     /// what to install. Many threads may call this at once.
     fn devices(&self) -> Result<Vec<DeviceInfo>>;
 
+    /// Whether its driver sees a GPU, even if something else is missing. `Device::best` then shows the error of
+    /// [`devices`](Self::devices) before it settles for another device.
+    fn sees_a_gpu(&self) -> bool {
+        false
+    }
+
     /// Opens the device that stands at `index` in [`devices`](Self::devices).
     fn open(&self, index: usize) -> Result<Box<dyn Driver>>;
 }

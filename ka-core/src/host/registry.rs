@@ -3,6 +3,7 @@
 use super::{Device, invalid, notice};
 use crate::backend::{BACKENDS, Backend, DeviceInfo, DeviceKind};
 use crate::{Error, ErrorKind, Result};
+use parking_lot::Mutex;
 use std::sync::Once;
 
 /// The names that users may ask for, built in or not. Of two that drive one GPU, the earlier is preferred.
@@ -95,7 +96,7 @@ impl Registry {
     /// The first GPU that opens.
     fn gpu(&self) -> Option<Device> {
         for &backend in &self.backends {
-            let devices = backend.devices().unwrap_or_default();
+            let devices = backend.devices().inspect_err(|error| tell_of_idle_gpu(backend, error)).unwrap_or_default();
             for index in self.candidates(&devices, DeviceKind::Gpu) {
                 let info = &devices[index];
                 match open(backend, index) {
@@ -122,6 +123,18 @@ impl Registry {
         }
         let names = KNOWN.into_iter().chain(built_in.into_iter().filter(|name| !KNOWN.contains(name)));
         Err(invalid(format!("there is no backend named {name:?}; the names are {}", Vec::from_iter(names).join(", "))))
+    }
+}
+
+/// Says once why a backend can't use the GPU that its driver sees.
+fn tell_of_idle_gpu(backend: &dyn Backend, error: &Error) {
+    static TOLD: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    if backend.sees_a_gpu() {
+        let mut told = TOLD.lock();
+        if !told.contains(&backend.name()) {
+            told.push(backend.name());
+            notice(format_args!("passing over a GPU, since {error}"));
+        }
     }
 }
 

@@ -71,8 +71,7 @@ impl Dialect for Cpp {
         let sign = if op == AtomicOp::Update(BinaryOp::Sub) { "-" } else { "" };
         // Not every operation is there for signed integers, and most don't mind the sign.
         let (name, on) = match (op, ty) {
-            (AtomicOp::Update(BinaryOp::Add | BinaryOp::Sub), Type::F32) => ("ka_atomic_add", ty),
-            (AtomicOp::Update(BinaryOp::Add | BinaryOp::Sub), Type::F64) => ("atomicAdd", ty),
+            (AtomicOp::Update(BinaryOp::Add | BinaryOp::Sub), Type::F32 | Type::F64) => ("KA_ATOMIC_ADD", ty),
             _ if ty.is_float() => return None,
             (AtomicOp::Update(BinaryOp::Min), _) => ("atomicMin", ty),
             (AtomicOp::Update(BinaryOp::Max), _) => ("atomicMax", ty),

@@ -22,6 +22,8 @@ pub(crate) enum Argument {
     Count(usize),
     /// What stands in for a division by that.
     Reciprocal(usize),
+    /// Whether `ka` allocated each of the buffers.
+    IsOurs,
     /// The address of the word that a faulting item claims.
     Claim,
     /// The address of the record that it fills.
@@ -68,6 +70,9 @@ impl Signature {
         }
         for (name, ty, argument) in layout.parameters() {
             signature.scalar(&name, ty, ty, argument);
+        }
+        if has_float_atomics(kernel) {
+            signature.add("const u32 ka_is_ours".into(), 4, Argument::IsOurs);
         }
         if usage.has_checks {
             signature.add("u32 *ka_claim".into(), 8, Argument::Claim);
@@ -123,6 +128,11 @@ impl Signature {
 /// What kernels take a buffer of such elements to be aligned to.
 pub(crate) fn alignment(element_size: usize) -> usize {
     1 << element_size.trailing_zeros().min(4)
+}
+
+fn has_float_atomics(kernel: &Kernel) -> bool {
+    let is_one = |value| kernel.ty(value).is_float() && matches!(kernel.op(value), Op::Atomic(..));
+    ka_ir::contains(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Let(value) if is_one(value)))
 }
 
 /// For each memory, the fewest bytes that a load or store of it moves.

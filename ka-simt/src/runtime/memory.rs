@@ -7,11 +7,12 @@
 use super::stream::Stream;
 use crate::api::Address;
 use ka_core::backend::{Allocation, Bytes};
-use ka_core::{ErrorKind, Result};
+use ka_core::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// The pool keeps at most this share of the device's memory from other users.
 const SPARE_SHARE: u64 = 4;
@@ -26,6 +27,8 @@ pub(super) struct Heap {
     pub stream: Arc<Stream>,
     spare: Mutex<Spare>,
     max_spare_bytes: usize,
+    /// What allocations must leave free: see [`leave_scratch`](Self::leave_scratch).
+    scratch_bytes: AtomicUsize,
 }
 
 /// Blocks that nothing owns.
@@ -37,7 +40,8 @@ struct Spare {
 
 impl Heap {
     pub fn new(stream: Arc<Stream>, device_bytes: u64) -> Self {
-        Self { stream, spare: Mutex::default(), max_spare_bytes: (device_bytes / SPARE_SHARE) as usize }
+        let max_spare_bytes = (device_bytes / SPARE_SHARE) as usize;
+        Self { stream, spare: Mutex::default(), max_spare_bytes, scratch_bytes: AtomicUsize::new(0) }
     }
 
     pub fn allocate(self: &Arc<Self>, bytes: usize) -> Result<Memory> {
@@ -69,9 +73,43 @@ impl Heap {
         }
     }
 
+    /// Keeps this much of the device's memory free from now on, for the arrays of a kernel's threads. HIP takes it only
+    /// when the kernel starts, and may give it back after each run.
+    #[inline]
+    pub fn leave_scratch(&self, bytes: usize) -> Result<()> {
+        if bytes <= self.scratch_bytes.load(SeqCst) {
+            return Ok(());
+        }
+        self.making_room(|| {
+            let free = self.free_bytes()?;
+            let message = || {
+                format!(
+                    "the kernel's arrays take {bytes} bytes of the GPU's memory, and {free} are free: drop some \
+                     buffers, or use smaller arrays or groups"
+                )
+            };
+            if bytes <= free { Ok(()) } else { Err(Error::new(ErrorKind::OutOfMemory, message())) }
+        })?;
+        self.scratch_bytes.fetch_max(bytes, SeqCst);
+        Ok(())
+    }
+
+    fn free_bytes(&self) -> Result<usize> {
+        // SAFETY: the call writes two sizes.
+        self.stream.get("tell its free memory", |calls, free| unsafe { (calls.free_memory)(free, &mut 0) })
+    }
+
     /// Asks the driver for a block of `size` to hold `bytes`.
     fn new_block(&self, bytes: usize, size: usize) -> Result<Address> {
         self.making_room(|| {
+            let scratch = self.scratch_bytes.load(SeqCst);
+            if scratch > 0 && self.free_bytes()?.saturating_sub(scratch) < size {
+                let message = format!(
+                    "can't allocate {bytes} bytes and leave {scratch} for kernels' arrays: drop some buffers, or use \
+                     smaller ones"
+                );
+                return Err(Error::new(ErrorKind::OutOfMemory, message));
+            }
             let action = format_args!("allocate {bytes} bytes");
             // SAFETY: the call writes one address.
             self.stream.get(action, |calls, address| unsafe { (calls.allocate)(address, size) })
@@ -153,6 +191,12 @@ fn memory_of(bytes: Bytes<'_>) -> &Memory {
 #[inline]
 pub(super) fn address_of(bytes: Bytes<'_>) -> Address {
     memory_of(bytes).address + bytes.offset as Address
+}
+
+/// Whether we allocated `bytes`, and so know them to be ordinary memory of the device.
+#[inline]
+pub(super) fn is_ours(bytes: Bytes<'_>) -> bool {
+    !matches!(memory_of(bytes).origin, Origin::User(_))
 }
 
 /// The first stream of the device that holds `bytes`.

@@ -71,6 +71,10 @@ impl Backend for Runtime {
         Ok(self.usable()?.into_iter().map(|found| found.info).collect())
     }
 
+    fn sees_a_gpu(&self) -> bool {
+        self.0.api().and_then(|api| api.devices()).is_ok_and(|devices| !devices.is_empty())
+    }
+
     fn open(&self, index: usize) -> Result<Box<dyn Driver>> {
         let missing = || Error::new(ErrorKind::Unavailable, format!("`{}` has no device {index}", self.name()));
         let found = self.usable()?.into_iter().nth(index).ok_or_else(missing)?;

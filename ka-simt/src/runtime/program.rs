@@ -28,6 +28,8 @@ pub(super) struct Function {
     pub arguments: Vec<Argument>,
     /// The most threads in a block, if the kernel leaves that open.
     free_block: u32,
+    /// The bytes that each thread keeps in memory, and not in registers.
+    local_bytes: usize,
 }
 
 impl Module {
@@ -50,6 +52,13 @@ impl Module {
         let size = spread_block_size(launch.shape, function.free_block, self.multiprocessors);
         (function, self.layout.grid(launch.shape, launch.group_hint, size, self.warp_size))
     }
+
+    /// The least memory in which AMD's runtime runs a function: that for one block on each multiprocessor.
+    #[inline]
+    pub fn least_scratch(&self, function: &Function, grid: &Grid) -> usize {
+        let threads = grid.block.iter().product::<u32>().next_multiple_of(self.warp_size);
+        function.local_bytes * threads as usize * self.multiprocessors as usize
+    }
 }
 
 impl Program for Module {
@@ -59,10 +68,7 @@ impl Program for Module {
 
     fn warnings(&self) -> Result<Vec<Warning>> {
         let usual = self.proved.as_ref().map_or(&self.checked, |(_, function)| function);
-        // SAFETY: the function is live, and the call writes one integer.
-        let bytes: c_int = self.image.stream.get("describe a kernel", |calls, bytes| unsafe {
-            (calls.function_attribute)(bytes, FUNCTION_LOCAL_BYTES, usual.handle)
-        })?;
+        let bytes = usual.local_bytes;
         let message = format!(
             "each item keeps {bytes} bytes in memory and not in registers; use smaller arrays, index them with \
              constants, or use a smaller group"
@@ -97,7 +103,11 @@ impl Image {
             (calls.module_function)(function, self.handle, name.as_ptr())
         })?;
         let free_block = if layout.is_free() { self.fullest_block(handle)? } else { MAX_FREE_BLOCK };
-        Ok(Function { handle, arguments, free_block })
+        // SAFETY: the function is live, and the call writes one integer.
+        let local_bytes: c_int = self.stream.get("describe a kernel", |calls, bytes| unsafe {
+            (calls.function_attribute)(bytes, FUNCTION_LOCAL_BYTES, handle)
+        })?;
+        Ok(Function { handle, arguments, free_block, local_bytes: local_bytes.unsigned_abs() as usize })
     }
 
     /// The largest block of those with which a multiprocessor holds the most threads.

@@ -1,7 +1,7 @@
 //! Copies, fills and launches.
 
 use super::mailbox::Mailbox;
-use super::memory::{Heap, address_of, home_of};
+use super::memory::{Heap, address_of, home_of, is_ours};
 use super::program::Module;
 use super::stream::Stream;
 use crate::api::Handle;
@@ -98,6 +98,9 @@ impl Queue for GpuQueue {
         let module: &Module = program.downcast_ref().expect("ka-core passes only this driver's programs");
         let Scratch { values, pointers, proof } = &mut *self.scratch.lock();
         let (function, grid) = module.plan(launch, proof);
+        if self.stream.api.codes.aborts_without_scratch {
+            self.heap.leave_scratch(module.least_scratch(function, &grid))?;
+        }
         grid.pieces().try_for_each(|piece| {
             values.clear();
             values.extend(function.arguments.iter().map(|&argument| match argument {
@@ -107,6 +110,7 @@ impl Queue for GpuQueue {
                 Argument::Origin(d) => piece.origin[d],
                 Argument::Count(d) => piece.count[d],
                 Argument::Reciprocal(d) => piece.reciprocal(d),
+                Argument::IsOurs => launch.buffers.iter().all(|&bytes| is_ours(bytes)).into(),
                 Argument::Claim => self.mailbox.claim(launch.mailbox_slot),
                 Argument::Record => self.mailbox.record(launch.mailbox_slot),
             }));
@@ -114,7 +118,7 @@ impl Queue for GpuQueue {
             pointers.extend(values.iter_mut().map(|value| Handle(std::ptr::from_mut(value).cast())));
             let ([x, y, z], [width, height, depth]) = (piece.blocks, grid.block);
             let (stream, pointers) = (self.stream.handle, pointers.as_mut_ptr().cast());
-            // A first launch sets memory aside for the arrays of every thread that the GPU can hold.
+            // On CUDA, a first launch sets memory aside for the arrays of every thread that the GPU can hold.
             self.heap.making_room(|| {
                 // SAFETY: the caller vouches for the arguments, and the driver copies them before it returns.
                 self.stream.call("launch a kernel", |calls| unsafe {

@@ -37,7 +37,8 @@ fn a_second_process_needs_no_compiler_unless_the_entry_is_damaged() {
     }
     // Both use one folder, and neither may take the other's entry.
     let cache = tempfile::tempdir().unwrap();
-    let expect = |backend, what| run_child(backend, &[("KA_CACHE", cache.path().to_str().unwrap()), (EXPECTED, what)]);
+    let expect =
+        |backend, what| _ = run_child(backend, &[("KA_CACHE", cache.path().to_str().unwrap()), (EXPECTED, what)]);
     for backend in ["cuda", "rocm"] {
         ["miss", "compile", "hit"].into_iter().for_each(|what| expect(backend, what));
     }

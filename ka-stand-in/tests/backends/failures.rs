@@ -7,6 +7,7 @@ const OUT_OF_MEMORY: i32 = 2;
 const NO_DEVICE: i32 = 100;
 const ILLEGAL_ADDRESS: i32 = 700;
 const OUT_OF_RESOURCES: i32 = 701;
+const MPS_CLIENT_TERMINATED: i32 = 810;
 
 /// Makes each call of the driver that can fail and leave the device good.
 fn use_a_device(gpu: &StandIn) -> Result<Vec<u32>> {
@@ -31,6 +32,7 @@ fn each_call_that_fails_is_an_error() {
             c"module_load",
             c"module_function",
             c"resident_blocks",
+            c"function_attribute",
             c"launch",
             c"read",
         ];
@@ -75,6 +77,39 @@ fn the_pool_gives_way_to_a_kernel_that_is_short_of_memory() {
             assert_eq!(gpu.calls(c"free"), frees + 1, "{call:?}");
         }
         assert_eq!(out.to_vec()?, [2; 3]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_kernel_with_no_room_for_its_arrays_is_an_error() {
+    on_each_backend(|gpu| {
+        let device = gpu.open()?;
+        let (mut out, eighth) = (device.zeros::<u32>(3)?, device.info().memory as usize / 8);
+        let _most = device.alloc::<u8>(7 * eighth - (4 << 20))?;
+        // It leaves under 4 MiB, and the arrays take more.
+        let rest = device.alloc::<u8>(eighth)?;
+        gpu.fail(c"spills", 0, 1, 64 << 10);
+        assert_eq!(device.launch(3, mark(&mut out)).unwrap_err().kind(), ErrorKind::OutOfMemory);
+        // The pool now holds it.
+        drop(rest);
+        device.launch(3, mark(&mut out))?;
+        // HIP takes that memory again for each run.
+        let again = device.alloc::<u8>(eighth).map(drop).map_err(|error| error.kind());
+        assert_eq!(again, if gpu.backend == "rocm" { Err(ErrorKind::OutOfMemory) } else { Ok(()) });
+        device.launch(3, mark(&mut out))?;
+        assert_eq!(out.to_vec()?, [2; 3]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_client_that_mps_has_ended_is_lost() {
+    on_each_backend(|gpu| {
+        let device = gpu.open()?;
+        gpu.fail(c"launch", 0, 1, MPS_CLIENT_TERMINATED);
+        let kind = device.launch(3, mark(&mut device.zeros(3)?)).unwrap_err().kind();
+        assert_eq!(kind, if gpu.backend == "cuda" { ErrorKind::DeviceLost } else { ErrorKind::Driver });
         Ok(())
     });
 }

@@ -4,6 +4,7 @@
 
 mod caching;
 mod failures;
+mod installation;
 mod offline;
 mod running;
 mod streams;

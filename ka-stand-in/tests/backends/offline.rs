@@ -1,5 +1,6 @@
 //! `compile`, on the vendors' real compilers.
 
+use crate::support::add_floats;
 use ka_core::half::{bf16, f16};
 use ka_core::{Buffer, Device, ErrorKind, Result, global_id, kernel};
 use ka_interpreter as _;
@@ -100,6 +101,18 @@ fn rocm_compiles_halves_to_its_own_conversions() -> Result<()> {
     let (mut y, mut z) = halves()?;
     let gcn = ka_rocm::compile(&erf_of_halves(&mut y, &mut z), "gfx90a")?.assembly()?;
     assert!(gcn.contains("v_cvt_f32_f16") && gcn.contains("v_cvt_f16_f32"), "{gcn}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs hiprtc: scripts/checks/60-rocm installs it and runs it"]
+fn rocm_compiles_atomic_adds_of_floats_to_its_own() -> Result<()> {
+    let device = Device::open("interpreter")?;
+    for architecture in ["gfx90a", "gfx942"] {
+        let gcn =
+            ka_rocm::compile(&add_floats(&mut device.zeros(1)?, &mut device.zeros(1)?), architecture)?.assembly()?;
+        assert!(gcn.contains("global_atomic_add_f32") && gcn.contains("global_atomic_add_f64"), "{gcn}");
+    }
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! What the conformance suite leaves out: these backends' own paths, and random programs.
 
-use crate::support::{mark, on_each_backend};
+use crate::support::{add_floats, as_child, mark, on_each_backend, run_child};
 use ka_core::backend::Backend;
 use ka_core::{Atomic, Device, ErrorKind, Feature, NdRange, global_id, group_id, kernel, local_id};
 
@@ -131,6 +131,23 @@ fn a_fast_power_takes_a_negative_base() {
         assert!(out[..5] == [4.0, -8.0, -0.5, 1.0, 2.0] && out[5].is_nan(), "{out:?}");
         Ok(())
     });
+}
+
+#[test]
+fn atomic_adds_of_floats_reach_a_users_fine_grained_memory() {
+    let Some(gpu) = as_child() else { return drop(run_child("rocm", &[("KA_CACHE", "off")])) };
+    let (device, mut address) = (gpu.open().unwrap(), 0);
+    // SAFETY: this is its type, and the two buffers lie apart in the 32 bytes that it gives.
+    let (mut single, mut double) = unsafe {
+        let allocate = gpu.library.get::<extern "C" fn(&mut u64, usize, u32) -> i32>(b"hipHostMalloc").unwrap();
+        assert_eq!(allocate(&mut address, 32, 0), 0);
+        let backend = &ka_rocm::BACKEND;
+        let single = backend.adopt_memory::<f32>(&device, address, 1, ()).unwrap();
+        (single, backend.adopt_memory::<f64>(&device, address + 16, 1, ()).unwrap())
+    };
+    single.fill(0.0).and_then(|()| double.fill(0.0)).unwrap();
+    device.launch(10, add_floats(&mut single, &mut double)).unwrap();
+    assert_eq!((single.to_vec().unwrap(), double.to_vec().unwrap()), (vec![15.0], vec![25.0]));
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Runs a test where the loader finds the stand-in.
 
-use ka_core::{Device, Result, global_id, kernel};
+use ka_core::{Atomic, Device, Result, global_id, kernel};
 use std::ffi::{CStr, c_char};
+use std::path::Path;
 use std::process::Command;
 
 /// Tells the child process which backend it tests.
@@ -9,13 +10,19 @@ const BACKEND: &str = "KA_STAND_IN_BACKEND";
 
 /// Each backend's libraries, with the driver first.
 const LIBRARIES: [(&str, &[&str]); 2] = [
-    ("cuda", &["libcuda.so.1", "libnvrtc.so.13"]),
+    ("cuda", &["libcuda.so.1", "libnvrtc.so.13", "libnvrtc-builtins.so.13.0"]),
     ("rocm", &["libamdhip64.so.7", "libhiprtc.so.7", "libamd_comgr.so.3"]),
 ];
 
 #[kernel]
 pub fn mark(out: &mut [u32]) {
     out[global_id()] += 1;
+}
+
+#[kernel]
+pub fn add_floats(single: &[Atomic<f32>], double: &[Atomic<f64>]) {
+    single[0].fetch_add(1.5);
+    double[0].fetch_add(2.5);
 }
 
 pub struct StandIn {
@@ -71,7 +78,7 @@ impl StandIn {
 pub fn on_each_backend(test: impl Fn(&StandIn) -> Result<()>) {
     match as_child() {
         Some(gpu) => test(&gpu).unwrap(),
-        None => LIBRARIES.iter().for_each(|(backend, _)| run_child(backend, &[("KA_CACHE", "off")])),
+        None => LIBRARIES.iter().for_each(|(backend, _)| _ = run_child(backend, &[("KA_CACHE", "off")])),
     }
 }
 
@@ -86,15 +93,24 @@ pub fn as_child() -> Option<StandIn> {
     Some(StandIn { backend, library: unsafe { libloading::Library::new(libraries[0]) }.unwrap() })
 }
 
-/// Runs the calling test as a child, which must pass.
-pub fn run_child(backend: &str, variables: &[(&str, &str)]) {
-    let (program, folder) = (std::env::current_exe().unwrap(), tempfile::tempdir().unwrap());
-    for name in libraries_of(backend).1 {
-        std::os::unix::fs::symlink(program.with_file_name("libka_stand_in.so"), folder.path().join(name)).unwrap();
-    }
-    let mut child = Command::new(program);
+/// Runs the calling test as a child, which must pass. It gives what that wrote to its standard error.
+pub fn run_child(backend: &str, variables: &[(&str, &str)]) -> String {
+    run_child_with(backend, libraries_of(backend).1, variables)
+}
+
+/// The same, where the loader finds only these of the backend's libraries.
+pub fn run_child_with(backend: &str, libraries: &[&str], variables: &[(&str, &str)]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    libraries.iter().for_each(|name| link_stand_in(&folder.path().join(name)));
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.env_remove("CUDA_PATH").env_remove("KA_DEVICE");
     child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).envs(variables.iter().copied());
     let output = child.env(BACKEND, backend).env("LD_LIBRARY_PATH", folder.path()).output().unwrap();
     let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success() && out.contains("1 passed"), "{backend}: {}\n{out}{errors}", output.status);
+    errors.into()
+}
+
+pub fn link_stand_in(path: &Path) {
+    std::os::unix::fs::symlink(std::env::current_exe().unwrap().with_file_name("libka_stand_in.so"), path).unwrap();
 }
