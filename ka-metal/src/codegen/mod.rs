@@ -20,8 +20,9 @@ use grid::Grid;
 use ka_core::backend::Listing;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
-use ka_ir::{Kernel, passes};
+use ka_ir::{Kernel, Op, Type, passes};
 use memory::{Bound, Resources};
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 use scratch::Scratch;
 
@@ -32,6 +33,8 @@ pub struct Shader {
     pub grid: Grid,
     pub resources: Resources,
     pub scratch: Option<Scratch>,
+    /// Whether naga must keep each index in bounds, though the kernel checks them.
+    pub clamps_indices: bool,
 }
 
 /// Generates and validates the shader of an optimised kernel, and lists its source.
@@ -74,13 +77,24 @@ fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Resu
     let info = Validator::new(ValidationFlags::all(), target.capabilities)
         .validate(&module)
         .map_err(|error| bug(&kernel, format!("{:?}", error.as_inner())))?;
-    let source = if target.is_metal { msl(&module, &info) } else { wgsl(&module, &info) };
+    // After a loop that lavapipe has cut short, what the optimiser proved of an index no longer holds. Metal compiles with
+    // fast math, in which all that comes of a NaN or an infinity is undefined, a check of bounds included.
+    let clamps_indices = target.is_lavapipe || (target.is_metal && floats_decide_integers(optimised));
+    let source = if target.is_metal { msl(&module, &info, clamps_indices) } else { wgsl(&module, &info) };
     listing.source = Some(source.map_err(|error| bug(&kernel, error))?);
-    Ok(Shader { module, arguments, grid, resources, scratch })
+    Ok(Shader { module, arguments, grid, resources, scratch, clamps_indices })
+}
+
+fn floats_decide_integers(kernel: &Kernel) -> bool {
+    let decides = |ty: Type, op: &Op| match *op {
+        Op::Cast(from) | Op::Bitcast(from) | Op::Compare(_, from, _) => kernel.ty(from).is_float() && !ty.is_float(),
+        _ => false,
+    };
+    edit::find_value(kernel, decides).is_some()
 }
 
 /// MSL that stands by itself: each resource has the buffer index of its turn.
-fn msl(module: &naga::Module, info: &ModuleInfo) -> Result<String, String> {
+fn msl(module: &naga::Module, info: &ModuleInfo, clamps_indices: bool) -> Result<String, String> {
     use naga::back::msl;
     let mut slots = 0..;
     let mut resources = msl::EntryPointResources { immediates_buffer: slots.next(), ..Default::default() };
@@ -90,7 +104,9 @@ fn msl(module: &naga::Module, info: &ModuleInfo) -> Result<String, String> {
         resources.resources.extend(global.binding.map(target));
     }
     resources.sizes_buffer = slots.next();
+    let policy = if clamps_indices { BoundsCheckPolicy::Restrict } else { BoundsCheckPolicy::Unchecked };
     let options = msl::Options {
+        bounds_check_policies: BoundsCheckPolicies { index: policy, buffer: policy, ..Default::default() },
         lang_version: (3, 0),
         per_entry_point_map: [(module.entry_points[0].name.clone(), resources)].into(),
         fake_missing_bindings: false,

@@ -2,7 +2,7 @@
 
 use super::driver::WgpuDriver;
 use super::event::Clock;
-use super::{API, IS_APPLE, NAME};
+use super::{API, IS_APPLE, NAME, memory};
 use crate::codegen::Target;
 use crate::codegen::grid::OPEN_GROUP_SIZE;
 use crate::codegen::target::APPLE_SUBGROUP_SIZE;
@@ -54,7 +54,10 @@ impl Backend for Adapters {
             };
             return Err(Error::new(ErrorKind::Unavailable, format!("found no `{NAME}` device; {way_out}")));
         }
-        Ok(ADAPTERS.iter().map(|it| describe(&it.get_info(), it.features(), &it.limits()).0).collect())
+        Ok(ADAPTERS
+            .iter()
+            .map(|it| describe(&it.get_info(), it.features(), &it.limits(), memory::of_adapter(it)).0)
+            .collect())
     }
 
     fn open(&self, index: usize) -> Result<Box<dyn Driver>> {
@@ -78,7 +81,12 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
     }
 }
 
-pub fn describe(adapter: &wgpu::AdapterInfo, features: Features, limits: &wgpu::Limits) -> (DeviceInfo, Target) {
+pub fn describe(
+    adapter: &wgpu::AdapterInfo,
+    features: Features,
+    limits: &wgpu::Limits,
+    memory: u64,
+) -> (DeviceInfo, Target) {
     let target = Target {
         is_metal: adapter.backend == wgpu::Backend::Metal,
         is_lavapipe: adapter.driver == "llvmpipe" || adapter.name.starts_with("llvmpipe"),
@@ -93,8 +101,7 @@ pub fn describe(adapter: &wgpu::AdapterInfo, features: Features, limits: &wgpu::
     let mut info = DeviceInfo::new(&adapter.name, kind);
     target.describe(&mut info);
     info.max_buffer_size = limits.max_buffer_size & !15;
-    // wgpu doesn't tell how much memory there is. Some drivers put no bound on a buffer.
-    info.memory = info.max_buffer_size.min(4 << 30);
+    info.memory = memory;
     (info, target)
 }
 

@@ -2,6 +2,7 @@
 
 use super::bindings::Binding;
 use super::gpu::Gpu;
+use super::pace::Class;
 use super::pipeline::Pipeline;
 use std::sync::Arc;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
@@ -12,6 +13,7 @@ const BINDINGS: usize = 8 * DISPATCHES;
 
 struct Dispatch {
     pipeline: Arc<Pipeline>,
+    class: Class,
     groups: [u32; 3],
     /// How many of the batch's words and bindings are its own. They follow those of the one before.
     words: usize,
@@ -46,12 +48,14 @@ impl Batch {
     pub fn push(
         &mut self,
         pipeline: &Arc<Pipeline>,
+        class: Class,
         groups: [u32; 3],
         words: impl ExactSizeIterator<Item = u32>,
         bindings: impl ExactSizeIterator<Item = Binding>,
     ) {
         self.dispatches.push(Dispatch {
             pipeline: pipeline.clone(),
+            class,
             groups,
             words: words.len(),
             bindings: bindings.len(),
@@ -66,16 +70,33 @@ impl Batch {
         self.bindings.clear();
     }
 
-    /// Encodes them all as one pass.
-    pub fn encode(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) {
-        if self.is_empty() {
+    pub fn all(&self) -> Dispatches<'_> {
+        Dispatches { dispatches: &self.dispatches, words: &self.words, bindings: &self.bindings }
+    }
+}
+
+/// Those of a batch that have yet to be encoded.
+pub struct Dispatches<'a> {
+    dispatches: &'a [Dispatch],
+    words: &'a [u32],
+    bindings: &'a [Binding],
+}
+
+impl Dispatches<'_> {
+    pub fn classes(&self) -> impl ExactSizeIterator<Item = Class> {
+        self.dispatches.iter().map(|dispatch| dispatch.class)
+    }
+
+    /// Takes the first `count`, and encodes them as one pass.
+    pub fn encode(&mut self, count: usize, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) {
+        if count == 0 && gpu.tally.is_none() {
             return;
         }
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        let (mut later_words, mut later_bindings) = (&self.words[..], &self.bindings[..]);
-        for &Dispatch { ref pipeline, groups: [x, y, z], words, bindings } in &self.dispatches {
-            let words = later_words.split_off(..words).expect("they were pushed with it");
-            let bindings = later_bindings.split_off(..bindings).expect("they were pushed with it");
+        let dispatches = self.dispatches.split_off(..count).expect("there are that many");
+        for &Dispatch { ref pipeline, groups: [x, y, z], words, bindings, .. } in dispatches {
+            let words = self.words.split_off(..words).expect("they were pushed with it");
+            let bindings = self.bindings.split_off(..bindings).expect("they were pushed with it");
             let (immediates, more) = words.split_at(pipeline.immediate_words);
             pass.set_pipeline(&pipeline.compute);
             pass.set_bind_group(0, &gpu.bind_groups.get(&gpu.device, &pipeline.buffers, bindings), &[]);
@@ -87,12 +108,13 @@ impl Batch {
             }
             pass.dispatch_workgroups(x, y, z);
         }
+        gpu.tally.iter().for_each(|tally| tally.end_pass(&mut pass));
     }
 }
 
 fn uniforms(gpu: &Gpu, layout: &wgpu::BindGroupLayout, words: &[u32]) -> wgpu::BindGroup {
     let (contents, usage) = (bytemuck::cast_slice(words), wgpu::BufferUsages::UNIFORM);
-    let buffer = gpu.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
+    let buffer = gpu.staging(|| gpu.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage }));
     let entries = &[wgpu::BindGroupEntry { binding: 0, resource: buffer.as_entire_binding() }];
     gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
 }

@@ -1,11 +1,12 @@
 //! An open device.
 
-use super::adapters;
 use super::bindings::Owned;
 use super::event::{Clock, WgpuEvent};
 use super::gpu::Gpu;
 use super::program::WgpuProgram;
 use super::queue::WgpuQueue;
+use super::tally::Tally;
+use super::{adapters, memory};
 use ka_core::backend::{Allocation, CompileJob, Driver, Event, EventKind, Listing, Program, Queue};
 use ka_core::{DeviceInfo, Result};
 use std::sync::Arc;
@@ -19,9 +20,15 @@ pub struct WgpuDriver {
 impl WgpuDriver {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
         let limits = device.limits();
-        let (info, target) = adapters::describe(&device.adapter_info(), device.features(), &limits);
+        let (info, target) =
+            adapters::describe(&device.adapter_info(), device.features(), &limits, memory::of_device(&device));
         adapters::check(&device, &target)?;
-        let gpu = Arc::new(Gpu { device, queue, limits, target, bind_groups: Arc::default() });
+        let mut gpu = Gpu { device, queue, limits, target, bind_groups: Arc::default(), tally: None };
+        // Vulkan reports work that it has killed. A debug build checks there too, so that Metal's path runs without a Mac.
+        if gpu.target.is_metal || cfg!(debug_assertions) {
+            gpu.tally = Some(gpu.call("set up a device", || Tally::new(&gpu.device))?);
+        }
+        let gpu = Arc::new(gpu);
         Ok(Self { clock: Clock::new(&gpu)?.map(Arc::new), gpu, info })
     }
 }

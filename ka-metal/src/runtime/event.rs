@@ -1,13 +1,12 @@
 //! Events. A device has one queue, so they only tell how far it has come, and when.
 
-use super::gpu::{Gpu, lost};
+use super::gpu::Gpu;
 use super::queue::WgpuQueue;
 use ka_core::Result;
 use ka_core::backend::{Event, Queue};
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
-use wgpu::{BufferUsages, Features, PollError, PollType, SubmissionIndex};
+use wgpu::{BufferUsages, Features, SubmissionIndex};
 
 const TICKS_BYTES: u64 = wgpu::QUERY_SIZE as u64;
 
@@ -66,7 +65,7 @@ impl WgpuEvent {
         let Timestamp { staging, ticks, .. } = self.timestamp.as_ref().expect("ka-core times only events for timing");
         let read = || {
             let mut bytes = [0; TICKS_BYTES as usize];
-            self.gpu.read_staged(staging, 0, &mut bytes, self.submission()).map(|()| u64::from_le_bytes(bytes))
+            self.gpu.read_staged(staging, 0, &mut bytes, self.submission()).map(|_| u64::from_le_bytes(bytes))
         };
         ticks.get_or_init(read).clone()
     }
@@ -75,14 +74,19 @@ impl WgpuEvent {
 impl Event for WgpuEvent {
     fn record(&mut self, queue: &dyn Queue) -> Result<()> {
         let queue: &WgpuQueue = (queue as &dyn Any).downcast_ref().expect("a driver is given its own queues");
-        self.submission = Some(queue.submitter.submit(|encoder| {
-            if let Some(Timestamp { clock, staging, ticks }) = &mut self.timestamp {
-                encoder.write_timestamp(&clock.query, 0);
-                encoder.resolve_query_set(&clock.query, 0..1, &clock.resolved, 0);
-                encoder.copy_buffer_to_buffer(&clock.resolved, 0, staging, 0, TICKS_BYTES);
-                ticks.take();
-            }
-        })?);
+        self.submission = Some(
+            queue
+                .submitter
+                .submit(|encoder| {
+                    if let Some(Timestamp { clock, staging, ticks }) = &mut self.timestamp {
+                        encoder.write_timestamp(&clock.query, 0);
+                        encoder.resolve_query_set(&clock.query, 0..1, &clock.resolved, 0);
+                        encoder.copy_buffer_to_buffer(&clock.resolved, 0, staging, 0, TICKS_BYTES);
+                        ticks.take();
+                    }
+                })?
+                .index,
+        );
         Ok(())
     }
 
@@ -91,11 +95,7 @@ impl Event for WgpuEvent {
     }
 
     fn is_done(&self) -> Result<bool> {
-        let look = PollType::Wait { submission_index: Some(self.submission()), timeout: Some(Duration::ZERO) };
-        match self.gpu.call("look at an event", || self.gpu.device.poll(look)).map_err(lost)? {
-            Err(PollError::Timeout) => Ok(false),
-            outcome => outcome.map(|_| true).map_err(lost),
-        }
+        self.gpu.is_done(self.submission())
     }
 
     fn seconds_since(&self, other: &dyn Event) -> Result<f64> {

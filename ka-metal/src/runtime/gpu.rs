@@ -1,6 +1,7 @@
 //! A wgpu device whose failures are errors.
 
 use super::bindings::{BindGroups, Storage};
+use super::tally::Tally;
 use crate::codegen::Target;
 use ka_core::{Error, ErrorKind, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,6 +19,7 @@ pub struct Gpu {
     pub limits: wgpu::Limits,
     pub target: Target,
     pub bind_groups: Arc<BindGroups>,
+    pub tally: Option<Tally>,
 }
 
 impl Gpu {
@@ -56,8 +58,20 @@ impl Gpu {
         let storage = self.storage(bytes.len())?;
         let mut words = bytes.to_vec();
         words.resize(bytes.len().next_multiple_of(4), 0);
-        self.call("write a buffer", || self.queue.write_buffer(&storage.buffer, 0, &words))?;
-        Ok(storage)
+        self.write(&storage.buffer, 0, &words).map(|()| storage)
+    }
+
+    /// wgpu puts a write before all of the next submission.
+    pub fn write(&self, buffer: &wgpu::Buffer, offset: u64, words: &[u8]) -> Result<()> {
+        self.call("write a buffer", || self.staging(|| self.queue.write_buffer(buffer, offset, words)))
+    }
+
+    /// Every call that has wgpu stage a write goes through here.
+    pub fn staging<T>(&self, write: impl FnOnce() -> T) -> T {
+        match &self.tally {
+            Some(tally) => tally.staging(&self.queue, write),
+            None => write(),
+        }
     }
 
     pub fn adopt(&self, buffer: wgpu::Buffer) -> Arc<Storage> {
@@ -70,19 +84,30 @@ impl Gpu {
         self.call("wait", || self.device.poll(wait)).map_err(lost)?.map(drop).map_err(lost)
     }
 
-    /// Reads a staging buffer from `start` on, once the submission that fills it is done.
+    pub fn is_done(&self, submission: wgpu::SubmissionIndex) -> Result<bool> {
+        let look = wgpu::PollType::Wait { submission_index: Some(submission), timeout: Some(Duration::ZERO) };
+        match self.call("look at its work", || self.device.poll(look)).map_err(lost)? {
+            Err(wgpu::PollError::Timeout) => Ok(false),
+            outcome => outcome.map(|_| true).map_err(lost),
+        }
+    }
+
+    /// Reads a staging buffer from `start` on, once the submission that fills it is done. It gives the first word too.
     pub fn read_staged(
         &self,
         staging: &wgpu::Buffer,
         start: u64,
         to: &mut [u8],
         filled: wgpu::SubmissionIndex,
-    ) -> Result<()> {
+    ) -> Result<u32> {
         let end = (start + to.len() as u64).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
         self.map(staging.slice(..end), filled)?;
         let copy_out = || {
             let mapped = staging.get_mapped_range(..end);
-            let copied = mapped.map(|mapped| to.copy_from_slice(&mapped[start as usize..][..to.len()]));
+            let copied = mapped.map(|mapped| {
+                to.copy_from_slice(&mapped[start as usize..][..to.len()]);
+                bytemuck::pod_read_unaligned(&mapped[..size_of::<u32>()])
+            });
             staging.unmap();
             copied
         };

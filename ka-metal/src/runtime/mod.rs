@@ -1,7 +1,7 @@
 //! Runs shaders with wgpu.
 //!
 //! A [`queue`] only notes each launch in a [`batch`]. The [`submitter`] soon encodes and submits that, with
-//! the [`pipeline`]s and the [`bindings`] that it has cached.
+//! the [`pipeline`]s and the [`bindings`] that it has cached, in parts that keep the [`pace`].
 
 mod adapters;
 mod batch;
@@ -11,10 +11,13 @@ mod event;
 mod gpu;
 mod interop;
 mod mailbox;
+mod memory;
+mod pace;
 mod pipeline;
 mod program;
 mod queue;
 mod submitter;
+mod tally;
 mod transfer;
 
 pub use adapters::device_descriptor;

@@ -7,6 +7,7 @@ use ka_core::Result;
 use ka_core::backend::Listing;
 use ka_ir::{Kernel, Location, StmtKind, walk};
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use wgpu::BufferBindingType;
 
@@ -17,6 +18,7 @@ pub struct Compiled {
     pub scratch: Option<Arc<Storage>>,
     /// The line that is blamed if the driver cuts a loop short.
     pub first_loop: Location,
+    pub has_loops: bool,
     /// Whether it has a loop that may never end.
     has_open_loops: bool,
     usual: Arc<Pipeline>,
@@ -26,6 +28,8 @@ pub struct Compiled {
 }
 
 pub struct Pipeline {
+    /// No other has it.
+    pub id: u64,
     pub compute: wgpu::ComputePipeline,
     pub buffers: wgpu::BindGroupLayout,
     /// The layout of the arguments that don't fit in the immediates, if there are any.
@@ -49,6 +53,7 @@ impl Compiled {
             tables: (!tables.is_empty()).then(|| gpu.storage_of(tables)).transpose()?,
             scratch: shader.scratch.map(|scratch| gpu.storage(scratch.bytes as usize)).transpose()?,
             first_loop: first_loop.unwrap_or(kernel.at),
+            has_loops: first_loop.is_some(),
             has_open_loops,
             usual: Pipeline::new(gpu, &shader, has_open_loops, false)?,
             all_writable: OnceLock::new(),
@@ -71,6 +76,7 @@ impl Pipeline {
     }
 
     fn create(gpu: &Gpu, shader: &Shader, has_open_loops: bool, all_writable: bool) -> Result<Arc<Self>> {
+        static MADE: AtomicU64 = AtomicU64::new(0);
         let mut module = shader.module.clone();
         for (_, global) in module.global_variables.iter_mut().filter(|_| all_writable) {
             if let naga::AddressSpace::Storage { access } = &mut global.space {
@@ -78,8 +84,7 @@ impl Pipeline {
             }
         }
         let checks = wgpu::ShaderRuntimeChecks {
-            // After a loop that was cut short, what the optimiser proved of an index no longer holds.
-            bounds_checks: gpu.target.is_lavapipe,
+            bounds_checks: shader.clamps_indices,
             force_loop_bounding: has_open_loops && !gpu.target.is_lavapipe,
             ..wgpu::ShaderRuntimeChecks::checked()
         };
@@ -114,7 +119,7 @@ impl Pipeline {
                 },
                 cache: None,
             });
-            Arc::new(Self { compute, buffers, more_arguments, immediate_words })
+            Arc::new(Self { id: MADE.fetch_add(1, Relaxed), compute, buffers, more_arguments, immediate_words })
         })
     }
 }

@@ -3,6 +3,7 @@
 use super::bindings::Part;
 use super::gpu::Gpu;
 use super::mailbox::{Mailbox, SLOTS};
+use super::pace::Class;
 use super::pipeline::Compiled;
 use super::program::WgpuProgram;
 use super::submitter::Submitter;
@@ -74,9 +75,11 @@ impl WgpuQueue {
                 Source::MailboxSlot => work.mailbox_slot.into(),
                 Source::ProbeTrips => PROBE_TRIPS,
             };
+            let groups = std::array::from_fn(|axis| (groups[axis] - first[axis]).min(most[axis]) as u32);
             self.submitter.batch(words.len(), bindings.len())?.push(
                 pipeline,
-                std::array::from_fn(|axis| (groups[axis] - first[axis]).min(most[axis]) as u32),
+                Class::new(pipeline.id, work.shape, groups, if program.has_loops { work.scalars } else { &[] }),
+                groups,
                 words.iter().map(|(word, _)| (number(word.source) >> word.shift) as u32),
                 bindings.iter().map(|binding| part(binding).binding(alignment)),
             );

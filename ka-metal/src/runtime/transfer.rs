@@ -5,6 +5,7 @@
 use super::bindings::Part;
 use super::pipeline::Compiled;
 use super::queue::{WgpuQueue, Work};
+use super::tally::{self, CELL};
 use ka_core::Result;
 use ka_core::backend::Listing;
 use ka_ir::{Access, BinaryOp, Builder, Builtin, Kernel, MemoryDef, Op, ParamDef, ParamRole, Space, Type};
@@ -35,21 +36,19 @@ impl WgpuQueue {
         let [head, body, tail] = split(to, WORD);
         let bytes = |part: Part<'_>| &from[(part.offset - to.offset) as usize..][..part.len as usize];
         for piece in pieces(body, PIECE) {
-            // wgpu puts a write before all of the next submission.
             self.submitter.flush()?;
-            let write = || self.gpu.queue.write_buffer(&to.storage.buffer, piece.offset, bytes(piece));
-            self.gpu.call("write a buffer", write)?;
+            self.gpu.write(&to.storage.buffer, piece.offset, bytes(piece))?;
             let submission = self.submitter.submit(|_| {})?;
             if self.transfers.staged.fetch_add(piece.len, Relaxed) > 8 * PIECE {
                 self.transfers.staged.store(0, Relaxed);
-                self.gpu.finish(submission)?;
+                self.gpu.finish(submission.index)?;
             }
         }
         [head, tail].into_iter().filter(|edge| edge.len > 0).try_for_each(|edge| self.repeat_bytes(edge, bytes(edge)))
     }
 
     pub(super) fn download(&self, from: Part<'_>, to: &mut [u8]) -> Result<()> {
-        let size = (from.len.min(PIECE) + 2 * WORD).next_multiple_of(WORD).max(SMALL_READ);
+        let size = (CELL + from.len.min(PIECE) + 2 * WORD).next_multiple_of(WORD).max(SMALL_READ);
         let spare = if size == SMALL_READ { self.transfers.spare_staging.lock().take() } else { None };
         let staging =
             spare.map_or_else(|| self.gpu.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST), Ok)?;
@@ -57,10 +56,14 @@ impl WgpuQueue {
             let skipped = piece.offset % WORD;
             let (start, len) = (piece.offset - skipped, (skipped + piece.len).next_multiple_of(WORD));
             let copy = |encoder: &mut wgpu::CommandEncoder| {
-                encoder.copy_buffer_to_buffer(&from.storage.buffer, start, &staging, 0, len)
+                encoder.copy_buffer_to_buffer(&from.storage.buffer, start, &staging, CELL, len);
+                self.gpu.tally.iter().for_each(|tally| tally.copy_count(encoder, &staging));
             };
-            self.gpu.read_staged(&staging, skipped, to, self.submitter.submit(copy)?)?;
+            let submitted = self.submitter.submit(copy)?;
+            let count = self.gpu.read_staged(&staging, CELL + skipped, to, submitted.index)?;
+            submitted.count.map_or(Ok(()), |expected| tally::check(count, expected))?;
         }
+        self.submitter.observe();
         if size == SMALL_READ {
             *self.transfers.spare_staging.lock() = Some(staging);
         }

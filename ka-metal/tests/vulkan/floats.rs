@@ -39,6 +39,34 @@ macro_rules! tests {
                 (floats[global_id()], integers[global_id()]) = exact(x, y);
             }
 
+            #[ka::device]
+            #[allow(clippy::neg_cmp_op_on_partial_ord, clippy::eq_op)]
+            fn taken_for_finite(x: $float, y: $float) -> [u32; 12] {
+                let compared = [x < y, !(x < y), x <= y, !(x <= y), x == y, !(x.abs() >= 0.0), x < $float::INFINITY];
+                let [a, b, c, d, e, f, g] = compared;
+                let least = if x < y { x } else { y };
+                let [h, i, j, k] = [x * 0.0, x / x, x - x, least].map(|result| result.is_nan());
+                [a, b, c, d, e, f, g, h, i, j, k, x * x >= 0.0].map(|holds| holds as u32)
+            }
+
+            #[ka::kernel]
+            fn apply_taken_for_finite(out: &mut [[u32; 12]], pairs: &[[$float; 2]]) {
+                let [x, y] = pairs[global_id()];
+                out[global_id()] = taken_for_finite(x, y);
+            }
+
+            #[test]
+            fn no_float_is_taken_for_finite() -> Result<()> {
+                let Some(device) = $is_there(device()?) else { return Ok(()) };
+                let pairs = pairs(&[0.0, 1.0, $float::INFINITY]);
+                let mut out = device.zeros(pairs.len())?;
+                device.launch(pairs.len(), apply_taken_for_finite(&mut out, &device.upload(&pairs)?))?;
+                for (&[x, y], found) in pairs.iter().zip(out.to_vec()?) {
+                    assert_eq!(found, taken_for_finite(x, y), "for {x} and {y}");
+                }
+                Ok(())
+            }
+
             /// Each pair of these numbers, their negations, and NaN.
             fn pairs(magnitudes: &[$float]) -> Vec<[$float; 2]> {
                 let all = Vec::from_iter(magnitudes.iter().flat_map(|&x| [x, -x]).chain([$float::NAN]));
@@ -94,9 +122,26 @@ tests!(single, f32, 2e-5, Some);
 tests!(double, f64, 1e-13, with_f64);
 
 #[ka::kernel]
-fn sines(out: &mut [[f64; 3]], x: &[f64]) {
+fn sines<T: Float>(out: &mut [[T; 3]], x: &[T]) {
     let x = x[global_id()];
     out[global_id()] = [x.sin(), x.cos(), x.tan()];
+}
+
+#[test]
+fn the_sine_of_a_single_of_any_size_is_near() -> Result<()> {
+    let device = device()?;
+    let every_size = (-9..127).flat_map(|exponent| [1.0, -1.234_567, 1.9].map(|x| x * 2f32.powi(exponent)));
+    let near_zeros = (1..1000).map(|quarters| (f64::from(quarters) * std::f64::consts::FRAC_PI_2) as f32);
+    // Of all singles, this is the nearest to a multiple of a quarter turn.
+    let x = Vec::from_iter(every_size.chain(near_zeros).chain([16_367_173.0 * 2f32.powi(72), f32::MAX]));
+    let mut out = device.zeros(x.len())?;
+    device.launch(x.len(), sines(&mut out, &device.upload(&x)?))?;
+    for (x, found) in x.into_iter().zip(out.to_vec()?) {
+        let is_near =
+            found.iter().zip([x.sin(), x.cos(), x.tan()]).all(|(found, host)| (found / host - 1.0).abs() < 1e-6);
+        assert!(is_near, "for {x:e}: {found:?}");
+    }
+    Ok(())
 }
 
 #[test]

@@ -144,3 +144,20 @@ fn long_chains_of_branches_work_and_deep_nests_are_refused() -> Result<()> {
     assert_fails(run(&branches(130, Later::InThen)), ErrorKind::LimitExceeded, &["deep"]);
     Ok(())
 }
+
+#[test]
+fn the_memory_is_that_of_the_whole_device() -> Result<()> {
+    let device = device()?;
+    let (gpu, queue) = ka_metal::wgpu_device(&device)?;
+    // A device that asks for small buffers has no less memory.
+    let small = |adapter: &ka_metal::wgpu::Adapter| {
+        let mut descriptor = ka_metal::device_descriptor(adapter);
+        descriptor.required_limits.max_buffer_size = 1 << 20;
+        descriptor
+    };
+    let (small_gpu, small_queue) = crate::interop::own_device(small);
+    let [whole, small] = [(gpu, queue), (&small_gpu, &small_queue)].map(|(gpu, queue)| ka_metal::from_wgpu(gpu, queue));
+    assert_eq!([whole?.info().memory, ka_metal::BACKEND.devices()?[0].memory], [device.info().memory; 2]);
+    assert!(small?.info().memory >= 256 << 20);
+    Ok(())
+}

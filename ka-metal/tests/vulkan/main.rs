@@ -7,6 +7,7 @@ mod launches;
 mod limits;
 mod random;
 mod source;
+mod stand_in;
 
 use ka::{Device, ErrorKind, Result};
 

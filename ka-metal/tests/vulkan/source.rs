@@ -24,6 +24,25 @@ fn the_source_is_the_devices_own_language() -> Result<()> {
     Ok(())
 }
 
+#[ka::kernel]
+fn count_ratios(bins: &mut [u32], x: &[f32]) {
+    bins[(x[0] / x[1]) as usize] += 1;
+}
+
+#[ka::kernel]
+fn divide(x: &mut [f32]) {
+    x[0] /= x[1];
+}
+
+#[test]
+fn metal_clamps_indices_only_where_a_float_may_decide_one() -> Result<()> {
+    let device = Device::open("interpreter")?;
+    let (mut bins, x, mut y) = (device.zeros(1)?, device.zeros(2)?, device.zeros(2)?);
+    let sources = [ka_metal::compile(&count_ratios(&mut bins, &x))?, ka_metal::compile(&divide(&mut y))?];
+    assert_eq!(sources.each_ref().map(|msl| msl.contains("_buffer_sizes.size")), [true, false], "{sources:?}");
+    Ok(())
+}
+
 const HALVE_LINE: u32 = line!();
 #[ka::kernel]
 fn halve(x: &mut [f32]) {

@@ -34,6 +34,7 @@ pub fn module(
         resources,
         target,
         widening_may_abort: target.is_lavapipe && barriers_end(&kernel.body) > 0,
+        calls_float_functions: false,
         module: library::module(),
         function: naga::Function::default(),
         block: naga::Block::new(),
@@ -47,7 +48,13 @@ pub fn module(
     emitter.declare_ids();
     emitter.declare_memories();
     emitter.declare_arguments(arguments);
-    emitter.stmts(&kernel.body);
+    let mut body = emitter.nested(|emitter| emitter.stmts(&kernel.body));
+    if emitter.calls_float_functions {
+        let pointer = emitter.declare(Expression::GlobalVariable(library::unknown_zero()));
+        let zero = emitter.unknown_zero();
+        emitter.store(pointer, zero);
+    }
+    emitter.block.append(&mut body);
 
     let Emitter { mut module, function, block, .. } = emitter;
     module.entry_points.push(naga::EntryPoint {
@@ -71,6 +78,7 @@ struct Emitter<'a> {
     target: &'a Target,
     /// See [`fit_to_widen`](Self::fit_to_widen).
     widening_may_abort: bool,
+    calls_float_functions: bool,
     module: naga::Module,
     function: naga::Function,
     /// The block that is being written.

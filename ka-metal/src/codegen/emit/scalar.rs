@@ -3,7 +3,7 @@
 use super::declare::scalar;
 use super::{Emitter, Expr, library};
 use crate::codegen::grid::WORKGROUP_ID;
-use ka_ir::{BinaryOp, CompareOp, Constant, Op, Type, UnaryOp, Value};
+use ka_ir::{BinaryOp, CompareOp, Constant, MathFn, Op, Type, UnaryOp, Value};
 use naga::{BinaryOperator as Naga, Expression, Literal, MathFunction, Statement, UnaryOperator};
 
 impl Emitter<'_> {
@@ -13,8 +13,19 @@ impl Emitter<'_> {
         op.for_each_operand(|operand| operands.push(self.value(operand)));
         match *op {
             Op::Unary(op, _) => self.unary(op, ty, operands[0]),
+            // A compiler that takes `x` to be finite knows the results of `x - x` and `x / x`.
+            Op::Binary(op @ (BinaryOp::Sub | BinaryOp::Div), left, right) if left == right && ty.is_float() => {
+                let right = self.call("hidden", ty, &operands[1..]);
+                self.arithmetic(op, ty, operands[0], right, None)
+            }
             Op::Binary(op, _, right) => self.arithmetic(op, ty, operands[0], operands[1], self.kernel.constant(right)),
-            Op::Compare(op, left, right) => self.compare(op, self.kernel.ty(left), operands, left == right),
+            Op::Compare(op, left, _) => self.compare(op, self.kernel.ty(left), operands),
+            Op::Math(MathFn::Sin, _) if self.kernel.fast_math && ty == Type::F32 => {
+                self.call("fast_sin", ty, &operands)
+            }
+            Op::Math(MathFn::Cos, _) if self.kernel.fast_math && ty == Type::F32 => {
+                self.math(MathFunction::Cos, &operands)
+            }
             Op::Math(function, _) => self.call(library::name(function), ty, &operands),
             Op::MulAdd(..) => self.math(MathFunction::Fma, &operands),
             Op::Select(..) => self.select(operands[0], operands[1], operands[2]),
@@ -45,7 +56,8 @@ impl Emitter<'_> {
             Type::U8 | Type::U16 | Type::U32 => Literal::U32(bits as u32),
             Type::I64 => Literal::I64(bits as i64),
             Type::U64 => Literal::U64(bits),
-            _ if !constant.as_float().is_finite() => {
+            // A compiler that saw a 0 would take it for the product with anything.
+            _ if !constant.as_float().is_finite() || constant.as_float() == 0.0 => {
                 let bits = self.constant(Constant::from_bits(ty.unsigned(), bits));
                 return self.call("from_bits", ty, &[bits]);
             }
@@ -85,6 +97,7 @@ impl Emitter<'_> {
     /// Calls the library's function for this type.
     fn call(&mut self, name: &str, ty: Type, arguments: &[Expr]) -> Expr {
         let function = library::function(name, ty);
+        self.calls_float_functions |= ty.is_float();
         let result = self.declare(Expression::CallResult(function));
         self.push(Statement::Call { function, arguments: arguments.to_vec(), result: Some(result) });
         result
@@ -132,10 +145,15 @@ impl Emitter<'_> {
         if !self.widening_may_abort || matches!(self.function.expressions[word], Expression::Literal(_)) {
             return word;
         }
-        let group = self.id(WORKGROUP_ID[0]);
-        let zero = self.with(Naga::ShiftRight, group, Type::U32, 31);
+        let zero = self.unknown_zero();
         let zero = self.cast(zero, Type::U32, ty);
         self.binary(Naga::ExclusiveOr, word, zero)
+    }
+
+    /// A `U32` that is 0, which the compiler can't tell.
+    pub(super) fn unknown_zero(&mut self) -> Expr {
+        let group = self.id(WORKGROUP_ID[0]);
+        self.with(Naga::ShiftRight, group, Type::U32, 31)
     }
 
     /// naga clamps to the integer's range as floats can tell it, which may stop short of the greatest.
@@ -260,27 +278,27 @@ impl Emitter<'_> {
         matches!(self.function.expressions[integer], Expression::Literal(I32(0) | U32(0) | I64(0) | U64(0)))
     }
 
-    fn compare(&mut self, op: CompareOp, ty: Type, mut operands: Vec<Expr>, is_with_itself: bool) -> Expr {
+    fn compare(&mut self, op: CompareOp, ty: Type, mut operands: Vec<Expr>) -> Expr {
         if ty == Type::Bool {
             operands = operands.into_iter().map(|operand| self.cast(operand, ty, Type::U32)).collect();
         }
-        let (a, b) = (operands[0], operands[1]);
-        match op {
-            // A compiler that assumes finite floats would fold these.
-            CompareOp::Ne if ty.is_float() && is_with_itself => self.call("is_nan", ty, &[a]),
-            CompareOp::Eq if ty.is_float() && is_with_itself => {
-                let is_nan = self.call("is_nan", ty, &[a]);
-                self.not(is_nan)
-            }
-            // naga's is false for a NaN.
+        let operator = match op {
             CompareOp::Ne if ty.is_float() => {
-                let is_equal = self.binary(Naga::Equal, a, b);
-                self.not(is_equal)
+                let is_equal = self.compare(CompareOp::Eq, ty, operands);
+                return self.not(is_equal);
             }
-            CompareOp::Ne => self.binary(Naga::NotEqual, a, b),
-            CompareOp::Eq => self.binary(Naga::Equal, a, b),
-            CompareOp::Lt => self.binary(Naga::Less, a, b),
-            CompareOp::Le => self.binary(Naga::LessEqual, a, b),
-        }
+            CompareOp::Ne => Naga::NotEqual,
+            CompareOp::Eq => Naga::Equal,
+            CompareOp::Lt => Naga::Less,
+            CompareOp::Le => Naga::LessEqual,
+        };
+        let holds = self.binary(operator, operands[0], operands[1]);
+        // A compiler may assume that neither is a NaN, and take `!(a < b)` for `a >= b`.
+        operands
+            .retain(|&operand| ty.is_float() && !matches!(self.function.expressions[operand], Expression::Literal(_)));
+        operands.into_iter().fold(holds, |holds, operand| {
+            let (is_nan, never) = (self.call("is_nan", ty, &[operand]), self.constant(false.into()));
+            self.select(is_nan, never, holds)
+        })
     }
 }

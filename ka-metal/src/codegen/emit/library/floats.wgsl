@@ -2,7 +2,12 @@
 // that no float is infinite or NaN.
 
 fn from_bits_FLOAT(bits: BITS) -> FLOAT {
-    return bitcast<FLOAT>(bits);
+    return bitcast<FLOAT>(bits ^ BITS(unknown_zero));
+}
+
+// The same number, of which the compiler knows nothing.
+fn hidden_FLOAT(x: FLOAT) -> FLOAT {
+    return from_bits_FLOAT(bitcast<BITS>(x));
 }
 
 fn infinity_FLOAT() -> FLOAT {
@@ -14,7 +19,7 @@ fn nan_FLOAT() -> FLOAT {
 }
 
 fn magnitude_FLOAT(x: FLOAT) -> BITS {
-    return bitcast<BITS>(x) & ~SIGN_MASK;
+    return (bitcast<BITS>(x) ^ BITS(unknown_zero)) & ~SIGN_MASK;
 }
 
 fn is_nan_FLOAT(x: FLOAT) -> bool {

@@ -2,12 +2,13 @@
 //! doesn't call. A name ends with the type that it is for.
 
 use ka_ir::{MathFn, Type};
-use naga::{Function, Handle, Module};
+use naga::{Function, GlobalVariable, Handle, Module};
 use std::sync::LazyLock;
 
 static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
     let source = [
         include_str!("exponentials.wgsl"),
+        include_str!("circular.wgsl"),
         include_str!("integers.wgsl"),
         include_str!("rounding.wgsl"),
         &floats(Type::F32),
@@ -24,6 +25,11 @@ pub fn module() -> Module {
 pub fn function(name: &str, ty: Type) -> Handle<Function> {
     let name = Some(format!("{name}_{ty}"));
     LIBRARY.functions.fetch_if(|function| function.name == name).expect("the library has each function that is called")
+}
+
+/// The variable that a shader must set before it calls a function of floats.
+pub fn unknown_zero() -> Handle<GlobalVariable> {
+    LIBRARY.global_variables.fetch_if(|_| true).expect("it is the library's only variable")
 }
 
 pub fn name(function: MathFn) -> &'static str {

@@ -42,6 +42,20 @@ fn hypot_FLOAT(x: FLOAT, y: FLOAT) -> FLOAT {
     return select(diagonal, infinity_FLOAT(), is_infinite_FLOAT(x) | is_infinite_FLOAT(y));
 }
 
+// The sine of so many quarter turns and a rest, which were made of x.
+fn sin_in_quadrant_FLOAT(x: FLOAT, quadrant: i32, rest: FLOAT) -> FLOAT {
+    let value = select(rest * sin_series_FLOAT(rest * rest), cos_series_FLOAT(rest * rest), (quadrant & 1) != 0);
+    return select(select(value, -value, (quadrant & 2) != 0), nan_FLOAT(), magnitude_FLOAT(x) >= EXPONENT_MASK);
+}
+
+fn sin_FLOAT(x: FLOAT) -> FLOAT {
+    return turned_sin_FLOAT(x, 0);
+}
+
+fn cos_FLOAT(x: FLOAT) -> FLOAT {
+    return turned_sin_FLOAT(x, 1);
+}
+
 fn tan_FLOAT(x: FLOAT) -> FLOAT {
     return sin_FLOAT(x) / cos_FLOAT(x);
 }
@@ -88,7 +102,7 @@ fn cosh_FLOAT(x: FLOAT) -> FLOAT {
 
 fn tanh_FLOAT(x: FLOAT) -> FLOAT {
     let rise = exp_m1_FLOAT(2.0 * abs(x));
-    return copysign_FLOAT(select(rise / (rise + 2.0), 1.0, abs(x) > 20.0), x);
+    return copysign_FLOAT(select(rise / (rise + 2.0), 1.0, (abs(x) > 20.0) & !is_nan_FLOAT(x)), x);
 }
 
 fn asinh_FLOAT(x: FLOAT) -> FLOAT {
