@@ -2,6 +2,8 @@
 //!
 //! Each planted line ends with a comment that names it, so that a report can be held against the source.
 
+#[path = "checker/handovers.rs"]
+mod handovers;
 #[allow(clippy::needless_range_loop)]
 #[path = "../benches/kernels/kernels.rs"]
 mod kernels;
@@ -199,6 +201,57 @@ fn items_that_store_the_same_value_do_not_race() -> ka::Result<()> {
     assert_eq!(x.to_vec()?, [1]);
     Ok(())
 }
+
+#[ka::kernel]
+fn racy_with_a_fence(x: &mut [u32]) {
+    x[0] += 1;
+    if x[0] == u32::MAX {
+        ka::fence();
+    }
+}
+
+#[test]
+fn a_fence_does_not_turn_the_checker_off() -> ka::Result<()> {
+    let device = Device::open("interpreter")?;
+    let mut x = device.zeros(1)?;
+    let error = device.launch(1000, racy_with_a_fence(&mut x)).and_then(|_| device.synchronize()).unwrap_err();
+    assert!(error.to_string().contains("race"));
+    Ok(())
+}
+
+#[test]
+fn a_huge_range_is_checked_or_refused() -> ka::Result<()> {
+    let device = Device::open("interpreter")?;
+    let mut x = device.zeros(1)?;
+    for items in [u32::MAX as usize, 1 << 32, 1 << 40] {
+        device.launch(items, plain_total(&mut x))?;
+        assert_says(&device.synchronize().unwrap_err(), &["data race", "item 0 wrote it at @total written"]);
+    }
+    let refusal = device.launch((1 << 40) + 1, plain_total(&mut x)).unwrap_err();
+    assert!(refusal.kind() == ka::ErrorKind::LimitExceeded && refusal.to_string().contains("a smaller range"));
+    Ok(())
+}
+
+/// The second group's read falls between two of the first group's, which a barrier puts before the write.
+#[ka::kernel(group = 2)]
+fn read_while_others_poll(is_read: &[Atomic<u32>], x: &mut [u32]) {
+    let mut sum = 0;
+    if global_id() == 0 {
+        sum += x[0];
+    } else if global_id() == 2 {
+        sum += x[0]; // other group's
+        is_read[0].store(1);
+    }
+    while is_read[0].load() == 0 {}
+    if global_id() == 1 {
+        sum += x[0];
+    }
+    barrier();
+    if global_id() == 0 {
+        x[0] = sum; // after polling
+    }
+}
+finds!(a_race_between_groups_that_poll: |x| read_while_others_poll(&mut x.device().zeros(1)?, x), ["item 2 read it at @other group's", "item 0 wrote it at @after polling"]);
 
 #[test]
 fn the_first_examples_kernels_are_clean() -> ka::Result<()> {

@@ -9,7 +9,7 @@ use crate::launch::Context;
 use crate::memory::{Accessor, Storage};
 use crate::subgroup;
 use ka_core::backend::{Cause, Fault};
-use ka_core::{Error, Result};
+use ka_core::{Error, ErrorKind, Result};
 use ka_ir::{BinaryOp, Builtin, MAX_FAULT_VALUES};
 use std::cell::Cell;
 
@@ -20,6 +20,8 @@ const PATIENCE: u32 = 32;
 pub enum Stop {
     Fault(Fault),
     Error(Error),
+    /// A run that goes backwards has used up its trips.
+    OutOfTrips,
 }
 
 impl From<Error> for Stop {
@@ -33,8 +35,10 @@ impl From<Error> for Stop {
 pub struct Moment {
     pub batch: u64,
     pub pc: Pc,
-    /// The barriers that the batch has passed.
+    /// The barriers and fences that the batch has passed.
     pub epoch: u32,
+    /// The epoch that its last barrier began.
+    pub last_barrier: u32,
 }
 
 impl Moment {
@@ -47,9 +51,10 @@ impl Moment {
     }
 }
 
-#[derive(PartialEq)]
 pub enum Progress {
     Finished,
+    /// Some of its lanes wait, but it has changed an atomic, which may let them go on.
+    Busy,
     /// It seems to wait for another batch.
     Stalled,
 }
@@ -58,7 +63,10 @@ pub enum Progress {
 pub struct Batch {
     number: u64,
     epoch: u32,
+    last_barrier: u32,
     idle_trips: u32,
+    /// Whether it has changed an atomic in this turn.
+    is_busy: bool,
     lanes: Lanes,
     /// A row of lanes for each register.
     registers: Vec<u64>,
@@ -90,9 +98,11 @@ impl Batch {
         Ok(())
     }
 
-    pub fn start(&mut self, number: u64, Context { code, grid, .. }: &Context<'_>) -> Result<()> {
-        (self.number, self.epoch) = (number, 0);
-        self.lanes.reset(grid.lanes(number));
+    pub fn start(&mut self, number: u64, context: &mut Context<'_>) {
+        context.handovers.iter_mut().for_each(|handovers| handovers.start(number));
+        let Context { code, grid, is_backwards, .. } = &*context;
+        (self.number, self.epoch, self.last_barrier) = (number, 0, 0);
+        self.lanes.reset(grid.lanes(number), *is_backwards);
         grid.for_each_padding(number, |lane| self.lanes.remove(lane));
         for &(register, input) in &code.inputs {
             use Builtin::{GlobalIndex, GroupIndex, LocalIndex};
@@ -109,20 +119,24 @@ impl Batch {
         self.storage.shared_shadows.reset(code.memories.iter().map(|memory| match memory.place {
             Place::Shared { bytes, .. } => bytes,
             _ => 0,
-        }))
+        }));
     }
 
     pub fn run(&mut self, context: &mut Context<'_>) -> Result<Progress, Stop> {
+        self.is_busy = false;
         loop {
             if let Some(pc) = self.lanes.regroup() {
                 self.run_active(pc, context)?;
             } else if self.lanes.pass_meetings(context.code.subgroup_size) {
                 continue;
             } else if self.lanes.wake() {
-                return Ok(Progress::Stalled);
+                return Ok(if self.is_busy { Progress::Busy } else { Progress::Stalled });
             } else if self.lanes.pass_barrier() {
-                self.epoch = self.epoch.wrapping_add(1);
+                self.epoch = next_epoch(self.epoch)?;
+                self.last_barrier = self.epoch;
+                context.handovers.iter_mut().for_each(|handovers| handovers.barrier(self.number));
             } else {
+                context.handovers.iter_mut().for_each(|handovers| handovers.finish(self.number));
                 return Ok(Progress::Finished);
             }
         }
@@ -134,7 +148,7 @@ impl Batch {
         let registers = Cell::from_mut(&mut self.registers[..]).as_slice_of_cells();
         let row = |register: Register| -> Row<'_> { &registers[register * width..][..width] };
         while !lanes.must_regroup(pc) {
-            let now = Moment { batch: self.number, pc, epoch: self.epoch };
+            let now = Moment { batch: self.number, pc, epoch: self.epoch, last_barrier: self.last_barrier };
             let active = &lanes.active[..];
             let mut memory = Accessor { context, storage: &mut self.storage, active, now };
             pc += 1;
@@ -151,10 +165,11 @@ impl Batch {
                 }
                 Instruction::Load { to, from } => memory.load(from, row(from.index), row(to))?,
                 Instruction::Store { to, from } => memory.store(to, row(to.index), row(from))?,
-                Instruction::Atomic { op, on, to, from } => {
+                Instruction::Atomic { op, on, to, from, is_used } => {
                     if memory.atomic(op, on, row(on.index), from.map(row), row(to))? {
-                        self.idle_trips = 0;
+                        (self.idle_trips, self.is_busy) = (0, true);
                     }
+                    memory.hand_over(op, on, row(on.index), row(from[0]), row(to), is_used);
                 }
                 Instruction::Check { holds, site, ref values } => {
                     let holds = row(holds);
@@ -164,7 +179,10 @@ impl Batch {
                         return Err(now.fault(context, lane, Cause::Check { site, values: bits }));
                     }
                 }
-                Instruction::Jump(target) => pc = target,
+                Instruction::Jump(target) => {
+                    context.count_trips(active.len())?;
+                    pc = target;
+                }
                 Instruction::JumpUnless(condition, target) => {
                     let condition = row(condition);
                     match active.iter().filter(|&&lane| condition[lane].get() == 0).count() {
@@ -174,6 +192,7 @@ impl Batch {
                     }
                 }
                 Instruction::Poll(head) => {
+                    context.count_trips(active.len())?;
                     pc = head;
                     self.idle_trips = (self.idle_trips + 1) % PATIENCE;
                     if self.idle_trips == 0 {
@@ -181,6 +200,10 @@ impl Batch {
                     }
                 }
                 Instruction::Barrier => lanes.park(State::AtBarrier(pc)),
+                Instruction::Fence => {
+                    self.epoch = next_epoch(self.epoch)?;
+                    context.handovers.iter_mut().for_each(|handovers| handovers.fence(now, active));
+                }
                 Instruction::Meet => lanes.park(State::AtMeeting(pc)),
                 Instruction::Ballot { to, holds } => subgroup::ballot(active, code.subgroup_size, row(holds), row(to)),
                 Instruction::Shuffle { to, value, lane } => {
@@ -192,4 +215,9 @@ impl Batch {
         lanes.park(State::Ready(pc));
         Ok(())
     }
+}
+
+fn next_epoch(epoch: u32) -> Result<u32> {
+    let message = "the interpreter can't check for races past 2^32 barriers and fences of a group; shorten the loop";
+    epoch.checked_add(1).ok_or_else(|| Error::new(ErrorKind::LimitExceeded, message))
 }

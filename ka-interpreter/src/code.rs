@@ -27,6 +27,8 @@ pub struct Code {
     pub runs_by_group: bool,
     pub subgroup_size: usize,
     pub has_fences: bool,
+    /// The buffer for what is printed. Its atomics are not the kernel's own, so they hand nothing over.
+    pub output: Option<Memory>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,7 +42,7 @@ pub struct MemoryLayout {
     pub name: Arc<str>,
     pub place: Place,
     /// The bytes of its smallest write: scalars that can race lie this far apart or more. None can if it is
-    /// never written, or only accessed atomically.
+    /// never written, or only accessed atomically, or holds what is printed.
     pub granule: Option<usize>,
 }
 
@@ -79,6 +81,8 @@ pub enum Instruction {
         on: Operand,
         to: Register,
         from: [Register; 2],
+        /// Whether anything reads `to`.
+        is_used: bool,
     },
     Check {
         holds: Register,
@@ -90,6 +94,7 @@ pub enum Instruction {
     /// Jumps to the head of a loop that has an atomic in it, and so may be waiting for another item.
     Poll(Pc),
     Barrier,
+    Fence,
     /// Waits for the live items of the subgroup.
     Meet,
     /// It follows a `Meet`.

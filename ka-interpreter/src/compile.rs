@@ -1,5 +1,6 @@
 //! Flattens a kernel into [`Code`].
 
+use crate::checker::MAX_INSTRUCTIONS;
 use crate::code::{Code, Formula, Input, Instruction, MemoryLayout, Operand, Pc, Place, Register};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
@@ -19,6 +20,7 @@ pub fn compile(kernel: &Kernel) -> Result<Code> {
         runs_by_group: usage.needs_whole_groups() || usage.has_exchanges,
         subgroup_size: kernel.subgroup_size.unwrap_or(1) as usize,
         has_fences: usage.has_fences,
+        output: kernel.output,
         registers: kernel.vars.len(),
         ..Code::default()
     };
@@ -38,6 +40,10 @@ pub fn compile(kernel: &Kernel) -> Result<Code> {
     };
     compiler.block(&kernel.body)?;
     compiler.emit(Instruction::Return);
+    if compiler.code.instructions.len() > MAX_INSTRUCTIONS {
+        let message = format!("the interpreter checks at most {MAX_INSTRUCTIONS} operations; split the kernel");
+        return Err(Error::new(ErrorKind::LimitExceeded, message));
+    }
     Ok(compiler.code)
 }
 
@@ -62,7 +68,8 @@ fn lay_out_memories(kernel: &Kernel, usage: &Usage, code: &mut Code) {
             }
             Space::Constant { ref bits, .. } => Place::Table(bits.clone()),
         };
-        code.memories.push(MemoryLayout { name: def.name.clone(), place, granule: granules[memory.index()] });
+        let granule = granules[memory.index()].filter(|_| kernel.output != Some(memory));
+        code.memories.push(MemoryLayout { name: def.name.clone(), place, granule });
     }
 }
 
@@ -180,8 +187,7 @@ impl Compiler<'_> {
             }
             StmtKind::Return => _ = self.emit(Instruction::Return),
             StmtKind::Barrier => _ = self.emit(Instruction::Barrier),
-            // One access runs at a time, so all are in order already.
-            StmtKind::Fence => {}
+            StmtKind::Fence => _ = self.emit(Instruction::Fence),
         }
         Ok(())
     }
@@ -218,7 +224,7 @@ impl Compiler<'_> {
                 let on = self.operand(address, ty);
                 let from = [0, 1].map(|position| operands.get(position).map_or(to, |operand| self.read(*operand)));
                 self.atomics += 1;
-                self.emit(Instruction::Atomic { op, on, to, from });
+                self.emit(Instruction::Atomic { op, on, to, from, is_used: self.uses_left[value.index()] > 0 });
                 return Ok(());
             }
             Op::Subgroup(op, ref operands) => {

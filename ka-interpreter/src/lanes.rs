@@ -1,6 +1,7 @@
 //! Which lanes of a batch run next.
 //!
-//! The lanes that are furthest behind run first, so those that part at a branch meet again after it.
+//! The lanes that are furthest behind run first, so those that part at a branch meet again after it. In a
+//! run that goes backwards, it is those that are furthest ahead.
 
 use crate::code::Pc;
 
@@ -18,16 +19,18 @@ pub enum State {
 
 #[derive(Default)]
 pub struct Lanes {
-    /// The lanes that are running, in order.
+    /// The lanes that are running, in the order that they access memory.
     pub active: Vec<usize>,
     /// The state of each lane. Those of active lanes mean nothing.
     states: Vec<State>,
     /// Where the first of the ready lanes stands.
     next_ready: Pc,
+    is_backwards: bool,
 }
 
 impl Lanes {
-    pub fn reset(&mut self, count: usize) {
+    pub fn reset(&mut self, count: usize, is_backwards: bool) {
+        self.is_backwards = is_backwards;
         self.active.clear();
         self.states.clear();
         self.states.resize(count, State::Ready(0));
@@ -54,16 +57,22 @@ impl Lanes {
             let is_taken = is_taken(lane);
             if is_taken {
                 self.states[lane] = State::Ready(target);
-                self.next_ready = self.next_ready.min(target);
+                self.next_ready = if self.is_backwards { 0 } else { self.next_ready.min(target) };
             }
             !is_taken
         });
     }
 
-    /// With no lane active, starts the ready lanes that are furthest behind, and says where they stand.
+    /// With no lane active, starts the ready lanes whose turn it is, and says where they stand.
     pub fn regroup(&mut self) -> Option<Pc> {
         let mut first = Pc::MAX;
         self.next_ready = Pc::MAX;
+        if self.is_backwards {
+            let ready = |state: &State| if let State::Ready(pc) = *state { Some(pc) } else { None };
+            let last = self.states.iter().filter_map(ready).max()?;
+            self.active.extend((0..self.states.len()).rev().filter(|&lane| self.states[lane] == State::Ready(last)));
+            return Some(last);
+        }
         for (lane, state) in self.states.iter().enumerate() {
             let State::Ready(pc) = *state else { continue };
             if pc < first {

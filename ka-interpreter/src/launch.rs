@@ -1,15 +1,24 @@
 //! Runs the batches of a launch.
 
 use crate::batch::{Batch, Progress, Stop};
-use crate::checker::Shadows;
+use crate::checker::{MAX_ITEMS, Shadows};
 use crate::code::{Code, Place};
 use crate::grid::Grid;
+use crate::handover::Handovers;
 use crate::heap::Heap;
-use ka_core::Result;
+use crate::undo::Undo;
 use ka_core::backend::{Fault, Launch};
+use ka_core::{Error, ErrorKind, Result};
 
 /// The most bytes of batches that may be under way at once, while some wait for later ones.
 const MAX_RESIDENT_BYTES: usize = 1 << 30;
+
+/// The rounds in which atomics may change, with no batch finishing, before more batches are let in. Those would
+/// only add to a crowd at a lock.
+const BUSY_ROUNDS: u32 = 4096;
+
+/// The trips that a run may make backwards, beyond a few times those that it made forwards.
+const SPARE_TRIPS: u64 = 1 << 16;
 
 /// What all the batches of a launch share.
 pub struct Context<'a> {
@@ -18,7 +27,26 @@ pub struct Context<'a> {
     pub grid: Grid<'a>,
     pub heap: &'a mut Heap,
     pub buffer_shadows: &'a mut Shadows,
-    pub checks_races: bool,
+    /// It is there if the kernel has fences, and so is `undo`.
+    pub handovers: Option<Handovers>,
+    pub undo: Option<Undo>,
+    /// Whether the last items run first.
+    pub is_backwards: bool,
+    /// The jumps that lanes may still make.
+    trips_left: u64,
+}
+
+impl Context<'_> {
+    #[inline]
+    pub fn count_trips(&mut self, lanes: usize) -> Result<(), Stop> {
+        self.trips_left = self.trips_left.checked_sub(lanes as u64).ok_or(Stop::OutOfTrips)?;
+        Ok(())
+    }
+
+    /// Exchanges what the buffers hold for what `undo` does.
+    fn exchange(&mut self, undo: &mut Option<Undo>) {
+        undo.iter_mut().for_each(|undo| undo.exchange(self.launch.buffers, self.heap));
+    }
 }
 
 /// Memory that a queue keeps from one launch to the next, so that a launch seldom allocates.
@@ -32,51 +60,96 @@ impl Workspace {
     /// Runs a launch up to its end or its first fault.
     pub fn run(&mut self, code: &Code, launch: &Launch<'_>, heap: &mut Heap) -> Result<Option<Fault>> {
         let grid = Grid::new(code, launch.shape);
-        let checks_races = !code.has_fences && grid.items < u32::MAX.into();
-        self.buffer_shadows.reset(code.memories.iter().map(|memory| match (&memory.place, memory.granule) {
-            (&Place::Buffer { slot }, Some(size)) if checks_races => launch.buffers[slot].len / size,
-            _ => 0,
-        }))?;
-        let mut context = Context { code, launch, grid, heap, buffer_shadows: &mut self.buffer_shadows, checks_races };
-        let outcome = take_turns(&mut self.batches, &mut context);
+        if grid.items > MAX_ITEMS {
+            let message = format!(
+                "the interpreter checks at most {MAX_ITEMS} items for races in one launch; launch a smaller range, \
+                 or use another device"
+            );
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        }
+        let mut context = Context {
+            code,
+            launch,
+            grid,
+            heap,
+            buffer_shadows: &mut self.buffer_shadows,
+            handovers: None,
+            undo: None,
+            is_backwards: false,
+            trips_left: u64::MAX,
+        };
+        let mut outcome = run_once(&mut self.batches, &mut context);
+        if outcome.is_ok() && code.has_fences {
+            outcome = try_backwards(&mut self.batches, &mut context);
+        }
         self.batches.truncate(1);
         self.buffer_shadows.trim();
         match outcome {
-            Ok(()) => Ok(None),
+            Ok(()) | Err(Stop::OutOfTrips) => Ok(None),
             Err(Stop::Fault(fault)) => Ok(Some(fault)),
             Err(Stop::Error(error)) => Err(error),
         }
     }
 }
 
+/// An item that takes data without making sure that it is ready gets away with it if the giver happens to run first.
+/// So the launch runs again in the opposite order, only to be checked. That ends early if items wait for earlier ones.
+fn try_backwards(batches: &mut Vec<Batch>, context: &mut Context<'_>) -> Result<(), Stop> {
+    let mut results = context.undo.take();
+    context.exchange(&mut results);
+    context.is_backwards = true;
+    context.trips_left = (u64::MAX - context.trips_left).saturating_mul(4).saturating_add(SPARE_TRIPS);
+    let outcome = run_once(batches, context);
+    let mut trial = context.undo.take();
+    context.exchange(&mut trial);
+    context.exchange(&mut results);
+    outcome
+}
+
+fn run_once(batches: &mut Vec<Batch>, context: &mut Context<'_>) -> Result<(), Stop> {
+    let Context { code, launch, .. } = *context;
+    context.buffer_shadows.reset(code.memories.iter().map(|memory| match (&memory.place, memory.granule) {
+        (&Place::Buffer { slot }, Some(size)) => launch.buffers[slot].len / size,
+        _ => 0,
+    }));
+    context.handovers = code.has_fences.then(|| Handovers::new(context.grid.width));
+    context.undo = code.has_fences.then(Undo::default);
+    take_turns(batches, context)
+}
+
 /// Batches run one after another, unless they stall: then more are let in, in case they wait for those.
 fn take_turns(batches: &mut Vec<Batch>, context: &mut Context<'_>) -> Result<(), Stop> {
     let most = (MAX_RESIDENT_BYTES / Batch::footprint(context)).max(2);
     let mut waiting = 0..context.grid.batches();
-    let (mut resident, mut prepared, mut allowed) = (0, 0, 1);
+    let (mut resident, mut prepared, mut allowed, mut busy_rounds) = (0, 0, 1, 0);
     loop {
         while resident < allowed
-            && let Some(number) = waiting.next()
+            && let Some(number) = if context.is_backwards { waiting.next_back() } else { waiting.next() }
         {
             if resident == prepared {
                 batches.resize_with(batches.len().max(prepared + 1), Batch::default);
                 batches[prepared].prepare(context)?;
                 prepared += 1;
             }
-            batches[resident].start(number, context)?;
+            batches[resident].start(number, context);
             resident += 1;
         }
         if resident == 0 {
             return Ok(());
         }
-        let before = resident;
+        let (before, mut is_busy) = (resident, false);
         for position in (0..resident).rev() {
-            if batches[position].run(context)? == Progress::Finished {
-                resident -= 1;
-                batches.swap(position, resident);
+            match batches[position].run(context)? {
+                Progress::Finished => {
+                    resident -= 1;
+                    batches.swap(position, resident);
+                }
+                Progress::Busy => is_busy = true,
+                Progress::Stalled => {}
             }
         }
-        if resident == before {
+        busy_rounds = if resident == before && is_busy { (busy_rounds + 1) % BUSY_ROUNDS } else { 0 };
+        if resident == before && busy_rounds == 0 {
             allowed = (allowed * 2).min(most);
         }
     }

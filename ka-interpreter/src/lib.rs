@@ -6,8 +6,7 @@
 //!
 //! - an unchecked access that is past its slice or its view's axis, or an unchecked division by zero;
 //! - a race on a buffer or shared memory. Stores of the same value do not race with each other, nor do
-//!   atomic operations. Kernels with a fence, which may order items through atomics, and launches of 2^32
-//!   items or more are not checked for races;
+//!   atomic operations, nor accesses that fences and atomics put in order;
 //! - a read of shared memory that no item of the group has written.
 //!
 //! A kernel becomes flat `code`. A `launch` is cut into `batch`es, each a group or a run of items, and
@@ -16,15 +15,18 @@
 mod arithmetic;
 mod batch;
 mod checker;
+mod clock;
 mod code;
 mod compile;
 mod driver;
 mod grid;
+mod handover;
 mod heap;
 mod lanes;
 mod launch;
 mod memory;
 mod subgroup;
+mod undo;
 
 #[doc(hidden)]
 pub use driver::Interpreter;

@@ -4,6 +4,7 @@ use crate::arithmetic::Row;
 use crate::batch::{Moment, Stop};
 use crate::checker::{Access, Problem, Shadows, Witness};
 use crate::code::{Instruction, Operand, Place};
+use crate::handover::{Effect, Exchange};
 use crate::launch::Context;
 use ka_ir::{AtomicOp, Constant, eval};
 
@@ -73,6 +74,28 @@ impl Accessor<'_, '_> {
         Ok(changed)
     }
 
+    /// Tells the checker of an atomic operation that has run, with the first operand `a`, and has found `old`.
+    pub fn hand_over(&mut self, op: AtomicOp, on: Operand, index: Row<'_>, a: Row<'_>, old: Row<'_>, sees: bool) {
+        let Context { code, launch, heap, handovers: Some(handovers), .. } = &mut *self.context else { return };
+        let (start, is_shared) = match code.memories[on.memory.index()].place {
+            _ if code.output == Some(on.memory) => return,
+            Place::Buffer { slot } => (heap.bytes(launch.buffers[slot]).as_ptr().addr(), false),
+            Place::Shared { offset, .. } => (offset, true),
+            Place::Private { .. } | Place::Table(_) => return,
+        };
+        let exchanges = self.active.iter().map(|&lane| {
+            let effect = match op {
+                AtomicOp::Store => Effect::Store,
+                AtomicOp::Load => Effect::None,
+                AtomicOp::CompareExchange if old[lane].get() != a[lane].get() => Effect::None,
+                AtomicOp::CompareExchange | AtomicOp::Swap | AtomicOp::Update(_) => Effect::Update,
+            };
+            let address = start + index[lane].get() as usize * on.ty.size() as usize;
+            Exchange { lane, address, is_shared, sees: sees && op != AtomicOp::Store, effect }
+        });
+        handovers.atomics(self.now.batch, exchanges);
+    }
+
     /// Replaces each lane's scalar with what `update` makes of it.
     fn visit(
         &mut self,
@@ -99,10 +122,12 @@ impl Accessor<'_, '_> {
     ) -> Result<(), (usize, u64, Problem)> {
         let (context, storage) = (&mut *self.context, &mut *self.storage);
         let layout = &context.code.memories[on.memory.index()];
+        let mut undo = None;
         let (bytes, len, lane_stride, mut shadow, spacing) = match layout.place {
             Place::Buffer { slot } => {
                 let bytes = context.heap.bytes(context.launch.buffers[slot]);
-                let granule = layout.granule.filter(|&granule| context.checks_races && granule <= SIZE);
+                let granule = layout.granule.filter(|&granule| granule <= SIZE);
+                undo = context.undo.as_mut().map(|undo| (undo, slot));
                 let len = bytes.len();
                 (bytes, len, 0, granule.map(|_| &mut *context.buffer_shadows), SIZE / granule.unwrap_or(SIZE))
             }
@@ -115,19 +140,23 @@ impl Accessor<'_, '_> {
             Place::Table(_) => unreachable!("a table is only loaded from"),
         };
         let len = len / SIZE;
-        let witness = Witness::new(self.now, context.grid.width, access, context.checks_races, &layout.place);
+        let knowledge = context.handovers.as_ref().map(|handovers| handovers.lanes(self.now.batch));
+        let witness = Witness::new(self.now, context.grid.width, access, &layout.place, knowledge);
         for &lane in self.active {
             let index = index[lane].get();
             if index >= len as u64 {
                 return Err((lane, index, Problem::OutOfBounds { len }));
             }
-            let scalar = &mut bytes[lane * lane_stride + index as usize * SIZE..][..SIZE];
+            let offset = lane * lane_stride + index as usize * SIZE;
             let mut word = [0; 8];
-            word[..SIZE].copy_from_slice(scalar);
+            word[..SIZE].copy_from_slice(&bytes[offset..][..SIZE]);
             let old = u64::from_le_bytes(word);
             let new = update(lane, old);
             if new != old {
-                scalar.copy_from_slice(&new.to_le_bytes()[..SIZE]);
+                if let Some((undo, slot)) = &mut undo {
+                    undo.save(*slot, bytes, offset).map_err(|error| (lane, index, Problem::Error(error)))?;
+                }
+                bytes[offset..][..SIZE].copy_from_slice(&new.to_le_bytes()[..SIZE]);
             }
             if let Some(shadow) = &mut shadow {
                 let outcome = shadow.record(on.memory, index as usize * spacing, &witness, lane, new != old);
@@ -169,6 +198,9 @@ impl Accessor<'_, '_> {
                 let (other_batch, other_lane) = other.batch_and_lane(grid.width);
                 let advice = if code.runs_by_group && other_batch == self.now.batch {
                     "put a `barrier()` between the two, or use atomics"
+                } else if code.has_fences {
+                    "to hand it over, the first item calls `fence()` after its access and then updates an atomic, and \
+                     the second goes on only if it sees that update, and calls `fence()` before its access"
                 } else {
                     "give each item elements of its own, or use atomics"
                 };

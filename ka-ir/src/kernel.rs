@@ -26,6 +26,8 @@ pub struct Kernel {
     pub subgroup_size: Option<u32>,
     /// Whether float operations may be fused, reordered and approximated.
     pub fast_math: bool,
+    /// The buffer that lowering added for what the kernel prints.
+    pub output: Option<Memory>,
     /// A promise about each launch: it has fewer than 2^31 items (counting the padding of its last
     /// groups), each [`ParamRole::Extent`] is below 2^31, and each buffer is below 2^32 bytes.
     pub narrow: bool,
