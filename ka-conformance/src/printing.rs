@@ -134,22 +134,78 @@ fn dump(x: &[u8]) {
 }
 
 #[test]
-fn lines_that_find_no_room_are_counted() {
+fn a_slice_of_any_length_is_printed_or_the_launch_fails() {
     let print = |device: &Device| {
-        let x = device.zeros(5000)?;
-        device.launch(300, dump(&x.slice(..4000)?))?;
+        device.launch(2, dump(&device.zeros(5000)?))?;
         rule();
-        device.launch(2, dump(&x))?;
+        assert_loses(device.launch(2, dump(&device.zeros(9 << 20)?)), "2 of its lines were dropped; print from fewer");
         rule();
-        let (x, width) = (x.as_view(), 3);
+        let (x, width) = (device.zeros::<u8>(5000)?, 3);
+        let x = x.as_view();
         device.launch(1, ka::closure!(|| println!("{:width$} of {}", x[0], x.len())))
     };
     let Some([stdout, stderr]) = printed_by(print) else { return };
+    assert_eq!(stdout, [&format!("{:?}\n", [0; 5000]).repeat(2), "", "  0 of 5000\n"]);
+    assert_eq!(stderr, [""; 3]);
+}
+
+#[track_caller]
+fn assert_loses(launched: ka::Result<()>, part: &str) -> String {
+    let error = launched.unwrap_err();
+    assert!(error.kind() == ka::ErrorKind::LimitExceeded && error.to_string().contains(part), "{error}");
+    error.to_string()
+}
+
+#[ka::kernel]
+fn roll_call() {
+    println!("{}", global_id());
+}
+
+#[test]
+fn every_line_of_a_large_launch_comes_out() {
+    let Some([stdout, _]) = printed_by(|device| device.launch(400_000, roll_call())) else { return };
+    let mut items = Vec::from_iter(stdout[0].lines().map(|line| line.parse::<usize>().unwrap()));
+    items.sort_unstable();
+    assert!(items.into_iter().eq(0..400_000));
+}
+
+#[test]
+fn lines_that_find_no_room_are_counted_and_the_others_come_out() {
+    let print = |device: &Device| {
+        let error = assert_loses(device.launch(2200, dump(&device.zeros(4000)?)), "of its lines were dropped");
+        eprint!("{error}");
+        device.synchronize()
+    };
+    let Some([stdout, stderr]) = printed_by(print) else { return };
     let (line, shown) = (format!("{:?}", [0; 4000]), stdout[0].lines().count());
-    assert!((250..300).contains(&shown) && stdout[0].lines().all(|found| found == line));
-    assert!(stderr[0].contains(&format!("`dump` printed too much, and {} of its lines", 300 - shown)), "{stderr:?}");
-    assert!(stdout[1].is_empty() && stderr[1].contains("and 2 of its lines were dropped"), "{stderr:?}");
-    assert_eq!([&stdout[2], &stderr[2]], ["  0 of 5000\n", ""]);
+    assert!(shown > 250 && stdout[0].lines().all(|found| found == line), "{shown}");
+    assert!(stderr[0].contains(&format!("and {} of its lines", 2200 - shown)), "{stderr:?}");
+}
+
+#[derive(ka::Value)]
+struct Touchy(u32);
+
+impl fmt::Display for Touchy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        assert_ne!(self.0, 1);
+        self.0.fmt(f)
+    }
+}
+
+#[ka::kernel]
+fn touchy(count: u32, width: usize) {
+    (0..count).for_each(|n| println!("[{:width$}]", Touchy(n)));
+}
+
+#[test]
+fn a_value_that_is_not_shown_is_an_error() {
+    let print = |device: &Device| {
+        assert_loses(device.launch(1, touchy(3, 2)), "1 of the values that it printed show as `..`");
+        assert_loses(device.launch(1, touchy(1, 100_000)), "keep widths and precisions to");
+        Ok(())
+    };
+    let Some([stdout, _]) = printed_by(print) else { return };
+    assert_eq!(stdout[0], "[ 0]\n[..]\n[ 2]\n[..]\n");
 }
 
 #[ka::kernel]

@@ -42,7 +42,9 @@ pub(super) fn launch(
     let run = |arguments: &Arguments<'_>| launch_lowered(device, range, source, target, &lowered, arguments);
     match &lowered.needs.output {
         None => run(arguments),
-        Some(output) => printing::launch(device, source.name, output, |region| run(&arguments.with_buffer(region))),
+        Some(output) => {
+            printing::launch(device, source.name, range, output, |region| run(&arguments.with_buffer(region)))
+        }
     }
 }
 

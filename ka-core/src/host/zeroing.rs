@@ -44,6 +44,17 @@ pub unsafe fn temporary<T: Pod>(device: &Device, len: usize, owner: &'static str
     Region::allocate(device, len, size_of::<T>(), Some(owner)).map(Buffer::new)
 }
 
+/// A buffer that is never zeroed.
+///
+/// # Safety
+///
+/// Each element must be written before it is read.
+pub(super) unsafe fn unzeroed<T: Pod>(device: &Device, len: usize) -> Result<Buffer<T>> {
+    let region = Region::allocate(device, len, size_of::<T>(), None)?;
+    region.visible().end.store(region.end(), Ordering::Release);
+    Ok(Buffer::new(region))
+}
+
 impl Stream {
     /// Queues zeros for what may not be seen of the buffer of `region`, up to the region's end.
     #[inline]

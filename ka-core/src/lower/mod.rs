@@ -113,6 +113,9 @@ pub(crate) fn kernel(
         let mut body = lowering.blocks.finish();
         lowering.settle_returns(&mut body);
         lowering.all_texts.get_or_init(|| lowering.texts.clone());
+        if let Some(output) = &mut lowering.needs.output {
+            output.demand = crate::output::Demand::of(&body, &output.sites);
+        }
         if let Some(at) = first_deeper_than(MAX_NESTING, &body) {
             lowering.at = at;
             let reason =

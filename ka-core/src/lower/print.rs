@@ -2,7 +2,9 @@
 
 use super::{Flow, Lowering, MAX_UNROLLED, Place, Val};
 use crate::ErrorKind;
-use crate::output::{CAPACITY, Channel, MAX_DROPPED, MAX_RECORD, Output, Part, PrintSite, RECORD_HEADER};
+use crate::output::{
+    COUNTER_WORDS, Channel, Counter, Demand, LONG_RECORD_BITS, MAX_DROPPED, Output, Part, PrintSite, RECORD_HEADER,
+};
 use crate::twin::{Fact, Formatter};
 use crate::value::{MAX_PRINTED_SCALARS, Shape};
 use ka_ir::{
@@ -10,10 +12,6 @@ use ka_ir::{
     Value,
 };
 use ka_syntax::{Expr, Piece, Placeholder};
-
-/// The positions of the buffer's counters, as `U32`s.
-const RESERVED: u64 = 0;
-const DROPPED: u64 = 1;
 
 /// A part of a record.
 enum Run {
@@ -43,10 +41,22 @@ impl Lowering {
                 }
             }
         }
-        let output = self.output();
-        let (memory, site) = (output.memory, output.sites.len() as u64);
-        output.sites.push(PrintSite { channel: if to_stderr { Channel::Stderr } else { Channel::Stdout }, parts });
-        self.write_record(memory, site, &runs)
+        let (mut fixed_words, mut has_slice) = (RECORD_HEADER, false);
+        for run in &runs {
+            match *run {
+                Run::Scalars(ref scalars) => fixed_words += scalars.len() as u64,
+                Run::Items { len, size, .. } => match self.known(len).map(|len| len.saturating_mul(size)) {
+                    Some(words @ ..=MAX_PRINTED_SCALARS) => fixed_words += words,
+                    _ => has_slice = true,
+                },
+            }
+        }
+        let memory = self.output().memory;
+        let dropped = self.counter(memory, Counter::Dropped, AtomicOp::Load, Vec::new());
+        let (sites, channel) = (&mut self.output().sites, if to_stderr { Channel::Stderr } else { Channel::Stdout });
+        let site = sites.len() as u64;
+        sites.push(PrintSite { channel, parts, marker: dropped, fixed_words, has_slice });
+        self.write_record(memory, site, dropped, &runs)
     }
 
     /// Evaluates the arguments of a format string, in order.
@@ -146,7 +156,9 @@ impl Lowering {
             Some(size @ ..=MAX_PRINTED_SCALARS) => Ok(size),
             Some(_) => self.refuse(
                 ErrorKind::LimitExceeded,
-                format_args!("a kernel prints at most {MAX_PRINTED_SCALARS} numbers at once: print a part at a time"),
+                format_args!(
+                    "a printed value holds at most {MAX_PRINTED_SCALARS} numbers: print a slice of it, as `&x[..]`"
+                ),
             ),
             None => self.unsupported(
                 "a kernel can't print a slice inside another value, or a type that has a `Drop`: give each part a \
@@ -162,22 +174,25 @@ impl Lowering {
                 self.kernel.memories.iter().filter(|(_, memory)| matches!(memory.space, Space::Buffer { .. }));
             let space = Space::Buffer { slot: buffers.count() as u32, access: Access::Write, element_size: 8 };
             let memory = self.kernel.memories.push(MemoryDef { space, name: "output".into() });
-            Output { memory, sites: Vec::new(), texts: self.all_texts.clone() }
+            self.kernel.output = Some(memory);
+            Output { memory, sites: Vec::new(), texts: self.all_texts.clone(), demand: Demand::default() }
         })
     }
 
-    fn write_record(&mut self, memory: Memory, site: u64, runs: &[Run]) -> Flow<Val> {
+    fn write_record(&mut self, memory: Memory, site: u64, dropped: Value, runs: &[Run]) -> Flow<Val> {
         let mut size = self.constant(RECORD_HEADER);
         for run in runs {
             size = self.after(size, run);
         }
-        let start = self.reserve(memory, size)?;
+        let room = self.counter(memory, Counter::Room, AtomicOp::Load, Vec::new());
+        let room = self.cast(room, Type::U64);
+        let reserved = self.reserve(memory, size, room, dropped)?;
+        let start = self.cast(reserved, Type::U64);
         let write = |cx: &mut Self| {
             let (index, shape) = (cx.axes(Builtin::GlobalIndex), cx.axes(Builtin::GlobalShape));
             let (item, high) = (cx.row_major(&index, &shape), cx.binary_with(BinaryOp::Shl, size, 32));
             let header = Run::Scalars(vec![cx.binary_with(BinaryOp::Or, high, site), cx.scalar(item)?]);
-            let start = cx.cast(start, Type::U64);
-            let mut next = cx.binary_with(BinaryOp::Add, start, 1);
+            let mut next = cx.binary_with(BinaryOp::Add, start, COUNTER_WORDS);
             for run in [&header].into_iter().chain(runs) {
                 cx.write_run(memory, next, run)?;
                 next = cx.after(next, run);
@@ -185,33 +200,46 @@ impl Lowering {
             Ok(Val::unit())
         };
         let drop = |cx: &mut Self| {
+            cx.counter(memory, Counter::Room, AtomicOp::Update(BinaryOp::Min), vec![reserved]);
             for (op, operand) in [(BinaryOp::Add, 1), (BinaryOp::Min, MAX_DROPPED)] {
                 let operand = cx.constant(operand);
-                cx.counter(memory, DROPPED, AtomicOp::Update(op), vec![operand]);
+                cx.counter(memory, Counter::Dropped, AtomicOp::Update(op), vec![operand]);
             }
             Ok(Val::unit())
         };
-        let has_room = self.compare_with(CompareOp::Lt, start, CAPACITY);
+        let end = self.binary(BinaryOp::Add, start, size);
+        let has_room = self.compare(CompareOp::Le, end, room);
         self.branch(has_room, write, drop)
     }
 
-    /// Where a record of `size` words starts, as a `U32` that is [`CAPACITY`] or more if there is no room.
-    fn reserve(&mut self, memory: Memory, size: Value) -> Flow<Value> {
-        // Once the buffer is full nothing is added, so the count can't wrap round to where there seems to be room.
-        let reserved = self.counter(memory, RESERVED, AtomicOp::Load, Vec::new());
-        let (has_room, is_short) =
-            (self.compare_with(CompareOp::Lt, reserved, CAPACITY), self.compare_with(CompareOp::Le, size, MAX_RECORD));
-        let add = |cx: &mut Self| {
-            let size = cx.cast(size, Type::U32);
-            Ok(cx.counter(memory, RESERVED, AtomicOp::Update(BinaryOp::Add), vec![size]).into())
+    /// Where a record of `size` words would start, as a `U32`. That is the greatest if it plainly has no room.
+    fn reserve(&mut self, memory: Memory, size: Value, room: Value, dropped: Value) -> Flow<Value> {
+        let add = |cx: &mut Self, counter, amount| {
+            let amount = cx.cast(amount, Type::U32);
+            cx.counter(memory, counter, AtomicOp::Update(BinaryOp::Add), vec![amount])
         };
-        let may_fit = self.binary(BinaryOp::And, has_room, is_short);
-        let start = self.branch(may_fit, add, |cx| Ok(cx.constant(CAPACITY as u32).into()))?;
+        // The count must not wrap round to where there seems to be room. So nothing is added once the buffer is full,
+        // and long records, which many items may ask for at once, first pass a coarser count.
+        let (is_open, is_in_reach) =
+            (self.compare_with(CompareOp::Eq, dropped, 0), self.compare(CompareOp::Le, size, room));
+        let may_fit = self.binary(BinaryOp::And, is_open, is_in_reach);
+        let units = self.binary_with(BinaryOp::Shr, size, LONG_RECORD_BITS);
+        let is_long = self.compare_with(CompareOp::Ne, units, 0);
+        let count_units = |cx: &mut Self| {
+            let before = add(cx, Counter::ReservedLong, units);
+            let (before, limit) = (cx.cast(before, Type::U64), cx.binary_with(BinaryOp::Shr, room, LONG_RECORD_BITS));
+            Ok(cx.compare(CompareOp::Lt, before, limit).into())
+        };
+        let admit = |cx: &mut Self| cx.branch(is_long, count_units, |cx| Ok(cx.constant(true).into()));
+        let is_admitted = self.branch(may_fit, admit, |cx| Ok(cx.constant(false).into()))?;
+        let is_admitted = self.scalar(is_admitted)?;
+        let take = |cx: &mut Self| Ok(add(cx, Counter::Reserved, size).into());
+        let start = self.branch(is_admitted, take, |cx| Ok(cx.constant(u32::MAX).into()))?;
         self.scalar(start)
     }
 
-    fn counter(&mut self, memory: Memory, position: u64, op: AtomicOp, operands: Vec<Value>) -> Value {
-        let index = self.constant(position);
+    fn counter(&mut self, memory: Memory, counter: Counter, op: AtomicOp, operands: Vec<Value>) -> Value {
+        let index = self.constant(counter as u64);
         self.value(Type::U32, Op::Atomic(op, Address { memory, index }, operands))
     }
 

@@ -12,7 +12,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub(crate) const ELIDED: &str = "..";
 
 /// The greatest width or precision that `format!` takes without panicking, with any of its traits.
-const MAX_COUNT: usize = u16::MAX as usize - 1;
+pub(crate) const MAX_COUNT: usize = u16::MAX as usize - 1;
 
 /// One placeholder, for one type.
 #[derive(Clone, Copy)]

@@ -26,7 +26,7 @@ pub(crate) use description::{Body, Source};
 pub use description::{Call, Callee, Describe, Function, Sig, sig};
 pub use fact_tree::Facts;
 pub use facts::Fact;
-pub(crate) use format::{ELIDED, Formatter};
+pub(crate) use format::{ELIDED, Formatter, MAX_COUNT};
 pub use format::{InMessage, IsNotPrintable, IsPrintable, formatter};
 pub use lookup::{Fallbacks, Probe, When, dereferenced_by, is_in_scope};
 pub use overrides::{OVERRIDES, Override, same_signature};

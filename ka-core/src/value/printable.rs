@@ -3,6 +3,7 @@
 //! A kernel writes a value's scalars. The host makes the value again from those, and gives it to the
 //! type's own `Display` or `Debug`, so the text is Rust's by construction.
 
+use crate::output::MAX_ROOM;
 use half::{bf16, f16};
 use ka_ir::Type;
 use std::cmp::{Ordering, Reverse};
@@ -10,7 +11,7 @@ use std::marker::PhantomData;
 use std::num::Wrapping;
 use std::ops::Range;
 
-/// The most scalars that one `print!` sends.
+/// The most scalars of a printed value, or of each item if it is a slice.
 pub(crate) const MAX_PRINTED_SCALARS: u64 = 4096;
 
 /// A type that a kernel can print.
@@ -163,7 +164,7 @@ printable!(impl[T: Printable + ?Sized] &mut T => T::Printed { T::printed_shape()
 printable!(impl[T: ?Sized] PhantomData<T> => Self { <()>::shape(); |_| Some(Self) });
 
 fn read_items<T: Printable>(words: &mut Words<'_>, len: usize) -> Option<Vec<T::Printed>> {
-    (len as u64 <= MAX_PRINTED_SCALARS).then(|| (0..len).map(|_| T::read_printed(words)).collect())?
+    (len as u64 <= MAX_ROOM).then(|| (0..len).map(|_| T::read_printed(words)).collect())?
 }
 
 printable!(impl[T: Printable] [T] => Vec<T::Printed> {
