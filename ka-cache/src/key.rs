@@ -1,6 +1,6 @@
 //! What tells one compile from another.
 
-use crate::{Entry, library_at};
+use crate::{Entry, library_at, stamp};
 use std::ffi::{OsStr, c_void};
 
 /// All that shapes what a compiler makes: its version, its target, its options and the source.
@@ -32,9 +32,7 @@ impl Key {
     /// Adds the path, size and date of the loaded library that holds `address`, if they can be had. They tell apart
     /// the builds of a compiler that give the same version.
     pub fn with_library(self, address: *const c_void) -> Option<Self> {
-        let path = library_at(address)?.canonicalize().ok()?;
-        let file = path.metadata().ok()?;
-        Some(self.with(format!("{path:?} {} {:?}", file.len(), file.modified().ok()?)))
+        Some(self.with(stamp(&library_at(address)?)?))
     }
 
     /// Adds the environment variables whose names `matters` accepts.

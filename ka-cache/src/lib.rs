@@ -9,7 +9,7 @@ mod library;
 
 pub use entry::Entry;
 pub use key::Key;
-pub use library::library_at;
+pub use library::{library_at, stamp};
 
 use etcetera::BaseStrategy;
 use std::path::{self, Path, PathBuf};

@@ -1,7 +1,14 @@
-//! Finds the file of a loaded library.
+//! Finds the file of a loaded library, and tells one build of it from another.
 
 use std::ffi::c_void;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+/// The real path, size and date of a file, if it is there.
+pub fn stamp(path: &Path) -> Option<String> {
+    let path = path.canonicalize().ok()?;
+    let file = path.metadata().ok()?;
+    Some(format!("{path:?} {} {:?}", file.len(), file.modified().ok()?))
+}
 
 /// The path of the loaded library that holds `address`. Only Unix tells.
 pub fn library_at(address: *const c_void) -> Option<PathBuf> {

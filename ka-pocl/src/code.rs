@@ -1,0 +1,84 @@
+//! What PoCL makes of a kernel: from the disk cache if it is there, and else from a helper.
+
+use crate::protocol::ask;
+use crate::{Function, Pocl, binary, helpers};
+use ka_cache::Entry;
+use ka_core::{Error, ErrorKind, Result};
+use std::ops::Range;
+
+/// As PoCL names the build for work-groups of any shape.
+const ANY_FORM: &str = "0-0-0";
+
+/// A kernel's bitcode and machine code.
+pub struct Code {
+    kernel: String,
+    binary: Vec<u8>,
+    library: Range<usize>,
+}
+
+impl Pocl {
+    /// Compiles a program of OpenCL C that has one `kernel`. Many threads may do so at once.
+    pub fn compile(&self, kernel: &str, source: &str, options: &str) -> Result<Code> {
+        let entry = self.key().with(options).with_source(source).entry();
+        if let Some(code) = entry.as_ref().and_then(Entry::load).and_then(|it| Code::in_binary(it, kernel, ANY_FORM)) {
+            return Ok(code);
+        }
+        let explain = |error: Error| {
+            Error::new(error.kind(), format!("PoCL could not compile `{kernel}` (`device_code_source!` shows it): {error}"))
+        };
+        let binary = helpers::ask(&[ask::COMPILE, source.as_bytes(), options.as_bytes()]).map_err(explain)?.pop();
+        let code = binary.and_then(|binary| Code::in_binary(binary, kernel, ANY_FORM)).ok_or_else(|| {
+            let message = format!(
+                "this PoCL ({}) made no shared library of `{kernel}`, and `cpu` needs one; see that it can find a \
+                 linker (`ld`), install a PoCL from 3.1 to 7 that can make them, or use the device `opencl`",
+                self.version
+            );
+            Error::new(ErrorKind::Driver, message)
+        })?;
+        entry.inspect(|entry| entry.store(&code.binary));
+        Ok(code)
+    }
+}
+
+impl Code {
+    /// The build of `kernel` that a program's binary has for work-groups of this `form`, as PoCL names its folder.
+    pub fn in_binary(binary: Vec<u8>, kernel: &str, form: &str) -> Option<Self> {
+        Some(Self { library: binary::machine_code(&binary, kernel, form)?, kernel: kernel.into(), binary })
+    }
+
+    /// Loads the machine code into this process.
+    ///
+    /// # Safety
+    ///
+    /// It is what [`Pocl::compile`] gave.
+    pub unsafe fn load(&self) -> Result<Function> {
+        // SAFETY: the caller's promise.
+        unsafe { Function::load(&self.binary[self.library.clone()], &self.kernel) }
+    }
+
+    /// The LLVM IR of the function that has the kernel's body, or of the whole module if `raw`. There is none if
+    /// PoCL hides its LLVM.
+    pub fn llvm_ir(&self, raw: bool) -> Result<Option<String>> {
+        let Some(bitcode) = binary::bitcode(&self.binary) else { return Ok(None) };
+        let Some(module) = helpers::ask(&[ask::PRINT, bitcode])?.pop() else { return Ok(None) };
+        let (module, kernel) = (String::from_utf8_lossy(&module), &self.kernel);
+        let function = definition(&module, &format!("run_{kernel}")).or_else(|| definition(&module, kernel));
+        Ok(Some(function.filter(|_| !raw).unwrap_or(&module).into()))
+    }
+
+    /// The assembly of the kernel's own functions, or of all if `raw`.
+    pub fn assembly(&self, raw: bool) -> Result<Option<String>> {
+        let fields = helpers::ask(&[ask::DISASSEMBLE, &self.binary[self.library.clone()]])?;
+        let functions = fields.as_chunks().0.iter().map(|[name, code]| [name, code].map(|it| String::from_utf8_lossy(it)));
+        let is_kernel = |name: &str| name.strip_suffix("_workgroup").unwrap_or(name).ends_with(&self.kernel);
+        let wanted = functions.filter(|[name, _]| raw || is_kernel(name));
+        Ok((!fields.is_empty()).then(|| wanted.map(|[name, code]| format!("{name}:\n{code}")).collect()))
+    }
+}
+
+fn definition<'a>(module: &'a str, function: &str) -> Option<&'a str> {
+    let name = format!("@{function}(");
+    let mut definitions = module.match_indices("\ndefine ").map(|(start, _)| &module[start + 1..]);
+    let found = definitions.find(|rest| rest.lines().next().is_some_and(|line| line.contains(&name)))?;
+    Some(&found[..found.find("\n}\n")? + 3])
+}

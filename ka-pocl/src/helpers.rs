@@ -1,0 +1,78 @@
+//! The helpers of this process. Each has one request at a time, and is kept for the next.
+
+use crate::child::Child;
+use crate::protocol::{Message, status};
+use ka_core::{Error, ErrorKind, Result};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::{mem, process, thread};
+
+/// Each takes a few hundred megabytes.
+const MAX_HELPERS: usize = 8;
+
+/// PoCL keeps a little of each program, so a helper is replaced after this many.
+const MAX_REQUESTS: usize = 256;
+
+struct Helpers {
+    /// The process that these are of.
+    owner: u32,
+    idle: Vec<Child>,
+    busy: usize,
+}
+
+// std's locks, unlike parking_lot's, keep no list of waiting threads that a fork would leave stale.
+static HELPERS: Mutex<Helpers> = Mutex::new(Helpers { owner: 0, idle: Vec::new(), busy: 0 });
+static FREED: Condvar = Condvar::new();
+
+fn helpers() -> MutexGuard<'static, Helpers> {
+    let mut helpers = HELPERS.lock().unwrap_or_else(PoisonError::into_inner);
+    if helpers.owner != process::id() {
+        // In a forked child they are the parent's, and their threads don't exist.
+        mem::forget(mem::replace(&mut *helpers, Helpers { owner: process::id(), idle: Vec::new(), busy: 0 }));
+    }
+    helpers
+}
+
+/// The right to use one helper.
+struct Turn(Option<Child>);
+
+impl Turn {
+    fn wait() -> Self {
+        let most = thread::available_parallelism().map_or(1, usize::from).min(MAX_HELPERS);
+        let mut helpers = FREED.wait_while(helpers(), |it| it.busy >= most).unwrap_or_else(PoisonError::into_inner);
+        helpers.busy += 1;
+        Self(helpers.idle.pop())
+    }
+
+    fn ask(&mut self, request: &[&[u8]]) -> Result<Message> {
+        loop {
+            let mut child = self.0.take().map_or_else(Child::start, Ok)?;
+            match child.ask(request) {
+                Ok(answer) => {
+                    self.0 = Some(child).filter(|child| child.requests < MAX_REQUESTS);
+                    return Ok(answer);
+                }
+                // One that has answered before may just have been idle for too long.
+                Err(log) if child.requests > 1 => _ = child.bury(&log),
+                Err(log) => return Err(child.bury(&log)),
+            }
+        }
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        let mut helpers = helpers();
+        helpers.busy -= 1;
+        helpers.idle.extend(self.0.take());
+        FREED.notify_one();
+    }
+}
+
+/// The fields of a helper's answer, after its status.
+pub fn ask(request: &[&[u8]]) -> Result<Message> {
+    let mut answer = Turn::wait().ask(request)?;
+    if answer.remove(0) == status::DONE {
+        return Ok(answer);
+    }
+    Err(Error::new(ErrorKind::Driver, String::from_utf8_lossy(&answer.concat())))
+}

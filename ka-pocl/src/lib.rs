@@ -1,0 +1,22 @@
+//! PoCL as a compiler and nothing else.
+//!
+//! In a program's own process, PoCL aborts when its linker fails, takes over signals, changes the environment and
+//! crashes at exit. So it runs in a *helper*, a small program that is embedded in this crate. What it makes is a
+//! shared library, which the disk cache keeps and [`Code::load`] loads. With a warm cache, no helper is started.
+
+mod binary;
+mod child;
+mod code;
+mod helpers;
+mod load;
+mod probe;
+mod protocol;
+mod temporary;
+
+pub use code::Code;
+pub use load::Function;
+pub use probe::{Pocl, opencl_may_have_gpu};
+
+/// What OpenCL C for PoCL starts with. It defines `KA_OPERAND`, which stands round each operand of a function of the
+/// float library.
+pub const FLOATS: &str = include_str!("floats.cl");
