@@ -163,7 +163,8 @@ fn facts(info: DeviceInfo, stats: Stats, error: Error) {
     let _: (u64, u64, Option<u64>) = (info.memory, info.max_buffer_size, info.max_loop_trips);
     let _: [usize; 3] = [info.max_group_size, info.recommended_group_size, info.subgroup_size];
     let _: [usize; 2] = [info.max_shared_memory, info.max_private_memory];
-    let _: [u64; 5] = [stats.compiles, stats.launches, stats.cached_kernels, stats.buffers, stats.buffer_bytes];
+    let _: [u64; 3] = [stats.compiles, stats.launches, stats.cached_kernels];
+    let _: [u64; 3] = [stats.buffers, stats.buffer_bytes, stats.zeroed_bytes];
     let _: Error = Error::new(error.kind(), "");
     use ErrorKind::{Communication, Unavailable, Unsupported};
     use ErrorKind::{DeviceLost, Driver, Fault, Internal, InvalidInput, LimitExceeded, OutOfMemory};
@@ -173,6 +174,7 @@ fn facts(info: DeviceInfo, stats: Stats, error: Error) {
 
 fn memory<T: ka::bytemuck::Pod>(device: &Device, [x, y]: [&mut DeviceSlice<T>; 2], pinned: &mut Pinned<T>, value: T) {
     let _: [Result<Buffer<T>>; 3] = [device.upload(&[value]), device.zeros(1), device.alloc(1)];
+    let _: (Result<Slice<'_, T>>, Result<SliceMut<'_, T>>) = (device.wrap(&[]), device.wrap_mut(&mut []));
     let _: (usize, bool, Device) = (x.len(), x.is_empty(), x.device());
     let _: (Result<T>, Result<Vec<T>>) = (x.read_at(0), x.to_vec());
     let _: [Result<()>; 5] = [x.read(&mut []), x.write(&[]), x.fill(value), x.copy_from(y), device.copy(x, y)];

@@ -85,12 +85,12 @@ fn six_dimensions() -> ka::Result<()> {
 }
 
 #[test]
-fn a_view_is_indexed_only_where_its_memory_is() -> ka::Result<()> {
+fn only_a_view_of_the_hosts_memory_is_indexed_on_both_sides() -> ka::Result<()> {
     let device = Device::best()?;
     let (mut x, host) = (device.zeros::<i32>(4)?, View::new(&[1, 2, 3, 4], [2, 2])?);
     assert_eq!(host[[1, 0]], 3);
-    let error = device.launch([2, 2], add(x.view_mut([2, 2])?, host)).unwrap_err();
-    assert!(error.to_string().contains("upload"), "{error}");
+    device.launch([2, 2], add(x.view_mut([2, 2])?, host))?;
+    assert_eq!(x.to_vec()?, [1, 2, 3, 4]);
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| x.as_view()[0])).is_err());
     Ok(())
 }

@@ -29,6 +29,7 @@ mod dispatch;
 mod faults;
 mod halves;
 mod hazards;
+mod host_memory;
 mod items;
 mod iterators;
 mod language;

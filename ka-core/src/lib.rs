@@ -5,6 +5,7 @@
 extern crate self as ka_core;
 
 pub mod backend;
+mod deep;
 mod error;
 mod host;
 mod kernel;

@@ -1,6 +1,6 @@
 //! The CPU backend of `ka`: a compiler that turns a kernel's items into SIMD lanes.
 //!
-//! It writes OpenCL C with explicit vectors, and uses PoCL only as a JIT and a thread pool. A kernel
+//! It writes OpenCL C with explicit vectors, and uses PoCL only to make machine code of that. A kernel
 //! goes through these steps, each a module:
 //!
 //! 1. `axis` picks the dimension that vectors lie along, and `split` cuts it at its barriers into *regions*, each a loop over a group's items.
@@ -10,11 +10,12 @@
 //!    stores that can go past the cache.
 //! 3. `plan` picks each region's vectors by the model in `cost`, and `storage` lays out its arrays.
 //! 4. `emit` writes the source, and `report` says what in it will be slow.
-//! 5. `tiling` shares each launch out among PoCL's threads.
+//! 5. `convention` wraps it for the `runtime`, whose threads share each launch as `tiling` cuts it.
 
 mod axis;
-mod backend;
 mod bounds;
+mod compile;
+mod convention;
 mod cost;
 mod emit;
 mod ir;
@@ -22,6 +23,7 @@ mod lanes;
 mod plan;
 mod report;
 mod rows;
+mod runtime;
 mod split;
 mod storage;
 mod streaming;
@@ -30,6 +32,7 @@ mod tiling;
 mod trim;
 
 #[doc(hidden)]
-pub use backend::Compiler;
+pub use {compile::generate, runtime::Cpu};
 
+ka_core::backend::register!(Cpu::NATIVE);
 ka_core::backend_prelude!("cpu");

@@ -7,7 +7,6 @@ use crate::ir;
 use crate::storage::CACHE_LINE;
 use ka_core::backend::Launch;
 use ka_ir::{Kernel, Memory, Op, Space, Stmt, StmtKind, Value};
-use ka_opencl::runtime::Facts;
 use rustc_hash::FxHashSet;
 
 /// A driver tells the size of one cache, and a large processor has several.
@@ -28,8 +27,8 @@ pub fn buffers(kernel: &Kernel) -> FxHashSet<Memory> {
 }
 
 /// The bytes from which a launch's data no longer stay in the cache.
-pub fn threshold(facts: &Facts) -> u64 {
-    facts.cache_bytes.max(u64::from(facts.compute_units) * CACHE_PER_THREAD) / 4 * 3
+pub fn threshold(cache_bytes: u64, threads: usize) -> u64 {
+    cache_bytes.max(threads as u64 * CACHE_PER_THREAD) / 4 * 3
 }
 
 /// Whether a launch touches `threshold` bytes or so, in rows that seldom end inside a line.

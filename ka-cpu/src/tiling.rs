@@ -1,23 +1,19 @@
-//! Shares a launch's items out among PoCL's work-items.
+//! Shares a launch's items out among threads.
 //!
-//! The range is cut into *boxes*: of whole groups if the kernel can observe groups, and else of items. A few
-//! work-items take boxes from a counter until none is left. PoCL itself would hand a thread its whole share at once,
-//! whatever those items cost.
+//! The range is cut into *boxes*: of whole groups if the kernel can observe groups, and else of items. Each thread
+//! takes boxes from a part of its own, and then from the others' until none is left.
 
-use crate::streaming;
+use crate::plan::Plan;
 use crate::tally::{self, Tally};
+use crate::{rows, streaming};
 use ka_core::backend::Launch;
-use ka_ir::MAX_RANK;
-use ka_opencl::runtime::Grid;
+use ka_ir::{Kernel, MAX_RANK};
 
 /// Enough boxes that threads finish together even where items differ in cost.
 const BOXES_PER_THREAD: u64 = 64;
 
-/// A work-item takes this part of one thread's share of the boxes that are left.
-const TAKES_PER_SHARE: u64 = 6;
-
-/// PoCL may hand a thread two work-items while another gets none, unless there are twice as many as threads.
-const WORK_ITEMS_PER_THREAD: u64 = 2;
+/// The nanoseconds of a box that is worth taking by itself.
+const SHORTEST_BOX: f32 = 500.0;
 
 /// Enough items that finding a box costs little beside running it.
 const MAX_BOX_ITEMS: u64 = 8192;
@@ -25,19 +21,17 @@ const MAX_BOX_ITEMS: u64 = 8192;
 /// The items in a row of a tall box.
 const TALL_BOX_ROW: u64 = 32;
 
-/// What a launch tells its work-items, after the extents of a box.
+/// What a launch tells its threads, after the extents of a box.
 #[derive(Clone, Copy)]
 pub enum Extra {
     /// Whether its data are too large for the cache.
     IsLarge,
     /// The elements of the longest buffer that is tallied, or 0 if all are updated directly.
     TallyLen,
-    /// Into how many parts a work-item divides the boxes that are left, when it takes one of those.
-    Shares,
 }
 
 impl Extra {
-    pub const COUNT: usize = 3;
+    pub const COUNT: usize = 2;
 
     pub fn position(self, rank: usize) -> usize {
         rank + self as usize
@@ -49,7 +43,6 @@ pub struct Tiling {
     pub group: Option<Vec<u32>>,
     /// The dimension along which a box grows first.
     pub axis: usize,
-    pub threads: u64,
     /// The lanes of the widest vector.
     pub lanes: u64,
     /// Fewer items than this are faster as scalars.
@@ -58,28 +51,59 @@ pub struct Tiling {
     pub rows: u64,
     /// Whether rows should be short, so that the next row finds in the cache what this one brought in.
     pub is_tall: bool,
-    /// The bytes from which a launch is too large for the cache.
-    pub large: u64,
+    /// The bytes from which a launch is too large for the cache, if the kernel cares.
+    pub large: Option<u64>,
     pub tallies: Vec<Tally>,
 }
 
+/// One launch's boxes.
+pub struct Cut {
+    pub boxes: u64,
+    /// No more than there are boxes.
+    pub threads: usize,
+    /// The extents of a box, in groups or items, and then each [`Extra`].
+    pub extras: [u64; MAX_RANK + Extra::COUNT],
+}
+
 impl Tiling {
-    pub fn grid(&self, launch: &Launch<'_>) -> Grid {
-        let lens = self.tallies.iter().map(|tally| launch.buffers[tally.slot].len as u64 / u64::from(tally.ty.size()));
-        let (mut grid, rank) = (self.boxes(launch.shape), launch.shape.len());
-        let threads = self.threads.min(grid.groups[0]);
-        grid.groups[0] = if threads == 1 { 1 } else { threads * WORK_ITEMS_PER_THREAD };
-        // Each thread clears its tally and merges it, which too few items would not make up for.
-        let pays =
-            |&len: &u64| len <= tally::MAX_LEN.into() && len / 4 <= launch.shape.iter().product::<u64>() / threads;
-        grid.extras[Extra::TallyLen.position(rank)] = lens.max().filter(pays).unwrap_or(0);
-        grid.extras[Extra::Shares.position(rank)] = threads * TAKES_PER_SHARE;
-        grid.extras[Extra::IsLarge.position(rank)] = streaming::pays(launch, self.axis, self.large).into();
-        grid
+    pub fn new(kernel: &Kernel, plan: &Plan<'_>, large: u64) -> Self {
+        let regions = || plan.regions.values();
+        Self {
+            group: kernel.group.clone(),
+            axis: usize::from(if kernel.group.is_some() { kernel.rank - 1 } else { plan.axis }),
+            lanes: plan.max_lanes.into(),
+            shortest_vector: regions().flat_map(|it| &it.short_rows).map(|it| it.0).max().unwrap_or(1).into(),
+            rows: if regions().any(|it| it.rows_at_once.is_some()) { rows::ROWS as u64 } else { 1 },
+            is_tall: regions().any(|it| it.wants_tall_boxes),
+            large: (!plan.streamed.is_empty()).then_some(large),
+            tallies: plan.split.tallies.values().copied().collect(),
+        }
     }
 
-    /// A grid of the boxes. The extras are a box's extents, in groups or items.
-    fn boxes(&self, shape: &[u64]) -> Grid {
+    /// Cuts a launch that would take one thread `nanoseconds`, for so many `threads` at most.
+    #[inline]
+    pub fn cut(&self, launch: &Launch<'_>, threads: usize, nanoseconds: f32) -> Cut {
+        let (threads, rank) = (threads as u64, launch.shape.len());
+        let wanted = || ((nanoseconds / SHORTEST_BOX) as u64).clamp(threads, threads * BOXES_PER_THREAD);
+        let mut cut = self.boxes(launch.shape, threads, if threads == 1 { 1 } else { wanted() });
+        // Each thread clears its tally and merges it, which too few items would not make up for.
+        let lens = self.tallies.iter().map(|tally| launch.buffers[tally.slot].len as u64 / u64::from(tally.ty.size()));
+        let items_each = || launch.shape.iter().product::<u64>() / cut.threads as u64;
+        let tally_len = lens.max().filter(|&len| len <= tally::MAX_LEN.into() && len / 4 <= items_each());
+        cut.extras[Extra::TallyLen.position(rank)] = tally_len.unwrap_or(0);
+        let is_large = self.large.is_some_and(|large| streaming::pays(launch, self.axis, large));
+        cut.extras[Extra::IsLarge.position(rank)] = is_large.into();
+        cut
+    }
+
+    #[inline]
+    fn boxes(&self, shape: &[u64], threads: u64, wanted: u64) -> Cut {
+        let mut cut = Cut { boxes: 1, threads: 1, extras: [0; MAX_RANK + Extra::COUNT] };
+        // The shortest launches have no time for divisions.
+        if wanted == 1 && self.group.is_none() && !self.is_tall && shape.iter().product::<u64>() <= MAX_BOX_ITEMS {
+            cut.extras.iter_mut().zip(shape).for_each(|(extent, &all)| *extent = all);
+            return cut;
+        }
         let (mut units, mut unit_items) = ([1; MAX_RANK], 1);
         for (d, &extent) in shape.iter().enumerate() {
             let group = self.group.as_ref().map_or(1, |group| u64::from(group[d]));
@@ -87,23 +111,22 @@ impl Tiling {
             unit_items *= group;
         }
         let total: u64 = units.iter().product();
-        let mut room = (total / (self.threads * BOXES_PER_THREAD)).min(MAX_BOX_ITEMS / unit_items).max(1);
-        let mut grid = Grid::new([1; 3], [1; 3]);
+        let mut room = (total / wanted).min(MAX_BOX_ITEMS / unit_items).max(1);
         let others = (0..shape.len()).rev().filter(|&d| d != self.axis);
         for (nth, d) in std::iter::once(self.axis).chain(others).enumerate() {
             let multiple = match nth {
-                _ if self.group.is_some() || total <= self.threads * (self.shortest_vector - 1) => 1,
+                _ if self.group.is_some() || total <= threads * (self.shortest_vector - 1) => 1,
                 0 => self.lanes,
                 1 => self.rows,
                 _ => 1,
             };
             let is_cut_short = self.is_tall && self.group.is_none() && nth == 0 && units[d] < total;
             let extent = if is_cut_short { room.min(TALL_BOX_ROW) } else { room }.next_multiple_of(multiple);
-            grid.extras[d] = extent.min(units[d]);
-            grid.groups[0] *= units[d].div_ceil(grid.extras[d]);
-            room = (room / grid.extras[d]).max(1);
+            cut.extras[d] = extent.min(units[d]);
+            cut.boxes *= units[d].div_ceil(cut.extras[d]);
+            room = (room / cut.extras[d]).max(1);
         }
-        grid
+        Cut { threads: threads.min(cut.boxes) as usize, ..cut }
     }
 }
 
@@ -112,19 +135,18 @@ mod tests {
     use super::*;
 
     fn boxes(group: Option<Vec<u32>>, shape: &[u64]) -> (u64, Vec<u64>) {
-        let grid = Tiling {
+        let cut = Tiling {
             group,
             axis: shape.len() - 1,
-            threads: 2,
             lanes: 16,
             shortest_vector: 3,
             rows: 1,
             is_tall: false,
-            large: 0,
+            large: None,
             tallies: Vec::new(),
         }
-        .boxes(shape);
-        (grid.groups[0], grid.extras[..shape.len()].to_vec())
+        .boxes(shape, 2, 2 * BOXES_PER_THREAD);
+        (cut.boxes, cut.extras[..shape.len()].to_vec())
     }
 
     #[test]

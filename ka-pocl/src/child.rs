@@ -133,7 +133,8 @@ mod channel {
     impl Write for Channel {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
             // SAFETY: the socket is open, and the call reads only `bytes`.
-            let sent = unsafe { libc::send(self.0.as_raw_fd(), bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
+            let sent =
+                unsafe { libc::send(self.0.as_raw_fd(), bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
             sent.try_into().map_err(|_| io::Error::last_os_error())
         }
 

@@ -24,7 +24,10 @@ impl Pocl {
             return Ok(code);
         }
         let explain = |error: Error| {
-            Error::new(error.kind(), format!("PoCL could not compile `{kernel}` (`device_code_source!` shows it): {error}"))
+            Error::new(
+                error.kind(),
+                format!("PoCL could not compile `{kernel}` (`device_code_source!` shows it): {error}"),
+            )
         };
         let binary = helpers::ask(&[ask::COMPILE, source.as_bytes(), options.as_bytes()]).map_err(explain)?.pop();
         let code = binary.and_then(|binary| Code::in_binary(binary, kernel, ANY_FORM)).ok_or_else(|| {
@@ -69,7 +72,8 @@ impl Code {
     /// The assembly of the kernel's own functions, or of all if `raw`.
     pub fn assembly(&self, raw: bool) -> Result<Option<String>> {
         let fields = helpers::ask(&[ask::DISASSEMBLE, &self.binary[self.library.clone()]])?;
-        let functions = fields.as_chunks().0.iter().map(|[name, code]| [name, code].map(|it| String::from_utf8_lossy(it)));
+        let functions =
+            fields.as_chunks().0.iter().map(|[name, code]| [name, code].map(|it| String::from_utf8_lossy(it)));
         let is_kernel = |name: &str| name.strip_suffix("_workgroup").unwrap_or(name).ends_with(&self.kernel);
         let wanted = functions.filter(|[name, _]| raw || is_kernel(name));
         Ok((!fields.is_empty()).then(|| wanted.map(|[name, code]| format!("{name}:\n{code}")).collect()))

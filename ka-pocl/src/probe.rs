@@ -51,7 +51,12 @@ impl Pocl {
 
     /// All that shapes a compile but its source and options.
     pub(crate) fn key(&self) -> Key {
-        Key::new("PoCL").with(&self.version).with(&self.name).with(&self.stamp).with(features()).with_variables(is_setting)
+        Key::new("PoCL")
+            .with(&self.version)
+            .with(&self.name)
+            .with(&self.stamp)
+            .with(features())
+            .with_variables(is_setting)
     }
 }
 

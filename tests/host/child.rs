@@ -15,11 +15,11 @@ pub fn run(variables: &[(&str, &str)]) -> String {
     finish(Command::new(env::current_exe().unwrap()), variables)
 }
 
-/// As [`run`], with at most this much address space.
+/// As [`run`], from a shell that has first run `setup`.
 #[cfg(target_os = "linux")]
-pub fn run_within(bytes: usize, variables: &[(&str, &str)]) -> String {
+pub fn run_after(setup: &str, variables: &[(&str, &str)]) -> String {
     let mut shell = Command::new("sh");
-    shell.args(["-c", &format!("ulimit -v {} && exec \"$0\" \"$@\"", bytes >> 10)]).arg(env::current_exe().unwrap());
+    shell.args(["-ec", &format!("{setup}\nexec \"$0\" \"$@\"")]).arg(env::current_exe().unwrap());
     finish(shell, variables)
 }
 

@@ -78,6 +78,12 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
+/// The cache also has entries that say which devices there are.
+fn kernels_under(folder: &Path) -> Vec<PathBuf> {
+    let has_source = |file: &PathBuf| fs::read(file).unwrap().windows(11).any(|text| text == b"kernel void");
+    files_under(folder).into_iter().filter(has_source).collect()
+}
+
 #[test]
 fn a_second_process_compiles_nothing_and_shows_the_same_code() -> ka::Result<()> {
     if child::is_child() {
@@ -105,7 +111,7 @@ fn an_edited_helper_another_setting_and_a_damaged_entry_are_misses() -> ka::Resu
     }
     let (cache, Some(&backend)) = (tempdir().unwrap(), backends_on_pocl().first()) else { return Ok(()) };
     assert_eq!(run(backend, &cache, &[]), MISS);
-    let [entry] = &files_under(cache.path())[..] else { panic!("one kernel makes one file") };
+    let [entry] = &kernels_under(cache.path())[..] else { panic!("one kernel makes one file") };
     let mut bytes = fs::read(entry).unwrap();
     let late = bytes.len() - 1000;
     bytes[late] ^= 1;
@@ -133,7 +139,7 @@ fn processes_share_the_cache_at_once() -> ka::Result<()> {
             thread.spawn_scoped(scope, || run(backend, &cache, &[])).unwrap();
         }
     });
-    assert_eq!((run(backend, &cache, &[]), files_under(cache.path()).len()), (HIT, 1));
+    assert_eq!((run(backend, &cache, &[]), kernels_under(cache.path()).len()), (HIT, 1));
     Ok(())
 }
 
@@ -152,7 +158,7 @@ fn kernels_run_with_no_cache_and_leave_nothing_behind() -> ka::Result<()> {
     assert_eq!(home.path().read_dir().unwrap().count(), 0);
 
     assert_eq!(run(backend, "", &at(text(home.path()))), MISS);
-    let [entry] = &files_under(home.path())[..] else { panic!("one kernel makes one file") };
+    let [entry] = &kernels_under(home.path())[..] else { panic!("one kernel makes one file") };
     assert!(entry.starts_with(home.path().join("ka/kernels")), "{entry:?}");
     Ok(())
 }

@@ -61,7 +61,10 @@ fn an_allocation_past_the_address_space() -> ka::Result<()> {
         for device in Device::all().iter().filter(|device| device.info().kind != ka::DeviceKind::Gpu) {
             // Each thread reserves some, so keep their number the same on every machine.
             let few_threads = [("POCL_MAX_PTHREAD_COUNT", "2"), ("MALLOC_ARENA_MAX", "2")];
-            child::run_within(LIMIT, &[few_threads[0], few_threads[1], ("KA_DEVICE", device.backend())]);
+            child::run_after(
+                &format!("ulimit -v {}", LIMIT >> 10),
+                &[few_threads[0], few_threads[1], ("KA_DEVICE", device.backend())],
+            );
         }
         return Ok(());
     }
@@ -70,6 +73,8 @@ fn an_allocation_past_the_address_space() -> ka::Result<()> {
     let mut hoard = Vec::with_capacity(LIMIT / CHUNK);
     let error = (0..LIMIT / CHUNK).try_for_each(|_| device.alloc::<u8>(CHUNK).map(|chunk| hoard.push(chunk)));
     assert_eq!(error.unwrap_err().kind(), ErrorKind::OutOfMemory);
+    // A buffer takes a little more room than a vector, so there may still be just enough for one of those.
+    hoard.extend(device.alloc(CHUNK / 2));
     assert_eq!(hoard[0].to_vec().map(drop).unwrap_err().kind(), ErrorKind::OutOfMemory);
     assert_eq!(x.to_vec()?, [1, 2, 3]);
     hoard.truncate(1);

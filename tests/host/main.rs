@@ -7,6 +7,7 @@ mod environment;
 mod errors;
 mod manual;
 mod ndarray;
+mod process;
 mod reflection;
 mod threads;
 

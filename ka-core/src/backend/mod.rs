@@ -53,6 +53,12 @@ pub trait Backend: Send + Sync {
         false
     }
 
+    /// Whether `Device::best` should ask for its [`devices`](Self::devices) when it looks for a GPU. A backend whose
+    /// driver is costly to start says no if it can.
+    fn may_have_gpu(&self) -> bool {
+        true
+    }
+
     /// Opens the device that stands at `index` in [`devices`](Self::devices).
     fn open(&self, index: usize) -> Result<Box<dyn Driver>>;
 }
@@ -95,6 +101,12 @@ pub trait Driver: Any + Send + Sync {
     fn reaches(&self, _peer: &dyn Driver) -> Result<bool> {
         Ok(false)
     }
+
+    /// Whether its queues take [`HostMemory`] as they do its own allocations. If not, `ka` copies in and out.
+    #[doc(hidden)]
+    fn takes_host_memory(&self) -> bool {
+        false
+    }
 }
 
 /// Device memory. It may be dropped while work in the [first queue](Driver::queue) uses it, and that work must
@@ -103,6 +115,20 @@ pub trait Allocation: Any + Send + Sync {
     /// Whether it starts as zeros, as fresh pages do. If not, `ka` fills whatever could be seen before it is written.
     fn is_zeroed(&self) -> bool {
         false
+    }
+}
+
+/// The program's own memory, from some address on. It stays until the work that uses it has been waited for.
+#[derive(Clone, Copy)]
+pub struct HostMemory(pub(crate) usize);
+
+impl Allocation for HostMemory {}
+
+impl HostMemory {
+    /// Its provenance has been exposed.
+    #[inline]
+    pub fn address(&self) -> usize {
+        self.0
     }
 }
 

@@ -1,6 +1,7 @@
 //! The flat form of a kernel's arguments.
 
 use super::Region;
+use crate::backend::{Bytes, HostMemory};
 use crate::twin::ClosureCode;
 use ka_ir::Access;
 use smallvec::SmallVec;
@@ -8,13 +9,37 @@ use smallvec::SmallVec;
 /// The most buffers that a launch takes without allocating.
 pub(super) const INLINE_BUFFERS: usize = 64;
 
+/// What a kernel has in one slot.
+#[derive(Clone, Copy)]
+pub(super) enum Memory<'a> {
+    Buffer(&'a Region),
+    /// So many bytes of a view of the host's memory.
+    Host(HostMemory, usize),
+}
+
+impl<'a> Memory<'a> {
+    #[inline]
+    pub fn bytes(&self) -> Bytes<'_> {
+        match self {
+            Self::Buffer(region) => region.bytes(),
+            Self::Host(start, len) => Bytes { allocation: start, offset: 0, len: *len },
+        }
+    }
+
+    #[inline]
+    pub fn region(&self) -> Option<&'a Region> {
+        if let Self::Buffer(region) = self { Some(region) } else { None }
+    }
+}
+
 /// Collects the scalars and buffers of a launch, in the order of the kernel's parameters and slots.
 #[derive(Default)]
 pub struct Arguments<'a> {
     pub(crate) scalars: SmallVec<[u64; 512]>,
-    pub(super) buffers: SmallVec<[(&'a Region, Access); INLINE_BUFFERS]>,
+    pub(super) buffers: SmallVec<[(Memory<'a>, Access); INLINE_BUFFERS]>,
     pub(crate) closures: SmallVec<[ClosureCode; 8]>,
     pub(crate) seed: Option<u64>,
+    pub(super) has_host_views: bool,
     refusal: Option<&'static str>,
 }
 
@@ -28,13 +53,37 @@ impl<'a> Arguments<'a> {
     /// Adds a buffer. Its length is not implied: the caller adds that as a scalar.
     #[inline]
     pub(crate) fn buffer(&mut self, region: &'a Region, access: Access) {
-        self.buffers.push((region, access));
+        self.buffers.push((Memory::Buffer(region), access));
+    }
+
+    /// The same for the host's memory.
+    ///
+    /// # Safety
+    ///
+    /// The elements are borrowed for this `access`, for as long as the arguments are.
+    #[inline]
+    pub(crate) unsafe fn host<T>(&mut self, elements: *mut [T], access: Access) {
+        let memory = Memory::Host(HostMemory(elements.expose_provenance()), elements.len() * size_of::<T>());
+        self.buffers.push((memory, access));
+        self.has_host_views = true;
+    }
+
+    /// Those of its slots that hold a buffer.
+    #[inline]
+    pub(super) fn regions(&self) -> impl Iterator<Item = (&'a Region, Access)> + Clone {
+        self.buffers.iter().filter_map(|(memory, access)| Some((memory.region()?, *access)))
     }
 
     /// The same scalars and buffers, and then one more buffer to write.
     pub(super) fn with_buffer<'b>(&'b self, region: &'b Region) -> Arguments<'b> {
-        let buffers = self.buffers.iter().map(|&(region, access)| (region, access)).chain([(region, Access::Write)]);
-        Arguments { scalars: self.scalars.clone(), buffers: buffers.collect(), ..Arguments::default() }
+        self.with_buffers(self.buffers.iter().copied().chain([(Memory::Buffer(region), Access::Write)]))
+    }
+
+    /// The same scalars, with other buffers.
+    pub(super) fn with_buffers<'b>(&self, buffers: impl Iterator<Item = (Memory<'b>, Access)>) -> Arguments<'b> {
+        let buffers = SmallVec::from_iter(buffers);
+        let has_host_views = buffers.iter().any(|(memory, _): &(Memory<'_>, _)| memory.region().is_none());
+        Arguments { scalars: self.scalars.clone(), buffers, has_host_views, ..Arguments::default() }
     }
 
     /// Fails if an argument of this kernel was refused.

@@ -4,6 +4,7 @@ use super::context::Context;
 use super::refusals;
 use super::variant::{Lowered, Variant, validate};
 use crate::backend::{CompileJob, Listing, Program};
+use crate::deep::on_large_stack;
 use crate::kernel::{KernelSource, Target};
 use crate::{Error, Result};
 use ka_ir::analysis::Usage;
@@ -41,7 +42,7 @@ pub(crate) struct Stages {
 impl Build {
     pub(super) fn new(context: &Context, source: KernelSource, key: BuildKey, lowered: &Lowered) -> Self {
         let mut stages = Stages::default();
-        let program = stages.compile(context, lowered.specialise(&key.variant));
+        let program = on_large_stack(|| stages.compile(context, lowered.specialise(&key.variant)));
         Self { source, key, stages, program }
     }
 

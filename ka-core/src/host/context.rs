@@ -29,6 +29,7 @@ pub(crate) struct Context {
     /// The folder that `KA_DUMP` named when the device was opened.
     pub(super) dump: Option<PathBuf>,
     is_gpu: bool,
+    pub(super) takes_host_memory: bool,
     /// The error from which the driver could not recover.
     lost: OnceLock<Error>,
     /// Last, since it must outlive the programs above.
@@ -76,6 +77,7 @@ impl Context {
             profiler: Profiler::default(),
             dump: std::env::var_os("KA_DUMP").filter(|dir| !dir.is_empty()).map(PathBuf::from),
             is_gpu: driver.info().kind == DeviceKind::Gpu,
+            takes_host_memory: driver.takes_host_memory(),
             lost: OnceLock::new(),
             driver,
         }

@@ -134,7 +134,8 @@ pub(super) unsafe fn copy(writer: &Device, to: &Region, reader: &Device, from: &
             // SAFETY: the journal keeps the memory, and the host waits for this copy before it writes there.
             writer.stream.submit(Work::PinnedCopy(Activity::upload(len)), touches, |queue, _| unsafe {
                 queue.start_write(to.bytes(), host)
-            })
+            })?;
+            writer.hear_if_lent(to)
         }
         (Some(host), None) if is_local => {
             writer.stream.prepare_markers()?;
@@ -197,6 +198,11 @@ impl Device {
     pub(super) fn copy_within(&self, to: &Region, from: &Region) -> Result<()> {
         let work = Work::Transfer(Activity::transfer("copy on the device", to.len));
         let touches = [to.overwritten(), (from, Touch::Read)].into_iter();
-        self.stream.submit(work, touches, |queue, _| queue.copy(to.bytes(), from.bytes()))
+        self.stream.submit(work, touches, |queue, _| queue.copy(to.bytes(), from.bytes()))?;
+        self.hear_if_lent(to)
+    }
+
+    fn hear_if_lent(&self, written: &Region) -> Result<()> {
+        if written.loan().is_some() { self.stream.hear_for_loan([written].into_iter()) } else { Ok(()) }
     }
 }

@@ -107,9 +107,10 @@ impl Journal {
     }
 
     #[inline]
-    pub fn record(&mut self, launch: Option<Launched>, touches: impl ExactSizeIterator<Item = (Arc<History>, Touch)>) {
-        self.entries.push_back(Entry { launch, touches: touches.len() });
-        self.touches.extend(touches);
+    pub fn record(&mut self, launch: Option<Launched>, touches: impl Iterator<Item = (Arc<History>, Touch)>) {
+        let before = self.touches.len();
+        touches.for_each(|touch| self.touches.push_back(touch));
+        self.entries.push_back(Entry { launch, touches: self.touches.len() - before });
     }
 
     /// Whether the next entry is known to wait for the work of `other` before `mark`.

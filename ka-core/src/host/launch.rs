@@ -8,7 +8,7 @@ use super::journal::{Launched, Touch};
 use super::stream::Work;
 use super::thread::Thread;
 use super::variant::Lowered;
-use super::{Arguments, Device, NdRange, invalid, printing};
+use super::{Arguments, Device, NdRange, borrowed, invalid, printing};
 use crate::Result;
 use crate::backend::{Bytes, Launch};
 use crate::kernel::{KernelSource, Target};
@@ -27,7 +27,7 @@ pub(super) fn launch(
     let context = device.context();
     context.check_alive()?;
     arguments.require_accepted(source.name)?;
-    arguments.buffers.iter().try_for_each(|(region, _)| region.require_on(device))?;
+    arguments.regions().try_for_each(|(region, _)| region.require_on(device))?;
     let target = context.target(range.count.len(), range.has_offset());
     if target.has_offset {
         arguments.scalars.extend(range.start.iter().map(|&start| start as u64));
@@ -40,12 +40,21 @@ pub(super) fn launch(
         arguments.scalars.push(arguments.seed.ok_or_else(unseeded)?);
     }
     let run = |arguments: &Arguments<'_>| launch_lowered(device, range, source, target, &lowered, arguments);
-    match &lowered.needs.output {
-        None => run(arguments),
-        Some(output) => {
-            printing::launch(device, source.name, range, output, |region| run(&arguments.with_buffer(region)))
-        }
+    let run = |arguments: &Arguments<'_>| {
+        match &lowered.needs.output {
+            None => run(arguments),
+            Some(output) => {
+                printing::launch(device, source.name, range, output, |region| run(&arguments.with_buffer(region)))
+            }
+        }?;
+        let regions = || arguments.regions().map(|(region, _)| region);
+        let has_loan = arguments.has_host_views || regions().any(|region| region.loan().is_some());
+        if has_loan { device.stream.hear_for_loan(regions()) } else { Ok(()) }
+    };
+    if arguments.has_host_views && !context.takes_host_memory {
+        return borrowed::with_mirrors(device, arguments, |slot| lowered.stored_slots.contains(&slot), run);
     }
+    run(arguments)
 }
 
 /// `arguments` has the hidden ones too.
@@ -83,19 +92,21 @@ fn enqueue(device: &Device, build: &Arc<Build>, range: &NdRange, grid: &Grid, ar
     let hint = grid.group.filter(|_| build.key.variant.group.is_none());
     let hint: Option<SmallVec<[u32; MAX_RANK]>> = hint.map(|hint| hint.iter().map(|&extent| extent as u32).collect());
     let mut buffers = SmallVec::<[Bytes<'_>; INLINE_BUFFERS]>::new();
-    buffers.extend(arguments.buffers.iter().map(|(region, _)| region.bytes()));
-    let touches = arguments.buffers.iter().map(|&(region, access)| match access {
+    buffers.extend(arguments.buffers.iter().map(|(memory, _)| memory.bytes()));
+    let touches = arguments.regions().map(|(region, access)| match access {
         Access::Read => (region, Touch::Read),
         Access::Write => (region, Touch::Update),
     });
     let launched = Launched { build: build.clone(), thread: Thread::current(), start: range.start, shape: grid.shape };
-    device.stream.submit(Work::Launch(launched), touches, |queue, mailbox_slot| {
+    let queued = device.stream.submit(Work::Launch(launched), touches, |queue, mailbox_slot| {
         let scalars = &arguments.scalars;
         let launch = Launch { shape: &shape, group_hint: hint.as_deref(), scalars, buffers: &buffers, mailbox_slot };
         // SAFETY: `Kernel` is sealed, so the arguments were bound for this code, and `Lowered::check` has
         // compared the two. The program is the variant that was chosen for these very arguments.
         unsafe { queue.launch(program, &launch) }
-    })?;
+    });
+    // Even work that failed may have been queued in part.
+    queued.and(if arguments.has_host_views { device.stream.wait() } else { Ok(()) })?;
     device.context().counters.launches.fetch_add(1, Relaxed);
     Ok(())
 }

@@ -4,6 +4,7 @@
 //! has it [built](build), and hands it to a [`stream`], whose [`journal`] traces [`faults`] back to it.
 
 mod arguments;
+mod borrowed;
 mod buffer;
 mod build;
 mod cache;

@@ -95,7 +95,7 @@ impl Registry {
 
     /// The first GPU that opens.
     fn gpu(&self) -> Option<Device> {
-        for &backend in &self.backends {
+        for &backend in self.backends.iter().filter(|backend| backend.may_have_gpu()) {
             let devices = backend.devices().inspect_err(|error| tell_of_idle_gpu(backend, error)).unwrap_or_default();
             for index in self.candidates(&devices, DeviceKind::Gpu) {
                 let info = &devices[index];

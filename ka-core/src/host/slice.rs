@@ -60,18 +60,18 @@ impl<T> DeviceSlice<T> {
 
     /// Borrows some of the elements. It fails if `range` does not lie inside them.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Slice<'_, T>> {
-        Ok(Slice { region: self.part(range)?, borrow: PhantomData })
+        self.part(range).map(Slice::new)
     }
 
     /// Borrows some of the elements mutably. It fails if `range` does not lie inside them.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
-        Ok(SliceMut { region: self.part(range)?, borrow: PhantomData })
+        self.part(range).map(SliceMut::new)
     }
 
     /// Borrows the elements before `mid`, and the rest. It fails if `mid` is past the end.
     pub fn split_at_mut(&mut self, mid: usize) -> Result<(SliceMut<'_, T>, SliceMut<'_, T>)> {
         let parts = [self.part(..mid)?, self.part(mid..)?];
-        Ok(parts.map(|region| SliceMut { region, borrow: PhantomData }).into())
+        Ok(parts.map(SliceMut::new).into())
     }
 
     pub(super) fn part(&self, range: impl RangeBounds<usize>) -> Result<Region> {
@@ -158,16 +158,30 @@ impl<T> fmt::Debug for DeviceSlice<T> {
     }
 }
 
-/// A shared borrow of part of a buffer, from [`DeviceSlice::slice`]. It derefs to [`DeviceSlice`].
+/// A shared borrow of part of a buffer, from [`DeviceSlice::slice`], or of the program's memory, from
+/// [`Device::wrap`]. It derefs to [`DeviceSlice`].
 pub struct Slice<'a, T> {
     region: Region,
     borrow: PhantomData<&'a [T]>,
 }
 
-/// A mutable borrow of part of a buffer, from [`DeviceSlice::slice_mut`]. It derefs to [`DeviceSlice`].
+/// A mutable borrow of part of a buffer, from [`DeviceSlice::slice_mut`], or of the program's memory, from
+/// [`Device::wrap_mut`]. It derefs to [`DeviceSlice`].
 pub struct SliceMut<'a, T> {
     region: Region,
     borrow: PhantomData<&'a mut [T]>,
+}
+
+impl<T> Slice<'_, T> {
+    pub(super) fn new(region: Region) -> Self {
+        Self { region, borrow: PhantomData }
+    }
+}
+
+impl<T> SliceMut<'_, T> {
+    pub(super) fn new(region: Region) -> Self {
+        Self { region, borrow: PhantomData }
+    }
 }
 
 impl<T> Deref for Slice<'_, T> {

@@ -1,5 +1,6 @@
 //! Device memory and pinned memory, apart from the type of its elements.
 
+use super::borrowed::Loan;
 use super::faults::Wait;
 use super::history::{Conflicts, History};
 use super::journal::{Mark, Touch};
@@ -7,13 +8,13 @@ use super::pinned::HostBlock;
 use super::stream::Stream;
 use super::zeroing::Visible;
 use super::{Device, invalid};
-use crate::backend::{Allocation, Bytes, Driver};
+use crate::backend::{Allocation, Bytes, Driver, HostMemory};
 use crate::{Error, ErrorKind, Result};
 use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 /// What an empty buffer takes, since drivers refuse to allocate nothing.
 const MIN_ALLOCATION: usize = 16;
@@ -28,6 +29,7 @@ struct Storage {
     allocation: ManuallyDrop<Box<dyn Allocation>>,
     len: usize,
     visible: Visible,
+    loan: OnceLock<Loan>,
     history: Arc<History>,
     /// Last, since the driver must outlive the allocation.
     device: Device,
@@ -42,11 +44,13 @@ impl Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         let counters = &self.device.context().counters;
-        if self.pinned().is_none() {
-            counters.buffers.fetch_sub(1, Relaxed);
-            counters.buffer_bytes.fetch_sub(self.len as u64, Relaxed);
+        if !matches!(self.loan.get(), Some(Loan::Direct)) {
+            if self.pinned().is_none() {
+                counters.buffers.fetch_sub(1, Relaxed);
+                counters.buffer_bytes.fetch_sub(self.len as u64, Relaxed);
+            }
+            counters.dropped_bytes.fetch_add(self.len as u64, Relaxed);
         }
-        counters.dropped_bytes.fetch_add(self.len as u64, Relaxed);
         // SAFETY: the field is not used again.
         self.history.release(unsafe { ManuallyDrop::take(&mut self.allocation) });
     }
@@ -75,6 +79,23 @@ impl Region {
     pub(super) fn pin(device: &Device, count: usize, size: usize, alignment: usize) -> Result<Self> {
         let (block, len) = Self::obtain(device, count, size, |driver, bytes| HostBlock::new(driver, bytes, alignment))?;
         Ok(Self::whole(device, Box::new(block), len, Visible::up_to(len, None)))
+    }
+
+    /// `len` bytes of the program's own, for a driver that takes those.
+    pub(super) fn of_host(device: &Device, start: HostMemory, len: usize) -> Self {
+        let region = Self::whole(device, Box::new(start), len, Visible::up_to(len, None));
+        region.set_loan(Loan::Direct);
+        region
+    }
+
+    /// Makes a new buffer stand for the program's memory.
+    pub(super) fn set_loan(&self, loan: Loan) {
+        self.storage.loan.get_or_init(|| loan);
+    }
+
+    #[inline]
+    pub(super) fn loan(&self) -> Option<&Loan> {
+        self.storage.loan.get()
     }
 
     /// Gives what `allocate` does, and the bytes of the elements.
@@ -125,7 +146,14 @@ impl Region {
 
     fn whole(device: &Device, allocation: Box<dyn Allocation>, len: usize, visible: Visible) -> Self {
         let allocation = ManuallyDrop::new(allocation);
-        let storage = Storage { allocation, len, visible, history: Arc::default(), device: device.clone() };
+        let storage = Storage {
+            allocation,
+            len,
+            visible,
+            loan: OnceLock::new(),
+            history: Arc::default(),
+            device: device.clone(),
+        };
         Self { storage: Arc::new(storage), offset: 0, len }
     }
 

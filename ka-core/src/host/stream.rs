@@ -61,24 +61,29 @@ impl Stream {
     pub fn submit<'a>(
         self: &Arc<Self>,
         work: Work,
-        touches: impl ExactSizeIterator<Item = (&'a Region, Touch)> + Clone,
+        touches: impl Iterator<Item = (&'a Region, Touch)> + Clone,
         enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
     ) -> Result<()> {
-        if touches.clone().all(|(region, _)| region.is_visible()) {
-            self.submit_as_it_is(work, touches, enqueue)
+        let submit = |work| self.submit_as_it_is(work, touches.clone(), enqueue);
+        let outcome = if touches.clone().all(|(region, _)| region.is_visible()) {
+            submit(work)
         } else {
-            self.reveal_for(work, touches.clone(), |work| self.submit_as_it_is(work, touches, enqueue))
+            self.reveal_for(work, touches.clone(), submit)
+        };
+        if touches.clone().all(|(region, _)| region.loan().is_none()) {
+            return outcome;
         }
+        outcome.and(self.return_loans(touches))
     }
 
-    /// As [`submit`](Self::submit), but nothing is [zeroed](super::zeroing) first.
+    /// As [`submit`](Self::submit), but nothing is [zeroed](super::zeroing) first, or [waited for](super::borrowed).
     pub fn submit_as_it_is<'a>(
         self: &Arc<Self>,
         work: Work,
-        touches: impl ExactSizeIterator<Item = (&'a Region, Touch)> + Clone,
+        touches: impl Iterator<Item = (&'a Region, Touch)> + Clone,
         enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
     ) -> Result<()> {
-        let mut journal = self.lock_with_room(touches.len())?;
+        let mut journal = self.lock_with_room(touches.clone().count())?;
         let is_shared = self.context.streams.are_several();
         if is_shared {
             let conflicts = touches.clone().flat_map(|(region, touch)| region.conflicts(touch));

@@ -23,6 +23,8 @@ pub(crate) struct Lowered {
     pub cooperates: bool,
     /// The slot of each buffer that it may write.
     written_slots: Vec<usize>,
+    /// Those of them that it has a store or an atomic for.
+    pub stored_slots: Vec<usize>,
     slots: usize,
 }
 
@@ -45,14 +47,15 @@ impl Lowered {
     pub fn new(source: &KernelSource, target: &Target, arguments: &Arguments<'_>) -> Result<Self> {
         let (ir, needs) = (source.lower)(target, &arguments.closures)?;
         validate(&ir, "lowering")?;
-        let (mut slots, mut written_slots) = (0, Vec::new());
-        for (_, memory) in ir.memories.iter() {
+        let usage = Usage::of(&ir);
+        let (mut slots, mut written_slots, mut stored_slots) = (0, Vec::new(), Vec::new());
+        for (handle, memory) in ir.memories.iter() {
             if let Space::Buffer { slot, access, .. } = memory.space {
                 slots = slots.max(slot as usize + 1);
                 written_slots.extend((access == Access::Write).then_some(slot as usize));
+                stored_slots.extend(usage.writes(handle).then_some(slot as usize));
             }
         }
-        let usage = Usage::of(&ir);
         let Usage { observes_groups, has_subgroups, .. } = usage;
         let cooperates = usage.needs_whole_groups();
         Ok(Self {
@@ -63,6 +66,7 @@ impl Lowered {
             has_subgroups,
             cooperates,
             written_slots,
+            stored_slots,
             slots,
         })
     }
@@ -85,7 +89,7 @@ impl Lowered {
     pub(super) fn variant(&self, grid: &Grid, arguments: &Arguments<'_>) -> Variant {
         let mut unit_stride = true;
         let mut narrow = (grid.padded_items() as u64) < NARROW_COUNT
-            && arguments.buffers.iter().all(|(region, _)| (region.len as u64) < NARROW_BYTES);
+            && arguments.buffers.iter().all(|(memory, _)| (memory.bytes().len as u64) < NARROW_BYTES);
         for ((_, param), &bits) in self.ir.params.iter().zip(&arguments.scalars) {
             narrow &= param.role == ParamRole::Plain || bits < NARROW_COUNT;
             unit_stride &= param.role != ParamRole::InnerStride || bits == 1;

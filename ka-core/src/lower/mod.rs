@@ -49,8 +49,6 @@ use std::rc::Rc;
 const MAX_DEPTH: u32 = 2000;
 /// How deep the IR's branches and loops may nest. Passes recurse on them, and clang allows 256 brackets.
 const MAX_NESTING: u32 = 200;
-/// Room for `MAX_DEPTH`, even in a debug build. Only the part that is used is ever mapped in.
-const STACK_BYTES: usize = 64 << 20;
 
 /// Why lowering does not go on to the next statement.
 pub(crate) enum Stop {
@@ -124,11 +122,10 @@ pub(crate) fn kernel(
         }
         Ok((Kernel { body, fast_math, ..lowering.kernel }, lowering.needs))
     };
-    let thread = std::thread::Builder::new().name("ka lowering".into()).stack_size(STACK_BYTES).spawn(lower);
-    let no_thread =
-        |error| Error::new(ErrorKind::OutOfMemory, format!("could not start a thread to compile on: {error}"));
     let panicked = |_| Err(Error::new(ErrorKind::Internal, "lowering a kernel panicked, which is a bug in ka"));
-    thread.map_err(no_thread)?.join().unwrap_or_else(panicked)
+    crate::deep::on_large_stack(|| {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(lower)).unwrap_or_else(panicked)
+    })
 }
 
 impl Lowering {

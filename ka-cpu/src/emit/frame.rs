@@ -1,4 +1,4 @@
-//! The frame of a work-item: its arrays, the boxes that it takes, and the loops over a box's groups.
+//! The frame of a thread's call: its arrays, the boxes that it takes, and the loops over a box's groups.
 //!
 //! Along dimension `d`, the group (or the box of items) starts at `origin{d}` and has `count{d}` items,
 //! and lane 0 is at `local{d}` in it.
@@ -14,17 +14,18 @@ use std::collections::BTreeSet;
 
 impl<'a> Writer<'a> {
     /// The body of the kernel function.
-    pub fn work_item(&mut self) {
+    pub fn frame(&mut self) {
         self.arrays();
         let dimensions = 0..self.kernel.rank;
         for d in dimensions.clone() {
             let group = self.group_extent(d).unwrap_or(1);
             put!(self, "const ulong units{d} = (ka_shape{d} - 1) / {group} + 1, local{d} = 0;");
-            put!(self, "const ulong boxes{d} = (units{d} - 1) / ka_extra{d} + 1;");
+            if d > 0 {
+                put!(self, "const ulong boxes{d} = (units{d} - 1) / ka_extra{d} + 1;");
+            }
         }
-        let boxes = Vec::from_iter(dimensions.clone().map(|d| format!("boxes{d}"))).join(" * ");
-        let take = format!("take_boxes(ka_counter, {boxes}, {}, &mine, &mine_end)", self.extra(Extra::Shares));
-        put!(self, "ulong mine, mine_end;");
+        let take = "ka_take(ka_thread, &emptied, &mine, &mine_end)";
+        put!(self, "ulong emptied = 0, mine, mine_end;");
         put!(self, "if (!{take}) return;");
         self.clear_tallies();
         put!(self, "do {{");
@@ -88,13 +89,9 @@ impl<'a> Writer<'a> {
     fn arrays(&mut self) {
         for (&memory, array) in &self.plan.storage.arrays {
             let (name, ty) = (c::memory_name(self.kernel, memory), OpenClC.type_name(c::stored_type(array.ty)));
-            if let Some(offset) = array.scratch_offset {
-                put!(self, "global {ty} *const {name} = (global {ty} *)(ka_scratch + {offset}) + {};", array.margin);
-            } else {
-                put!(self, "{ty} {name}_room[{}] __attribute__((aligned({CACHE_LINE})));", array.len);
-                put!(self, "{ty} *const {name} = {name}_room + {};", array.margin);
-                put!(self, "UNSPECIFIED({name}_room);");
-            }
+            put!(self, "{ty} {name}_room[{}] __attribute__((aligned({CACHE_LINE})));", array.len);
+            put!(self, "{ty} *const {name} = {name}_room + {};", array.margin);
+            put!(self, "UNSPECIFIED({name}_room);");
         }
     }
 

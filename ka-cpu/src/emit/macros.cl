@@ -23,12 +23,3 @@
     __asm__("" : "+r"(two)); \
     to[2 * k] = from[(uint)two], to[2 * k + 1] = from[two >> 32]; \
 }
-// Takes one of so many shares of the boxes that are left, so that few calls are made, and yet the threads end together.
-INLINE bool take_boxes(global ulong *taken, ulong boxes, ulong shares, ulong *first, ulong *end) {
-    const ulong seen = __atomic_load_n(taken, __ATOMIC_RELAXED);
-    if (seen >= boxes) return false;
-    const ulong count = (boxes - seen - 1) / shares + 1;
-    *first = __atomic_fetch_add(taken, count, __ATOMIC_RELAXED);
-    *end = min(*first + count, boxes);
-    return *first < boxes;
-}

@@ -4,7 +4,7 @@
 //! other value is the scalar of lane 0. The variable `on` masks the lanes that are running, and **no
 //! code runs with every lane off**, so a uniform load or division is as safe as it was for one item.
 //!
-//! A fault ends the whole work-item, since what a faulting launch writes is unspecified.
+//! A fault ends the whole call, since what a faulting launch writes is unspecified.
 
 mod arithmetic;
 mod atomic;
@@ -48,8 +48,8 @@ pub struct Source {
     pub definitions: String,
     /// The inside of the kernel's function.
     pub body: String,
-    /// What follows it, however it ends.
-    pub epilogue: String,
+    /// The place of the extra that turns its streaming stores on, if it has any.
+    pub is_streaming: Option<usize>,
     pub reads_buffer_sizes: bool,
 }
 
@@ -75,12 +75,10 @@ pub fn source(plan: &Plan<'_>) -> Source {
         reads_buffer_sizes: false,
         line: Location::default(),
     };
-    writer.work_item();
+    writer.frame();
     let definitions = [writer.library.source(), &c::tables(&OpenClC, writer.kernel)].join("\n");
-    // Streaming stores are not ordered with the one that tells other threads that the work is done.
-    let fence = format!("    if (ka_args.{}) KA_FENCE();\n", writer.extra(Extra::IsLarge));
-    let epilogue = if plan.streamed.is_empty() { String::new() } else { fence };
-    Source { definitions, body: writer.code.text, epilogue, reads_buffer_sizes: writer.reads_buffer_sizes }
+    let is_streaming = (!plan.streamed.is_empty()).then(|| Extra::IsLarge.position(writer.kernel.rank.into()));
+    Source { definitions, body: writer.code.text, is_streaming, reads_buffer_sizes: writer.reads_buffer_sizes }
 }
 
 struct Writer<'a> {

@@ -67,7 +67,6 @@ impl Writer<'_> {
         match self.kernel.memories[memory].space {
             Space::Buffer { .. } => "global ",
             Space::Constant { .. } => "constant ",
-            _ if self.plan.storage.arrays[&memory].scratch_offset.is_some() => "global ",
             _ => "",
         }
     }

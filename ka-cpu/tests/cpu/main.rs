@@ -7,14 +7,12 @@ mod shortcuts;
 mod support;
 
 use ka_core::backend::{Backend, Driver};
-use ka_cpu::Compiler;
+use ka_cpu::Cpu;
 use ka_fuzz::{Case, Options, seeds};
-use ka_opencl::runtime::Runtime;
 use std::sync::LazyLock;
 
-static COMPILERS: [Compiler; 3] = Compiler::EACH_WIDTH;
 static DRIVERS: LazyLock<[Box<dyn Driver>; 3]> =
-    LazyLock::new(|| COMPILERS.each_ref().map(|compiler| Runtime(compiler).open(0).expect("these tests need PoCL")));
+    LazyLock::new(|| Cpu::EACH_WIDTH.map(|backend| backend.open(0).expect("these tests need PoCL")));
 
 /// Runs a case whose every access is checked, and compares it with the interpreter.
 fn assert_same(case: &Case, driver: &dyn Driver, name: &str) {

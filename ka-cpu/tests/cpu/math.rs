@@ -1,11 +1,10 @@
 //! Our own functions on floats, against the host's.
 
+use crate::DRIVERS;
 use crate::support::memory;
-use crate::{COMPILERS, DRIVERS};
-use ka_core::backend::{Backend, CompileJob, DeviceInfo, Driver, Listing};
+use ka_core::backend::{Backend, Driver};
 use ka_fuzz::Case;
 use ka_ir::*;
-use ka_opencl::runtime::{Facts, Generated, Generator, Runtime};
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, PI};
 
 const RANDOM_SAMPLES: usize = 20_000;
@@ -56,30 +55,6 @@ const FUNCTIONS: [Subject; 25] = [
     (Function::Round, |x, _| x.round()),
     (Function::Remainder, |x, y| x % y),
 ];
-
-/// The compiler, with the functions that it would use on a processor that can't fuse a multiply-add.
-struct Unfused;
-
-// SAFETY: the kernel's accesses are those that the compiler wrote.
-unsafe impl Generator for Unfused {
-    fn name(&self) -> &'static str {
-        COMPILERS[0].name()
-    }
-
-    fn accepts(&self, facts: &Facts) -> bool {
-        COMPILERS[0].accepts(facts)
-    }
-
-    fn adjust(&self, facts: &Facts, info: &mut DeviceInfo) {
-        COMPILERS[0].adjust(facts, info);
-    }
-
-    fn generate(&self, facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> ka_core::Result<Generated> {
-        let mut generated = COMPILERS[0].generate(facts, job, listing)?;
-        generated.source.insert_str(0, "#undef __FMA__\n#undef __ARM_FEATURE_FMA\n");
-        Ok(generated)
-    }
-}
 
 /// Results that people rely on to the last bit, each with its function and operands.
 fn exact_cases(ty: Type) -> Vec<(MathFn, [f64; 2], f64)> {
@@ -244,7 +219,7 @@ fn a_function_is_accurate_on_a_vector_of_many_registers() {
 
 #[test]
 fn functions_are_accurate_without_fused_multiply_adds() {
-    let driver = Runtime(&Unfused).open(0).unwrap();
+    let driver = ka_cpu::Cpu::UNFUSED.open(0).unwrap();
     for ty in [Type::F32, Type::F64] {
         let inputs = inputs(ty);
         let mut case = case(&FUNCTIONS, ty, &inputs, None);

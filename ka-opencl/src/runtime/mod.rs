@@ -100,6 +100,10 @@ impl Backend for Runtime {
         Ok(self.accepted()?.into_iter().map(|device| self.info(device)).collect())
     }
 
+    fn may_have_gpu(&self) -> bool {
+        ka_pocl::opencl_may_have_gpu()
+    }
+
     fn open(&self, index: usize) -> Result<Box<dyn Driver>> {
         let devices = self.accepted()?;
         let device = devices.get(index).ok_or_else(|| {

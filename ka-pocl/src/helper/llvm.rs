@@ -74,9 +74,10 @@ pub fn of(pocl: &Pocl) -> Option<Llvm> {
         "powerpc64" => "PowerPC",
         other => other,
     };
-    // SAFETY: the function takes and gives nothing.
-    if let Some(register) = unsafe { library.function::<extern "C" fn()>(&format!("LLVMInitialize{target}Disassembler")) } {
-        register();
+    for part in ["TargetInfo", "TargetMC", "Disassembler"] {
+        // SAFETY: each of these functions takes and gives nothing.
+        let register = unsafe { library.function::<extern "C" fn()>(&format!("LLVMInitialize{target}{part}")) };
+        register.inspect(|register| register());
     }
     Llvm::load(library)
 }

@@ -100,7 +100,9 @@ fn answer(pocl: &mut Option<Pocl>, request: Message) -> Result<Message> {
         ([ask::PRINT, bitcode], Some(pocl)) => {
             Ok(Vec::from_iter(llvm::of(pocl).map(|llvm| llvm.print_bitcode(bitcode)).transpose()?.map(Vec::from)))
         }
-        ([ask::DISASSEMBLE, library], Some(pocl)) => llvm::of(pocl).map_or(Ok(Vec::new()), |it| it.disassemble(library)),
+        ([ask::DISASSEMBLE, library], Some(pocl)) => {
+            llvm::of(pocl).map_or(Ok(Vec::new()), |it| it.disassemble(library))
+        }
         _ => Err("the helper does not know this request".into()),
     }
 }

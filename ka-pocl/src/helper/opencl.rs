@@ -52,6 +52,7 @@ pub struct Pocl {
     has_gpu_beside: bool,
     /// Null until the first compile. PoCL loads its library of builtins into each new one.
     context: Ref,
+    programs: u64,
 }
 
 /// The bytes that one of OpenCL's queries gives, which takes a size, a place and a place for the size.
@@ -109,7 +110,7 @@ impl Pocl {
             .into_iter()
             .filter(|&platform| cl.platform_text(platform, PLATFORM_NAME) == "Portable Computing Language")
             .find_map(|platform| Some((platform, cl.first_device(platform, DEVICE_TYPE_CPU)?)))?;
-        Some(Self { cl, platform, device, has_gpu_beside: *has_gpu, context: null_mut() })
+        Some(Self { cl, platform, device, has_gpu_beside: *has_gpu, context: null_mut(), programs: 0 })
     }
 
     /// PoCL's platform is one of its statics.
@@ -119,7 +120,8 @@ impl Pocl {
 
     pub fn describe(&self) -> Result<Message> {
         // SAFETY: the device is the loader's, and `query` gives as much room as it says.
-        let ask = |name| query(|size, to, needed| unsafe { (self.cl.clGetDeviceInfo)(self.device, name, size, to, needed) });
+        let ask =
+            |name| query(|size, to, needed| unsafe { (self.cl.clGetDeviceInfo)(self.device, name, size, to, needed) });
         let mut fields = vec![
             vec![self.has_gpu_beside.into()],
             text(&ask(DEVICE_NAME)).into(),
@@ -133,13 +135,17 @@ impl Pocl {
 
     /// The binary of a program. Asking for it makes PoCL build machine code for groups of any shape.
     pub fn compile(&mut self, source: &[u8], options: &[u8]) -> Result<Vec<u8>> {
-        let (cl, options) = (&self.cl, CString::new(options).map_err(|error| error.to_string())?);
+        self.programs += 1;
+        // PoCL remembers that it has built an equal program, though its files are gone.
+        let unique = [options, format!(" -DKA_PROGRAM={}", self.programs).as_bytes()].concat();
+        let (cl, options) = (&self.cl, CString::new(unique).map_err(|error| error.to_string())?);
         let mut status = 0;
         // SAFETY: each handle is live, and each pointer leads to as much as its call is told.
         unsafe {
             if self.context.is_null() {
                 let properties = [CONTEXT_PLATFORM, self.platform as isize, 0];
-                self.context = (cl.clCreateContext)(properties.as_ptr(), 1, &self.device, null_mut(), null_mut(), &mut status);
+                self.context =
+                    (cl.clCreateContext)(properties.as_ptr(), 1, &self.device, null_mut(), null_mut(), &mut status);
                 check(status, "open the device")?;
             }
             let program = (cl.clCreateProgramWithSource)(self.context, 1, &source.as_ptr(), &source.len(), &mut status);
@@ -147,7 +153,9 @@ impl Pocl {
             let binary = if (cl.clBuildProgram)(program, 0, null(), options.as_ptr(), null_mut(), null_mut()) == 0 {
                 self.binary(program)
             } else {
-                let log = |size, to, needed| (cl.clGetProgramBuildInfo)(program, self.device, PROGRAM_BUILD_LOG, size, to, needed);
+                let log = |size, to, needed| {
+                    (cl.clGetProgramBuildInfo)(program, self.device, PROGRAM_BUILD_LOG, size, to, needed)
+                };
                 Err(text(&query(log)))
             };
             (cl.clReleaseProgram)(program);
@@ -160,7 +168,8 @@ impl Pocl {
     /// The program has been built, for one device.
     unsafe fn binary(&self, program: Ref) -> Result<Vec<u8>> {
         // SAFETY: with one device, each of these two answers is one word.
-        let ask = |name, word| unsafe { (self.cl.clGetProgramInfo)(program, name, size_of::<usize>(), word, null_mut()) };
+        let ask =
+            |name, word| unsafe { (self.cl.clGetProgramInfo)(program, name, size_of::<usize>(), word, null_mut()) };
         let mut size = 0usize;
         check(ask(PROGRAM_BINARY_SIZES, (&raw mut size).cast()), "make machine code")?;
         let mut binary = vec![0; size];

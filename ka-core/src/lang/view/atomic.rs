@@ -1,7 +1,7 @@
 //! Views whose elements are atomics.
 
-use super::ViewMut;
 use super::lowering::Lowered;
+use super::{Data, ViewMut};
 use crate::host::Arguments;
 use crate::lang::{Atomic, AtomicValue};
 use crate::lower::Val;
@@ -66,6 +66,10 @@ unsafe impl<T: Element, const N: usize> Value for AtomicView<'_, T, N> {
 
     #[inline]
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        // Several launches could share it at once, and their copies would undo each other's updates.
+        if let Data::Host(_) = self.0.data {
+            arguments.refuse("an atomic view must be of a device's slice: make it from `device.wrap_mut(..)`");
+        }
         self.0.bind(arguments);
     }
 

@@ -25,6 +25,23 @@ impl<const N: usize> Frame<N> {
         tuple(RecordType::Named(&["", ".offset", ".shape", ".strides"]), parts)
     }
 
+    /// Binds only the elements from its first to its last, since a device may have to copy them.
+    ///
+    /// # Safety
+    ///
+    /// As [`Arguments::host`], and the frame lies inside the elements.
+    #[inline]
+    unsafe fn bind_host<T>(&self, elements: *mut [T], access: Access, arguments: &mut Arguments<'_>) {
+        let reach = |(extent, stride): (&usize, usize)| extent.checked_sub(1).map(|last| last * stride);
+        let last =
+            (!self.shape.contains(&0)).then(|| self.shape.iter().zip(self.strides).flat_map(reach).sum::<usize>());
+        let (first, len) = (elements.cast::<T>().wrapping_add(self.offset), last.map_or(0, |last| last + 1));
+        // SAFETY: the caller's promise.
+        unsafe { arguments.host(std::ptr::slice_from_raw_parts_mut(first, len), access) };
+        arguments.scalar(len as u64);
+        Self { offset: 0, ..*self }.bind(arguments);
+    }
+
     #[inline]
     fn bind(&self, arguments: &mut Arguments<'_>) {
         arguments.scalar(self.offset as u64);
@@ -124,10 +141,17 @@ macro_rules! views {
             #[inline]
             fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
                 match &self.data {
-                    Data::Device(slice) => bind_buffer(slice, Access::$access, arguments),
-                    Data::Host(_) => arguments.refuse("a view of the host's memory can't go to a kernel: upload it, and view the buffer"),
+                    Data::Device(slice) => {
+                        bind_buffer(slice, Access::$access, arguments);
+                        self.frame.bind(arguments);
+                    }
+                    // SAFETY: a reference has the layout of a pointer. Read as one it keeps its right to write, which
+                    // a borrow through `&self` would lose. The view is borrowed for as long as the arguments are.
+                    Data::Host(elements) => unsafe {
+                        let elements = std::ptr::from_ref(elements).cast::<*mut [T]>().read();
+                        self.frame.bind_host(elements, Access::$access, arguments);
+                    },
                 }
-                self.frame.bind(arguments);
             }
 
             fn pad(arguments: &mut Arguments<'_>) {

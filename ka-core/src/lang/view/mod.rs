@@ -13,7 +13,7 @@ use std::ops::{Index, IndexMut, Range};
 
 /// Elements with `N` dimensions, to read: `view[[row, column]]`. The last index varies fastest.
 ///
-/// A view of a buffer can be indexed in kernels only, and one of a host slice on the host only.
+/// A view of a buffer can be indexed in kernels only, and one of a host slice on the host too.
 pub struct View<'a, T, const N: usize> {
     data: Data<&'a [T], &'a DeviceSlice<T>>,
     frame: Frame<N>,
@@ -58,7 +58,7 @@ impl<T> DeviceSlice<T> {
 macro_rules! views {
     ($($view:ident: $($mutable:ident)?;)*) => {$(
         impl<'a, T, const N: usize> $view<'a, T, N> {
-            /// A view of the host's memory, so that device functions that take views can run there.
+            /// A view of the host's memory. A launch that takes one returns when its work has ended.
             pub fn new(elements: &'a $($mutable)? [T], shape: [usize; N]) -> Result<Self> {
                 Ok(Self { frame: Frame::row_major(shape, elements.len())?, data: Data::Host(elements) })
             }

@@ -1,0 +1,198 @@
+//! How a kernel is called: each thread passes the address of a [`Call`].
+//!
+//! That leads to the launch's *words*, which are its scalars and the addresses of its buffers, to the [`Part`]s that
+//! the threads take boxes from, and to the [`Report`] of its fault.
+
+use crate::emit::Source;
+use crate::tiling::Extra;
+use ka_core::backend::{Bytes, Cause, Fault, Launch};
+use ka_ir::analysis::Usage;
+use ka_ir::c::{self, Dialect, OpenClC};
+use ka_ir::{Access, Kernel, MAX_FAULT_VALUES, ParamRole, Space, Type};
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A thread takes this share of what is left in a part.
+const TAKES: u64 = 6;
+
+/// Boxes that threads take from the front of.
+#[repr(C, align(128))]
+pub struct Part {
+    next: AtomicU64,
+    end: u64,
+}
+
+impl Part {
+    pub fn new(boxes: Range<u64>) -> Self {
+        Self { next: boxes.start.into(), end: boxes.end }
+    }
+
+    /// Takes some, as a kernel does.
+    pub fn take(&self) -> Option<Range<u64>> {
+        let after = |first: u64| first + (self.end - first).div_ceil(TAKES);
+        let first = self.next.fetch_update(Relaxed, Relaxed, |first| (first < self.end).then(|| after(first))).ok()?;
+        Some(first..after(first))
+    }
+}
+
+/// The first fault of a launch.
+#[derive(Default)]
+#[repr(C)]
+pub struct Report {
+    /// 0, or the fault's site plus 1.
+    claim: AtomicU64,
+    item: AtomicU64,
+    values: [AtomicU64; MAX_FAULT_VALUES],
+}
+
+impl Report {
+    /// The claim of a thread that had no memory to run the kernel in.
+    const SHORTAGE: u64 = u64::MAX;
+
+    pub fn post_shortage(&self) {
+        _ = self.claim.compare_exchange(0, Self::SHORTAGE, Relaxed, Relaxed);
+    }
+
+    #[inline]
+    pub fn take(&mut self, slot: u32, shortage: impl FnOnce() -> Cause) -> Option<Fault> {
+        let site = self.claim.get_mut().checked_sub(1)?;
+        let Self { claim, item, values } = std::mem::take(self);
+        Some(match claim.into_inner() {
+            Self::SHORTAGE => Fault { slot, item: 0, cause: shortage() },
+            _ => Fault::check(slot, site as u32, item.into_inner(), values.map(AtomicU64::into_inner)),
+        })
+    }
+}
+
+#[repr(C)]
+pub struct Call<'a> {
+    words: *const u64,
+    parts: *const Part,
+    report: &'a Report,
+    part_count: usize,
+    own_part: usize,
+    borrow: PhantomData<(&'a [u64], &'a [Part])>,
+}
+
+impl<'a> Call<'a> {
+    /// A single part starts at box 0, and is for one thread alone.
+    #[inline]
+    pub fn new(words: &'a [u64], parts: &'a [Part], own_part: usize, report: &'a Report) -> Self {
+        let (words, part_count) = (words.as_ptr(), parts.len());
+        Self { words, parts: parts.as_ptr(), report, part_count, own_part, borrow: PhantomData }
+    }
+}
+
+/// One kernel's words. They are the extras, the shape, each buffer that it uses, and each parameter that it uses.
+pub struct Convention {
+    name: String,
+    fast_math: bool,
+    can_fault: bool,
+    slots: Vec<usize>,
+    /// Whether each buffer's address is followed by its bytes.
+    has_sizes: bool,
+    params: Vec<usize>,
+    /// The declaration and the value of each buffer's pointer.
+    pointers: Vec<(String, String)>,
+    /// The statements that name the other words.
+    declarations: String,
+}
+
+impl Convention {
+    pub fn new(kernel: &Kernel, has_sizes: bool) -> Self {
+        let (usage, rank) = (Usage::of(kernel), usize::from(kernel.rank));
+        let mut words = (0..).map(|place| format!("ka_words[{place}]"));
+        let mut word = || words.next().expect("they have no end");
+        let mut declarations = String::new();
+        let mut declare = |ty: Type, name: String, value: String| {
+            declarations += &format!("    const {} {name} = {value};\n", OpenClC.type_name(ty));
+        };
+        // The compiler gains by knowing that the upper half of an extent is 0.
+        let extent = if kernel.narrow { "(uint)" } else { "" };
+        (0..rank + Extra::COUNT).for_each(|n| declare(Type::U64, format!("ka_extra{n}"), word()));
+        (0..rank).for_each(|d| declare(Type::U64, format!("ka_shape{d}"), format!("{extent}{}", word())));
+
+        // One thread runs a whole group, so only a fence lets it see what another has written.
+        let restrict = if usage.has_fences || usage.has_atomics { "" } else { "restrict " };
+        let (mut slots, mut pointers) = (Vec::new(), Vec::new());
+        for memory in kernel.memories.handles().filter(|&memory| usage.uses_memory(memory)) {
+            if let Space::Buffer { slot, access, .. } = kernel.memories[memory].space {
+                let (constant, restrict) =
+                    if access == Access::Write { ("", restrict) } else { ("const ", "restrict ") };
+                let declaration = format!("global {constant}uchar *{restrict}{}", c::memory_name(kernel, memory));
+                pointers.push((declaration, format!("(global uchar *){}", word())));
+                slots.push(slot as usize);
+                if has_sizes {
+                    declare(Type::U64, format!("ka_bytes{slot}"), word());
+                }
+            }
+        }
+        let mut params = Vec::new();
+        for (param, def) in kernel.params.iter().filter(|&(param, _)| usage.uses_param(param)) {
+            let value = match def.role {
+                ParamRole::Plain => {
+                    format!("*(global const {} *)&{}", OpenClC.type_name(c::stored_type(def.ty)), word())
+                }
+                _ => format!("{extent}{}", word()),
+            };
+            declare(def.ty, c::param_name(kernel, param), value);
+            params.push(param.index());
+        }
+        let (name, fast_math, can_fault) = (c::kernel_name(kernel), kernel.fast_math, usage.has_checks);
+        Self { name, fast_math, can_fault, slots, has_sizes, params, pointers, declarations }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// None of these lets the compiler assume that floats are finite, since a NaN could then get past a bounds check.
+    pub fn options(&self) -> &'static str {
+        if self.fast_math { "-cl-std=CL1.2 -w -cl-unsafe-math-optimizations" } else { "-cl-std=CL1.2 -w" }
+    }
+
+    /// The whole program. The body stands in a function of its own, whose parameters say that the buffers are
+    /// `restrict`, and which PoCL compiles only once.
+    pub fn source(&self, Source { definitions, body, is_streaming, .. }: &Source) -> String {
+        let Self { name, declarations, .. } = self;
+        let contraction = if self.fast_math { "ON\n#pragma clang fp contract(fast)" } else { "OFF" };
+        let faulted = if self.can_fault { "(ka_thread->report->claim != 0)" } else { "false" };
+        let parameters = String::from_iter(self.pointers.iter().map(|(pointer, _)| format!("    {pointer},\n")));
+        let arguments = String::from_iter(self.pointers.iter().map(|(_, value)| format!("{value}, ")));
+        // Streaming stores are not ordered with the one that tells other threads that the work is done.
+        let fence = is_streaming.map(|extra| format!("    if (ka_words[{extra}]) KA_FENCE();\n")).unwrap_or_default();
+        format!(
+            "#pragma OPENCL FP_CONTRACT {contraction}\n#define KA_TAKES {TAKES}\n#define KA_FAULTED() {faulted}\n\
+             {}\n{}\n{definitions}\
+             __attribute__((noinline)) void run_{name}(\n{parameters}    \
+             global const ulong *restrict ka_words,\n    global const ka_call *restrict ka_thread\n\
+             ) {{\n{declarations}{body}}}\n\n\
+             kernel void {name}(const ulong address) {{\n    \
+             global const ka_call *const ka_thread = (global const ka_call *)address;\n    \
+             global const ulong *const ka_words = ka_thread->words;\n    \
+             run_{name}({arguments}ka_words, ka_thread);\n{fence}}}\n",
+            include_str!("convention.cl"),
+            ka_pocl::FLOATS,
+        )
+    }
+
+    /// Gives `put` each word of a launch, in order.
+    #[inline]
+    pub fn pack(
+        &self,
+        launch: &Launch<'_>,
+        extras: &[u64],
+        address: impl Fn(Bytes<'_>) -> usize,
+        mut put: impl FnMut(u64),
+    ) {
+        extras[..launch.shape.len() + Extra::COUNT].iter().chain(launch.shape).copied().for_each(&mut put);
+        for bytes in self.slots.iter().map(|&slot| launch.buffers[slot]) {
+            put(address(bytes) as u64);
+            if self.has_sizes {
+                put(bytes.len as u64);
+            }
+        }
+        self.params.iter().for_each(|&param| put(launch.scalars[param]));
+    }
+}
