@@ -2,7 +2,4 @@
 //!
 //! It needs the feature `mpi`. Start at [`Comm`]; `docs/mpi.md` is the manual.
 
-/// The `mpi` crate, in the version whose communicators [`Comm::from_rsmpi`] takes.
-#[doc(no_inline)]
-pub use ka_mpi::rsmpi;
-pub use ka_mpi::{Comm, Transfer};
+pub use ka_mpi::{Comm, Transfer, rsmpi};

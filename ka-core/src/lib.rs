@@ -38,7 +38,9 @@ pub use ndarray;
 pub mod __private {
     pub use crate::__enrol as enrol;
     pub use crate::backend::register;
-    pub use crate::host::{Arguments, Destination, Staging, cpu_threads, open_share, report_at_exit, temporary};
+    pub use crate::host::{
+        Arguments, Destination, Staging, cpu_threads, notice, open_share, report_at_exit, temporary,
+    };
     pub use crate::roster::Roster;
     pub use crate::stdlib::{
         CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, OWN_CLONES, OwnClone, Try, free as std_functions,

@@ -1,15 +1,16 @@
 //! The handle through which a program reaches the other ranks.
 
 use crate::blocks::Pool;
-use crate::header::Length;
+use crate::header::Contents;
 use crate::job::Job;
+use crate::join::{Joined, join};
 use crate::node::Node;
 use crate::runtime::Lease;
-use crate::wire::Wire;
-use crate::{Transfer, invalid, lobby};
+use crate::{Transfer, invalid};
 use bytemuck::Pod;
 use ka_core::{Device, DeviceSlice, Result};
 use mpi::topology::{Communicator, SimpleCommunicator};
+use parking_lot::Mutex;
 use std::fmt;
 
 /// A group of MPI ranks that send one another the elements of their buffers.
@@ -35,16 +36,18 @@ impl Comm {
     /// It starts MPI unless the program has. Dropping the last `Comm` then finalises MPI, which waits for the other
     /// ranks to do the same.
     pub fn world() -> Result<Self> {
+        /// Two threads may not make collective calls on one communicator at once.
+        static TURN: Mutex<()> = Mutex::new(());
         let lease = Lease::begin()?;
-        let _turn = lobby::enter(&lease)?;
+        let _turn = TURN.lock();
         Self::duplicate(lease, &SimpleCommunicator::world())
     }
 
     /// The ranks of a communicator of the `mpi` crate. Every one of them must call it. It works on a duplicate, so its
     /// messages never mix with the program's own.
     ///
-    /// MPI must have been started with `Threading::Multiple`. This is a collective call of MPI's on that communicator:
-    /// no other thread may make one meanwhile, and it waits even for a rank that has left.
+    /// MPI must have been started with `Threading::Serialized` or more. This is a collective call of MPI's on that
+    /// communicator, so no other thread may make one meanwhile. It fails if a rank has gone on to finalise MPI.
     pub fn from_rsmpi(communicator: &impl Communicator) -> Result<Self> {
         if !mpi::is_initialized() {
             return Err(invalid("MPI has not been started; call `initialize_with_threading` first, or `Comm::world`"));
@@ -53,10 +56,8 @@ impl Comm {
     }
 
     fn duplicate(lease: Lease, communicator: &impl Communicator) -> Result<Self> {
-        // SAFETY: there is a lease, and the communicator is borrowed.
-        let wire = unsafe { Wire::duplicate(communicator.as_raw()) }?;
-        let (rank, size, node) = (wire.rank, wire.size, Node::find(&wire)?);
-        lease.open_office(wire);
+        // SAFETY: the communicator is borrowed.
+        let Joined { rank, size, node } = unsafe { join(&lease, communicator.as_raw()) }?;
         Ok(Self { rank, size, node, pool: Pool::default(), lease })
     }
 
@@ -92,7 +93,7 @@ impl Comm {
         Transfer::start::<T>(self, self.sending(elements, to.into())?, None)
     }
 
-    /// Starts receiving into `elements`, whose length must be that of what is sent.
+    /// Starts receiving into `elements`, whose length and type must be those of what is sent.
     pub fn receive<'a, T: Pod>(
         &'a self,
         elements: &'a mut DeviceSlice<T>,
@@ -117,7 +118,7 @@ impl Comm {
     }
 
     /// Starts replacing each element with all the ranks' elements at that index, combined by `operator`. Every rank
-    /// must call it, with the same length.
+    /// must call it, with the same length and type.
     ///
     /// The operator runs on the host, and must not use MPI. It must be associative, and gets its operands in the order
     /// of the ranks. Every rank gets the same bits, and so does every run with as many ranks.
@@ -127,18 +128,18 @@ impl Comm {
         operator: impl Fn(T, T) -> T + Copy + Send + 'static,
     ) -> Result<Transfer<'a>> {
         let blocks = [self.pool.download(elements)?, self.pool.take(elements)?];
-        let job = Job::all_reduce(length(elements), blocks, [self.rank, self.size], operator);
+        let job = Job::all_reduce(Contents::of::<T>(elements.len()), blocks, [self.rank, self.size], operator);
         Transfer::start(self, [job], Some(elements))
     }
 
     fn sending<T>(&self, elements: &DeviceSlice<T>, to: Option<usize>) -> Result<Option<Job>> {
         let Some(to) = self.check(to)? else { return Ok(None) };
-        Ok(Some(Job::send(length(elements), self.pool.download(elements)?, to)))
+        Ok(Some(Job::send(Contents::of::<T>(elements.len()), self.pool.download(elements)?, to)))
     }
 
     fn receiving<T>(&self, elements: &DeviceSlice<T>, from: Option<usize>) -> Result<Option<Job>> {
         let Some(from) = self.check(from)? else { return Ok(None) };
-        Ok(Some(Job::receive(length(elements), self.pool.take(elements)?, from)))
+        Ok(Some(Job::receive(Contents::of::<T>(elements.len()), self.pool.take(elements)?, from)))
     }
 
     fn check(&self, peer: Option<usize>) -> Result<Option<usize>> {
@@ -149,10 +150,6 @@ impl Comm {
             _ => Ok(peer),
         }
     }
-}
-
-fn length<T>(elements: &DeviceSlice<T>) -> Length {
-    Length { count: elements.len(), element_bytes: size_of::<T>() }
 }
 
 impl fmt::Debug for Comm {

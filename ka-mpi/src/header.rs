@@ -1,12 +1,12 @@
 //! What two ranks tell each other before they move elements.
 //!
-//! Each sends one header and gets one. The elements follow only if neither tells of trouble and the lengths agree, so
+//! Each sends one header and gets one. The elements follow only if neither tells of trouble and the contents agree, so
 //! both ranks come to the same verdict, and neither is left waiting.
 
+use crate::element::ElementType;
 use bytemuck::{Pod, Zeroable};
 use ka_core::{Error, ErrorKind};
 use std::ffi::c_int;
-use std::fmt;
 
 /// The MPI tag of every header.
 pub const HEADER_TAG: c_int = 0;
@@ -17,10 +17,13 @@ pub enum Lane {
     Send,
     Receive,
     AllReduce,
+    /// No job, but a question that a rank answers only as it leaves.
+    Question,
+    Answer,
 }
 
 impl Lane {
-    const ALL: [Self; 3] = [Self::Send, Self::Receive, Self::AllReduce];
+    const ALL: [Self; 5] = [Self::Send, Self::Receive, Self::AllReduce, Self::Question, Self::Answer];
 
     /// That of the peer's job.
     pub fn opposite(self) -> Self {
@@ -28,6 +31,8 @@ impl Lane {
             Self::Send => Self::Receive,
             Self::Receive => Self::Send,
             Self::AllReduce => Self::AllReduce,
+            Self::Question => Self::Answer,
+            Self::Answer => Self::Question,
         }
     }
 
@@ -37,17 +42,31 @@ impl Lane {
     }
 }
 
-/// How much a job moves.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
+/// What a job moves.
+#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Length {
-    pub count: usize,
-    pub element_bytes: usize,
+pub struct Contents {
+    count: u64,
+    element_bytes: u64,
+    element_type: ElementType,
 }
 
-impl fmt::Display for Length {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} elements of {} bytes", self.count, self.element_bytes)
+impl Contents {
+    pub fn of<T>(count: usize) -> Self {
+        Self { count: count as u64, element_bytes: size_of::<T>() as u64, element_type: ElementType::of::<T>() }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.count * self.element_bytes
+    }
+
+    /// Describes it by what tells it from `other`.
+    pub fn as_against(&self, other: &Self) -> String {
+        if (self.count, self.element_bytes) == (other.count, other.element_bytes) {
+            format!("elements of {}", self.element_type)
+        } else {
+            format!("{} elements of {} bytes", self.count, self.element_bytes)
+        }
     }
 }
 
@@ -78,10 +97,15 @@ pub struct Trouble {
 impl Trouble {
     pub fn explain(self) -> Error {
         let (kind, what) = match self.cause {
-            Cause::Fault => (ErrorKind::Fault, "sent nothing, since its elements depend on a fault"),
+            Cause::Fault => (
+                ErrorKind::Fault,
+                "sent nothing, since its elements depend on a fault; overwrite their whole buffer there first",
+            ),
             Cause::DeviceFailed => (ErrorKind::Communication, "sent nothing, since its device failed"),
             Cause::OperatorPanicked => (ErrorKind::Fault, "panicked in the operator of `all_reduce`"),
-            Cause::Mismatch => (ErrorKind::InvalidInput, "found that the ranks gave `all_reduce` different lengths"),
+            Cause::Mismatch => {
+                (ErrorKind::InvalidInput, "found that the ranks gave `all_reduce` different lengths or types")
+            }
             Cause::Left => (ErrorKind::Communication, "has left without making the matching call; see its own output"),
             Cause::Unmatched => {
                 (ErrorKind::InvalidInput, "waited for itself; start both the send and the receive first")
@@ -95,7 +119,7 @@ impl Trouble {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Header {
-    pub length: Length,
+    pub contents: Contents,
     /// An index into [`Lane::ALL`].
     lane: usize,
     /// An index into [`Cause::ALL`], or past its end.
@@ -105,9 +129,9 @@ pub struct Header {
 
 impl Header {
     /// The header of a job in `lane`.
-    pub fn new(lane: Lane, length: Length, trouble: Option<Trouble>) -> Self {
+    pub fn new(lane: Lane, contents: Contents, trouble: Option<Trouble>) -> Self {
         let (cause, troubled_rank) = trouble.map_or((usize::MAX, 0), |it| (it.cause as usize, it.rank));
-        Self { length, lane: lane as usize, cause, troubled_rank }
+        Self { contents, lane: lane as usize, cause, troubled_rank }
     }
 
     /// That of the job which sent it.

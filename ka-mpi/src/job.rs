@@ -1,21 +1,21 @@
 //! One rank's part in a send, a receive or an all-reduce, done a little at a time and with no waiting.
 
 use crate::blocks::Block;
-use crate::header::{Cause, Header, Lane, Length, Trouble};
-use crate::invalid;
-use crate::office::Post;
+use crate::header::{Cause, Contents, Header, Lane, Trouble};
+use crate::scheduler::Post;
 use crate::wire::Request;
+use crate::{invalid, notice};
 use bytemuck::Pod;
 use ka_core::{Error, Result};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Some transports move a long message only while they are asked about it, so one of this many bytes is not slept on.
-const LONG_MESSAGE: usize = 1 << 20;
+const LONG_MESSAGE: u64 = 1 << 20;
 
 pub struct Job {
     pub lane: Lane,
-    length: Length,
+    contents: Contents,
     /// Those that are left. All are taken even after a failure, since each tells a peer of it.
     steps: VecDeque<Step>,
     stage: Stage,
@@ -24,8 +24,24 @@ pub struct Job {
     /// What another rank has reduced, before it is combined with `elements`.
     pub operand: Vec<Block>,
     combine: Option<Box<Combine>>,
-    /// The first, as the peers and as this rank are told of it.
-    failure: Option<(Trouble, Error)>,
+    /// The first.
+    failure: Option<Failure>,
+}
+
+/// What went wrong, as the peers and as this rank are told of it.
+struct Failure {
+    trouble: Trouble,
+    error: Error,
+    was_heard: bool,
+}
+
+/// The `Transfer` was dropped or forgotten, so there is no call to return it from.
+impl Drop for Failure {
+    fn drop(&mut self) {
+        if !self.was_heard {
+            notice(format_args!("a `Transfer` that nothing waited for has failed: {}", self.error));
+        }
+    }
 }
 
 /// Overwrites each element on the left with the operator's result.
@@ -55,18 +71,18 @@ enum Stage {
 }
 
 impl Job {
-    pub fn send(length: Length, elements: Vec<Block>, to: usize) -> Self {
-        Self::new(Lane::Send, length, elements, [Step { action: Action::Send, peer: to }].into())
+    pub fn send(contents: Contents, elements: Vec<Block>, to: usize) -> Self {
+        Self::new(Lane::Send, contents, elements, [Step { action: Action::Send, peer: to }].into())
     }
 
-    pub fn receive(length: Length, elements: Vec<Block>, from: usize) -> Self {
-        Self::new(Lane::Receive, length, elements, [Step { action: Action::Receive, peer: from }].into())
+    pub fn receive(contents: Contents, elements: Vec<Block>, from: usize) -> Self {
+        Self::new(Lane::Receive, contents, elements, [Step { action: Action::Receive, peer: from }].into())
     }
 
     /// Reduces up a binomial tree to rank 0, whose result comes back down. So every rank gets the same bits, and the
     /// operands stay in the order of the ranks.
     pub fn all_reduce<T: Pod>(
-        length: Length,
+        contents: Contents,
         [elements, operand]: [Vec<Block>; 2],
         [rank, size]: [usize; 2],
         operator: impl Fn(T, T) -> T + Send + 'static,
@@ -85,11 +101,20 @@ impl Job {
                 left.copy_from_slice(bytemuck::bytes_of(&result));
             }
         };
-        Self { operand, combine: Some(Box::new(combine)), ..Self::new(Lane::AllReduce, length, elements, steps) }
+        Self { operand, combine: Some(Box::new(combine)), ..Self::new(Lane::AllReduce, contents, elements, steps) }
     }
 
-    fn new(lane: Lane, length: Length, elements: Vec<Block>, steps: VecDeque<Step>) -> Self {
-        Self { lane, length, steps, stage: Stage::Downloading, elements, operand: vec![], combine: None, failure: None }
+    fn new(lane: Lane, contents: Contents, elements: Vec<Block>, steps: VecDeque<Step>) -> Self {
+        Self {
+            lane,
+            contents,
+            steps,
+            stage: Stage::Downloading,
+            elements,
+            operand: vec![],
+            combine: None,
+            failure: None,
+        }
     }
 
     /// The rank of its next step.
@@ -102,10 +127,12 @@ impl Job {
     }
 
     /// How a job that has finished went. This is where its rank hears of a fault in what it sent.
-    pub fn verdict(&self) -> Result<()> {
-        let Some((_, error)) = &self.failure else { return Ok(()) };
+    pub fn verdict(&mut self) -> Result<()> {
+        let Some(failure) = &mut self.failure else { return Ok(()) };
+        failure.was_heard = true;
+        let error = failure.error.clone();
         self.faulted_block().map_or(Ok(()), |block| block.staging.hear())?;
-        Err(error.clone())
+        Err(error)
     }
 
     fn faulted_block(&self) -> Option<&Block> {
@@ -119,8 +146,8 @@ impl Job {
             (Stage::Downloading, _) => return Ok(self.finish_download(post.wire.rank)),
             (_, None) => return Ok(false),
             (Stage::Ready, Some(step)) => {
-                let trouble = self.failure.as_ref().map(|&(trouble, _)| trouble);
-                post.send(Header::new(self.lane, self.length, trouble), step.peer)?;
+                let trouble = self.failure.as_ref().map(|failure| failure.trouble);
+                post.send(Header::new(self.lane, self.contents, trouble), step.peer)?;
                 self.stage = Stage::AwaitingHeader;
             }
             (Stage::AwaitingHeader, Some(step)) => {
@@ -130,7 +157,7 @@ impl Job {
             }
             (Stage::Moving(requests), Some(step)) => {
                 while let Some(request) = requests.front_mut() {
-                    if !request.is_done()? {
+                    if !request.is_done("move elements")? {
                         return Ok(false);
                     }
                     requests.pop_front();
@@ -151,7 +178,7 @@ impl Job {
 
     /// Whether MPI is in the middle of a long message.
     pub fn is_streaming(&self) -> bool {
-        matches!(self.stage, Stage::Moving(_)) && self.length.count * self.length.element_bytes >= LONG_MESSAGE
+        matches!(self.stage, Stage::Moving(_)) && self.contents.bytes() >= LONG_MESSAGE
     }
 
     fn finish_download(&mut self, rank: usize) -> bool {
@@ -159,7 +186,7 @@ impl Job {
             Ok(false) => return false,
             Ok(true) if self.faulted_block().is_some() => self.fail(Trouble { cause: Cause::Fault, rank }),
             Ok(true) => {}
-            Err(error) => self.failure = Some((Trouble { cause: Cause::DeviceFailed, rank }, error)),
+            Err(error) => self.fail_with(Trouble { cause: Cause::DeviceFailed, rank }, error),
         }
         self.stage = Stage::Ready;
         true
@@ -168,16 +195,21 @@ impl Job {
     fn compare(&mut self, header: &Header, rank: usize, peer: usize) {
         if let Some(trouble) = header.trouble() {
             self.fail(trouble);
-        } else if header.length != self.length && self.failure.is_none() {
-            let (own, theirs) = (self.length, header.length);
+        } else if header.contents != self.contents {
+            let (own, theirs) =
+                (self.contents.as_against(&header.contents), header.contents.as_against(&self.contents));
             let error =
                 invalid(format!("rank {rank} gave {own}, but rank {peer} gave {theirs}; they must be the same"));
-            self.failure = Some((Trouble { cause: Cause::Mismatch, rank }, error));
+            self.fail_with(Trouble { cause: Cause::Mismatch, rank }, error);
         }
     }
 
     fn fail(&mut self, trouble: Trouble) {
-        self.failure.get_or_insert_with(|| (trouble, trouble.explain()));
+        self.fail_with(trouble, trouble.explain());
+    }
+
+    fn fail_with(&mut self, trouble: Trouble, error: Error) {
+        self.failure.get_or_insert_with(|| Failure { trouble, error, was_heard: false });
     }
 
     fn start_moving(&self, post: &Post, Step { action, peer }: Step) -> Result<VecDeque<Request>> {

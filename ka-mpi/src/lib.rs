@@ -2,26 +2,31 @@
 //! manual.
 //!
 //! A call of a `Comm` takes `blocks` of pinned memory, queues the copies into them, and hands a `job` to the
-//! communicator's `office`. There the job trades a `header` with its peer, and then the elements, over the `wire`.
+//! communicator's `scheduler`. There the job trades a `header` with its peer, and then the elements, over the `wire`.
 //! Jobs are moved on by the `runtime`: in a thread that waits for a `Transfer`, or else in a thread of its own.
+//! A new `Comm` comes of a `join`.
 
 #![cfg(feature = "mpi")]
 
 mod blocks;
 mod comm;
+mod element;
+mod farewell;
 mod header;
 mod job;
-mod lobby;
+mod join;
 mod node;
-mod office;
+pub mod rsmpi;
 mod runtime;
+mod scheduler;
+mod starter;
 mod transfer;
 mod wire;
 
 pub use comm::Comm;
-pub use mpi as rsmpi;
 pub use transfer::Transfer;
 
+use ka_core::__private::notice;
 use ka_core::{Error, ErrorKind};
 
 fn invalid(message: impl Into<String>) -> Error {

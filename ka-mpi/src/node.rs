@@ -1,8 +1,24 @@
 //! Where a rank stands among those on its machine.
 
-use crate::wire::Wire;
+use crate::element::stable_hash;
+use crate::wire::processor_name;
+use bytemuck::{Pod, Zeroable};
 use ka_core::Result;
 use std::num::NonZero;
+
+/// Where a rank runs. A launcher binds two ranks either to the same cores, or to none in common.
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Seat {
+    machine: u64,
+    first_core: u64,
+}
+
+impl Seat {
+    pub fn own() -> Result<Self> {
+        Ok(Self { machine: stable_hash(&processor_name()?), first_core: first_allowed_core().into() })
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Node {
@@ -13,13 +29,12 @@ pub struct Node {
 }
 
 impl Node {
-    /// Every rank must call it.
-    pub fn find(wire: &Wire) -> Result<Self> {
-        let node = wire.split_by_node()?;
-        // A launcher binds two ranks either to the same cores, or to none in common.
-        let sharers = node.split(first_allowed_core())?.size;
+    /// That of the rank which has `seats[rank]`.
+    pub fn among(seats: &[Seat], rank: usize) -> Self {
+        let sharers = seats.iter().filter(|&&seat| seat == seats[rank]).count();
         let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
-        Ok(Self { rank: node.rank, threads: (threads / sharers).max(1) })
+        let rank = seats[..rank].iter().filter(|seat| seat.machine == seats[rank].machine).count();
+        Self { rank, threads: (threads / sharers).max(1) }
     }
 }
 

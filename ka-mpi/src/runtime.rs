@@ -1,14 +1,17 @@
 //! Starts and finalises MPI, and keeps every communicator's jobs moving.
 //!
 //! MPI moves a message only during its calls. A thread that waits for a job makes those calls, for all jobs. While no
-//! thread waits, one of ours makes them now and then.
+//! thread waits, one of ours makes them now and then, if MPI lets it do so while the program makes calls of its own.
+//! Every call is made under one lock.
 
-use crate::invalid;
 use crate::job::Job;
-use crate::office::{Office, QueueKey, queue_key};
-use crate::wire::{Wire, check, output};
+use crate::join::Route;
+use crate::scheduler::{QueueKey, Scheduler, queue_key};
+use crate::starter::{self, Starter};
+use crate::wire::{Members, Wire, check, output};
+use crate::{farewell, invalid, notice};
 use ka_core::{Error, ErrorKind, Result};
-use mpi::environment::{Threading, Universe, threading_support};
+use mpi::environment::{Threading, threading_support};
 use mpi::ffi;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::BTreeMap;
@@ -32,54 +35,108 @@ const TICK: Duration = Duration::from_micros(500);
 const TRIES_PER_TICK: usize = 3;
 
 static STATE: Mutex<State> = Mutex::new(State {
-    offices: BTreeMap::new(),
-    leases_made: 0,
+    schedulers: BTreeMap::new(),
+    lasting: Vec::new(),
+    numbers_used: 0,
     leases: 0,
     waiters: 0,
-    universe: None,
+    starter: None,
     is_watching: false,
+    has_thread: false,
     is_finalised: false,
 });
 
 /// Wakes our own thread.
 static NEW_WORK: Condvar = Condvar::new();
 
-struct State {
+pub struct State {
     /// By the number of their leases, which they outlive until they have closed.
-    offices: BTreeMap<u64, Office>,
-    leases_made: u64,
-    /// Those that are alive.
+    schedulers: BTreeMap<u64, Scheduler>,
+    /// The numbers of those that have no lease, and close only as MPI is finalised.
+    lasting: Vec<u64>,
+    numbers_used: u64,
+    /// The leases that are alive.
     leases: usize,
-    /// The threads that are waiting for a job.
+    /// The threads that are waiting for other ranks.
     waiters: usize,
-    /// MPI, if it was we who started it.
-    universe: Option<Universe>,
-    /// Whether our thread has been started, and MPI will call [`before_finalising`].
+    /// It is there if it was we who started MPI.
+    starter: Option<Starter>,
+    /// Whether MPI will call [`before_finalising`].
     is_watching: bool,
+    has_thread: bool,
     is_finalised: bool,
 }
 
+/// The right to call MPI, which has been started.
+pub fn lock() -> Result<MutexGuard<'static, State>> {
+    Some(STATE.lock()).filter(|state| !state.is_finalised).ok_or_else(finalised)
+}
+
 impl State {
-    fn office(&mut self, lease: u64) -> Result<&mut Office> {
-        let office = self.offices.get_mut(&lease).filter(|_| !self.is_finalised).ok_or_else(finalised)?;
-        office.check().map(|()| office)
+    fn new_number(&mut self) -> u64 {
+        self.numbers_used += 1;
+        self.numbers_used
+    }
+
+    pub fn open(&mut self, lease: &Lease, wire: Wire) {
+        self.schedulers.insert(lease.number, Scheduler::new(wire));
+    }
+
+    /// Keeps a wire until MPI is finalised.
+    pub fn keep(&mut self, wire: Wire) {
+        let number = self.new_number();
+        self.schedulers.insert(number, Scheduler::new(wire));
+        self.lasting.push(number);
+    }
+
+    /// For each rank of `members`, a lasting wire that reaches it.
+    pub fn routes(&self, members: &Members) -> Result<Vec<Option<Route>>> {
+        let mut routes = vec![None; members.size];
+        for &number in &self.lasting {
+            let ranks = members.ranks_in(self.schedulers[&number].wire(), 0..members.size)?;
+            routes.iter_mut().zip(ranks).for_each(|(route, rank)| *route = route.or(rank.map(|rank| (number, rank))));
+        }
+        Ok(routes)
+    }
+
+    pub fn ask_after(&mut self, (number, rank): Route) -> Result<()> {
+        self.scheduler(number)?.ask_after(rank)
+    }
+
+    pub fn collect_answers(&mut self) -> Result<()> {
+        self.lasting.clone().into_iter().try_for_each(|number| self.scheduler(number)?.collect_answers())
+    }
+
+    /// See [`Scheduler::has_left`].
+    pub fn has_left(&self, (number, rank): Route) -> Option<usize> {
+        self.schedulers[&number].has_left(rank)
+    }
+
+    /// The error of a scheduler that has broken. Other ranks may wait for that one for ever.
+    fn breakage(&self) -> Option<Error> {
+        self.schedulers.values().find_map(|scheduler| scheduler.check().err())
+    }
+
+    fn scheduler(&mut self, lease: u64) -> Result<&mut Scheduler> {
+        let scheduler = self.schedulers.get_mut(&lease).filter(|_| !self.is_finalised).ok_or_else(finalised)?;
+        scheduler.check().map(|()| scheduler)
     }
 
     fn has_work(&self) -> bool {
-        self.offices.values().any(Office::has_work)
+        self.schedulers.values().any(Scheduler::has_work)
     }
 
-    /// See [`Office::advance`].
+    /// See [`Scheduler::advance`].
     fn advance(&mut self, awaited: Option<(u64, QueueKey)>) -> bool {
         let mut is_busy = false;
-        self.offices.retain(|&lease, office| {
-            is_busy |= office.advance(awaited.filter(|it| it.0 == lease).map(|it| it.1));
-            !office.is_closed()
+        self.schedulers.retain(|&lease, scheduler| {
+            is_busy |= scheduler.advance(awaited.filter(|it| it.0 == lease).map(|it| it.1));
+            !scheduler.is_closed()
         });
         is_busy
     }
 
-    fn watch(&mut self) -> Result<()> {
+    pub fn watch_for_finalising(&mut self) -> Result<()> {
         if self.is_watching {
             return Ok(());
         }
@@ -90,9 +147,6 @@ impl State {
             })?;
             check("set an attribute", ffi::MPI_Comm_set_attr(ffi::RSMPI_COMM_SELF, key, null_mut()))?;
         }
-        thread::Builder::new().name("ka-mpi".into()).spawn(keep_moving).map_err(|error| {
-            Error::new(ErrorKind::Unavailable, format!("could not start the thread that moves messages: {error}"))
-        })?;
         self.is_watching = true;
         Ok(())
     }
@@ -103,108 +157,137 @@ fn finalised() -> Error {
 }
 
 /// One communicator's use of MPI. If we started MPI, the last to be dropped finalises it.
-pub struct Lease(u64);
-
-/// It is neither counted nor dropped, so its office closes only as MPI is finalised.
-pub static LASTING_LEASE: Lease = Lease(0);
+pub struct Lease {
+    number: u64,
+    /// Where each job will arrive once it has finished. They are kept here, since a ticket may be forgotten.
+    awaited: Mutex<BTreeMap<u64, Receiver<Job>>>,
+}
 
 /// Leads to a job that has been submitted.
 pub struct Ticket {
     queue: QueueKey,
-    finished: Receiver<Job>,
+    number: u64,
 }
 
 impl Lease {
     /// Starts MPI unless it is running.
     pub fn begin() -> Result<Self> {
-        let mut state = STATE.lock();
-        if state.is_finalised || mpi::is_finalized() {
+        let mut state = lock()?;
+        if mpi::is_finalized() {
             return Err(finalised());
         }
-        if let Some((universe, _)) = mpi::initialize_with_threading(Threading::Multiple) {
-            state.universe = Some(universe);
+        if !mpi::is_initialized() {
+            state.starter = Starter::start()?;
         }
-        if threading_support() < Threading::Multiple {
-            let message = "`ka` calls MPI from a thread of its own, so start it with \
-                           `initialize_with_threading(Threading::Multiple)`, in a build of MPI that allows that";
+        let threading = threading_support();
+        if threading < Threading::Serialized {
+            let message = "`ka` calls MPI from any thread, so start it with `initialize_with_threading`, for \
+                           `Threading::Multiple` or `Threading::Serialized`, in a build of MPI that allows that";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        state.watch()?;
+        state.watch_for_finalising()?;
+        if threading == Threading::Multiple && !state.has_thread {
+            starter::spawn(thread::Builder::new().name("ka-mpi".into()), keep_moving)?;
+            state.has_thread = true;
+        }
         state.leases += 1;
-        state.leases_made += 1;
-        Ok(Self(state.leases_made))
-    }
-
-    pub fn open_office(&self, wire: Wire) {
-        STATE.lock().offices.insert(self.0, Office::new(wire));
+        Ok(Self { number: state.new_number(), awaited: Mutex::default() })
     }
 
     /// Starts all the jobs, or none.
     pub fn submit(&self, jobs: impl IntoIterator<Item = Job>) -> Result<Vec<Ticket>> {
         let mut state = STATE.lock();
-        let office = state.office(self.0)?;
-        let tickets = Vec::from_iter(jobs.into_iter().map(|job| {
+        let jobs = Vec::from_iter(jobs.into_iter().map(|job| (job, state.new_number())));
+        let scheduler = state.scheduler(self.number)?;
+        let tickets = Vec::from_iter(jobs.into_iter().map(|(job, number)| {
             let (queue, (sender, finished)) = (queue_key(job.lane, job.peer()), sync_channel(1));
-            office.add(job, sender);
-            Ticket { queue, finished }
+            scheduler.add(job, sender);
+            self.awaited.lock().insert(number, finished);
+            Ticket { queue, number }
         }));
-        office.advance(None);
+        scheduler.advance(None);
         NEW_WORK.notify_one();
         Ok(tickets)
     }
 
     /// Gives the job once it has finished.
     pub fn wait(&self, ticket: &Ticket) -> Result<Job> {
-        let (mut state, mut pace) = (STATE.lock(), Pace::new());
-        state.waiters += 1;
-        let outcome = loop {
-            if let Ok(job) = ticket.finished.try_recv() {
-                break Ok(job);
-            }
-            if let Err(error) = state.office(self.0) {
-                break Err(error);
-            }
-            let is_busy = state.advance(Some((self.0, ticket.queue)));
-            pace.pause(&mut state, is_busy);
-        };
-        state.waiters -= 1;
-        outcome
+        let finished = self.awaited.lock().remove(&ticket.number).expect("a ticket is used once");
+        poll(&mut STATE.lock(), Some((self.number, ticket.queue)), |state| match finished.try_recv() {
+            Ok(job) => Ok(Some(job)),
+            Err(_) => state.scheduler(self.number).map(|_| None),
+        })
     }
+
+    /// Nobody will wait for the job, if nobody has.
+    pub fn abandon(&self, ticket: &Ticket) {
+        let finished = self.awaited.lock().remove(&ticket.number);
+        drop(finished);
+    }
+}
+
+/// Moves all jobs on until `is_done`, which may call MPI.
+pub fn drive(state: &mut MutexGuard<'_, State>, mut is_done: impl FnMut(&mut State) -> Result<bool>) -> Result<()> {
+    poll(state, None, |state| if state.is_finalised { Err(finalised()) } else { Ok(is_done(state)?.then_some(())) })
+}
+
+/// Moves all jobs on until `outcome` has one.
+fn poll<T>(
+    state: &mut MutexGuard<'_, State>,
+    awaited: Option<(u64, QueueKey)>,
+    mut outcome: impl FnMut(&mut State) -> Result<Option<T>>,
+) -> Result<T> {
+    let mut pace = Pace::new();
+    state.waiters += 1;
+    let outcome = loop {
+        if let Some(outcome) = outcome(state).transpose() {
+            break outcome;
+        }
+        let is_busy = state.advance(awaited);
+        pace.pause(state, is_busy);
+    };
+    state.waiters -= 1;
+    outcome
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         let mut state = STATE.lock();
-        state.offices.entry(self.0).and_modify(Office::close);
+        state.schedulers.entry(self.number).and_modify(Scheduler::close);
         NEW_WORK.notify_one();
         state.leases -= 1;
         if state.leases > 0 {
             return;
         }
-        let Some(universe) = state.universe.take() else { return };
-        close_all(&mut state);
-        // Other ranks may be waiting for an office that broke. `mpirun` ends them if this one exits unfinalised.
-        let is_broken = !state.offices.is_empty();
-        drop(state);
-        if is_broken { std::mem::forget(universe) } else { drop(universe) }
+        let Some(starter) = state.starter.take() else { return };
+        // After an error `mpirun` ends the other ranks, as this one exits unfinalised.
+        if close_all(&mut state).is_ok() {
+            drop(state);
+            starter.finalise();
+        }
     }
 }
 
-/// Waits until every office has closed or broken. After that, nothing here calls MPI.
-fn close_all(state: &mut MutexGuard<'_, State>) {
-    state.is_finalised = true;
-    state.offices.values_mut().for_each(Office::close);
-    let mut pace = Pace::new();
-    while state.has_work() {
-        let is_busy = state.advance(None);
-        pace.pause(state, is_busy);
+/// Waits until every scheduler has closed, or one has broken. After that, nothing here calls MPI.
+fn close_all(state: &mut MutexGuard<'_, State>) -> Result<()> {
+    if !std::mem::replace(&mut state.is_finalised, true)
+        && let Ok(world) = Members::world()
+        && state.routes(&world).is_ok_and(|routes| world.size > 1 && routes.contains(&None))
+    {
+        farewell::publish(&world);
     }
+    state.schedulers.values_mut().for_each(Scheduler::close);
     NEW_WORK.notify_one();
+    poll(state, None, |state| state.breakage().map_or(Ok((!state.has_work()).then_some(())), Err))
 }
 
 /// The first thing that `MPI_Finalize` does, whoever calls it, is to delete the attributes of `MPI_COMM_SELF`.
 extern "C" fn before_finalising(_: ffi::MPI_Comm, _: c_int, _: *mut c_void, _: *mut c_void) -> c_int {
-    close_all(&mut STATE.lock());
+    if let Err(error) = close_all(&mut STATE.lock()) {
+        notice(format_args!("{error}; other ranks may be waiting for this one, so the job ends here"));
+        // SAFETY: MPI is still running.
+        unsafe { ffi::MPI_Abort(ffi::RSMPI_COMM_WORLD, 1) };
+    }
     ffi::MPI_SUCCESS as c_int
 }
 
@@ -230,7 +313,7 @@ fn keep_moving() {
             NEW_WORK.wait(&mut state);
         }
         MutexGuard::unlocked(&mut state, || thread::sleep(TICK));
-        while state.waiters == 0 && (0..TRIES_PER_TICK).any(|_| state.advance(None)) {
+        while !state.is_finalised && state.waiters == 0 && (0..TRIES_PER_TICK).any(|_| state.advance(None)) {
             MutexGuard::bump(&mut state);
         }
     }
@@ -251,7 +334,8 @@ impl Pace {
         if is_busy {
             self.last_busy = Instant::now();
         }
-        let spin = if state.offices.values().any(Office::awaits_device) { SPIN_FOR_DEVICE } else { SPIN_FOR_PEER };
+        let spin =
+            if state.schedulers.values().any(Scheduler::awaits_device) { SPIN_FOR_DEVICE } else { SPIN_FOR_PEER };
         match self.last_busy.elapsed() {
             idle if idle < spin => MutexGuard::unlocked(state, thread::yield_now),
             idle => MutexGuard::unlocked(state, || thread::sleep(TICK.min(idle / 4))),

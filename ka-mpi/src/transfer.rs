@@ -12,7 +12,7 @@ use std::fmt;
 /// use those elements until [`wait`](Self::wait).
 ///
 /// If it is dropped or forgotten, the other ranks notice nothing: its elements are still sent and received. But the
-/// slice is not written. After a drop, the next read that depends on its buffer says so with an error.
+/// slice is not written. A read that depends on it says so with an error, and any failure is printed.
 #[must_use = "a transfer writes its slice, and tells of its errors, only in `wait`"]
 pub struct Transfer<'a> {
     comm: &'a Comm,
@@ -37,8 +37,11 @@ impl<'a> Transfer<'a> {
     /// If the transfer has failed, the slice is as it was.
     pub fn wait(mut self) -> Result<()> {
         let mut destination = self.destination.take();
-        let jobs: Vec<Job> = self.tickets.iter().map(|ticket| self.comm.lease.wait(ticket)).collect::<Result<_>>()?;
-        jobs.iter().try_for_each(Job::verdict)?;
+        destination.iter_mut().for_each(Destination::settle);
+        let mut jobs: Vec<Job> =
+            self.tickets.iter().map(|ticket| self.comm.lease.wait(ticket)).collect::<Result<_>>()?;
+        // Every job gives its verdict, and the first error is returned.
+        Vec::from_iter(jobs.iter_mut().map(Job::verdict)).into_iter().collect::<Result<()>>()?;
         for job in jobs {
             if let Some(destination) = destination.as_mut().filter(|_| job.lane != Lane::Send) {
                 job.elements.iter().try_for_each(|block| block.staging.upload(destination, block.part.clone()))?;
@@ -53,9 +56,7 @@ impl<'a> Transfer<'a> {
 /// It waits for no other rank: ranks that all leave a function early could wait for one another for ever.
 impl Drop for Transfer<'_> {
     fn drop(&mut self) {
-        if let Some(destination) = self.destination.take() {
-            destination.spoil("a `Transfer` was dropped before its `wait`, so its slice has not been written");
-        }
+        self.tickets.iter().for_each(|ticket| self.comm.lease.abandon(ticket));
     }
 }
 

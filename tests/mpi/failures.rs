@@ -3,16 +3,20 @@
 use crate::{Rank, Test, add, assert_error, tests};
 use ka::ErrorKind::{Communication, Fault, InvalidInput};
 use ka::Result;
+use ka::bytemuck::{Pod, Zeroable};
 
 pub const TESTS: &[Test] = tests![
     a_bad_rank_starts_nothing,
     both_ranks_hear_of_a_mismatch,
+    both_ranks_hear_if_the_types_differ,
     a_fault_reaches_the_sender_and_each_receiver,
+    a_fault_that_was_heard_before_still_stops_the_send,
     a_fault_that_was_heard_meanwhile_still_stops_the_send,
     a_fault_elsewhere_stops_nothing,
     a_failed_all_reduce_fails_everywhere,
     a_rank_does_not_wait_for_itself,
     an_abandoned_transfer_is_still_matched,
+    whatever_uses_a_forgotten_receive_hears_of_it,
     a_drop_spoils_nothing_that_came_before_it,
     nothing_that_came_before_a_drop_mends_it,
     a_later_receive_of_any_length_mends_a_drop,
@@ -48,6 +52,78 @@ fn both_ranks_hear_of_a_mismatch(rank: Rank) -> Result<()> {
     }
     assert_eq!(received.to_vec()?, [7; 4]);
     pass_round(&rank)
+}
+
+/// Declares a type as one build of a program has it.
+macro_rules! build {
+    ($module:ident, $name:ident) => {
+        mod $module {
+            #[derive(Clone, Copy)]
+            #[repr(transparent)]
+            pub struct $name<T>(T);
+            // SAFETY: it is laid out as its `T` is.
+            unsafe impl<T: super::Pod> super::Zeroable for $name<T> {}
+            // SAFETY: as above.
+            unsafe impl<T: super::Pod> super::Pod for $name<T> {}
+        }
+    };
+}
+build!(solver, Cell);
+build!(viewer, Cell);
+build!(other, Pixel);
+
+fn both_ranks_hear_if_the_types_differ(rank: Rank) -> Result<()> {
+    fn pass<A: Pod, B: Pod>(Rank { comm, device, next, previous, .. }: &Rank) -> Result<[Result<()>; 2]> {
+        let send = comm.send(&device.zeros::<A>(4)?, *next)?;
+        Ok([comm.receive(&mut device.zeros::<B>(4)?, *previous)?.wait(), send.wait()])
+    }
+    let [received, sent] = pass::<f32, u32>(&rank)?;
+    assert_error(
+        received,
+        InvalidInput,
+        &format!("gave elements of `u32`, but rank {} gave elements of `f32`", rank.previous),
+    );
+    assert_error(sent, InvalidInput, "gave elements of `f32`, but");
+    let unlike = [
+        pass::<i32, u32>(&rank)?,
+        pass::<[f32; 2], [u32; 2]>(&rank)?,
+        pass::<[f32; 2], f64>(&rank)?,
+        pass::<solver::Cell<u32>, other::Pixel<u32>>(&rank)?,
+        pass::<solver::Cell<u32>, solver::Cell<f32>>(&rank)?,
+    ];
+    unlike.into_iter().flatten().for_each(|outcome| assert_error(outcome, InvalidInput, "gave elements of `"));
+    let alike = [
+        pass::<usize, u64>(&rank)?,
+        pass::<[[f32; 2]; 2], [f32; 4]>(&rank)?,
+        pass::<solver::Cell<[solver::Cell<isize>; 2]>, viewer::Cell<[viewer::Cell<i64>; 2]>>(&rank)?,
+    ];
+    alike.into_iter().flatten().collect::<Result<()>>()?;
+    let Rank { ref comm, ref device, me, size, .. } = rank;
+    if size > 1 {
+        let reduced = match me {
+            0 => comm.all_reduce(&mut device.zeros(1)?, f32::max)?.wait(),
+            _ => comm.all_reduce(&mut device.zeros(1)?, u32::max)?.wait(),
+        };
+        assert_error(reduced, InvalidInput, " gave ");
+    }
+    pass_round(&rank)
+}
+
+fn a_fault_that_was_heard_before_still_stops_the_send(rank: Rank) -> Result<()> {
+    let Rank { ref comm, ref device, next, previous, .. } = rank;
+    let (mut x, mut received) = (device.zeros(4)?, device.zeros(4)?);
+    device.launch(5, add(&mut x, &device.zeros(5)?))?;
+    assert_error(x.to_vec(), Fault, "index out of bounds");
+    for _ in 0..2 {
+        let send = comm.send(&x, next)?;
+        assert_error(comm.receive::<u32>(&mut received, previous)?.wait(), Fault, "sent nothing");
+        assert_error(send.wait(), Fault, "sent nothing");
+    }
+    assert_error(comm.all_reduce(&mut x, u32::max)?.wait(), Fault, "sent nothing");
+    x.fill(6)?;
+    comm.exchange(&x, next, &mut received, previous)?.wait()?;
+    assert_eq!(received.to_vec()?, [6; 4]);
+    Ok(())
 }
 
 fn a_fault_reaches_the_sender_and_each_receiver(rank: Rank) -> Result<()> {
@@ -126,10 +202,43 @@ fn an_abandoned_transfer_is_still_matched(rank: Rank) -> Result<()> {
     std::mem::forget(comm.send(&device.upload(&vec![2u8; len])?, next)?);
     drop(comm.send(&device.upload(&vec![3u8; len])?, next)?);
     comm.receive::<u8>(&mut awaited, previous)?.wait()?;
-    assert_eq!([dropped.read_at(0)?, forgotten.read_at(0)?, awaited.read_at(len - 1)?], [0, 0, 3]);
+    assert_error(forgotten.read_at(0), InvalidInput, "or forgotten");
+    assert_eq!(awaited.read_at(len - 1)?, 3);
     pass_round(&rank)?;
     // Nothing matches this, and the `Comm` closes all the same.
     comm.send(&awaited, next).map(std::mem::forget)
+}
+
+fn whatever_uses_a_forgotten_receive_hears_of_it(Rank { comm, device, next, previous, .. }: Rank) -> Result<()> {
+    // Elements 2 to 5 are never written.
+    let stale = || {
+        let mut x = device.upload(&[7u32; 8])?;
+        std::mem::forget(comm.exchange(&device.upload(&[1; 4])?, next, &mut x.slice_mut(2..6)?, previous)?);
+        Ok::<_, ka::Error>(x)
+    };
+    let hears = |read: Result<Vec<u32>>| assert_error(read, InvalidInput, "or forgotten");
+    let (x, mut y, mut pinned) = (stale()?, device.zeros(8)?, device.pinned(8)?);
+    assert_eq!([x.read_at(1)?, x.read_at(6)?], [7, 7]);
+    hears(x.to_vec());
+    hears(std::thread::scope(|scope| scope.spawn(|| x.to_vec()).join().unwrap()));
+    device.launch(8, add(&mut y, &stale()?))?;
+    hears(y.to_vec());
+    device.copy(&mut pinned, &stale()?)?;
+    hears(pinned.as_slice().map(<[u32]>::to_vec));
+
+    let (mut half_mended, mut mended) = (stale()?, stale()?);
+    half_mended.slice_mut(..4)?.fill(0)?;
+    hears(half_mended.to_vec());
+    mended.slice_mut(..4)?.fill(0)?;
+    mended.slice_mut(4..6)?.fill(1)?;
+    assert_eq!(mended.to_vec()?, [0, 0, 0, 0, 1, 1, 7, 7]);
+
+    // A receive that fails mends nothing.
+    let mut x = stale()?;
+    let failed = comm.exchange(&device.zeros(3)?, next, &mut x.slice_mut(2..6)?, previous)?.wait();
+    assert_error(failed, InvalidInput, " gave ");
+    hears(x.to_vec());
+    Ok(())
 }
 
 fn a_drop_spoils_nothing_that_came_before_it(Rank { comm, device, me, size, .. }: Rank) -> Result<()> {

@@ -66,9 +66,16 @@ fn main() -> Result<()> {
         }
     }));
     match std::env::args().nth(1).as_deref() {
-        None => lifetime::started_by_ka(|| run(&[transfers::TESTS, failures::TESTS].concat())),
+        None => lifetime::started_by_ka(|| run(&[transfers::TESTS, transfers::IDLE_TESTS, failures::TESTS].concat())),
         Some("huge") => lifetime::started_by_ka(|| run(transfers::HUGE_TESTS)),
         Some("own-universe") => lifetime::started_by_the_program(),
+        Some("serialized") => {
+            lifetime::started_for_one_thread_at_a_time(|| run(&[transfers::TESTS, failures::TESTS].concat()))
+        }
+        Some("other-threads") => lifetime::on_other_threads(),
+        Some("leaves") => lifetime::a_rank_leaves(true),
+        Some("leaves-at-once") => lifetime::a_rank_leaves(false),
+        Some("lost-sends") => lifetime::sends_are_lost(),
         Some("one-thread") => lifetime::started_for_one_thread(),
         Some(other) => panic!("there is no scenario {other:?}"),
     }

@@ -12,13 +12,15 @@ pub const TESTS: &[Test] = tests![
     transfers_are_in_order_with_the_queue,
     messages_match_in_the_order_of_the_calls,
     no_rank_moves_nothing,
-    messages_move_while_the_sender_does_other_things,
     all_reduce_keeps_the_order_of_the_ranks,
     all_reduce_gives_every_rank_the_same_bits,
     threads_use_a_comm_each,
     threads_share_a_comm,
     threads_make_comms_at_once,
 ];
+
+/// They need `Threading::Multiple`.
+pub const IDLE_TESTS: &[Test] = tests![messages_move_while_the_sender_does_other_things];
 
 /// They take over 8 GiB on two ranks.
 pub const HUGE_TESTS: &[Test] = tests![a_message_may_pass_two_gibibytes];

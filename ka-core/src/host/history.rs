@@ -3,6 +3,7 @@
 use super::faults::Lineage;
 use super::journal::Mark;
 use super::stream::Stream;
+use super::unwritten::Unwritten;
 use crate::backend::Allocation;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -16,6 +17,7 @@ const MAX_USES: usize = 8;
 #[derive(Default)]
 pub(super) struct History {
     pub lineage: Lineage,
+    pub unwritten: Unwritten,
     /// Oldest first. Work that needs no tracking is left out.
     uses: Mutex<SmallVec<[Use; MAX_USES]>>,
     /// The memory of a buffer that has been dropped.

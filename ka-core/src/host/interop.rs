@@ -1,5 +1,6 @@
 //! How a backend lets users bring their own contexts and buffers, and see its own.
 
+use super::journal::Touch;
 use super::{Buffer, Device, DeviceSlice, Region};
 use crate::Result;
 use crate::backend::{Allocation, Bytes, Driver, Queue};
@@ -34,6 +35,7 @@ pub unsafe fn buffer<T: Pod>(device: &Device, allocation: Box<dyn Allocation>, b
 /// Where a slice lies. Any zeros that it is owed have been written, so none can come after what others write there.
 pub fn bytes<T: Pod>(slice: &DeviceSlice<T>) -> Result<Bytes<'_>> {
     let (region, stream) = (slice.region(), &slice.region().device().stream);
+    region.check_written(Touch::Update);
     if !region.is_visible() {
         stream.reveal(region).and_then(|()| stream.wait())?;
     }

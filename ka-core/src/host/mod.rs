@@ -39,6 +39,7 @@ mod streams;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod unwritten;
 mod variant;
 mod zeroing;
 
@@ -73,6 +74,6 @@ fn invalid(message: impl Into<String>) -> Error {
 }
 
 /// Tells the user something that no caller can be told. Unlike `eprintln!`, it never panics.
-pub(crate) fn notice(message: impl fmt::Display) {
+pub fn notice(message: impl fmt::Display) {
     _ = writeln!(std::io::stderr(), "ka: {message}");
 }

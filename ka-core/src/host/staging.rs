@@ -5,7 +5,7 @@ use super::faults::Wait;
 use super::journal::Touch;
 use super::profile::Activity;
 use super::stream::Work;
-use super::{Device, DeviceSlice, Region, invalid};
+use super::{Device, DeviceSlice, Region};
 use crate::Result;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -44,10 +44,10 @@ impl Staging {
     /// Queues a copy from its start to some of the bytes of a slice, on a device that it [serves](Self::serves). The
     /// caller goes on to write all the others, so what they depended on is forgotten.
     pub fn upload(&self, to: &mut Destination<'_>, bytes: Range<usize>) -> Result<()> {
-        let (stream, len) = (&to.0.device().stream, bytes.len());
-        let (part, from) = (to.0.part(bytes.start, len), self.0.part(0, len));
-        let touches = [(&part, to.0.overwritten().1), (&from, Touch::Read)].into_iter();
-        from.require_on(to.0.device())?;
+        let (stream, len) = (&to.region.device().stream, bytes.len());
+        let (part, from) = (to.region.part(bytes.start, len), self.0.part(0, len));
+        let touches = [(&part, to.region.overwritten().1), (&from, Touch::Read)].into_iter();
+        from.require_on(to.region.device())?;
         stream.prepare_markers()?;
         // SAFETY: the journal keeps the memory, and the host leaves it alone until it is idle.
         stream.submit(Work::PinnedCopy(Activity::upload(len)), touches, |queue, _| unsafe {
@@ -75,21 +75,25 @@ impl Staging {
     }
 }
 
-/// A mutable borrow of a slice of any type.
-pub struct Destination<'a>(Region, PhantomData<&'a mut [u8]>);
+/// A mutable borrow of a slice of any type, which promises to write it.
+pub struct Destination<'a> {
+    region: Region,
+    has_mark: bool,
+    borrow: PhantomData<&'a mut [u8]>,
+}
 
 impl<'a> Destination<'a> {
-    /// Borrows the whole of `slice`.
+    /// Borrows the whole of `slice`. If this is dropped or forgotten before it is [settled](Self::settle), whatever
+    /// goes on to read those elements gets an error.
     pub fn new<T>(slice: &'a mut DeviceSlice<T>) -> Self {
-        Self(slice.region().part(0, slice.region().len), PhantomData)
+        let region = slice.region().part(0, slice.region().len);
+        Self { has_mark: region.mark_unwritten(), region, borrow: PhantomData }
     }
 
-    /// Makes `message` the error of the next read that depends on the slice's buffer. It first waits for the device,
-    /// or work that was queued earlier would inherit the error, or wipe it out.
-    pub fn spoil(self, message: &str) {
-        // A device that fails here fails that read too.
-        _ = self.0.device().stream.wait_for_all();
-        let mut faults = self.0.device().context().faults.lock();
-        self.0.history().lineage.lock().extend(&faults.add_error(invalid(message)));
+    /// The caller goes on to write the slice, or to return an error.
+    pub fn settle(&mut self) {
+        if std::mem::take(&mut self.has_mark) {
+            self.region.unmark_unwritten();
+        }
     }
 }

@@ -64,6 +64,7 @@ impl Stream {
         touches: impl Iterator<Item = (&'a Region, Touch)> + Clone,
         enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
     ) -> Result<()> {
+        touches.clone().for_each(|(region, touch)| region.check_written(touch));
         let submit = |work| self.submit_as_it_is(work, touches.clone(), enqueue);
         let outcome = if touches.clone().all(|(region, _)| region.is_visible()) {
             submit(work)
@@ -195,6 +196,7 @@ impl Stream {
 
     /// `news` is asked after the wait.
     fn read_unless(self: &Arc<Self>, from: &Region, to: &mut [u8], news: impl FnOnce() -> Option<News>) -> Result<()> {
+        from.check_written(Touch::Read);
         self.reveal(from)?;
         if self.context.streams.are_several() {
             from.wait_for_conflicts(Touch::Read)?;

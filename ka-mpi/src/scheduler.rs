@@ -1,17 +1,18 @@
 //! The jobs and the headers of one communicator.
 //!
-//! An office that is closing finishes its jobs, and answers every other header with "this rank has left". It is gone
-//! once all the ranks' offices have come that far. So a rank that stops early leaves no other waiting.
+//! A scheduler that is closing finishes its jobs, and answers every other header with "this rank has left". It is gone
+//! once all the ranks' schedulers have come that far. So a rank that stops early leaves no other waiting.
 
-use crate::header::{Cause, HEADER_TAG, Header, Lane, Length, Trouble};
+use crate::header::{Cause, Contents, HEADER_TAG, Header, Lane, Trouble};
 use crate::job::Job;
 use crate::wire::{Request, Wire};
+use bytemuck::Zeroable;
 use ka_core::{Error, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::sync::mpsc::SyncSender;
 
-pub struct Office {
+pub struct Scheduler {
     post: Post,
     /// Only the first job of each is under way. None is empty.
     queues: FxHashMap<QueueKey, VecDeque<(Job, SyncSender<Job>)>>,
@@ -31,19 +32,46 @@ enum Phase {
     /// It has no jobs left, and is at the barrier.
     Leaving(Request),
     Closed,
-    /// MPI has failed. The office must be leaked, since MPI may still be using its memory.
+    /// MPI has failed. The scheduler must be leaked, since MPI may still be using its memory.
     Broken(Error),
 }
 
-impl Office {
+impl Scheduler {
     pub fn new(wire: Wire) -> Self {
-        let post = Post { wire, arrived: FxHashMap::default(), outgoing: VecDeque::new() };
+        let post = Post {
+            wire,
+            arrived: FxHashMap::default(),
+            outgoing: VecDeque::new(),
+            asked: FxHashSet::default(),
+            leavers: Vec::new(),
+        };
         Self { post, queues: FxHashMap::default(), phase: Phase::Open }
     }
 
     /// The job goes to `finished` in the end, if anybody is still there.
     pub fn add(&mut self, job: Job, finished: SyncSender<Job>) {
         self.queues.entry(queue_key(job.lane, job.peer())).or_default().push_back((job, finished));
+    }
+
+    pub fn wire(&self) -> &Wire {
+        &self.post.wire
+    }
+
+    /// Has `peer` say so when it leaves.
+    pub fn ask_after(&mut self, peer: usize) -> Result<()> {
+        if !self.post.asked.insert(peer) {
+            return Ok(());
+        }
+        self.post.send(Header::new(Lane::Question, Contents::zeroed(), None), peer)
+    }
+
+    pub fn collect_answers(&mut self) -> Result<()> {
+        self.post.advance().map(drop)
+    }
+
+    /// If the answers show that `peer` has left, how many are known to have done so before it.
+    pub fn has_left(&self, peer: usize) -> Option<usize> {
+        self.post.leavers.iter().position(|&leaver| leaver == peer)
     }
 
     pub fn close(&mut self) {
@@ -119,7 +147,7 @@ impl Office {
             self.phase = Phase::Leaving(self.post.wire.start_barrier()?);
         }
         if let Phase::Leaving(barrier) = &mut self.phase
-            && barrier.is_done()?
+            && barrier.is_done("close a communicator")?
         {
             self.phase = Phase::Closed;
         }
@@ -131,8 +159,10 @@ impl Office {
         if self.queues.contains_key(&queue_key(lane, Some(peer))) || self.post.take(lane, peer).is_none() {
             return Ok(());
         }
-        let trouble = Trouble { cause, rank: self.post.wire.rank };
-        self.post.send(Header::new(lane, Length::default(), Some(trouble)), peer)
+        // An answer names the rank that left first, which is often why this one does.
+        let earlier = self.post.leavers.first().copied().filter(|_| lane == Lane::Answer);
+        let trouble = Trouble { cause, rank: earlier.unwrap_or(self.post.wire.rank) };
+        self.post.send(Header::new(lane, Contents::zeroed(), Some(trouble)), peer)
     }
 }
 
@@ -143,6 +173,10 @@ pub struct Post {
     arrived: FxHashMap<(Lane, usize), VecDeque<Header>>,
     /// A vector of one header, whose address stays valid as this moves.
     outgoing: VecDeque<(Request, Vec<Header>)>,
+    /// The ranks that have been sent a question.
+    asked: FxHashSet<usize>,
+    /// Those that the answers show to have left.
+    leavers: Vec<usize>,
 }
 
 impl Post {
@@ -167,13 +201,16 @@ impl Post {
     /// Tells whether any header has arrived.
     fn advance(&mut self) -> Result<bool> {
         while let Some((request, _)) = self.outgoing.front_mut()
-            && request.is_done()?
+            && request.is_done("send")?
         {
             self.outgoing.pop_front();
         }
         let mut has_news = false;
         while let Some((header, peer)) = self.wire.try_receive::<Header>(HEADER_TAG)? {
-            self.arrived.entry((header.lane().opposite(), peer)).or_default().push_back(header);
+            match header.lane() {
+                Lane::Answer => self.leavers.extend(header.trouble().map(|it| it.rank).into_iter().chain([peer])),
+                lane => self.arrived.entry((lane.opposite(), peer)).or_default().push_back(header),
+            }
             has_news = true;
         }
         Ok(has_news)
