@@ -223,11 +223,13 @@ fn a_fence_does_not_turn_the_checker_off() -> ka::Result<()> {
 fn a_huge_range_is_checked_or_refused() -> ka::Result<()> {
     let device = Device::open("interpreter")?;
     let mut x = device.zeros(1)?;
-    for items in [u32::MAX as usize, 1 << 32, 1 << 40] {
+    for items in [u32::MAX as usize, 1 << 32, 1 << 40, usize::MAX] {
         device.launch(items, plain_total(&mut x))?;
         assert_says(&device.synchronize().unwrap_err(), &["data race", "item 0 wrote it at @total written"]);
     }
-    let refusal = device.launch((1 << 40) + 1, plain_total(&mut x)).unwrap_err();
+    let mut x = device.zeros(1)?;
+    let refusal = device.launch((1 << 40) + 1, same_flag(&mut x)).unwrap_err();
+    assert_eq!(x.to_vec()?, [0]);
     assert!(refusal.kind() == ka::ErrorKind::LimitExceeded && refusal.to_string().contains("a smaller range"));
     Ok(())
 }

@@ -164,9 +164,9 @@ fn roll_call() {
 #[test]
 fn every_line_of_a_large_launch_comes_out() {
     let Some([stdout, _]) = printed_by(|device| device.launch(400_000, roll_call())) else { return };
-    let mut items = Vec::from_iter(stdout[0].lines().map(|line| line.parse::<usize>().unwrap()));
-    items.sort_unstable();
-    assert!(items.into_iter().eq(0..400_000));
+    let mut counts = vec![0u8; 400_000];
+    stdout[0].lines().for_each(|line| counts[line.parse::<usize>().unwrap()] += 1);
+    assert!(counts == vec![1; 400_000]);
 }
 
 #[test]

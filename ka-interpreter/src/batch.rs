@@ -20,7 +20,7 @@ const PATIENCE: u32 = 32;
 pub enum Stop {
     Fault(Fault),
     Error(Error),
-    /// A run that goes backwards has used up its trips.
+    /// A run that is only a trial has used up its trips.
     OutOfTrips,
 }
 

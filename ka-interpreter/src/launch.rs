@@ -20,6 +20,9 @@ const BUSY_ROUNDS: u32 = 4096;
 /// The trips that a run may make backwards, beyond a few times those that it made forwards.
 const SPARE_TRIPS: u64 = 1 << 16;
 
+/// The items that are tried, of a range that is too large to check.
+const TRIED_ITEMS: u64 = 1 << 22;
+
 /// What all the batches of a launch share.
 pub struct Context<'a> {
     pub code: &'a Code,
@@ -27,8 +30,9 @@ pub struct Context<'a> {
     pub grid: Grid<'a>,
     pub heap: &'a mut Heap,
     pub buffer_shadows: &'a mut Shadows,
-    /// It is there if the kernel has fences, and so is `undo`.
+    /// It is there if the kernel has fences.
     pub handovers: Option<Handovers>,
+    /// It is there if this run may be taken back.
     pub undo: Option<Undo>,
     /// Whether the last items run first.
     pub is_backwards: bool,
@@ -60,13 +64,6 @@ impl Workspace {
     /// Runs a launch up to its end or its first fault.
     pub fn run(&mut self, code: &Code, launch: &Launch<'_>, heap: &mut Heap) -> Result<Option<Fault>> {
         let grid = Grid::new(code, launch.shape);
-        if grid.items > MAX_ITEMS {
-            let message = format!(
-                "the interpreter checks at most {MAX_ITEMS} items for races in one launch; launch a smaller range, \
-                 or use another device"
-            );
-            return Err(Error::new(ErrorKind::LimitExceeded, message));
-        }
         let mut context = Context {
             code,
             launch,
@@ -78,10 +75,13 @@ impl Workspace {
             is_backwards: false,
             trips_left: u64::MAX,
         };
-        let mut outcome = run_once(&mut self.batches, &mut context);
-        if outcome.is_ok() && code.has_fences {
-            outcome = try_backwards(&mut self.batches, &mut context);
-        }
+        let outcome = if context.grid.items > MAX_ITEMS {
+            try_start(&mut self.batches, &mut context)
+        } else if code.has_fences {
+            run_both_ways(&mut self.batches, &mut context)
+        } else {
+            run_once(&mut self.batches, &mut context)
+        };
         self.batches.truncate(1);
         self.buffer_shadows.trim();
         match outcome {
@@ -92,10 +92,29 @@ impl Workspace {
     }
 }
 
+/// A range that is too large to check is often a length that wrapped, and its first fault says so best. If its first
+/// items have none, it is refused and leaves the buffers as they were.
+fn try_start(batches: &mut Vec<Batch>, context: &mut Context<'_>) -> Result<(), Stop> {
+    context.grid.items = TRIED_ITEMS.next_multiple_of(context.grid.width as u64);
+    (context.trips_left, context.undo) = (4 * TRIED_ITEMS, Some(Undo::default()));
+    if let stop @ Err(Stop::Fault(_)) = run_once(batches, context) {
+        return stop;
+    }
+    let mut trial = context.undo.take();
+    context.exchange(&mut trial);
+    let message = format!(
+        "the interpreter checks at most {MAX_ITEMS} items for races in one launch; launch a smaller range, or use \
+         another device"
+    );
+    Err(Error::new(ErrorKind::LimitExceeded, message).into())
+}
+
 /// An item that takes data without making sure that it is ready gets away with it if the giver happens to run first.
 /// So the launch runs again in the opposite order, only to be checked. That ends early if items wait for earlier ones.
-fn try_backwards(batches: &mut Vec<Batch>, context: &mut Context<'_>) -> Result<(), Stop> {
-    let mut results = context.undo.take();
+fn run_both_ways(batches: &mut Vec<Batch>, context: &mut Context<'_>) -> Result<(), Stop> {
+    context.undo = Some(Undo::default());
+    run_once(batches, context)?;
+    let mut results = context.undo.replace(Undo::default());
     context.exchange(&mut results);
     context.is_backwards = true;
     context.trips_left = (u64::MAX - context.trips_left).saturating_mul(4).saturating_add(SPARE_TRIPS);
@@ -113,7 +132,6 @@ fn run_once(batches: &mut Vec<Batch>, context: &mut Context<'_>) -> Result<(), S
         _ => 0,
     }));
     context.handovers = code.has_fences.then(|| Handovers::new(context.grid.width));
-    context.undo = code.has_fences.then(Undo::default);
     take_turns(batches, context)
 }
 
