@@ -16,6 +16,7 @@ use std::time::Duration;
 
 mod paths {
     use ka::algorithms::{all, any, argsort, exclusive_scan, filter, inclusive_scan, lower_bounds, map, map_reduce};
+    use ka::algorithms::{argmax, argmin, dot, max, min, sum};
     use ka::algorithms::{reduce, reduce_axis, sort, sort_by, sort_pairs, upper_bounds};
     use ka::bytemuck::{Pod, Zeroable};
     use ka::half::{bf16, f16};

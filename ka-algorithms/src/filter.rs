@@ -1,7 +1,7 @@
 //! What a test on each element gives: the elements that pass, and whether any or all do.
 
 use crate::cut::{Cut, piece, run_id};
-use crate::reduce::{Pass, map_reduce};
+use crate::reduce::{Pass, answer};
 use crate::scan::Offsets;
 use crate::temporary::temporary;
 use crate::tile::{self, GROUP, MAX_PER_ITEM};
@@ -20,7 +20,7 @@ pub fn filter<T: Element>(device: &Device, x: &DeviceSlice<T>, keep: Closure<imp
     let mut offsets = Offsets::new(device, pieces + 1)?;
     let kept = closure!(|index: [usize; 1]| usize::from((keep)(view[index])));
     let plus = closure!(|a: usize, b: usize| a + b);
-    pass.launch(device, &mut offsets.counts, kept, None, &plus)?;
+    pass.launch(device, offsets.counts.as_view_mut(), kept, None, &plus)?;
     offsets.counts.slice_mut(pieces..)?.fill(0)?;
     offsets.accumulate(device)?;
 
@@ -47,12 +47,11 @@ fn ever_gives<T: Element>(
     device: &Device,
     x: &DeviceSlice<T>,
     test: Closure<impl Fn(T) -> bool>,
-    answer: bool,
+    outcome: bool,
 ) -> Result<bool> {
-    let (mut found, view, test) = (temporary(device, 1)?, x.as_view(), &test);
-    let gives = closure!(|at: usize| u32::from((test)(view[at]) == answer));
-    map_reduce(device, &mut found, x.len(), gives, 0, closure!(|a: u32, b: u32| a | b))?;
-    Ok(found.read_at(0)? != 0)
+    let (view, test) = (x.as_view(), &test);
+    let gives = closure!(|at: usize| u32::from((test)(view[at]) == outcome));
+    Ok(answer(device, x.len(), gives, 0, closure!(|a: u32, b: u32| a | b))? != 0)
 }
 
 #[kernel]

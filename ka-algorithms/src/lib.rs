@@ -1,13 +1,14 @@
 //! Maps, reductions, scans, sorts and searches over a device's buffers.
 //!
 //! They take any length, and your own closures and element types. Each queues its work and returns,
-//! but for [`filter`], [`any`] and [`all`], which wait since the host needs their answer.
+//! but for those that return an answer, such as [`sum`] and [`filter`], which wait for it.
 //!
 //! - An operator must be associative. It need not be commutative, and needs no identity.
 //! - On one device, the same floats always give the same bits.
 //! - Lengths that do not match are `ErrorKind::InvalidInput`.
 //! - If there is no memory for a temporary buffer, the error comes before anything is written.
 
+mod answers;
 mod check;
 mod combine;
 mod cut;
@@ -22,6 +23,7 @@ mod search;
 mod temporary;
 mod tile;
 
+pub use answers::{argmax, argmin, dot, max, min, sum};
 pub use filter::{all, any, filter};
 pub use map::map;
 pub use merge::sort_by;

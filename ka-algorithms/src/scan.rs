@@ -76,7 +76,7 @@ fn scan<T: Element>(
     let (mut totals, mut room) = room.split_at_mut(total_count::<T>(cut, x.len()))?;
     if !totals.is_empty() {
         let pass = Pass { cut, shape: [totals.len() * piece_len], piece_len };
-        pass.launch_on_slice(device, &mut totals, x, None, op)?;
+        pass.launch_on_slice(device, totals.as_view_mut(), x, None, op)?;
         scan(device, &mut totals, &mut room, None, op)?;
     }
     let (pieces, totals) = (x.len().div_ceil(piece_len), &*totals);

@@ -1,6 +1,6 @@
 //! Kernels on memory that the program already holds.
-use ka::ErrorKind;
 use ka::prelude::*;
+use ka::{ErrorKind, algorithms, closure};
 
 #[ka::kernel]
 fn axpy(y: &mut [f32], a: f32, x: &[f32]) {
@@ -53,6 +53,22 @@ fn a_launch_takes_the_hosts_views_and_writes_only_their_elements() -> ka::Result
     let middle = ViewMut::new(&mut x, [3, 4])?.slice([1..3, 1..3])?.permute([1, 0])?;
     device.launch([2, 2], number(middle))?;
     assert_eq!(x, [7, 7, 7, 7, 7, 0, 10, 7, 7, 1, 11, 7]);
+    Ok(())
+}
+
+#[test]
+fn algorithms_take_them_too_and_the_common_reductions_return_their_answer() -> ka::Result<()> {
+    let device = Device::best()?;
+    let mut x = vec![3.0f32, -1.0, 4.0, 1.0];
+    algorithms::sort(&device, &mut device.wrap_mut(&mut x)?)?;
+    assert_eq!(x, [-1.0, 1.0, 3.0, 4.0]);
+    let (x, none) = (device.wrap(&x)?, device.wrap::<f32>(&[])?);
+    assert_eq!((algorithms::sum(&device, &x)?, algorithms::dot(&device, &x, &x)?), (7.0, 27.0));
+    assert_eq!((algorithms::min(&device, &x)?, algorithms::max(&device, &none)?), (Some(-1.0), None));
+    assert_eq!((algorithms::argmin(&device, &x)?, algorithms::argmax(&device, &x)?), (Some(0), Some(3)));
+    let mut doubled = [0.0; 4];
+    algorithms::map(&device, &mut device.wrap_mut(&mut doubled)?, &x, closure!(|x: f32| x * 2.0))?;
+    assert_eq!(doubled, [-2.0, 2.0, 6.0, 8.0]);
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use crate::combine::{after, join};
 use crate::cut::{SHORT_RUN, piece};
 use crate::tile;
-use ka_core::{Closure, Element, Shared, device, group, kernel};
+use ka_core::{Closure, Element, Shared, ViewMut, device, group, kernel};
 use ka_core::{global_id, global_index, group_id, group_index, local_id};
 use std::ops::Range;
 
@@ -26,7 +26,7 @@ pub fn moved_to<const N: usize>(mut index: [usize; N], axis: usize, position: us
 
 #[kernel]
 pub fn fold_short_runs<T: Element, const N: usize>(
-    totals: &mut [T],
+    mut totals: ViewMut<T, 1>,
     len: usize,
     element: Closure<impl Fn([usize; N]) -> T>,
     start: Option<T>,
@@ -39,7 +39,7 @@ pub fn fold_short_runs<T: Element, const N: usize>(
 
 #[kernel]
 pub fn fold_tiles<T: Element, const N: usize>(
-    totals: &mut [T],
+    mut totals: ViewMut<T, 1>,
     len: usize,
     element: Closure<impl Fn([usize; N]) -> T>,
     start: Option<T>,

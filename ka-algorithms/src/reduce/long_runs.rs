@@ -7,7 +7,7 @@
 use super::kernels::moved_to;
 use crate::combine::{after, join};
 use crate::cut::piece;
-use ka_core::{Closure, Element, barrier, device, group_id, group_index, kernel, local_id, shared};
+use ka_core::{Closure, Element, ViewMut, barrier, device, group_id, group_index, kernel, local_id, shared};
 use std::array::from_fn;
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ pub const COMPUTED_LANES: usize = 32;
 /// In each step, each lane loads a branch of each stream.
 #[kernel]
 pub fn fold_stored<T: Element>(
-    totals: &mut [T],
+    mut totals: ViewMut<T, 1>,
     x: &[T],
     run_len: usize,
     start: Option<T>,
@@ -51,7 +51,7 @@ pub fn fold_stored<T: Element>(
 /// In each step the lanes first compute a row of each stream, side by side, so that `element` runs on whole vectors.
 #[kernel]
 pub fn fold_computed<T: Element, const N: usize>(
-    totals: &mut [T],
+    mut totals: ViewMut<T, 1>,
     len: usize,
     run_len: usize,
     element: Closure<impl Fn([usize; N]) -> T>,

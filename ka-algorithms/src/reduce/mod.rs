@@ -8,7 +8,7 @@ use crate::cut::Cut;
 use crate::temporary::temporary;
 use crate::tile::{self, GROUP};
 use ka_core::global_id;
-use ka_core::{Closure, Device, DeviceSlice, Element, NdRange, Result, Shared, View, closure};
+use ka_core::{Closure, Device, DeviceSlice, Element, NdRange, Result, Shared, View, ViewMut, closure};
 use kernels::{fold_short_runs, fold_tiles};
 use long_runs::{COMPUTED_LANES, STORED_LANES, fold_computed, fold_stored};
 use std::array::from_fn;
@@ -27,7 +27,7 @@ pub fn reduce<T: Element>(
     op: Closure<impl Fn(T, T) -> T>,
 ) -> Result<()> {
     check::length("out", out.len(), 1, "`reduce` has one result, so pass a `slice_mut` of one")?;
-    fold_slice(device, out, x, start, &op)
+    fold_slice(device, out.as_view_mut(), x, start, &op)
 }
 
 /// As [`reduce`], over `f(0)`, `f(1)` and so on, up to `f(len - 1)`. These are never stored.
@@ -40,10 +40,26 @@ pub fn map_reduce<T: Element>(
     op: Closure<impl Fn(T, T) -> T>,
 ) -> Result<()> {
     check::length("out", out.len(), 1, "`map_reduce` has one result, so pass a `slice_mut` of one")?;
-    let f = &f;
-    let element = closure!(|index: [usize; 1]| (f)(index[0]));
-    let pass = Pass::new::<T>(Cut::for_folds::<T>(device), [len]);
-    pass.finish(device, out, start, &op, |totals, start| pass.launch(device, totals, element, start, &op))
+    fold_mapped(device, out.as_view_mut(), len, f, start, op)
+}
+
+/// As [`map_reduce`], but it waits, and returns the result.
+pub fn answer<T: Element>(
+    device: &Device,
+    len: usize,
+    f: Closure<impl Fn(usize) -> T>,
+    start: T,
+    op: Closure<impl Fn(T, T) -> T>,
+) -> Result<T> {
+    if Cut::for_folds::<T>(device) == Cut::LongRuns {
+        let mut out = [start];
+        fold_mapped(device, ViewMut::new(&mut out, [1])?, len, f, start, op)?;
+        return Ok(out[0]);
+    }
+    // A GPU would upload the host's element first.
+    let mut out = temporary(device, 1)?;
+    fold_mapped(device, out.as_view_mut(), len, f, start, op)?;
+    out.read_at(0)
 }
 
 /// As [`reduce`], for each line of `x` that runs along `axis`.
@@ -65,12 +81,26 @@ pub fn reduce_axis<T: Element, const N: usize>(
     let lines = shape.into_iter().fold(1, usize::saturating_mul);
     let why = format_args!("that many lines run along axis {axis} of shape {:?}", x.shape());
     check::length("out", out.len(), lines, why)?;
-    fold_axis(device, out, x, axis, start, &op)
+    fold_axis(device, out.as_view_mut(), x, axis, start, &op)
+}
+
+fn fold_mapped<T: Element>(
+    device: &Device,
+    out: ViewMut<T, 1>,
+    len: usize,
+    f: Closure<impl Fn(usize) -> T>,
+    start: T,
+    op: Closure<impl Fn(T, T) -> T>,
+) -> Result<()> {
+    let f = &f;
+    let element = closure!(|index: [usize; 1]| (f)(index[0]));
+    let pass = Pass::new::<T>(Cut::for_folds::<T>(device), [len]);
+    pass.finish(device, out, start, &op, |totals, start| pass.launch(device, totals, element, start, &op))
 }
 
 fn fold_slice<T: Element>(
     device: &Device,
-    out: &mut DeviceSlice<T>,
+    out: ViewMut<T, 1>,
     x: &DeviceSlice<T>,
     start: T,
     op: &Closure<impl Fn(T, T) -> T>,
@@ -81,7 +111,7 @@ fn fold_slice<T: Element>(
 
 fn fold_axis<T: Element, const N: usize>(
     device: &Device,
-    out: &mut DeviceSlice<T>,
+    out: ViewMut<T, 1>,
     x: View<T, N>,
     axis: usize,
     start: T,
@@ -129,22 +159,22 @@ impl<const N: usize> Pass<N> {
     fn finish<T: Element>(
         &self,
         device: &Device,
-        out: &mut DeviceSlice<T>,
+        out: ViewMut<T, 1>,
         start: T,
         op: &Closure<impl Fn(T, T) -> T>,
-        launch: impl FnOnce(&mut DeviceSlice<T>, Option<T>) -> Result<()>,
+        launch: impl FnOnce(ViewMut<T, 1>, Option<T>) -> Result<()>,
     ) -> Result<()> {
         let shape = self.totals_shape();
         if shape.contains(&0) {
             // Unlike `fill`, a launch is work of this stream, and refuses a buffer of another device.
-            let mut out = out.as_view_mut();
+            let mut out = out;
             return device.launch(out.len(), closure!(|| out[global_id()] = start));
         }
         if shape[self.axis()] == 1 {
             return launch(out, Some(start));
         }
         let mut totals = temporary(device, shape.iter().product())?;
-        launch(&mut totals, None)?;
+        launch(totals.as_view_mut(), None)?;
         if N == 1 {
             return fold_slice(device, out, &totals, start, op);
         }
@@ -155,7 +185,7 @@ impl<const N: usize> Pass<N> {
     pub fn launch<T: Element>(
         &self,
         device: &Device,
-        totals: &mut DeviceSlice<T>,
+        totals: ViewMut<T, 1>,
         element: Closure<impl Fn([usize; N]) -> T>,
         start: Option<T>,
         op: &Closure<impl Fn(T, T) -> T>,
@@ -180,7 +210,7 @@ impl Pass<1> {
     pub fn launch_on_slice<T: Element>(
         &self,
         device: &Device,
-        totals: &mut DeviceSlice<T>,
+        totals: ViewMut<T, 1>,
         x: &DeviceSlice<T>,
         start: Option<T>,
         op: &Closure<impl Fn(T, T) -> T>,

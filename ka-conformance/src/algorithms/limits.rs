@@ -14,6 +14,7 @@ fn wrong_lengths_are_errors() -> ka::Result<()> {
         (algorithms::map(device, &mut two, &three, closure!(|x| x)), "`out` has 2 elements, but needs 3"),
         (algorithms::reduce(device, &mut two, &three, 0, plus), "needs 1"),
         (algorithms::map_reduce(device, &mut two, 5, closure!(|_| 1), 0, plus), "needs 1"),
+        (algorithms::dot(device, &two, &three).map(drop), "`y` has 3 elements, but needs 2"),
         (algorithms::reduce_axis(device, &mut two, matrix.view([2, 3])?, 0, 0, plus), "needs 3"),
         (algorithms::reduce_axis(device, &mut two, matrix.view([2, 3])?, 2, 0, plus), "no axis 2"),
         (algorithms::sort_pairs(device, &mut two, &mut three), "`values` has 3 elements, but needs 2"),

@@ -1,5 +1,6 @@
 //! `ka::algorithms`: its first uses here, and then each part against std.
 
+mod answers;
 mod folds;
 mod limits;
 mod sorts;
