@@ -9,6 +9,7 @@ use ka_core::backend::{Bytes, Cause, Fault, Launch};
 use ka_ir::analysis::Usage;
 use ka_ir::c::{self, Dialect, OpenClC};
 use ka_ir::{Access, Kernel, MAX_FAULT_VALUES, ParamRole, Space, Type};
+use smallvec::{Array, SmallVec};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -55,13 +56,17 @@ impl Report {
     }
 
     #[inline]
-    pub fn take(&mut self, slot: u32, shortage: impl FnOnce() -> Cause) -> Option<Fault> {
-        let site = self.claim.get_mut().checked_sub(1)?;
+    pub fn is_empty(&self) -> bool {
+        self.claim.load(Relaxed) == 0
+    }
+
+    /// Empties one that is not.
+    pub fn take(&mut self, slot: u32, shortage: impl FnOnce() -> Cause) -> Fault {
         let Self { claim, item, values } = std::mem::take(self);
-        Some(match claim.into_inner() {
+        match claim.into_inner() {
             Self::SHORTAGE => Fault { slot, item: 0, cause: shortage() },
-            _ => Fault::check(slot, site as u32, item.into_inner(), values.map(AtomicU64::into_inner)),
-        })
+            claim => Fault::check(slot, claim as u32 - 1, item.into_inner(), values.map(AtomicU64::into_inner)),
+        }
     }
 }
 
@@ -177,22 +182,30 @@ impl Convention {
         )
     }
 
-    /// Gives `put` each word of a launch, in order.
-    #[inline]
-    pub fn pack(
+    /// Appends a launch's words.
+    #[inline(always)]
+    pub fn pack<Inline: Array<Item = u64>>(
         &self,
         launch: &Launch<'_>,
         extras: &[u64],
         address: impl Fn(Bytes<'_>) -> usize,
-        mut put: impl FnMut(u64),
+        words: &mut SmallVec<Inline>,
     ) {
-        extras[..launch.shape.len() + Extra::COUNT].iter().chain(launch.shape).copied().for_each(&mut put);
-        for bytes in self.slots.iter().map(|&slot| launch.buffers[slot]) {
-            put(address(bytes) as u64);
+        // A copy of a length that is not constant is a call, which would cost more than all the rest.
+        for &word in &extras[..launch.shape.len() + Extra::COUNT] {
+            words.push(word);
+        }
+        for &extent in launch.shape {
+            words.push(extent);
+        }
+        for &slot in &self.slots {
+            words.push(address(launch.buffers[slot]) as u64);
             if self.has_sizes {
-                put(bytes.len as u64);
+                words.push(launch.buffers[slot].len as u64);
             }
         }
-        self.params.iter().for_each(|&param| put(launch.scalars[param]));
+        for &param in &self.params {
+            words.push(launch.scalars[param]);
+        }
     }
 }

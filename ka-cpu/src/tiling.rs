@@ -12,8 +12,8 @@ use ka_ir::{Kernel, MAX_RANK};
 /// Enough boxes that threads finish together even where items differ in cost.
 const BOXES_PER_THREAD: u64 = 64;
 
-/// The nanoseconds of a box that is worth taking by itself.
-const SHORTEST_BOX: f32 = 500.0;
+/// The nanoseconds of a box that is worth taking from another thread, in whose cache its data are.
+const SHORTEST_BOX: f32 = 3_000.0;
 
 /// Enough items that finding a box costs little beside running it.
 const MAX_BOX_ITEMS: u64 = 8192;
@@ -65,6 +65,11 @@ pub struct Cut {
     pub extras: [u64; MAX_RANK + Extra::COUNT],
 }
 
+impl Cut {
+    /// One box, whose extents have yet to be set.
+    pub const WHOLE: Self = Self { boxes: 1, threads: 1, extras: [0; MAX_RANK + Extra::COUNT] };
+}
+
 impl Tiling {
     pub fn new(kernel: &Kernel, plan: &Plan<'_>, large: u64) -> Self {
         let regions = || plan.regions.values();
@@ -80,12 +85,18 @@ impl Tiling {
         }
     }
 
-    /// Cuts a launch that would take one thread `nanoseconds`, for so many `threads` at most.
-    #[inline]
-    pub fn cut(&self, launch: &Launch<'_>, threads: usize, nanoseconds: f32) -> Cut {
+    /// Cuts a launch that would take one thread `nanoseconds`, for so many `threads` at most. `cut` comes as
+    /// [`Cut::WHOLE`], since returning one would cost the shortest launches a tenth of their time.
+    #[inline(always)]
+    pub fn cut(&self, launch: &Launch<'_>, threads: usize, nanoseconds: f32, cut: &mut Cut) {
         let (threads, rank) = (threads as u64, launch.shape.len());
-        let wanted = || ((nanoseconds / SHORTEST_BOX) as u64).clamp(threads, threads * BOXES_PER_THREAD);
-        let mut cut = self.boxes(launch.shape, threads, if threads == 1 { 1 } else { wanted() });
+        let each = || ((nanoseconds * (1.0 / SHORTEST_BOX)) as u32 / threads as u32).clamp(1, BOXES_PER_THREAD as u32);
+        if threads == 1 && self.group.is_none() && !self.is_tall {
+            // The shortest launches have no time for divisions.
+            (0..MAX_RANK).for_each(|d| cut.extras[d] = launch.shape.get(d).copied().unwrap_or(0));
+        } else {
+            *cut = self.boxes(launch.shape, threads, each().into());
+        }
         // Each thread clears its tally and merges it, which too few items would not make up for.
         let lens = self.tallies.iter().map(|tally| launch.buffers[tally.slot].len as u64 / u64::from(tally.ty.size()));
         let items_each = || launch.shape.iter().product::<u64>() / cut.threads as u64;
@@ -93,17 +104,11 @@ impl Tiling {
         cut.extras[Extra::TallyLen.position(rank)] = tally_len.unwrap_or(0);
         let is_large = self.large.is_some_and(|large| streaming::pays(launch, self.axis, large));
         cut.extras[Extra::IsLarge.position(rank)] = is_large.into();
-        cut
     }
 
-    #[inline]
-    fn boxes(&self, shape: &[u64], threads: u64, wanted: u64) -> Cut {
-        let mut cut = Cut { boxes: 1, threads: 1, extras: [0; MAX_RANK + Extra::COUNT] };
-        // The shortest launches have no time for divisions.
-        if wanted == 1 && self.group.is_none() && !self.is_tall && shape.iter().product::<u64>() <= MAX_BOX_ITEMS {
-            cut.extras.iter_mut().zip(shape).for_each(|(extent, &all)| *extent = all);
-            return cut;
-        }
+    /// About so many boxes for `each` thread, or more if that is the most.
+    fn boxes(&self, shape: &[u64], threads: u64, each: u64) -> Cut {
+        let mut cut = Cut::WHOLE;
         let (mut units, mut unit_items) = ([1; MAX_RANK], 1);
         for (d, &extent) in shape.iter().enumerate() {
             let group = self.group.as_ref().map_or(1, |group| u64::from(group[d]));
@@ -111,7 +116,10 @@ impl Tiling {
             unit_items *= group;
         }
         let total: u64 = units.iter().product();
-        let mut room = (total / wanted).min(MAX_BOX_ITEMS / unit_items).max(1);
+        let is_long = each == BOXES_PER_THREAD;
+        let share = |all: u64, parts: u64| if is_long { all / parts } else { all.div_ceil(parts) }.max(1);
+        let most = if is_long || self.is_tall { share(MAX_BOX_ITEMS, unit_items) } else { u64::MAX };
+        let mut room = share(total, threads * each).min(most);
         let others = (0..shape.len()).rev().filter(|&d| d != self.axis);
         for (nth, d) in std::iter::once(self.axis).chain(others).enumerate() {
             let multiple = match nth {
@@ -124,7 +132,7 @@ impl Tiling {
             let extent = if is_cut_short { room.min(TALL_BOX_ROW) } else { room }.next_multiple_of(multiple);
             cut.extras[d] = extent.min(units[d]);
             cut.boxes *= units[d].div_ceil(cut.extras[d]);
-            room = (room / cut.extras[d]).max(1);
+            room = share(room, cut.extras[d]);
         }
         Cut { threads: threads.min(cut.boxes) as usize, ..cut }
     }
@@ -145,7 +153,7 @@ mod tests {
             large: None,
             tallies: Vec::new(),
         }
-        .boxes(shape, 2, 2 * BOXES_PER_THREAD);
+        .boxes(shape, 2, BOXES_PER_THREAD);
         (cut.boxes, cut.extras[..shape.len()].to_vec())
     }
 

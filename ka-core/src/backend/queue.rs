@@ -132,6 +132,12 @@ pub trait Queue: Any + Send + Sync {
     /// Waits for all the work that was queued before the call.
     fn wait(&self) -> Result<()>;
 
+    /// Whether it is known, at no cost, that all its work has finished and its mailbox is empty.
+    #[doc(hidden)]
+    fn is_clear(&self) -> bool {
+        false
+    }
+
     /// Empties these slots of the mailbox, whose launches have finished, and adds their faults to
     /// `faults`. It follows every wait for the queue or for an [`Event`](super::Event), so it should cost next to
     /// nothing when there are none, and should not wait for later work.

@@ -27,6 +27,14 @@ impl<'a> Memory<'a> {
     }
 
     #[inline]
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Buffer(region) => region.len,
+            Self::Host(_, len) => *len,
+        }
+    }
+
+    #[inline]
     pub fn region(&self) -> Option<&'a Region> {
         if let Self::Buffer(region) = self { Some(region) } else { None }
     }

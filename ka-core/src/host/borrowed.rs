@@ -80,12 +80,13 @@ impl Stream {
 
     /// The program sees its own memory with no read, so work on it returns this thread's faults and those behind
     /// `regions`, as a read would.
-    pub fn hear_for_loan<'a>(&self, mut regions: impl Iterator<Item = &'a Region>) -> Result<()> {
-        if self.context.faults.lock().is_empty() {
+    #[inline]
+    pub fn hear_for_loan<'a>(&self, regions: impl Iterator<Item = &'a Region>) -> Result<()> {
+        if !self.context.has_faults() {
             return Ok(());
         }
         let mut behind = Lineage::default();
-        regions.by_ref().for_each(|region| behind.get_mut().extend(&region.history().lineage.lock()));
+        regions.for_each(|region| behind.get_mut().extend(&region.history().lineage.lock()));
         self.hear(Wait::Read(&behind))
     }
 }

@@ -10,7 +10,7 @@ pub(super) struct Cache<K, V> {
     /// Never held while a value is made or dropped.
     slots: RwLock<FxHashMap<K, Arc<Slot<V>>>>,
     capacity: usize,
-    /// Only misses advance it, so that a hit need not.
+    /// Only misses and clearing advance it, so that a hit need not.
     clock: AtomicU64,
 }
 
@@ -32,6 +32,12 @@ impl<K: Copy + Eq + Hash, V> Cache<K, V> {
         self.get(key).map_or_else(|| self.make(key, make), Ok)
     }
 
+    /// Changes whenever a value may have left.
+    #[inline]
+    pub fn clock(&self) -> u64 {
+        self.clock.load(Relaxed)
+    }
+
     /// The number of values.
     pub fn len(&self) -> usize {
         self.slots.read().values().filter(|slot| slot.value.get().is_some()).count()
@@ -39,6 +45,7 @@ impl<K: Copy + Eq + Hash, V> Cache<K, V> {
 
     pub fn clear(&self) {
         let old = std::mem::take(&mut *self.slots.write());
+        self.clock.fetch_add(1, Relaxed);
         drop(old);
     }
 

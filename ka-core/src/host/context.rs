@@ -2,7 +2,7 @@
 
 use super::build::{Build, BuildKey};
 use super::cache::Cache;
-use super::faults::{Faults, News};
+use super::faults::{Census, Faults, News};
 use super::profile::Profiler;
 use super::streams::SideStreams;
 use super::variant::Lowered;
@@ -20,9 +20,11 @@ const CACHE_CAPACITY: usize = 1024;
 
 pub(crate) struct Context {
     pub backend: &'static str,
+    pub info: DeviceInfo,
     pub(super) lowered: Cache<(TypeId, Target), Lowered>,
     pub(super) builds: Cache<BuildKey, Build>,
     pub(super) faults: Mutex<Faults>,
+    causes: Census,
     pub(super) counters: Counters,
     pub(super) streams: SideStreams,
     pub(super) profiler: Profiler,
@@ -67,11 +69,14 @@ pub struct Stats {
 
 impl Context {
     pub(super) fn new(backend: &'static str, driver: Box<dyn Driver>) -> Self {
+        let faults = Faults::default();
         Self {
             backend,
+            info: driver.info().clone(),
             lowered: Cache::new(CACHE_CAPACITY),
             builds: Cache::new(CACHE_CAPACITY),
-            faults: Mutex::default(),
+            causes: faults.census(),
+            faults: Mutex::new(faults),
             counters: Counters::default(),
             streams: SideStreams::default(),
             profiler: Profiler::default(),
@@ -84,13 +89,20 @@ impl Context {
     }
 
     pub fn info(&self) -> &DeviceInfo {
-        self.driver.info()
+        &self.info
+    }
+
+    /// Whether there is a fault to hear of, or a buffer that depends on one.
+    #[inline]
+    pub(super) fn has_faults(&self) -> bool {
+        self.causes.any()
     }
 
     pub(super) fn driver(&self) -> &dyn Driver {
         &*self.driver
     }
 
+    #[inline]
     pub(super) fn target(&self, rank: usize, has_offset: bool) -> Target {
         Target { backend: Some(self.backend), is_gpu: self.is_gpu, rank: Some(rank as u8), has_offset }
     }
@@ -114,7 +126,7 @@ impl Context {
     }
 
     /// Every call of the backend goes through here, so that none follows the loss of the device.
-    #[inline]
+    #[inline(always)]
     pub fn call<T>(&self, call: impl FnOnce(&dyn Driver) -> Result<T>) -> Result<T> {
         self.check_alive()?;
         call(&*self.driver).inspect_err(|error| {

@@ -80,7 +80,7 @@ impl Device {
 
     /// Its limits and features.
     pub fn info(&self) -> &DeviceInfo {
-        self.context().info()
+        &self.context().info
     }
 
     /// Its counters, as they stand now.
@@ -92,6 +92,7 @@ impl Device {
     pub fn clear_cache(&self) {
         self.context().builds.clear();
         self.context().lowered.clear();
+        self.stream.all().for_each(|stream| stream.forget_kernels());
     }
 
     /// A buffer that holds a copy of `elements`. To use a struct of your own, see [`Element`](crate::Element).

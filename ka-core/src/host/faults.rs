@@ -11,7 +11,7 @@ use crate::backend::Fault;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// The most faults that one buffer remembers. Any others still reach the threads that launched them.
 const MAX_CAUSES: usize = 8;
@@ -93,6 +93,16 @@ pub(super) struct Faults {
     counter: Arc<()>,
 }
 
+/// Tells what [`Faults::is_empty`] would, with no lock.
+pub(super) struct Census(Weak<()>);
+
+impl Census {
+    #[inline]
+    pub fn any(&self) -> bool {
+        self.0.strong_count() > 1
+    }
+}
+
 struct Unheard {
     news: News,
     launcher: Thread,
@@ -137,6 +147,10 @@ impl Faults {
     #[inline]
     pub fn is_empty(&self) -> bool {
         Arc::strong_count(&self.counter) == 1
+    }
+
+    pub fn census(&self) -> Census {
+        Census(Arc::downgrade(&self.counter))
     }
 
     pub fn has_unheard(&self) -> bool {

@@ -23,7 +23,16 @@ pub(super) struct Grid {
 }
 
 impl Grid {
+    #[inline(always)]
     pub fn new(range: &NdRange, kernel: &Lowered, info: &DeviceInfo) -> Result<Self> {
+        let has_groups = kernel.observes_groups || kernel.cooperates || kernel.group.is_some() || range.group.is_some();
+        if has_groups || range.unit == Unit::Groups || range.count.product().is_none() {
+            return Self::checked(range, kernel, info);
+        }
+        Ok(Self { shape: range.count, group: None, subgroup_size: None })
+    }
+
+    fn checked(range: &NdRange, kernel: &Lowered, info: &DeviceInfo) -> Result<Self> {
         let name = &kernel.ir.name;
         let given = match (range.group, &kernel.group) {
             (Some(asked), Some(fixed)) if asked[..] != fixed[..] => {
@@ -59,11 +68,13 @@ impl Grid {
         Ok(Self { shape, group, subgroup_size })
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.shape.contains(&0)
+        self.shape.iter().min() == Some(&0)
     }
 
     /// The number of items, with the padding of the last groups. It saturates.
+    #[inline]
     pub fn padded_items(&self) -> usize {
         match &self.group {
             Some(group) => padded_items(&self.shape, group),

@@ -7,6 +7,7 @@ use super::Extents;
 use super::build::Build;
 use super::faults::{Causes, Faults};
 use super::history::History;
+use super::recent::Recent;
 use super::stream::Stream;
 use super::thread::Thread;
 use super::variant::bug;
@@ -37,6 +38,8 @@ pub(super) struct Journal {
     touches: VecDeque<(Arc<History>, Touch)>,
     /// Oldest first.
     prerequisites: VecDeque<Prerequisite>,
+    /// It is here to share the journal's lock.
+    pub recent: Recent,
 }
 
 /// The entries from `needed_at` on wait for the work of another `stream` before `mark`.
@@ -80,13 +83,22 @@ impl Journal {
             touches: VecDeque::with_capacity(MAX_TOUCHES),
             // The last entry may bring many.
             prerequisites: VecDeque::with_capacity(2 * MAX_PREREQUISITES),
+            recent: Recent::new(),
         }
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
 
+    /// Whether it is empty, and the next entry follows no other stream's.
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        self.is_empty() && self.prerequisites.is_empty()
+    }
+
+    #[inline]
     pub fn has_room(&self, touches: usize) -> bool {
         let fits = self.entries.len() < MAX_ENTRIES && self.touches.len() + touches <= MAX_TOUCHES;
         self.is_empty() || (fits && self.prerequisites.len() < MAX_PREREQUISITES)

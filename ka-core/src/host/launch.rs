@@ -4,16 +4,16 @@ use super::arguments::INLINE_BUFFERS;
 use super::build::{Build, BuildKey};
 use super::context::Context;
 use super::groups::Grid;
-use super::journal::{Launched, Touch};
+use super::journal::{Journal, Touch};
+use super::recent::Known;
 use super::stream::Work;
-use super::thread::Thread;
 use super::variant::Lowered;
 use super::{Arguments, Device, NdRange, borrowed, invalid, printing};
 use crate::Result;
-use crate::backend::{Bytes, Launch};
+use crate::backend::{Bytes, Launch, Queue};
 use crate::kernel::{KernelSource, Target};
 use crate::reflect::{self, Job};
-use ka_ir::{Access, MAX_RANK};
+use ka_ir::Access;
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -27,88 +27,158 @@ pub(super) fn launch(
     let context = device.context();
     context.check_alive()?;
     arguments.require_accepted(source.name)?;
-    arguments.regions().try_for_each(|(region, _)| region.require_on(device))?;
+    let (mut has_loan, mut is_ready) = (arguments.has_host_views, true);
+    for (region, _) in arguments.regions() {
+        region.require_on(device)?;
+        has_loan |= region.loan().is_some();
+        is_ready &= region.is_visible() && !region.may_be_unwritten();
+    }
     let target = context.target(range.count.len(), range.has_offset());
     if target.has_offset {
         arguments.scalars.extend(range.start.iter().map(|&start| start as u64));
     }
 
-    let lowered = lower(context, source, target, arguments)?;
-    if lowered.needs.has_seed {
-        // A default would repeat the same numbers at every step.
-        let unseeded = || invalid(format!("kernel `{0}` draws random numbers: launch `{0}(..).seed(n)`", source.name));
-        arguments.scalars.push(arguments.seed.ok_or_else(unseeded)?);
-    }
-    let run = |arguments: &Arguments<'_>| launch_lowered(device, range, source, target, &lowered, arguments);
-    let run = |arguments: &Arguments<'_>| {
-        match &lowered.needs.output {
-            None => run(arguments),
-            Some(output) => {
-                printing::launch(device, source.name, range, output, |region| run(&arguments.with_buffer(region)))
-            }
-        }?;
-        let regions = || arguments.regions().map(|(region, _)| region);
-        let has_loan = arguments.has_host_views || regions().any(|region| region.loan().is_some());
-        if has_loan { device.stream.hear_for_loan(regions()) } else { Ok(()) }
+    let request = Request { device, range, source, target };
+    let is_plain = is_ready && (context.takes_host_memory || !has_loan) && !reflect::has_hooks();
+    let outcome = match if is_plain { request.repeat(arguments) } else { Ok(false) } {
+        Ok(false) => request.look_up(arguments),
+        repeated => repeated.map(drop),
     };
-    if arguments.has_host_views && !context.takes_host_memory {
-        return borrowed::with_mirrors(device, arguments, |slot| lowered.stored_slots.contains(&slot), run);
+    if !has_loan {
+        return outcome;
     }
-    run(arguments)
-}
-
-/// `arguments` has the hidden ones too.
-fn launch_lowered(
-    device: &Device,
-    range: &NdRange,
-    source: &KernelSource,
-    target: Target,
-    lowered: &Lowered,
-    arguments: &Arguments<'_>,
-) -> Result<()> {
-    let context = device.context();
-    lowered.check(arguments, range.count.len())?;
-    let grid = Grid::new(range, lowered, context.info())?;
-    if grid.is_empty() {
-        return Ok(());
-    }
-    let key = BuildKey { kernel: source.key, target, variant: lowered.variant(&grid, arguments) };
-    let (build, was_cached) = build(context, source, key, lowered);
-    let outcome = enqueue(device, &build, range, &grid, arguments);
-    // Only now, since some drivers finish their compile at the first launch.
-    if !was_cached || reflect::has_hooks() {
-        announce(context, &build, was_cached);
-    }
-    outcome
-}
-
-/// `build` must be the variant that was chosen for this grid and these arguments.
-fn enqueue(device: &Device, build: &Arc<Build>, range: &NdRange, grid: &Grid, arguments: &Arguments<'_>) -> Result<()> {
-    let program = build.program()?;
-    if build.stages.needs_whole_groups {
-        grid.require_whole_groups(build.source.name)?;
-    }
-    let shape: SmallVec<[u64; MAX_RANK]> = grid.shape.iter().map(|&extent| extent as u64).collect();
-    let hint = grid.group.filter(|_| build.key.variant.group.is_none());
-    let hint: Option<SmallVec<[u32; MAX_RANK]>> = hint.map(|hint| hint.iter().map(|&extent| extent as u32).collect());
-    let mut buffers = SmallVec::<[Bytes<'_>; INLINE_BUFFERS]>::new();
-    buffers.extend(arguments.buffers.iter().map(|(memory, _)| memory.bytes()));
-    let touches = arguments.regions().map(|(region, access)| match access {
-        Access::Read => (region, Touch::Read),
-        Access::Write => (region, Touch::Update),
-    });
-    let launched = Launched { build: build.clone(), thread: Thread::current(), start: range.start, shape: grid.shape };
-    let queued = device.stream.submit(Work::Launch(launched), touches, |queue, mailbox_slot| {
-        let scalars = &arguments.scalars;
-        let launch = Launch { shape: &shape, group_hint: hint.as_deref(), scalars, buffers: &buffers, mailbox_slot };
-        // SAFETY: `Kernel` is sealed, so the arguments were bound for this code, and `Lowered::check` has
-        // compared the two. The program is the variant that was chosen for these very arguments.
-        unsafe { queue.launch(program, &launch) }
-    });
     // Even work that failed may have been queued in part.
-    queued.and(if arguments.has_host_views { device.stream.wait() } else { Ok(()) })?;
-    device.context().counters.launches.fetch_add(1, Relaxed);
-    Ok(())
+    outcome.and(device.stream.wait())?;
+    device.stream.hear_for_loan(arguments.regions().map(|(region, _)| region))
+}
+
+struct Request<'a> {
+    device: &'a Device,
+    range: &'a NdRange,
+    source: &'a KernelSource,
+    target: Target,
+}
+
+impl Request<'_> {
+    /// Launches the kernel if the stream has lately launched this very variant, and tells whether it did.
+    #[inline]
+    fn repeat(&self, arguments: &mut Arguments<'_>) -> Result<bool> {
+        let (stream, context) = (&self.device.stream, self.device.context());
+        let mut journal = stream.lock_with_room(arguments.buffers.len())?;
+        let Some((place, known)) = journal.recent.take(self.source.key, self.target, context.builds.clock()) else {
+            return Ok(false);
+        };
+        let Known { lowered, build } = &known;
+        let scalars = arguments.scalars.len();
+        let mut attempt = || {
+            self.add_seed(lowered, arguments)?;
+            let grid = self.grid(lowered, arguments)?;
+            let is_same = !grid.is_empty() && lowered.variant(&grid, arguments) == build.key.variant;
+            if is_same {
+                self.enqueue(Some(&mut journal), build, &grid, arguments)?;
+            }
+            Ok(is_same)
+        };
+        let outcome = attempt();
+        arguments.scalars.truncate(scalars);
+        journal.recent.put_back(place, known);
+        outcome
+    }
+
+    /// Launches the kernel from the device's caches, which compile it if need be.
+    #[inline(never)]
+    fn look_up(&self, arguments: &mut Arguments<'_>) -> Result<()> {
+        let Self { device, range, source, target } = *self;
+        let lowered = lower(device.context(), source, target, arguments)?;
+        self.add_seed(&lowered, arguments)?;
+        let run = |arguments: &Arguments<'_>| match &lowered.needs.output {
+            None => self.look_up_variant(&lowered, arguments),
+            Some(output) => printing::launch(device, source.name, range, output, |region| {
+                self.look_up_variant(&lowered, &arguments.with_buffer(region))
+            }),
+        };
+        if arguments.has_host_views && !device.context().takes_host_memory {
+            return borrowed::with_mirrors(device, arguments, |slot| lowered.stored_slots.contains(&slot), run);
+        }
+        run(arguments)
+    }
+
+    /// `arguments` has the hidden ones too.
+    fn look_up_variant(&self, lowered: &Arc<Lowered>, arguments: &Arguments<'_>) -> Result<()> {
+        let (context, grid) = (self.device.context(), self.grid(lowered, arguments)?);
+        if grid.is_empty() {
+            return Ok(());
+        }
+        let key = BuildKey { kernel: self.source.key, target: self.target, variant: lowered.variant(&grid, arguments) };
+        let clock = context.builds.clock();
+        let (build, was_cached) = build(context, self.source, key, lowered);
+        let outcome = self.enqueue(None, &build, &grid, arguments);
+        if was_cached && outcome.is_ok() && lowered.needs.output.is_none() {
+            self.device.stream.remember(Known { lowered: lowered.clone(), build: build.clone() }, clock);
+        }
+        // Only now, since some drivers finish their compile at the first launch.
+        if !was_cached || reflect::has_hooks() {
+            announce(context, &build, was_cached);
+        }
+        outcome
+    }
+
+    #[inline]
+    fn add_seed(&self, lowered: &Lowered, arguments: &mut Arguments<'_>) -> Result<()> {
+        if lowered.needs.has_seed {
+            // A default would repeat the same numbers at every step.
+            let name = self.source.name;
+            let unseeded = || invalid(format!("kernel `{name}` draws random numbers: launch `{name}(..).seed(n)`"));
+            arguments.scalars.push(arguments.seed.ok_or_else(unseeded)?);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn grid(&self, lowered: &Lowered, arguments: &Arguments<'_>) -> Result<Grid> {
+        lowered.check(arguments, self.range.count.len())?;
+        Grid::new(self.range, lowered, &self.device.context().info)
+    }
+
+    /// `build` must be the variant that was chosen for this grid and these arguments. With the stream's `journal`,
+    /// nothing is zeroed or copied back.
+    #[inline(always)]
+    fn enqueue(
+        &self,
+        journal: Option<&mut Journal>,
+        build: &Arc<Build>,
+        grid: &Grid,
+        arguments: &Arguments<'_>,
+    ) -> Result<()> {
+        let program = build.program()?;
+        if build.stages.needs_whole_groups {
+            grid.require_whole_groups(build.source.name)?;
+        }
+        let (rank, shape) = (grid.shape.len(), grid.shape.all().map(|extent| extent as u64));
+        let hint = grid.group.as_ref().filter(|_| build.key.variant.group.is_none());
+        let hint = hint.map(|hint| hint.all().map(|extent| extent as u32));
+        let mut buffers = SmallVec::<[Bytes<'_>; INLINE_BUFFERS]>::new();
+        arguments.buffers.iter().for_each(|(memory, _)| buffers.push(memory.bytes()));
+        let touches = arguments.regions().map(|(region, access)| match access {
+            Access::Read => (region, Touch::Read),
+            Access::Write => (region, Touch::Update),
+        });
+        let call = |queue: &dyn Queue, mailbox_slot| {
+            let (shape, group_hint) = (&shape[..rank], hint.as_ref().map(|hint| &hint[..rank]));
+            let launch = Launch { shape, group_hint, scalars: &arguments.scalars, buffers: &buffers, mailbox_slot };
+            // SAFETY: `Kernel` is sealed, so the arguments were bound for this code, and `Lowered::check` has
+            // compared the two. The program is the variant that was chosen for these very arguments.
+            unsafe { queue.launch(program, &launch) }
+        };
+        let (stream, work) =
+            (&self.device.stream, Work::Launch { build, start: &self.range.start, shape: &grid.shape });
+        match journal {
+            Some(journal) => stream.submit_in(journal, work, touches, call),
+            None => stream.submit(work, touches, call),
+        }?;
+        self.device.context().counters.launches.fetch_add(1, Relaxed);
+        Ok(())
+    }
 }
 
 fn lower(

@@ -28,6 +28,7 @@ mod prepare;
 mod printing;
 mod profile;
 mod range;
+mod recent;
 mod refusals;
 mod registry;
 mod share;

@@ -22,9 +22,16 @@ impl Extents {
         Self { rank: rank as u8, values }
     }
 
+    /// Those past its rank are 0.
+    #[inline]
+    pub(crate) fn all(&self) -> [usize; MAX_RANK] {
+        self.values
+    }
+
     /// Their product, unless that overflows.
+    #[inline]
     pub(crate) fn product(&self) -> Option<usize> {
-        if self.contains(&0) { Some(0) } else { self.iter().try_fold(1usize, |product, &n| product.checked_mul(n)) }
+        self.iter().try_fold(1usize, |product, &n| product.checked_mul(n)).or_else(|| self.contains(&0).then_some(0))
     }
 }
 
@@ -98,6 +105,7 @@ impl NdRange {
         Self { group: Some(shape.into()), ..self }
     }
 
+    #[inline]
     pub(super) fn has_offset(&self) -> bool {
         self.start.iter().any(|&start| start != 0)
     }

@@ -4,13 +4,16 @@
 //! of work is noted in the [`history`](super::history) of its buffers, and is followed by one of the stream's
 //! [`markers`](super::markers). Work that conflicts with it in another stream is held back until that marker.
 
-use super::Region;
+use super::build::Build;
 use super::context::Context;
 use super::event::new_event;
 use super::faults::{News, Wait};
 use super::journal::{Journal, Launched, Mark, Prerequisite, Touch};
 use super::markers::Markers;
 use super::profile::Activity;
+use super::recent::Known;
+use super::thread::Thread;
+use super::{Extents, Region};
 use crate::Result;
 use crate::backend::{Event, EventKind, Queue};
 use parking_lot::{Mutex, MutexGuard};
@@ -27,6 +30,8 @@ pub(super) struct Stream {
     journal: Mutex<Journal>,
     /// How far the journal has been emptied, for those who don't hold its lock.
     retired: AtomicU64,
+    /// Where it ends, for the same.
+    recorded: AtomicU64,
     markers: Markers,
     queue: Box<dyn Queue>,
     /// Tells the streams of a device apart in a profile.
@@ -36,8 +41,13 @@ pub(super) struct Stream {
 }
 
 /// Something that is put in a queue.
-pub(super) enum Work {
-    Launch(Launched),
+#[derive(Clone, Copy)]
+pub(super) enum Work<'a> {
+    Launch {
+        build: &'a Arc<Build>,
+        start: &'a Extents,
+        shape: &'a Extents,
+    },
     /// A copy or a fill.
     Transfer(Activity),
     /// A copy that uses pinned memory after the call has returned.
@@ -49,7 +59,7 @@ pub(super) enum Work {
 impl Stream {
     pub fn new(context: Arc<Context>, queue: Box<dyn Queue>, number: u64) -> Self {
         let journal = Mutex::new(Journal::new());
-        Self { journal, retired: AtomicU64::new(0), markers: Markers::default(), queue, number, context }
+        Self { journal, retired: 0.into(), recorded: 0.into(), markers: Markers::default(), queue, number, context }
     }
 
     pub fn queue(&self) -> &dyn Queue {
@@ -60,14 +70,14 @@ impl Stream {
     #[inline]
     pub fn submit<'a>(
         self: &Arc<Self>,
-        work: Work,
+        work: Work<'_>,
         touches: impl Iterator<Item = (&'a Region, Touch)> + Clone,
         enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
     ) -> Result<()> {
         touches.clone().for_each(|(region, touch)| region.check_written(touch));
-        let submit = |work| self.submit_as_it_is(work, touches.clone(), enqueue);
+        let submit = || self.submit_as_it_is(work, touches.clone(), enqueue);
         let outcome = if touches.clone().all(|(region, _)| region.is_visible()) {
-            submit(work)
+            submit()
         } else {
             self.reveal_for(work, touches.clone(), submit)
         };
@@ -80,38 +90,68 @@ impl Stream {
     /// As [`submit`](Self::submit), but nothing is [zeroed](super::zeroing) first, or [waited for](super::borrowed).
     pub fn submit_as_it_is<'a>(
         self: &Arc<Self>,
-        work: Work,
+        work: Work<'_>,
         touches: impl Iterator<Item = (&'a Region, Touch)> + Clone,
         enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
     ) -> Result<()> {
-        let mut journal = self.lock_with_room(touches.clone().count())?;
+        self.submit_in(&mut *self.lock_with_room(touches.clone().count())?, work, touches, enqueue)
+    }
+
+    /// The same, for a caller that has its journal, with room.
+    #[inline(always)]
+    pub fn submit_in<'a>(
+        self: &Arc<Self>,
+        journal: &mut Journal,
+        work: Work<'_>,
+        touches: impl Iterator<Item = (&'a Region, Touch)> + Clone,
+        enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
+    ) -> Result<()> {
         let is_shared = self.context.streams.are_several();
         if is_shared {
             let conflicts = touches.clone().flat_map(|(region, touch)| region.conflicts(touch));
             for (other, mark) in conflicts {
-                self.follow(&mut journal, &other, mark)?;
+                self.follow(journal, &other, mark)?;
             }
         }
-        let is_tracked = is_shared || matches!(work, Work::PinnedCopy(_));
-        let (activity, launch) = match work {
-            Work::Launch(launch) => (Some(Activity::kernel(launch.build.source.name)), Some(launch)),
-            Work::Transfer(activity) | Work::PinnedCopy(activity) => (Some(activity), None),
-            Work::Zeros => (None, None),
+        let activity = || match work {
+            Work::Launch { build, .. } => Some(Activity::kernel(build.source.name)),
+            Work::Transfer(activity) | Work::PinnedCopy(activity) => Some(activity),
+            Work::Zeros => None,
         };
         let outcome = self.perform(activity, |queue| enqueue(queue, journal.next_slot()));
+        // Work that has already ended, with no fault before it or in it, needs no record.
+        if outcome.is_ok() && journal.is_settled() && !self.context.has_faults() && self.queue.is_clear() {
+            return outcome;
+        }
 
+        let launch = match work {
+            Work::Launch { build, start, shape } => {
+                Some(Launched { build: build.clone(), thread: Thread::current(), start: *start, shape: *shape })
+            }
+            _ => None,
+        };
         // Work that failed may have been queued in part, so it is recorded too.
         let effect = |touch| if outcome.is_err() && touch == Touch::Replace { Touch::Update } else { touch };
-        journal.record(launch, touches.clone().map(|(region, touch)| (region.history().clone(), effect(touch))));
-        if is_tracked {
-            self.place_marker(&journal);
+        self.record_work(journal, launch, touches.clone().map(|(region, touch)| (region, effect(touch))));
+        if is_shared || matches!(work, Work::PinnedCopy(_)) {
+            self.place_marker(journal);
             touches.for_each(|(region, touch)| region.note_use(self, touch, journal.now()));
         }
         outcome
     }
 
+    fn record_work<'a>(
+        &self,
+        journal: &mut Journal,
+        launch: Option<Launched>,
+        touches: impl Iterator<Item = (&'a Region, Touch)>,
+    ) {
+        journal.record(launch, touches.map(|(region, touch)| (region.history().clone(), touch)));
+        self.recorded.store(journal.now().0, Ordering::Release);
+    }
+
     #[inline]
-    fn lock_with_room(&self, touches: usize) -> Result<MutexGuard<'_, Journal>> {
+    pub fn lock_with_room(&self, touches: usize) -> Result<MutexGuard<'_, Journal>> {
         let mut journal = self.journal.lock();
         self.context.check_alive()?;
         while !journal.has_room(touches) {
@@ -121,10 +161,14 @@ impl Stream {
     }
 
     /// Calls the queue, between two timestamps if a profile is being taken. The journal's lock is held.
-    #[inline]
-    fn perform(&self, activity: Option<Activity>, call: impl FnOnce(&dyn Queue) -> Result<()>) -> Result<()> {
+    #[inline(always)]
+    fn perform(
+        &self,
+        activity: impl FnOnce() -> Option<Activity>,
+        call: impl FnOnce(&dyn Queue) -> Result<()>,
+    ) -> Result<()> {
         let profiler = &self.context.profiler;
-        let start = activity.filter(|_| profiler.is_on()).map(|activity| (activity, self.timestamp()));
+        let start = profiler.is_on().then(activity).flatten().map(|activity| (activity, self.timestamp()));
         self.context.call(|_| call(self.queue()))?;
         if let Some((activity, start)) = start {
             profiler.add(&self.context, activity, self.number, start.and_then(|start| Ok([start, self.timestamp()?])));
@@ -167,7 +211,7 @@ impl Stream {
     pub fn queue_wait(&self, other: &Arc<Self>, mark: Mark) -> Result<()> {
         let mut journal = self.lock_with_room(0)?;
         self.follow(&mut journal, other, mark)?;
-        journal.record(None, std::iter::empty());
+        self.record_work(&mut journal, None, std::iter::empty());
         self.place_marker(&journal);
         Ok(())
     }
@@ -210,12 +254,17 @@ impl Stream {
         if to.is_empty() {
             return Ok(());
         }
-        self.perform(Some(Activity::download(to.len())), |queue| queue.read(from.bytes(), to))
+        self.perform(|| Some(Activity::download(from.len)), |queue| queue.read(from.bytes(), to))
     }
 
     /// Returns the faults that have been collected, and that this thread should hear of at such a wait.
     #[inline]
     pub fn hear(&self, wait: Wait<'_>) -> Result<()> {
+        if self.context.has_faults() { self.hear_some(wait) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn hear_some(&self, wait: Wait<'_>) -> Result<()> {
         let mut faults = self.context.faults.lock();
         let mut news = faults.take(wait);
         if news.is_none() && matches!(wait, Wait::Synchronize) && faults.has_unheard() {
@@ -231,17 +280,27 @@ impl Stream {
     }
 
     fn take_news(&self, wait: Wait<'_>) -> Option<News> {
-        self.context.faults.lock().take(wait)
+        self.context.has_faults().then(|| self.context.faults.lock().take(wait))?
     }
 
-    /// Whether it may have work whose faults have not been collected. It never waits.
+    /// Whether it may have work whose faults have not been collected.
+    #[inline]
     pub fn has_work(&self) -> bool {
-        self.journal.try_lock().is_none_or(|journal| !journal.is_empty())
+        !self.has_retired(Mark(self.recorded.load(Ordering::Acquire)))
+    }
+
+    pub fn remember(&self, known: Known, clock: u64) {
+        self.journal.lock().recent.add(known, clock);
+    }
+
+    pub fn forget_kernels(&self) {
+        self.journal.lock().recent.clear();
     }
 
     /// Waits, and leaves the faults to whoever should hear of them.
+    #[inline]
     pub fn wait(&self) -> Result<()> {
-        self.catch_up(&mut self.journal.lock())
+        if self.has_work() { self.catch_up(&mut self.journal.lock()) } else { self.context.check_alive() }
     }
 
     /// As [`wait`](Self::wait), but only for the work before `mark`.
@@ -263,6 +322,7 @@ impl Stream {
     }
 
     /// Whether the work before `mark` has finished, and its faults have been collected.
+    #[inline]
     pub fn has_retired(&self, mark: Mark) -> bool {
         self.retired.load(Ordering::Acquire) >= mark.0
     }

@@ -62,14 +62,15 @@ impl OwnedStream {
     }
 
     /// Waits for the work of all the device's streams.
+    #[inline]
     pub fn wait_for_all(&self) -> Result<()> {
-        self.first.as_deref().unwrap_or(self).wait()?;
-        let streams = &self.context.streams;
-        if !streams.are_several() {
-            return Ok(());
-        }
-        let sides = streams.all.lock().clone();
-        sides.iter().filter_map(Weak::upgrade).try_for_each(|side| side.wait())
+        if self.context.streams.are_several() { self.all().try_for_each(|stream| stream.wait()) } else { self.wait() }
+    }
+
+    /// The device's streams, from its first on.
+    pub fn all(&self) -> impl Iterator<Item = Arc<Stream>> {
+        let (first, sides) = (self.first.as_deref().unwrap_or(self), self.context.streams.all.lock().clone());
+        [first.stream.clone()].into_iter().chain(sides.into_iter().filter_map(|side| side.upgrade()))
     }
 
     /// Whether [`wait_for_all`](Self::wait_for_all) on the first stream may have anything to do.
@@ -78,6 +79,7 @@ impl OwnedStream {
     }
 
     /// Waits, for every stream if it is the first, and returns the faults of this thread and of those that have ended.
+    #[inline]
     pub fn synchronize(&self) -> Result<()> {
         if self.first.is_some() { self.wait() } else { self.wait_for_all() }?;
         self.hear(Wait::Synchronize)

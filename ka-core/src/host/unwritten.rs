@@ -42,10 +42,15 @@ impl Region {
         self.history().unwritten.change(|marks| marks.retain(|mark| *mark != (self.start()..self.end())));
     }
 
+    #[inline]
+    pub(super) fn may_be_unwritten(&self) -> bool {
+        self.history().unwritten.has_any.load(Ordering::Acquire)
+    }
+
     /// Call it before any work on these bytes. If that could see some that are marked, the buffer is spoilt.
     #[inline]
     pub(super) fn check_written(&self, touch: Touch) {
-        if self.history().unwritten.has_any.load(Ordering::Acquire) {
+        if self.may_be_unwritten() {
             self.meet_marks(touch);
         }
     }

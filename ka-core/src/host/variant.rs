@@ -26,6 +26,8 @@ pub(crate) struct Lowered {
     /// Those of them that it has a store or an atomic for.
     pub stored_slots: Vec<usize>,
     slots: usize,
+    /// That of each parameter.
+    roles: Vec<ParamRole>,
 }
 
 /// The facts about a launch that are compiled into its code.
@@ -59,6 +61,7 @@ impl Lowered {
         let Usage { observes_groups, has_subgroups, .. } = usage;
         let cooperates = usage.needs_whole_groups();
         Ok(Self {
+            roles: ir.params.iter().map(|(_, param)| param.role).collect(),
             ir,
             needs,
             group: (source.group)(),
@@ -72,6 +75,7 @@ impl Lowered {
     }
 
     /// The driver trusts a launch to fit its kernel, so a disagreement must end here.
+    #[inline]
     pub(super) fn check(&self, arguments: &Arguments<'_>, rank: usize) -> Result<()> {
         let bound = (arguments.scalars.len(), arguments.buffers.len(), rank);
         let expected = (self.ir.params.len(), self.slots, self.ir.rank.into());
@@ -86,19 +90,21 @@ impl Lowered {
     }
 
     /// The most specialised variant that is right for this launch.
+    #[inline(always)]
     pub(super) fn variant(&self, grid: &Grid, arguments: &Arguments<'_>) -> Variant {
         let mut unit_stride = true;
         let mut narrow = (grid.padded_items() as u64) < NARROW_COUNT
-            && arguments.buffers.iter().all(|(memory, _)| (memory.bytes().len as u64) < NARROW_BYTES);
-        for ((_, param), &bits) in self.ir.params.iter().zip(&arguments.scalars) {
-            narrow &= param.role == ParamRole::Plain || bits < NARROW_COUNT;
-            unit_stride &= param.role != ParamRole::InnerStride || bits == 1;
+            && arguments.buffers.iter().all(|(memory, _)| (memory.len() as u64) < NARROW_BYTES);
+        for (&role, &bits) in self.roles.iter().zip(&arguments.scalars) {
+            narrow &= role == ParamRole::Plain || bits < NARROW_COUNT;
+            unit_stride &= role != ParamRole::InnerStride || bits == 1;
         }
         let (group, shared) = (grid.group.filter(|_| self.observes_groups), self.shared_capacities(arguments));
         Variant { group, subgroup_size: grid.subgroup_size, unit_stride, narrow, shared }
     }
 
     /// Each length, rounded up to three significant bits, so that many lengths share a variant.
+    #[inline]
     pub(super) fn shared_capacities(&self, arguments: &Arguments<'_>) -> [u32; MAX_SHARED_ARGUMENTS] {
         let mut capacities = [0; MAX_SHARED_ARGUMENTS];
         for (capacity, param) in capacities.iter_mut().zip(&self.needs.shared_lens) {
@@ -149,6 +155,7 @@ pub(super) fn validate(kernel: &ka_ir::Kernel, step: &str) -> Result<()> {
     ka_ir::validate(kernel).map_err(|error| bug(format!("{step} made invalid IR of kernel `{}`: {error}", kernel.name)))
 }
 
+#[cold]
 pub(super) fn bug(what: String) -> Error {
     Error::new(ErrorKind::Internal, format!("{what}; this is a bug in ka, so please report it"))
 }

@@ -66,23 +66,23 @@ impl Stream {
     #[cold]
     pub fn reveal_for<'a>(
         self: &Arc<Self>,
-        work: Work,
+        work: Work<'_>,
         touches: impl Iterator<Item = (&'a Region, Touch)>,
-        submit: impl FnOnce(Work) -> Result<()>,
+        submit: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let mut target = None;
         for (region, touch) in touches.filter(|(region, _)| !region.is_visible()) {
-            match (&work, touch, region.visible().owner) {
+            match (work, touch, region.visible().owner) {
                 (_, Touch::Overwrite | Touch::Replace, _) => target = Some(region),
-                (Work::Launch(launch), Touch::Update, Some(owner)) if launch.build.stages.is_steered_only_by(owner) => {
+                (Work::Launch { build, .. }, Touch::Update, Some(owner)) if build.stages.is_steered_only_by(owner) => {
                     region.visible().end.fetch_max(region.end(), Ordering::Release);
                 }
                 _ => self.reveal(region)?,
             }
         }
         match target {
-            Some(region) => self.advance(region, region.start(), || submit(work)),
-            None => submit(work),
+            Some(region) => self.advance(region, region.start(), submit),
+            None => submit(),
         }
     }
 

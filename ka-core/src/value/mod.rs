@@ -153,7 +153,7 @@ impl Layout {
 }
 
 /// Binds what [`Layout::buffer`] describes.
-#[inline]
+#[inline(always)]
 pub(crate) fn bind_buffer<'a, T>(slice: &'a DeviceSlice<T>, access: Access, arguments: &mut Arguments<'a>) {
     arguments.buffer(slice.region(), access);
     arguments.scalar(slice.len() as u64);

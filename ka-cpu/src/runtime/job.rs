@@ -138,8 +138,12 @@ impl Mailbox {
     }
 
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.has_faults.load(Ordering::Acquire)
+    }
+
     pub fn take(&self, slots: Range<u32>, taken: &mut Vec<Fault>) {
-        if self.has_faults.load(Ordering::Acquire) {
+        if !self.is_empty() {
             let mut faults = self.faults.lock();
             taken.extend(faults.extract_if(.., |fault| slots.contains(&fault.slot)));
             self.has_faults.store(!faults.is_empty(), Ordering::Release);
@@ -215,9 +219,10 @@ impl Task for Job {
     fn finish(&mut self) {
         if let Some(Step::Launch { program, slot, sort, .. }) = self.step.take() {
             let took = Duration::from_nanos(std::mem::take(self.nanoseconds.get_mut()));
-            match program.fault(&mut self.report, slot) {
-                Some(fault) => self.mailbox.post(fault),
-                None => program.pace.record(sort, took),
+            if self.report.is_empty() {
+                program.pace.record(sort, took);
+            } else {
+                self.mailbox.post(program.fault(&mut self.report, slot));
             }
         }
         self.words.clear();

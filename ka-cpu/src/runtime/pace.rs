@@ -12,6 +12,7 @@ const SORTS: usize = 64;
 /// What a statement is taken to cost an item until a launch has been timed.
 const NANOSECONDS_PER_STATEMENT: f32 = 1.0;
 
+#[repr(C, align(128))]
 pub struct Pace {
     /// Each has the tag of a sort, and the nanoseconds for one of its items as an `f32`.
     known: [AtomicU64; SORTS],

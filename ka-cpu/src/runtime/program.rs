@@ -13,6 +13,8 @@ use std::sync::Arc;
 /// Queued launches share it, and it is unloaded after the last.
 pub struct CpuProgram(pub Arc<Compiled>);
 
+/// It shares no cache line with its reference count, which changes while other threads read it.
+#[repr(align(128))]
 pub struct Compiled {
     pub function: Function,
     pub convention: Convention,
@@ -40,9 +42,9 @@ impl Compiled {
         }
     }
 
-    /// Empties the report of a launch that has finished.
-    #[inline]
-    pub fn fault(&self, report: &mut Report, slot: u32) -> Option<Fault> {
+    /// Empties the report of a launch that has faulted.
+    #[cold]
+    pub fn fault(&self, report: &mut Report, slot: u32) -> Fault {
         report.take(slot, || {
             let message = format!("the host has no memory for a stack with its {} bytes of arrays", self.array_bytes);
             Cause::Found { message, at: self.at }

@@ -7,6 +7,7 @@ use super::pool::{Line, Pool};
 use super::program::{Compiled, CpuProgram};
 use super::threads;
 use crate::convention::{Part, Report};
+use crate::tiling::Cut;
 use ka_core::backend::{Bytes, Fault, Launch, Program, Queue};
 use ka_core::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
@@ -19,7 +20,7 @@ use std::time::Instant;
 // These are in nanoseconds of one thread's work.
 
 /// What makes it worth handing work to another thread that is awake.
-const WORTH_A_THREAD: f32 = 1_500.0;
+const WORTH_A_THREAD: f32 = 2_000.0;
 
 /// What makes it worth waking the workers: in one piece, or in several that come within [`STREAK`] of the first.
 const WORTH_WAKING: f32 = 40_000.0;
@@ -180,8 +181,8 @@ impl CpuQueue {
         let (mut report, start) = (Report::default(), timed.map(|sort| (sort, Instant::now())));
         // SAFETY: the caller's promise.
         unsafe { program.call(words, &[Part::new(0..boxes)], 0, &report) };
-        if let Some(fault) = program.fault(&mut report, slot) {
-            self.mailbox.post(fault);
+        if !report.is_empty() {
+            self.mailbox.post(program.fault(&mut report, slot));
         } else if let Some((sort, start)) = start {
             program.pace.record(sort, start.elapsed());
         }
@@ -235,9 +236,10 @@ impl Queue for CpuQueue {
         let (this, sort) = (self.here()?, program.pace.sort(launch));
         let measured = program.pace.measured(sort);
         let work = measured.unwrap_or_else(|| program.pace.guess(sort));
-        let cut = program.tiling.cut(launch, this.seats(work), work);
+        let mut cut = Cut::WHOLE;
+        program.tiling.cut(launch, this.seats(work), work, &mut cut);
         let mut words = SmallVec::<[u64; USUAL_WORDS]>::new();
-        program.convention.pack(launch, &cut.extras, |bytes| locate(bytes).0, |word| words.push(word));
+        program.convention.pack(launch, &cut.extras, |bytes| locate(bytes).0, &mut words);
 
         let (is_for_now, slot) = (this.is_for_now(work, cut.threads), launch.mailbox_slot);
         if is_for_now && cut.threads == 1 {
@@ -258,6 +260,10 @@ impl Queue for CpuQueue {
 
     fn wait(&self) -> Result<()> {
         self.here().map(|this| this.line.wait(this.line.end()))
+    }
+
+    fn is_clear(&self) -> bool {
+        self.here().is_ok_and(|this| this.line.is_idle()) && self.mailbox.is_empty()
     }
 
     fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {

@@ -2,7 +2,7 @@
 //!
 //! No thread ever waits here, so one that has lost its core holds up only the work that it has taken.
 
-use super::super::sync::{AtomicU64, UnsafeCell};
+use super::super::sync::{AtomicU64, UnsafeCell, spin};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 /// The state has the number of guests in its lowest field, the seats that are on offer in the next, and then a flag.
@@ -71,6 +71,13 @@ impl<'a, T> Guest<'a, T> {
     pub fn with<R>(&self, read: impl FnOnce(&T) -> R) -> R {
         // SAFETY: while there is a guest there is no owner.
         self.0.value.with(|value| read(unsafe { &*value }))
+    }
+
+    /// Withdraws the free seats, and polls for a short while until the others have left.
+    pub fn linger(&self) {
+        if self.0.state.fetch_and(!(FIELD << SEATS_SHIFT), Relaxed) & FIELD > 1 {
+            spin(|| self.0.state.load(Relaxed) & FIELD == 1);
+        }
     }
 
     /// Withdraws the free seats too. The last to leave becomes the owner.

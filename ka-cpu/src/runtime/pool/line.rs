@@ -132,6 +132,10 @@ impl<T: Task> Line<T> {
         let has_worked = guest.is_some();
         while let Some(inside) = guest {
             inside.with(|task| task.run(number));
+            // A waiter has nothing better to do, and has the line in its cache, so it had best be last.
+            if let Hand::Waiter(_) = hand {
+                inside.linger();
+            }
             guest = inside.leave().and_then(|mut owner| {
                 owner.with(T::finish);
                 self.start(owner, hand, true)
