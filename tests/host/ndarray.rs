@@ -57,3 +57,17 @@ fn what_cannot_be_borrowed_is_refused() -> ka::Result<()> {
     assert!(ArrayView::try_from(buffer.view([2, 2])?).unwrap_err().to_string().contains("to_array"));
     Ok(())
 }
+
+#[test]
+fn a_launch_takes_an_arrays_own_memory() -> ka::Result<()> {
+    #[ka::kernel]
+    fn add(mut to: ViewMut<u32, 3>, from: View<u32, 3>) {
+        to[global_index()] += from[global_index()];
+    }
+    for device in Device::all() {
+        let (mut to, from) = (Array3::from_elem((4, 3, 2), 1), numbered());
+        device.launch([2, 3, 4], add(to.view_mut().reversed_axes().try_into()?, from.view().try_into()?))?;
+        assert_eq!(to.t(), from + 1, "{device}");
+    }
+    Ok(())
+}
