@@ -82,7 +82,7 @@ impl Demand {
                 self.words += site.fixed_words;
                 self.is_open |= repeats || site.has_slice;
             }
-            let repeats = repeats || matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::For { .. });
+            let repeats = repeats || stmt.is_loop();
             stmt.kind.blocks().for_each(|inner| self.add(inner, sites, repeats));
         }
     }

@@ -1,6 +1,5 @@
 //! Chooses the dimension along which a vector's items lie.
 
-use crate::ir;
 use ka_ir::{BinaryOp, Builtin, Kernel, Op, Space, StmtKind, Value, walk};
 use rustc_hash::FxHashMap;
 
@@ -30,7 +29,7 @@ fn dimension_along_memory(kernel: &Kernel) -> Option<u8> {
             Op::Builtin(Builtin::GlobalIndex(d)) => Terms { plain: 1 << d, scaled: 0 },
             _ => known.get(&value).copied().unwrap_or_default(),
         };
-        if let Some(at) = ir::address_of(kernel, stmt)
+        if let Some(at) = kernel.address_of(stmt)
             && matches!(kernel.memories[at.memory].space, Space::Buffer { .. })
         {
             let index = terms(at.index);

@@ -1,9 +1,8 @@
 //! A rough model of what a region costs, as vectors and as scalars.
 
-use crate::ir;
 use crate::lanes::{Shape, Shapes};
 use crate::split::Split;
-use ka_ir::{Address, AtomicOp, BinaryOp, Op, Space, Stmt, StmtKind, Type, UnaryOp, Value};
+use ka_ir::{Address, AtomicOp, BinaryOp, Kernel, Op, Space, Stmt, StmtKind, Type, UnaryOp, Value};
 use rustc_hash::FxHashSet;
 
 /// The trips that a loop is taken to make.
@@ -169,7 +168,7 @@ impl<'a> Estimate<'a> {
                 _ => weight,
             };
             let outside = (self.loop_depth, self.is_in_uneven_loop);
-            if ir::is_loop(stmt) {
+            if stmt.is_loop() {
                 self.loop_depth += 1;
                 self.is_in_uneven_loop = matches!(stmt.kind, StmtKind::For { index, .. } if self.varies(index));
             }
@@ -181,7 +180,7 @@ impl<'a> Estimate<'a> {
     fn survey_loop(&mut self, stmt: &Stmt, body: &[Stmt]) {
         let kernel = &self.split.kernel;
         let (mut state, is_open_ended) = (FxHashSet::default(), matches!(stmt.kind, StmtKind::Loop { .. }));
-        ka_ir::walk(body, &mut |inner| match (&inner.kind, ir::op_of(kernel, inner)) {
+        ka_ir::walk(body, &mut |inner| match (&inner.kind, kernel.op_of(inner)) {
             (StmtKind::Set(var, _), _) if self.shapes.var(*var) == Shape::Varying => _ = state.insert(*var),
             (_, Some(Op::Atomic(AtomicOp::Swap | AtomicOp::CompareExchange, ..))) => self.has_lock |= is_open_ended,
             (_, Some(Op::Atomic(AtomicOp::Load, ..))) => self.has_polling |= is_open_ended,
@@ -228,10 +227,10 @@ impl<'a> Estimate<'a> {
             Op::Get(_) => return (0.0, 0.0),
             Op::Load(from) => return (1.0, self.access(from, ty, false)),
             Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return (8.0, 3.0),
-            ref op @ (Op::Atomic(..) | Op::Native(..)) if op.has_effect() => return (3.0, 4.0),
+            ref op if op.has_effect() => return (3.0, 4.0),
             Op::Binary(BinaryOp::MulHigh, ..) if self.is_long(value) => return (1.0, 4.0),
             Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..)
-                if self.is_long(value) && ir::divides_as_floats(kernel, value, ty) =>
+                if self.is_long(value) && divides_as_floats(kernel, value, ty) =>
             {
                 return (if kernel.is_speculable(value) { 6.0 } else { 16.0 }, 40.0 / self.lanes);
             }
@@ -279,4 +278,11 @@ impl<'a> Estimate<'a> {
             Shape::Varying => 2.5,
         }
     }
+}
+
+/// Whether a vector of `ty` does this integer division with floats. Else the C compiler multiplies or shifts.
+pub fn divides_as_floats(kernel: &Kernel, division: Value, ty: Type) -> bool {
+    let Op::Binary(_, _, divisor) = *kernel.op(division) else { return false };
+    let is_shift = kernel.constant(divisor).is_some_and(|divisor| divisor.bits().is_power_of_two());
+    !kernel.is_speculable(division) || (ty.is_integer() && ty.size() == 8 && !is_shift)
 }

@@ -18,7 +18,6 @@ mod compile;
 mod convention;
 mod cost;
 mod emit;
-mod ir;
 mod lanes;
 mod plan;
 mod report;

@@ -1,15 +1,14 @@
 //! Chooses the vectors for each region.
 
 use crate::cost::Estimate;
-use crate::ir;
 use crate::lanes::{Context, Shapes};
 use crate::split::Split;
 use crate::storage::Storage;
+use crate::streaming;
 use crate::trim::Trim;
-use crate::{axis, streaming};
 use ka_core::Result;
 use ka_ir::analysis::Usage;
-use ka_ir::{Kernel, Label, Memory, Op, Stmt, StmtKind, walk};
+use ka_ir::{Kernel, Label, Memory, Op, Stmt, StmtKind, Valid, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The fewest lanes that a vector has.
@@ -21,6 +20,8 @@ const MAX_LANES: u32 = 64;
 /// Everything that is decided before any code is written.
 pub struct Plan<'s> {
     pub split: &'s Split,
+    /// That of `split`.
+    pub kernel: Valid<'s>,
     /// The 32-bit lanes of one of the processor's registers.
     pub native_lanes: u32,
     pub axis: u8,
@@ -67,7 +68,7 @@ pub struct Version {
 
 impl<'s> Plan<'s> {
     pub fn new(kernel: &Kernel, split: &'s Split, native_lanes: u32) -> Result<Self> {
-        let (axis, usage) = (axis::of(kernel), Usage::of(kernel));
+        let (axis, usage) = (split.axis, Usage::of(kernel));
         let row = kernel.group.as_ref().map(|group| group[usize::from(axis)]);
         let is_ragged = !usage.needs_whole_groups();
         let subgroup_size = kernel.subgroup_size.filter(|_| usage.has_subgroups);
@@ -90,7 +91,18 @@ impl<'s> Plan<'s> {
         // A line that gets both kinds of store is very slow, and guesses fail at the edges of each row.
         let has_edges = kernel.rank > 1 && regions.values().flat_map(|it| &it.fast).any(|it| it.shapes.has_guesses());
         let streamed = if max_lanes > 1 && !has_edges { streaming::buffers(kernel) } else { FxHashSet::default() };
-        Ok(Self { split, native_lanes, axis, is_ragged, regions, max_lanes, row_slots, storage, streamed })
+        Ok(Self {
+            split,
+            kernel: split.validate()?,
+            native_lanes,
+            axis,
+            is_ragged,
+            regions,
+            max_lanes,
+            row_slots,
+            storage,
+            streamed,
+        })
     }
 }
 
@@ -146,7 +158,7 @@ impl Chooser<'_> {
         let trial = self.version(region, lanes, true);
         let estimate = Estimate::of(self.split, region, &trial.shapes, lanes);
         let has_subgroups =
-            ka_ir::contains(region, &|stmt| matches!(ir::op_of(&self.split.kernel, stmt), Some(Op::Subgroup(..))));
+            ka_ir::contains(region, &|stmt| matches!(self.split.kernel.op_of(stmt), Some(Op::Subgroup(..))));
         let registers = if has_subgroups { 1 } else { estimate.registers_in_flight(self.private_bytes) };
         let wide = self.within_row(lanes * registers);
         let (fast, lanes) = if lanes == 1 || (estimate.prefers_scalars() && !has_subgroups) {

@@ -55,7 +55,7 @@ impl Report<'_> {
             StmtKind::Let(value) if shapes.value(value) == Shape::Varying => match *self.kernel.op(value) {
                 Op::Load(from) if self.is_scattered(from) => Some(GATHER),
                 Op::Atomic(..) => Some(ATOMIC),
-                ref op @ Op::Native(..) if op.has_effect() => Some(NATIVE),
+                Op::Native(..) => Some(NATIVE),
                 _ => None,
             },
             _ => None,

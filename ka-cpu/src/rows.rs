@@ -4,11 +4,10 @@
 //! region is rewritten to do the work of `ROWS` items, one below the other, with one copy of each
 //! statement that does not depend on the row. The rows must all take the same branches.
 
-use crate::ir;
 use crate::split::Split;
 use ka_ir::{
-    Address, BinaryOp, Block, Builder, Builtin, CompareOp, Kernel, Label, Memory, Op, Site, Space, Stmt, StmtKind,
-    Value, Var, walk,
+    Address, BinaryOp, Block, Builder, Builtin, CompareOp, FaultSite, Kernel, Label, Memory, Op, Site, Space, Stmt,
+    StmtKind, Value, Var, walk,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,10 +23,10 @@ pub fn combine(split: &mut Split, axis: u8, label: Label, body: &Block) -> Optio
     let Split { kernel, bounds, carried, rows_below, .. } = split;
     let row = axis.checked_sub(1).filter(|_| axis + 1 == kernel.rank)?;
     let is_tall = kernel.group.as_ref().is_none_or(|group| group[usize::from(row)] as usize >= ROWS);
-    if !is_tall || ir::is_longer(body, MAX_STATEMENTS) || !ka_ir::contains(body, &ir::is_loop) {
+    if !is_tall || ka_ir::is_longer(body, MAX_STATEMENTS) || !ka_ir::contains(body, &Stmt::is_loop) {
         return None;
     }
-    let region = [Stmt { kind: StmtKind::Block { label, body: body.clone() }, at: body[0].at }];
+    let region = [kernel.add_stmt(StmtKind::Block { label, body: body.clone() }, body[0].at)];
     let is_index =
         |op: &Op, d| matches!(*op, Op::Builtin(Builtin::GlobalIndex(it) | Builtin::LocalIndex(it)) if it == d);
     let is_carried = |op: &Op| matches!(op, Op::Load(from) if carried.contains_key(&from.memory));
@@ -35,9 +34,8 @@ pub fn combine(split: &mut Split, axis: u8, label: Label, body: &Block) -> Optio
     let by_column = Dependents::of(kernel, &region, |op| is_index(op, axis));
     let by_data = Dependents::of(kernel, &region, |op| matches!(op, Op::Load(_) | Op::Get(_)));
 
-    let is_shared_load = |stmt: &Stmt| matches!(ir::op_of(kernel, stmt), Some(Op::Load(at)) if by_column.has(at.index) && !by_row.has(at.index));
-    let gains =
-        |stmt: &Stmt| ir::is_loop(stmt) && stmt.kind.blocks().any(|body| ka_ir::contains(body, &is_shared_load));
+    let is_shared_load = |stmt: &Stmt| matches!(kernel.op_of(stmt), Some(Op::Load(at)) if by_column.has(at.index) && !by_row.has(at.index));
+    let gains = |stmt: &Stmt| stmt.is_loop() && stmt.kind.blocks().any(|body| ka_ir::contains(body, &is_shared_load));
     let is_obstacle = |stmt: &Stmt| match stmt.kind {
         StmtKind::If { condition, .. } => by_row.has(condition) && by_data.has(condition),
         StmtKind::For { start, end, .. } => by_row.has(start) || by_row.has(end),
@@ -48,14 +46,16 @@ pub fn combine(split: &mut Split, axis: u8, label: Label, body: &Block) -> Optio
                 Space::Private { len, .. } => len > 1 || !carried.contains_key(&memory),
                 _ => false,
             };
-            ir::op_of(kernel, stmt).is_some_and(Op::has_effect) || ir::memory_of(kernel, stmt).is_some_and(is_array)
+            kernel.op_of(stmt).is_some_and(Op::has_effect) || kernel.memory_of(stmt).is_some_and(is_array)
         }
     };
     if !ka_ir::contains(&region, &gains) || ka_ir::contains(&region, &is_obstacle) {
         return None;
     }
+    let parted = kernel.sites.push(FaultSite { message: Vec::new(), at: body[0].at });
     let mut b = Builder::new(kernel);
-    let mut combiner = Combiner { by_row, rows_below, values: FxHashMap::default(), vars: FxHashMap::default() };
+    let mut combiner =
+        Combiner { by_row, parted, rows_below, values: FxHashMap::default(), vars: FxHashMap::default() };
     combiner.block(&mut b, &region);
     combiner.values.iter().for_each(|(&(original, _), &copy)| bounds.add_copy(copy, original));
     Some(b.finish())
@@ -97,7 +97,7 @@ impl Dependents {
     }
 
     fn affects(&self, kernel: &Kernel, stmt: &Stmt) -> bool {
-        let mut affects = match (&stmt.kind, ir::op_of(kernel, stmt)) {
+        let mut affects = match (&stmt.kind, kernel.op_of(stmt)) {
             (StmtKind::Set(var, _), _) | (_, Some(Op::Get(var))) => self.vars.contains(var),
             _ => false,
         };
@@ -108,6 +108,8 @@ impl Dependents {
 
 struct Combiner<'s> {
     by_row: Dependents,
+    /// The site of the checks that the rows take the same branch. It is never reported.
+    parted: Site,
     rows_below: &'s mut FxHashMap<Value, u32>,
     /// The copies for the rows after the first.
     values: FxHashMap<(Value, usize), Value>,
@@ -127,9 +129,7 @@ impl Combiner<'_> {
             }
             b.extend(stretch.iter().cloned());
             for (row, stmt) in (1..ROWS).flat_map(|row| stretch.iter().map(move |stmt| (row, stmt))) {
-                if self.by_row.affects(b.kernel, stmt)
-                    || ir::memory_of(b.kernel, stmt).is_some_and(|it| is_private(b, it))
-                {
+                if self.by_row.affects(b.kernel, stmt) || b.kernel.memory_of(stmt).is_some_and(|it| is_private(b, it)) {
                     b.at = stmt.at;
                     self.repeat(b, &stmt.kind, row);
                 }
@@ -145,14 +145,12 @@ impl Combiner<'_> {
             for row in 1..ROWS {
                 let other = self.value(b, condition, row);
                 let holds = b.compare(CompareOp::Eq, condition, other);
-                b.push(StmtKind::Check { holds, site: Site::new(0), values: Vec::new() });
+                b.push(StmtKind::Check { holds, site: self.parted, values: Vec::new() });
             }
         }
         let mut stmt = stmt.clone();
-        for inner in stmt.kind.blocks_mut() {
-            *inner = b.nested(|b| self.block(b, inner));
-        }
-        b.extend([stmt]);
+        b.inside(&mut stmt, |b, inner| self.block(b, &inner));
+        b.keep(stmt);
     }
 
     /// Writes a simple statement again, for a later row.

@@ -3,7 +3,6 @@
 //! A private array is stored lane by lane: element `i` of every lane, then element `i + 1`. An access
 //! at a uniform index is then a whole vector.
 
-use crate::ir;
 use crate::split::Split;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::{Memory, Space, Type, walk};
@@ -37,7 +36,7 @@ impl Storage {
     pub fn of(split: &Split, lanes: u32, slots: u64) -> Result<Self> {
         let kernel = &split.kernel;
         let mut used = BTreeSet::from_iter(split.tallies.values().map(|tally| tally.array));
-        walk(&kernel.body, &mut |stmt| used.extend(ir::memory_of(kernel, stmt)));
+        walk(&kernel.body, &mut |stmt| used.extend(kernel.memory_of(stmt)));
         let mut arrays = BTreeMap::new();
         for memory in used {
             let (ty, len, margin, pitch) = match kernel.memories[memory].space {

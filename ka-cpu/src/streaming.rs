@@ -3,7 +3,6 @@
 //! An ordinary store first reads its line from memory. A *streaming* store of a whole line does not, which
 //! saves a quarter of a triad's traffic. It loses if the line would have stayed in the cache for its next use.
 
-use crate::ir;
 use crate::storage::CACHE_LINE;
 use ka_core::backend::Launch;
 use ka_ir::{Kernel, Memory, Op, Space, Stmt, StmtKind, Value};
@@ -75,7 +74,7 @@ impl Search<'_> {
                     self.block(otherwise, in_loop.as_deref_mut());
                     self.path.extend(in_then);
                 }
-                ref kind if ir::is_loop(stmt) => {
+                ref kind if stmt.is_loop() => {
                     kind.blocks().for_each(|body| self.block(body, Some(&mut FxHashSet::default())));
                 }
                 ref kind => kind.blocks().for_each(|body| self.block(body, in_loop.as_deref_mut())),

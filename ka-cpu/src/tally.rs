@@ -3,9 +3,7 @@
 //! If a kernel only ever adds to a buffer and never looks at it, as with a histogram or a total, nobody can
 //! tell when an addition is made. One atomic operation for each element and thread then does for all of them.
 
-use crate::ir;
 use ka_ir::{AtomicOp, BinaryOp, Constant, Kernel, Memory, MemoryDef, Op, Space, StmtKind, Type, walk};
-use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// The most elements of a buffer that is tallied. A longer one is updated directly.
@@ -44,17 +42,13 @@ impl Tally {
 
 /// Declares a tally for each buffer that can have one.
 pub fn add_tallies(kernel: &mut Kernel) -> BTreeMap<Memory, Tally> {
-    let (mut used, mut has_fence) = (FxHashSet::default(), false);
-    walk(&kernel.body, &mut |stmt| {
-        kernel.for_each_use(&stmt.kind, |value| _ = used.insert(value));
-        has_fence |= stmt.kind == StmtKind::Fence;
-    });
+    let (uses, has_fence) = (kernel.count_uses(), kernel.body.iter().any(|stmt| stmt.has(&StmtKind::Fence)));
     // For each memory, the one update that all of its accesses are.
     let mut updates = BTreeMap::new();
     walk(&kernel.body, &mut |stmt| {
-        let Some(memory) = ir::memory_of(kernel, stmt) else { return };
-        let update = match (&stmt.kind, ir::op_of(kernel, stmt)) {
-            (StmtKind::Let(value), Some(&Op::Atomic(AtomicOp::Update(op), ..))) if !used.contains(value) => {
+        let Some(memory) = kernel.memory_of(stmt) else { return };
+        let update = match (&stmt.kind, kernel.op_of(stmt)) {
+            (StmtKind::Let(value), Some(&Op::Atomic(AtomicOp::Update(op), ..))) if uses[value.index()] == 0 => {
                 let ty = kernel.ty(*value);
                 // Grouped otherwise, a sum of floats is rounded otherwise.
                 let may_regroup = ty.is_integer() || kernel.fast_math || matches!(op, BinaryOp::Min | BinaryOp::Max);

@@ -231,14 +231,8 @@ impl Compiler<'_> {
                 self.subgroup(op, operands, to);
                 return Ok(());
             }
-            Op::Native(name, _) => {
-                let message = format!(
-                    "the interpreter has no native function `{name}`, called at {}; give the device function a \
-                     portable body, or an override for this backend",
-                    self.at
-                );
-                return Err(Error::new(ErrorKind::Unsupported, message));
-            }
+            Op::Intrinsic(intrinsic, _) => return Err(no_native(intrinsic.name(), self.at)),
+            Op::Native(name, _) => return Err(no_native(name, self.at)),
             Op::Unary(op, _) => Formula::Unary(op),
             Op::Binary(op, ..) => Formula::Binary(op),
             Op::Compare(op, ..) => Formula::Compare(op),
@@ -329,4 +323,12 @@ impl Compiler<'_> {
     fn land_all(&mut self, label: Label, is_continue: bool) {
         self.jumps.remove(&(label, is_continue)).into_iter().flatten().for_each(|jump| self.land(jump));
     }
+}
+
+fn no_native(name: &str, at: Location) -> Error {
+    let message = format!(
+        "the interpreter has no native function `{name}`, called at {at}; give the device function a portable body, \
+         or an override for this backend"
+    );
+    Error::new(ErrorKind::Unsupported, message)
 }

@@ -1,7 +1,9 @@
-//! A kernel, and the things that it declares.
+//! A kernel, and what can be asked of it.
 
-use crate::{Arena, BinaryOp, Block, Constant, FaultSite, Handle, LabelDef, Location, Op, StmtKind, Type};
-use std::sync::Arc;
+use crate::{
+    Address, Arena, BinaryOp, Block, Constant, FaultSite, LabelDef, Location, Memory, MemoryDef, Op, ParamDef, Stmt,
+    StmtDef, StmtKind, Type, UnaryOp, Value, ValueDef, VarDef, contains, find, walk,
+};
 
 /// The most dimensions that a range has.
 pub const MAX_RANK: usize = 6;
@@ -29,7 +31,7 @@ pub struct Kernel {
     /// The buffer that lowering added for what the kernel prints.
     pub output: Option<Memory>,
     /// A promise about each launch: it has fewer than 2^31 items (counting the padding of its last
-    /// groups), each [`ParamRole::Extent`] is below 2^31, and each buffer is below 2^32 bytes.
+    /// groups), each [`Extent`](crate::ParamRole::Extent) is below 2^31, and each buffer is below 2^32 bytes.
     pub narrow: bool,
     /// The scalar arguments, in the order in which a launch gives them. Passes keep every one.
     pub params: Arena<ParamDef>,
@@ -41,6 +43,8 @@ pub struct Kernel {
     pub values: Arena<ValueDef>,
     /// Every label.
     pub labels: Arena<LabelDef>,
+    /// The name of every statement.
+    pub stmts: Arena<StmtDef>,
     /// Every place that can fault.
     pub sites: Arena<FaultSite>,
     /// What the item does.
@@ -63,6 +67,34 @@ impl Kernel {
         if let Op::Constant(constant) = self.op(value) { Some(*constant) } else { None }
     }
 
+    /// The operation of a `Let`.
+    pub fn op_of(&self, stmt: &Stmt) -> Option<&Op> {
+        stmt.value().map(|value| self.op(value))
+    }
+
+    /// Where the statement itself reads or writes.
+    pub fn address_of(&self, stmt: &Stmt) -> Option<Address> {
+        match (&stmt.kind, self.op_of(stmt)) {
+            (StmtKind::Store(at, _), _) | (_, Some(Op::Load(at) | Op::Atomic(_, at, _))) => Some(*at),
+            _ => None,
+        }
+    }
+
+    /// The memory of that address.
+    pub fn memory_of(&self, stmt: &Stmt) -> Option<Memory> {
+        self.address_of(stmt).map(|address| address.memory)
+    }
+
+    /// The first `Let` whose type and operation pass the test.
+    pub fn find_let(&self, test: impl Fn(Type, &Op) -> bool) -> Option<&Stmt> {
+        find(&self.body, &|stmt| stmt.value().is_some_and(|value| test(self.ty(value), self.op(value))))
+    }
+
+    /// Whether it has a barrier or an exchange, whose control flow must stay uniform.
+    pub fn items_meet(&self) -> bool {
+        contains(&self.body, &|stmt| stmt.kind == StmtKind::Barrier || self.is_exchange(&stmt.kind))
+    }
+
     /// Whether the statement itself is an exchange within a subgroup.
     pub fn is_exchange(&self, stmt: &StmtKind) -> bool {
         matches!(*stmt, StmtKind::Let(value) if self.op(value).is_exchange())
@@ -71,12 +103,22 @@ impl Kernel {
     /// Whether the value depends on its operands alone, and may be computed for any operands.
     pub fn is_speculable(&self, value: Value) -> bool {
         match *self.op(value) {
-            ref op if op.is_pure_native() => true,
-            Op::Get(_) | Op::Load(_) | Op::Atomic(..) | Op::Native(..) | Op::LoopIndex => false,
+            Op::Get(_) | Op::Load(_) | Op::LoopIndex => false,
             Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if self.ty(value).is_integer() => {
                 self.constant(divisor).is_some_and(|divisor| divisor.as_int() > 0)
             }
-            ref op => !op.is_exchange(),
+            ref op => !op.has_effect() && !op.is_exchange(),
+        }
+    }
+
+    /// Whether the value takes many times as long as an addition, so that it is worth a branch to skip it.
+    pub fn is_slow(&self, value: Value) -> bool {
+        match *self.op(value) {
+            Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) => {
+                self.ty(value).is_float() || self.constant(divisor).is_none()
+            }
+            Op::Math(..) | Op::Intrinsic(..) | Op::Native(..) | Op::Unary(UnaryOp::Sqrt, _) => true,
+            _ => false,
         }
     }
 
@@ -88,100 +130,15 @@ impl Kernel {
         }
     }
 
-    /// Declares a value. Unless it is ambient, the caller places its `Let`.
-    pub fn add_value(&mut self, ty: Type, op: Op) -> Value {
-        self.values.push(ValueDef { ty, op })
+    /// Visits every use of a value in a block, at every depth.
+    pub fn for_each_use_in(&self, block: &[Stmt], mut visit: impl FnMut(Value)) {
+        walk(block, &mut |stmt| self.for_each_use(&stmt.kind, &mut visit));
     }
 
-    /// Declares a constant.
-    pub fn add_constant(&mut self, constant: impl Into<Constant>) -> Value {
-        let constant = constant.into();
-        self.add_value(constant.ty(), Op::Constant(constant))
+    /// How often the body uses each value, by index.
+    pub fn count_uses(&self) -> Vec<usize> {
+        let mut uses = vec![0; self.values.len()];
+        self.for_each_use_in(&self.body, |value| uses[value.index()] += 1);
+        uses
     }
-}
-
-/// A scalar that is computed once.
-pub type Value = Handle<ValueDef>;
-
-/// What a [`Value`] is.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ValueDef {
-    /// Its type.
-    pub ty: Type,
-    /// How it is computed.
-    pub op: Op,
-}
-
-/// A mutable scalar of one item.
-pub type Var = Handle<VarDef>;
-
-/// What a [`Var`] is.
-#[derive(Clone, Debug)]
-pub struct VarDef {
-    /// Its type.
-    pub ty: Type,
-    /// The Rust variable that it is part of, for readers; it may be empty. This is users' text.
-    pub name: Arc<str>,
-}
-
-/// A scalar argument.
-pub type Param = Handle<ParamDef>;
-
-/// What a [`Param`] is.
-#[derive(Clone, Debug)]
-pub struct ParamDef {
-    /// Its type.
-    pub ty: Type,
-    /// What is known of it.
-    pub role: ParamRole,
-    /// For readers. This is users' text.
-    pub name: Arc<str>,
-}
-
-/// What a scalar argument stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParamRole {
-    /// Any value of its type.
-    Plain,
-    /// A `U64` length, extent, stride or offset: see [`Kernel::narrow`].
-    Extent,
-    /// The last stride of a view. It is an `Extent` too, and a kernel has a variant for when all are 1.
-    InnerStride,
-}
-
-/// An array of scalars.
-pub type Memory = Handle<MemoryDef>;
-
-/// What a [`Memory`] is.
-#[derive(Clone, Debug)]
-pub struct MemoryDef {
-    /// Where it lives.
-    pub space: Space,
-    /// For readers; it may be empty. This is users' text.
-    pub name: Arc<str>,
-}
-
-/// Where a memory lives. Only a buffer is accessed with more than one type.
-#[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub enum Space {
-    /// The launch's buffer number `slot`. It starts a whole number of elements, each of
-    /// `element_size` bytes, into its allocation. Each byte is accessed with one type only, and never
-    /// as a `Bool`. A buffer that may be written overlaps no other.
-    Buffer { slot: u32, access: Access, element_size: u32 },
-    /// One for each group.
-    Shared { ty: Type, len: u32 },
-    /// One for each item.
-    Private { ty: Type, len: u32 },
-    /// A read-only table, as the bits of each entry.
-    Constant { ty: Type, bits: Arc<[u64]> },
-}
-
-/// What a kernel may do to a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Access {
-    /// Nothing writes it during the launch.
-    Read,
-    /// It may be read and written, atomically or not.
-    Write,
 }

@@ -15,16 +15,22 @@
 //! No operation checks anything by itself. Lowering puts a [`StmtKind::Check`] before each access and
 //! integer division that needs one, so neither may run for an item that would not have reached it.
 //! A variable or memory that was never written holds an unspecified value, and reading it is harmless.
+//!
+//! A pass changes a kernel with [`Kernel::rewrite`], a [`Builder`] and a [`Copier`]. Side tables are keyed by handles,
+//! of which each statement has one too. A writer takes only a [`Valid`] kernel.
 
 pub mod analysis;
 mod arena;
-mod builder;
 pub mod c;
 mod constant;
+mod declarations;
+mod edit;
 pub mod eval;
 mod fault;
 mod graph;
+mod intrinsic;
 mod kernel;
+mod location;
 mod op;
 pub mod passes;
 mod print;
@@ -33,14 +39,17 @@ mod types;
 mod validate;
 
 pub use arena::{Arena, Handle};
-pub use builder::Builder;
 pub use constant::Constant;
+pub use declarations::{Access, Memory, MemoryDef, Param, ParamDef, ParamRole, Space, Var, VarDef};
+pub use edit::{Builder, Copier};
 pub use fault::{FaultSite, MAX_FAULT_VALUES, Piece, Show, Site};
-pub use kernel::{
-    Access, Kernel, MAX_RANK, MAX_SUBGROUP_SIZE, Memory, MemoryDef, Param, ParamDef, ParamRole, Space, Value, ValueDef,
-    Var, VarDef,
+pub use intrinsic::Intrinsic;
+pub use kernel::{Kernel, MAX_RANK, MAX_SUBGROUP_SIZE};
+pub use location::Location;
+pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, SubgroupOp, UnaryOp, Value, ValueDef};
+pub use stmt::{
+    Block, Label, LabelDef, Stmt, StmtDef, StmtId, StmtKind, barriers_end, contains, ends_in_jump, find, is_longer,
+    jumps_out, size, walk, walk_mut,
 };
-pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, PURE_NATIVE, SubgroupOp, UnaryOp};
-pub use stmt::{Block, Label, LabelDef, Location, Stmt, StmtKind, contains, ends_in_jump, walk, walk_mut};
 pub use types::Type;
-pub use validate::{ValidationError, validate};
+pub use validate::{Valid, ValidationError, validate};

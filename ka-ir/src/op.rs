@@ -1,9 +1,18 @@
 //! The operations that give values.
 
-use crate::{Constant, Memory, Param, Value, Var};
+use crate::{Constant, Handle, Intrinsic, Memory, Param, Type, Var};
 
-/// Starts the name of an [`Op::Native`] that depends on its operands alone, takes any, and has no effect.
-pub const PURE_NATIVE: &str = "ka_pure_";
+/// A scalar that is computed once.
+pub type Value = Handle<ValueDef>;
+
+/// What a [`Value`] is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ValueDef {
+    /// Its type.
+    pub ty: Type,
+    /// How it is computed.
+    pub op: Op,
+}
 
 /// How a value is computed. Operands of one operation have one type, which is the result's too,
 /// unless the variant says otherwise.
@@ -42,9 +51,10 @@ pub enum Op {
     Atomic(AtomicOp, Address, Vec<Value>),
     /// An operation on the item's subgroup: see [`Kernel::subgroup_size`](crate::Kernel::subgroup_size).
     Subgroup(SubgroupOp, Vec<Value>),
-    /// A call of one of the backend's own builtins, whose name is a C identifier. Its operands and
-    /// result have any types. It may have effects, and may differ between items, unless its name
-    /// starts with [`PURE_NATIVE`].
+    /// An operation that only some backends have. It states its own types.
+    Intrinsic(Intrinsic, Vec<Value>),
+    /// A user's call of a builtin of the backend's language, whose name is a C identifier. Its operands and
+    /// result have any types. It may have effects, and may differ between items.
     Native(&'static str, Vec<Value>),
 }
 
@@ -225,9 +235,10 @@ macro_rules! operands {
             Op::Load(Address { index: a, .. }) | Op::Unary(_, a) | Op::Cast(a) | Op::Bitcast(a) => $visit(a),
             Op::Binary(_, a, b) | Op::Compare(_, a, b) => [a, b].into_iter().for_each($visit),
             Op::MulAdd(a, b, c) | Op::Select(a, b, c) => [a, b, c].into_iter().for_each($visit),
-            Op::Math(_, operands) | Op::Subgroup(_, operands) | Op::Native(_, operands) => {
-                IntoIterator::into_iter(operands).for_each($visit)
-            }
+            Op::Math(_, operands)
+            | Op::Subgroup(_, operands)
+            | Op::Intrinsic(_, operands)
+            | Op::Native(_, operands) => IntoIterator::into_iter(operands).for_each($visit),
             Op::Atomic(_, Address { index, .. }, operands) => [index].into_iter().chain(operands).for_each($visit),
         }
     };
@@ -241,12 +252,10 @@ impl Op {
 
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Self::Atomic(..) | Self::Native(..)) && !self.is_pure_native()
-    }
-
-    /// See [`PURE_NATIVE`].
-    pub fn is_pure_native(&self) -> bool {
-        matches!(self, Self::Native(name, _) if name.starts_with(PURE_NATIVE))
+        match self {
+            Self::Intrinsic(intrinsic, _) => !intrinsic.is_pure(),
+            _ => matches!(self, Self::Atomic(..) | Self::Native(..)),
+        }
     }
 
     /// Whether it depends on which other items of the subgroup run it, so that it must stay where it is.

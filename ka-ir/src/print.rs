@@ -1,8 +1,8 @@
 //! A kernel as readable text.
 
 use crate::{
-    Access, Address, AtomicOp, BinaryOp, CompareOp, Kernel, Location, Memory, Op, Piece, Space, Stmt, StmtKind, Value,
-    Var, walk,
+    Access, Address, AtomicOp, BinaryOp, CompareOp, Intrinsic, Kernel, Location, Memory, Op, Piece, Space, Stmt,
+    StmtKind, Value, Var, walk,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::{self, Debug, Display, Formatter};
@@ -176,6 +176,8 @@ impl Printer<'_> {
                 format!("atomic_{name}({})", operands.join(", "))
             }
             Op::Subgroup(op, _) => call(&format!("subgroup_{}", snake_case(op))),
+            Op::Intrinsic(Intrinsic::ReportFault(site), _) => call(&format!("report_fault {site:?}")),
+            Op::Intrinsic(intrinsic, _) => call(&format!("native {}", intrinsic.name())),
             Op::Native(name, _) => call(&format!("native {name}")),
         }
     }

@@ -1,7 +1,7 @@
 //! Statements and control flow.
 
-use crate::{Address, Handle, Site, Value, Var};
-use std::fmt;
+use crate::{Address, Handle, Location, Site, Value, Var};
+use rustc_hash::FxHashSet;
 
 /// Statements that run in order. Nothing follows a `Break`, `Continue` or `Return`.
 pub type Block = Vec<Stmt>;
@@ -13,28 +13,40 @@ pub type Label = Handle<LabelDef>;
 #[derive(Clone, Copy, Debug)]
 pub struct LabelDef;
 
-/// A line of the user's Rust.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Location {
-    /// As `file!()` gives it. This is users' text: it never goes into generated code unescaped.
-    pub file: &'static str,
-    /// From 1.
-    pub line: u32,
-}
+/// Names one statement, wherever it is moved to. It is the key of side tables.
+pub type StmtId = Handle<StmtDef>;
 
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
+/// What a [`StmtId`] is a handle of.
+#[derive(Clone, Copy, Debug)]
+pub struct StmtDef;
 
-/// A statement, and the line that it came from.
+/// A statement, from [`Kernel::add_stmt`](crate::Kernel::add_stmt). A clone is the same statement, and a kernel
+/// can't hold both: a [`Copier`](crate::Copier) makes new ones.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stmt {
+    /// Its name.
+    pub id: StmtId,
     /// What it does.
     pub kind: StmtKind,
     /// Where it came from.
     pub at: Location,
+}
+
+impl Stmt {
+    /// The value of a `Let`.
+    pub fn value(&self) -> Option<Value> {
+        if let StmtKind::Let(value) = self.kind { Some(value) } else { None }
+    }
+
+    /// Whether it is a `Loop` or a `For`.
+    pub fn is_loop(&self) -> bool {
+        matches!(self.kind, StmtKind::Loop { .. } | StmtKind::For { .. })
+    }
+
+    /// Whether it is of that kind, or a statement inside it is.
+    pub fn has(&self, kind: &StmtKind) -> bool {
+        contains(std::slice::from_ref(self), &|stmt| stmt.kind == *kind)
+    }
 }
 
 /// What a statement does.
@@ -137,9 +149,49 @@ pub fn ends_in_jump(block: &[Stmt]) -> bool {
     block.last().is_some_and(|stmt| stmt.kind.is_jump())
 }
 
+/// The first statement, in the order of [`walk`], that passes the test.
+pub fn find<'a>(block: &'a [Stmt], test: &dyn Fn(&Stmt) -> bool) -> Option<&'a Stmt> {
+    block.iter().find_map(|stmt| if test(stmt) { Some(stmt) } else { stmt.kind.blocks().find_map(|it| find(it, test)) })
+}
+
 /// Whether a statement at any depth passes the test.
 pub fn contains(block: &[Stmt], test: &dyn Fn(&Stmt) -> bool) -> bool {
-    block.iter().any(|stmt| test(stmt) || stmt.kind.blocks().any(|inner| contains(inner, test)))
+    find(block, test).is_some()
+}
+
+/// The number of statements, at every depth.
+pub fn size(block: &[Stmt]) -> usize {
+    block.iter().map(|stmt| 1 + stmt.kind.blocks().map(|inner| size(inner)).sum::<usize>()).sum()
+}
+
+/// Whether the block's [`size`] is over `limit`. It looks at no more statements than that.
+pub fn is_longer(block: &[Stmt], limit: usize) -> bool {
+    let seen = std::cell::Cell::new(0);
+    contains(block, &|_| {
+        seen.set(seen.get() + 1);
+        seen.get() > limit
+    })
+}
+
+/// Whether the block has a jump to a label outside it.
+pub fn jumps_out(block: &[Stmt]) -> bool {
+    let (mut inside, mut jumps_out) = (FxHashSet::default(), false);
+    walk(block, &mut |stmt| match stmt.kind {
+        StmtKind::Break(label) | StmtKind::Continue(label) => jumps_out |= !inside.contains(&label),
+        _ => inside.extend(stmt.kind.label()),
+    });
+    jumps_out
+}
+
+/// The number of statements up to and including the last that has a barrier.
+pub fn barriers_end(block: &[Stmt]) -> usize {
+    block.iter().rposition(|stmt| stmt.has(&StmtKind::Barrier)).map_or(0, |last| last + 1)
+}
+
+/// A barrier that the loop of this label and body can't go round without passing.
+pub(crate) fn barrier_of_every_trip(label: Label, body: &[Stmt]) -> Option<StmtId> {
+    let mut always_run = body.iter().take_while(|stmt| !stmt.has(&StmtKind::Continue(label)));
+    always_run.find(|stmt| stmt.kind == StmtKind::Barrier).map(|stmt| stmt.id)
 }
 
 /// Visits every statement, each before those inside it.

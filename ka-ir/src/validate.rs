@@ -1,8 +1,8 @@
 //! Checks that a kernel is well formed.
 
 use crate::{
-    Access, Address, Arena, AtomicOp, BinaryOp, Builtin, Handle, Kernel, Label, Location, MAX_FAULT_VALUES, MAX_RANK,
-    MAX_SUBGROUP_SIZE, Op, Space, Stmt, StmtKind, SubgroupOp, Type, UnaryOp, Value, ValueDef,
+    Access, Address, Arena, AtomicOp, BinaryOp, Builtin, Handle, Intrinsic, Kernel, Label, Location, MAX_FAULT_VALUES,
+    MAX_RANK, MAX_SUBGROUP_SIZE, Op, Site, Space, Stmt, StmtKind, SubgroupOp, Type, UnaryOp, Value, ValueDef,
 };
 use std::fmt;
 
@@ -23,6 +23,18 @@ impl fmt::Display for ValidationError {
 
 impl std::error::Error for ValidationError {}
 
+/// A kernel that has passed [`validate`], and so can be written as code.
+#[derive(Clone, Copy, Debug)]
+pub struct Valid<'k>(&'k Kernel);
+
+impl std::ops::Deref for Valid<'_> {
+    type Target = Kernel;
+
+    fn deref(&self) -> &Kernel {
+        self.0
+    }
+}
+
 /// Checks all that analyses, passes and backends may assume. Unused arena entries are ignored.
 ///
 /// - **Shape.** The rank is from 1 to [`MAX_RANK`]. A group has one extent, not 0, for each dimension.
@@ -33,7 +45,7 @@ impl std::error::Error for ValidationError {}
 ///   and the blocks inside it.
 /// - **Types.** Operands and results have the types that their [`Op`] states. Conditions are `Bool`.
 ///   A variable is read and written with its own type. A `For` has one integer type. An extent is a `U64`.
-/// - **Labels.** A label names one statement. A jump names a statement round it, which for `Continue`
+/// - **Labels.** No statement stands twice, and a label names one. A jump names a statement round it, which for `Continue`
 ///   is a loop. Nothing follows a jump in its block.
 /// - **Spaces.** An index is `U64` or `U32`. A buffer is not accessed as `Bool`, and other memories
 ///   only with their own type. Tables and read-only buffers are not written. Atomics work on 32 or 64
@@ -41,16 +53,17 @@ impl std::error::Error for ValidationError {}
 /// - **Sites.** A check has the values that its site's message needs, at most [`MAX_FAULT_VALUES`].
 ///
 /// Where barriers may stand is the user's affair: see [`divergent_barrier`](crate::analysis::divergent_barrier).
-pub fn validate(kernel: &Kernel) -> Result<(), ValidationError> {
+pub fn validate(kernel: &Kernel) -> Result<Valid<'_>, ValidationError> {
     let mut validator = Validator {
         kernel,
         at: kernel.at,
+        is_placed: vec![false; kernel.stmts.len()],
         values: vec![Scope::Ahead; kernel.values.len()],
         labels: vec![Scope::Ahead; kernel.labels.len()],
         is_loop: vec![false; kernel.labels.len()],
     };
     let outcome = validator.declarations().and_then(|()| validator.block(&kernel.body));
-    outcome.map_err(|message| ValidationError { at: validator.at, message })
+    outcome.map(|()| Valid(kernel)).map_err(|message| ValidationError { at: validator.at, message })
 }
 
 type Outcome<T = ()> = Result<T, String>;
@@ -74,6 +87,7 @@ enum Scope {
 struct Validator<'k> {
     kernel: &'k Kernel,
     at: Location,
+    is_placed: Vec<bool>,
     values: Vec<Scope>,
     labels: Vec<Scope>,
     is_loop: Vec<bool>,
@@ -105,12 +119,11 @@ impl<'k> Validator<'k> {
             self.at = stmt.at;
             require!(!stmt.kind.is_jump() || position + 1 == block.len(), "a statement follows a jump");
             self.stmt(&stmt.kind)?;
+            entry(&self.kernel.stmts, stmt.id)?;
+            let was_placed = std::mem::replace(&mut self.is_placed[stmt.id.index()], true);
+            require!(!was_placed, "statement {:?} stands twice", stmt.id);
         }
-        for stmt in block {
-            if let StmtKind::Let(value) = stmt.kind {
-                self.values[value.index()] = Scope::Closed;
-            }
-        }
+        block.iter().filter_map(Stmt::value).for_each(|value| self.values[value.index()] = Scope::Closed);
         Ok(())
     }
 
@@ -146,15 +159,19 @@ impl<'k> Validator<'k> {
             }
             StmtKind::Check { holds, site, ref values } => {
                 self.expect(holds, Type::Bool)?;
-                let site = entry(&self.kernel.sites, site)?;
-                let wanted = site.value_types().count();
-                require!(wanted <= MAX_FAULT_VALUES, "a site has {wanted} values");
-                require!(values.len() == wanted, "a check has {} values, and its site {wanted}", values.len());
-                values.iter().zip(site.value_types()).try_for_each(|(value, ty)| self.expect(*value, ty))?;
+                self.report(site, values)?;
             }
             StmtKind::Return | StmtKind::Barrier | StmtKind::Fence => {}
         }
         Ok(())
+    }
+
+    fn report(&self, site: Site, values: &[Value]) -> Outcome {
+        let site = entry(&self.kernel.sites, site)?;
+        let wanted = site.value_types().count();
+        require!(wanted <= MAX_FAULT_VALUES, "a site has {wanted} values");
+        require!(values.len() == wanted, "a check has {} values, and its site {wanted}", values.len());
+        values.iter().zip(site.value_types()).try_for_each(|(value, ty)| self.expect(*value, ty))
     }
 
     fn define(&mut self, value: Value) -> Outcome {
@@ -205,6 +222,10 @@ impl<'k> Validator<'k> {
 
     fn op(&self, &ValueDef { ty, ref op }: &ValueDef) -> Outcome {
         let all = |operands: &[Value]| operands.iter().try_for_each(|operand| self.expect(*operand, ty));
+        let are = |operands: &[Value], wanted: &[Type]| {
+            operands.iter().zip(wanted).try_for_each(|(&operand, &ty)| self.expect(operand, ty))?;
+            Outcome::Ok(operands.len() == wanted.len())
+        };
         let suits = match *op {
             Op::Constant(constant) => constant.ty() == ty,
             Op::Param(param) => entry(&self.kernel.params, param)?.ty == ty,
@@ -241,8 +262,22 @@ impl<'k> Validator<'k> {
                     SubgroupOp::Ballot => &[Type::Bool],
                     SubgroupOp::Shuffle => &[ty, Type::U64],
                 };
-                operands.iter().zip(wanted).try_for_each(|(&operand, &ty)| self.expect(operand, ty))?;
-                operands.len() == wanted.len() && (ty == Type::U64 || op == SubgroupOp::Shuffle)
+                are(operands, wanted)? && (ty == Type::U64 || op == SubgroupOp::Shuffle)
+            }
+            Op::Intrinsic(intrinsic, ref operands) => {
+                use {Intrinsic::*, Type::*};
+                match intrinsic {
+                    ReportFault(site) => self.report(site, operands).map(|()| ty == Bool)?,
+                    LaunchFaulted | Always => operands.is_empty() && ty == Bool,
+                    WorkgroupId(3..) => false,
+                    WorkgroupId(_) | LocalId => operands.is_empty() && ty == U32,
+                    Ballot => are(operands, &[Bool])? && ty == U64,
+                    ShuffleWord => are(operands, &[U32, U32])? && ty == U32,
+                    AddNoWrap | SubNoWrap | MulNoWrap => are(operands, &[I32, I32])? && ty == I32,
+                    F16ToF32 => are(operands, &[U16])? && ty == F32,
+                    F32ToF16 | F32ToBf16 => are(operands, &[F32])? && ty == U16,
+                    Erf | Erfc | Gamma | LnGamma => are(operands, &[ty])? && ty.is_float(),
+                }
             }
             Op::Native(name, ref operands) => {
                 let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');

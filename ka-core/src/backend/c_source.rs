@@ -1,6 +1,6 @@
 //! A kernel as C, which is how a backend gets code without knowing the IR.
 
-use super::{CompileJob, Launch, Listing};
+use super::{CompileJob, Launch, Listing, validate};
 use crate::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::{Space, c, passes};
@@ -64,7 +64,7 @@ impl CSource {
         }
         let kernel = listing.typed.insert(job.optimised.clone());
         passes::keep_in_step(kernel);
-        let text = c::portable_source(kernel);
+        let text = c::portable_source(validate(kernel, "the backend")?);
         listing.source = Some(text.clone());
         let slots_up_to = |space: &Space| if let Space::Buffer { slot, .. } = *space { slot as usize + 1 } else { 0 };
         Ok(Self {

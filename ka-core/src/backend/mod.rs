@@ -11,7 +11,8 @@ mod info;
 mod overlap;
 mod queue;
 
-pub use crate::host::{Prepared, interop, prepare};
+pub use crate::host::{Prepared, interop, prepare, validate};
+pub use crate::lang::escape::intrinsics;
 pub use c_source::CSource;
 pub use compile::{CompileJob, Listing, Program, VendorLevel, Warning};
 pub use fill::{fill_by_copies, period_of};

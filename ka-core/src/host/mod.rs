@@ -64,6 +64,7 @@ pub use share::{cpu_threads, open_share};
 pub use slice::{DeviceSlice, Slice, SliceMut};
 pub use staging::{Destination, Staging};
 pub(crate) use storage::Region;
+pub use variant::validate;
 pub use zeroing::temporary;
 
 use crate::{Error, ErrorKind};

@@ -151,7 +151,7 @@ impl Lowered {
 }
 
 /// Checks the work of `step`.
-pub(super) fn validate(kernel: &ka_ir::Kernel, step: &str) -> Result<()> {
+pub fn validate<'k>(kernel: &'k ka_ir::Kernel, step: &str) -> Result<ka_ir::Valid<'k>> {
     ka_ir::validate(kernel).map_err(|error| bug(format!("{step} made invalid IR of kernel `{}`: {error}", kernel.name)))
 }
 

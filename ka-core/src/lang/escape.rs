@@ -37,3 +37,30 @@ fn lower(cx: &mut Lowering, name: Val, args: Val, result: NumberType) -> Flow<Va
         ),
     }
 }
+
+/// The IR's pure [intrinsics](ka_ir::Intrinsic), for the overrides of a backend that has them.
+pub mod intrinsics {
+    use super::super::{Number, builtin};
+    use super::{Flow, Lowering, NumberType, Op, Val, device_function};
+    use ka_ir::Intrinsic;
+
+    macro_rules! intrinsics {
+        ($($name:ident = $intrinsic:ident),*) => {$(
+            #[doc = concat!("[`Intrinsic::", stringify!($intrinsic), "`], which says what types it takes and gives.")]
+            #[device_function]
+            #[allow(unused_variables)]
+            pub fn $name<X: Number, R: Number>(x: X) -> R {
+                builtin!(|cx, [x]| lower(cx, Intrinsic::$intrinsic, x, R::TYPE))
+            }
+        )*};
+    }
+    intrinsics!(f16_to_f32 = F16ToF32, f32_to_f16 = F32ToF16, f32_to_bf16 = F32ToBf16);
+    intrinsics!(erf = Erf, erfc = Erfc, gamma = Gamma, lgamma = LnGamma);
+
+    fn lower(cx: &mut Lowering, intrinsic: Intrinsic, x: Val, result: NumberType) -> Flow<Val> {
+        match (x, result) {
+            (Val::Scalar(x), NumberType::Plain(ty)) => Ok(cx.value(ty, Op::Intrinsic(intrinsic, vec![x])).into()),
+            _ => cx.unsupported("an intrinsic takes and gives a number of up to 64 bits"),
+        }
+    }
+}

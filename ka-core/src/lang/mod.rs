@@ -1,7 +1,7 @@
 //! What kernels can call that is `ka`'s own.
 
 mod atomic;
-mod escape;
+pub(crate) mod escape;
 pub mod group;
 mod item;
 pub mod math;

@@ -106,7 +106,7 @@ impl Lowering {
 
     /// Adds a statement, whose empty blocks will be filled from `inner`.
     pub(super) fn push_nested(&mut self, kind: StmtKind, inner: &[BlockId]) {
-        let draft = Draft::Stmt(Stmt { kind, at: self.at }, inner.into());
+        let draft = Draft::Stmt(self.kernel.add_stmt(kind, self.at), inner.into());
         self.blocks.all[self.blocks.current.0].drafts.push(draft);
     }
 

@@ -2,7 +2,7 @@
 
 use super::val::Array;
 use super::{Flow, Lowering, Place, Val};
-use ka_ir::{Block, Op, Stmt, StmtKind, SubgroupOp, Type, Value, Var, VarDef};
+use ka_ir::{Block, Op, StmtKind, SubgroupOp, Type, Value, Var, VarDef};
 use std::rc::Rc;
 
 /// Whether an item may return before a collective. In a loop, a later line can say so, and so the answer
@@ -31,7 +31,7 @@ impl Lowering {
     pub(super) fn settle_returns(&mut self, body: &mut Block) {
         if let Some(answer) = self.returns.answer {
             let kind = StmtKind::Set(answer, self.constant(self.returns.has_early_one));
-            body.insert(0, Stmt { kind, at: self.kernel.at });
+            body.insert(0, self.kernel.add_stmt(kind, self.kernel.at));
         }
     }
 

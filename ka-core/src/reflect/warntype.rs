@@ -36,7 +36,7 @@ impl Finder<'_> {
                 _ => None,
             };
             self.warnings.extend(finding.map(|(at, message)| Warning { at, message: message.into() }));
-            let in_loop = in_loop || matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::For { .. });
+            let in_loop = in_loop || stmt.is_loop();
             stmt.kind.blocks().for_each(|inner| self.block(inner, in_loop));
         }
     }

@@ -2,9 +2,7 @@
 
 use super::Writer;
 use super::code::put;
-use super::halves::half_conversion;
 use super::value::literal;
-use crate::ir;
 use ka_ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value, c};
 
 impl Writer<'_> {
@@ -18,7 +16,9 @@ impl Writer<'_> {
                 self.unary(op, ty, &a)
             }
             Op::Binary(BinaryOp::Rem, a, b) if ty.is_float() => self.float_remainder(ty, a, b),
-            Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b) if ir::divides_as_floats(self.kernel, value, ty) => {
+            Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b)
+                if crate::cost::divides_as_floats(self.kernel, value, ty) =>
+            {
                 self.divide(op, ty, a, b)
             }
             Op::Binary(op, a, b) => {
@@ -40,11 +40,11 @@ impl Writer<'_> {
                 let vector = self.vector(a);
                 self.reinterpret(self.kernel.ty(a), ty, &vector)
             }
-            ref op => {
-                let (function, operand) = half_conversion(op).expect("the caller writes operations that are not pure");
-                let function = self.library.half_conversion(function, [self.kernel.ty(operand), ty], self.lanes);
-                format!("{function}({})", self.vector(operand))
+            Op::Intrinsic(intrinsic, ref operands) => {
+                let function = self.library.half_conversion(intrinsic, [self.kernel.ty(operands[0]), ty], self.lanes);
+                format!("{function}({})", self.vector(operands[0]))
             }
+            _ => unreachable!("the caller writes operations that are not pure"),
         }
     }
 

@@ -5,9 +5,8 @@
 use super::Writer;
 use super::code::put;
 use super::interleave::Part;
-use crate::ir::{self, StmtId, jumps_out};
 use crate::lanes::Shape;
-use ka_ir::{Label, Op, Space, Stmt, StmtKind, Value, c, ends_in_jump};
+use ka_ir::{Label, Op, Space, Stmt, StmtKind, Value, c, ends_in_jump, jumps_out};
 
 /// The most statements that a loop is unrolled into.
 const MAX_UNROLLED: i128 = 320;
@@ -27,7 +26,7 @@ impl<'a> Writer<'a> {
             if std::mem::replace(&mut self.line, stmt.at) != stmt.at {
                 put!(self, "{}", c::comment(&stmt.at.to_string()));
             }
-            match bundles.get(&StmtId::of(stmt)).filter(|_| self.all_on) {
+            match bundles.get(&stmt.id).filter(|_| self.all_on) {
                 Some(Part::Whole(bundle)) => self.bundle(bundle),
                 Some(Part::Nothing) => {}
                 None => self.stmt(stmt),
@@ -36,7 +35,7 @@ impl<'a> Writer<'a> {
     }
 
     fn stmt(&mut self, stmt: &'a Stmt) {
-        let window = self.windows.remove(&StmtId::of(stmt));
+        let window = self.windows.remove(&stmt.id);
         match stmt.kind {
             StmtKind::Let(value) => match (self.kernel.op(value), window) {
                 (&Op::Load(from), Some(window)) => self.load_through(window, value, from),
@@ -62,7 +61,7 @@ impl<'a> Writer<'a> {
             }
             StmtKind::Break(_) | StmtKind::Continue(_) => self.jump(&stmt.kind),
             StmtKind::Return => put!(self, "goto next_group;"),
-            StmtKind::Check { .. } if self.settled_checks.contains(&StmtId::of(stmt)) => {}
+            StmtKind::Check { .. } if self.settled_checks.contains(&stmt.id) => {}
             StmtKind::Check { holds, site, ref values } => {
                 self.check(holds, site, values, self.shapes.may_restart(stmt))
             }
@@ -244,7 +243,7 @@ impl<'a> Writer<'a> {
     /// PoCL unrolls only the loops that ask for it.
     fn is_worth_unrolling(&self, Counter { start, end, .. }: Counter, body: &[Stmt]) -> bool {
         let [Some(start), Some(end)] = [start, end].map(|bound| self.kernel.constant(bound)) else { return false };
-        let is_light = |stmt: &Stmt| match (&stmt.kind, ir::op_of(self.kernel, stmt)) {
+        let is_light = |stmt: &Stmt| match (&stmt.kind, self.kernel.op_of(stmt)) {
             (StmtKind::Store(at, _), _) | (_, Some(Op::Load(at))) => {
                 matches!(self.shapes.value(at.index), Shape::Uniform | Shape::Linear(1))
             }
@@ -290,7 +289,7 @@ impl<'a> Writer<'a> {
     /// Whether a loop may be waiting for another work-item, which may have faulted.
     fn may_wait_on_others(&self, body: &[Stmt]) -> bool {
         ka_ir::contains(body, &|stmt| {
-            matches!(ir::op_of(self.kernel, stmt), Some(Op::Atomic(_, at, _))
+            matches!(self.kernel.op_of(stmt), Some(Op::Atomic(_, at, _))
                 if matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. })
                     && !self.plan.split.tallies.contains_key(&at.memory))
         })

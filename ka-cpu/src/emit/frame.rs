@@ -5,7 +5,6 @@
 
 use super::Writer;
 use super::code::put;
-use crate::ir;
 use crate::storage::CACHE_LINE;
 use crate::tiling::Extra;
 use ka_ir::c::{self, Dialect, OpenClC};
@@ -74,7 +73,7 @@ impl<'a> Writer<'a> {
     fn find_group_vars(&self) -> BTreeSet<Var> {
         fn search(writer: &Writer<'_>, block: &[Stmt], vars: &mut BTreeSet<Var>) {
             for stmt in block {
-                match (&stmt.kind, ir::op_of(writer.kernel, stmt)) {
+                match (&stmt.kind, writer.kernel.op_of(stmt)) {
                     (StmtKind::Set(var, _), _) | (_, Some(Op::Get(var))) => _ = vars.insert(*var),
                     (StmtKind::Block { label, .. }, _) if writer.plan.regions.contains_key(label) => {}
                     (kind, _) => kind.blocks().for_each(|inner| search(writer, inner, vars)),

@@ -2,36 +2,27 @@
 
 use super::library::Library;
 use super::value::scalar_type;
-use ka_core::backend::halves;
-use ka_core::{device_override, native};
-use ka_ir::{Op, Type, Value};
+use ka_core::backend::{halves, intrinsics};
+use ka_core::device_override;
+use ka_ir::{Intrinsic, Type};
 
 /// The lanes of the functions in `halves.cl`.
 const LANES: u32 = 8;
 
 #[device_override(halves::f16_to_f32, backend = "cpu")]
 fn f16_to_f32(bits: u16) -> f32 {
-    // SAFETY: `Library::half_conversion` defines it for these types, and it touches no memory.
-    unsafe { native("ka_pure_f16_to_f32", (bits,)) }
+    intrinsics::f16_to_f32(bits)
 }
 
 #[device_override(halves::f32_to_f16, backend = "cpu")]
 fn f32_to_f16(x: f32) -> u16 {
-    // SAFETY: as above.
-    unsafe { native("ka_pure_f32_to_f16", (x,)) }
-}
-
-/// The name and the operand of one of the calls above, which unlike other native ones take whole vectors.
-pub fn half_conversion(op: &Op) -> Option<(&'static str, Value)> {
-    match op {
-        Op::Native(name @ ("ka_pure_f16_to_f32" | "ka_pure_f32_to_f16"), operands) => Some((name, *operands.first()?)),
-        _ => None,
-    }
+    intrinsics::f32_to_f16(x)
 }
 
 impl Library {
-    /// That function for a vector of any width, or for a scalar if `lanes` is 1.
-    pub fn half_conversion(&mut self, function: &str, [from, to]: [Type; 2], lanes: u32) -> String {
+    /// The function of one of those intrinsics for a vector of any width, or for a scalar if `lanes` is 1.
+    pub fn half_conversion(&mut self, intrinsic: Intrinsic, [from, to]: [Type; 2], lanes: u32) -> String {
+        let function = intrinsic.name();
         if lanes == LANES {
             self.define("halves".into(), |_, _| include_str!("halves.cl").into());
             return format!("{function}x{LANES}");
@@ -40,7 +31,7 @@ impl Library {
             let [given, result] =
                 [from, to].map(|ty| if lanes == 1 { scalar_type(ty).into() } else { this.vector_type(ty, lanes) });
             let inner_lanes = if lanes < LANES { LANES } else { lanes / 2 };
-            let inner = this.half_conversion(function, [from, to], inner_lanes);
+            let inner = this.half_conversion(intrinsic, [from, to], inner_lanes);
             let expression = match lanes {
                 1 => format!("{inner}(({})(x))[0]", this.vector_type(from, LANES)),
                 4 => format!("{inner}(({})(x, x)).lo", this.vector_type(from, LANES)),

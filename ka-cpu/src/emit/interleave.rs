@@ -3,9 +3,8 @@
 use super::Writer;
 use super::blocks::{block_lanes, shuffle};
 use super::code::put;
-use crate::ir::{self, StmtId};
 use crate::lanes::Shape;
-use ka_ir::{Address, BinaryOp, Memory, Op, Space, Stmt, StmtKind, Type, Value};
+use ka_ir::{Address, BinaryOp, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// The most scalars in an element for which shuffles beat one access for each lane.
@@ -78,7 +77,7 @@ impl Writer<'_> {
                 closed.extend(open.extract_if(|_, bundle| !bundle.is_store).map(|entry| entry.1));
             } else if !is_quiet {
                 closed.extend(open.drain().map(|entry| entry.1));
-            } else if let Some(memory) = ir::memory_of(self.kernel, stmt) {
+            } else if let Some(memory) = self.kernel.memory_of(stmt) {
                 match (open.remove(&memory), self.strided_access(stmt)) {
                     (Some(mut bundle), Some(access)) if bundle.accepts(&access) => {
                         bundle.fields.extend(access.fields);
@@ -102,7 +101,7 @@ impl Writer<'_> {
 
     /// The statement as a bundle of one, if other fields of its element may join it.
     fn strided_access(&self, stmt: &Stmt) -> Option<Bundle> {
-        let (Address { memory, index }, value, is_store) = match (&stmt.kind, ir::op_of(self.kernel, stmt)) {
+        let (Address { memory, index }, value, is_store) = match (&stmt.kind, self.kernel.op_of(stmt)) {
             (StmtKind::Store(to, value), _) => (*to, *value, true),
             (StmtKind::Let(value), Some(Op::Load(from))) => (*from, *value, false),
             _ => return None,
@@ -124,7 +123,7 @@ impl Writer<'_> {
         {
             (root, offset) = (rest, offset + step.bits() as i64);
         }
-        Some(Bundle { memory, ty, root, index, stride, is_store, fields: vec![(offset, value, StmtId::of(stmt))] })
+        Some(Bundle { memory, ty, root, index, stride, is_store, fields: vec![(offset, value, stmt.id)] })
     }
 
     /// Writes a bundle. Every lane must be on.

@@ -4,9 +4,8 @@ use super::Writer;
 use super::code::put;
 use super::control::Counter;
 use super::value::scalar_type;
-use crate::ir::{self, StmtId, jumps_out};
 use crate::lanes::Shape;
-use ka_ir::{BinaryOp, Builtin, CompareOp, Label, Op, Stmt, StmtKind, Type, Value, walk};
+use ka_ir::{BinaryOp, Builtin, CompareOp, Label, Op, Stmt, StmtId, StmtKind, Type, Value, jumps_out, walk};
 use rustc_hash::FxHashSet;
 
 /// The most statements in a loop that is written twice, with its checks and without.
@@ -21,7 +20,7 @@ impl<'a> Writer<'a> {
         let has_exit = ka_ir::contains(body, &|stmt| stmt.kind == StmtKind::Break(label));
         let may_restart =
             !has_exit && unskipped_checks(body).next().is_some_and(|check| self.shapes.may_restart(check));
-        let is_innermost = !ka_ir::contains(body, &|stmt| ir::is_loop(stmt) || stmt.kind == StmtKind::Barrier);
+        let is_innermost = !ka_ir::contains(body, &|stmt| stmt.is_loop() || stmt.kind == StmtKind::Barrier);
         let is_in_step = [counter.start, counter.end].iter().all(|&it| self.shapes.value(it) == Shape::Uniform);
         if !is_in_step && may_restart {
             return self.loop_of_uneven_lanes(counter, body, write);
@@ -47,7 +46,7 @@ impl<'a> Writer<'a> {
                 let is_past = format!("on & {}", self.compare(CompareOp::Lt, len, end));
                 let none_is_past = format!("!{}", self.any(&is_past));
                 self.restart_unless(&none_is_past);
-                settled.push(StmtId::of(check));
+                settled.push(check.id);
             }
         }
         self.without(&settled, write);
@@ -71,7 +70,7 @@ impl<'a> Writer<'a> {
     }
 
     fn may_double(&self, body: &[Stmt]) -> bool {
-        !ir::is_longer(body, MAX_DOUBLED) && !self.is_cold
+        !ka_ir::is_longer(body, MAX_DOUBLED) && !self.is_cold
     }
 
     /// Writes a loop without the checks that one test can settle. If that fails, the vector starts again, or
@@ -80,7 +79,7 @@ impl<'a> Writer<'a> {
         let inside = values_of(body);
         let mut test =
             Test { writer: self, trips, inside, lines: Vec::new(), conditions: Vec::new(), lens: Vec::new() };
-        let settled = Vec::from_iter(unskipped_checks(body).filter(|check| test.covers(check)).map(StmtId::of));
+        let settled = Vec::from_iter(unskipped_checks(body).filter(|check| test.covers(check)).map(|stmt| stmt.id));
         let Test { trips, lines, mut conditions, lens, .. } = test;
         if settled.is_empty() {
             return write(self);

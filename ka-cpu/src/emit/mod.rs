@@ -30,13 +30,12 @@ mod value;
 mod window;
 
 use crate::bounds::Bounds;
-use crate::ir::StmtId;
 use crate::lanes::Shapes;
 use crate::plan::Plan;
 use crate::tiling::Extra;
 use code::Code;
 use ka_ir::c::{self, OpenClC};
-use ka_ir::{Kernel, Label, Location, Value, Var};
+use ka_ir::{Kernel, Label, Location, StmtId, Value, Var};
 use library::Library;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -56,7 +55,7 @@ pub struct Source {
 pub fn source(plan: &Plan<'_>) -> Source {
     let mut writer = Writer {
         plan,
-        kernel: &plan.split.kernel,
+        kernel: &plan.kernel,
         bounds: &plan.split.bounds,
         code: Code::in_function(),
         library: Library::new(plan.native_lanes),

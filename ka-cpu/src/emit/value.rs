@@ -2,7 +2,6 @@
 
 use super::Writer;
 use super::code::put;
-use super::halves::half_conversion;
 use crate::lanes::Shape;
 use ka_ir::c::{self, Dialect, OpenClC};
 use ka_ir::{BinaryOp, Constant, Op, Type, UnaryOp, Value, Var};
@@ -121,9 +120,7 @@ impl Writer<'_> {
             Op::Load(from) => return self.load(value, from),
             Op::Atomic(op, at, ref operands) => return self.atomic(value, op, at, operands),
             Op::Subgroup(op, ref operands) => return self.subgroup(value, op, operands),
-            ref op @ Op::Native(..) if self.varies(value) && half_conversion(op).is_none() => {
-                return self.define_by_lane(value);
-            }
+            Op::Native(..) if self.varies(value) => return self.define_by_lane(value),
             _ if self.varies(value) => return self.define_vector(value),
             Op::Get(var) => c::var_name(self.kernel, var),
             _ => self.scalar_expression(value),
@@ -160,9 +157,9 @@ impl Writer<'_> {
             let [a, b] = [a, b].map(|operand| self.scalar(operand));
             return format!("({a} < {b} ? {a} : {a} - {b} < {b} ? {a} - {b} : {a} % {b})");
         }
-        if let Some((function, operand)) = half_conversion(self.kernel.op(value)) {
-            let types = [operand, value].map(|it| self.kernel.ty(it));
-            return format!("{}({})", self.library.half_conversion(function, types, 1), self.scalar(operand));
+        if let Op::Intrinsic(intrinsic, ref operands) = *self.kernel.op(value) {
+            let types = [operands[0], value].map(|it| self.kernel.ty(it));
+            return format!("{}({})", self.library.half_conversion(intrinsic, types, 1), self.scalar(operands[0]));
         }
         if let Op::Math(function, ref operands) = *self.kernel.op(value) {
             return self.scalar_math(function, self.kernel.ty(value), operands);

@@ -8,7 +8,6 @@ use super::blocks::block_lanes;
 use super::code::put;
 use super::control::Counter;
 use super::value::scalar_type;
-use crate::ir::StmtId;
 use ka_ir::{Address, Label, Stmt, StmtKind, Type, Value};
 
 /// The blocks of a row in a window, which make a cache line.
@@ -59,7 +58,7 @@ impl Writer<'_> {
             let window = Window { number: self.fresh(), in_loop: n, ty: self.kernel.ty(value), blocks, counter };
             let (vector, len) = (self.vector_type(window.word()), blocks * block_lanes(window.word()));
             put!(self, "{vector} window{}[{len}] __attribute__((aligned(64)));", window.number);
-            self.windows.insert(StmtId::of(stmt), window);
+            self.windows.insert(stmt.id, window);
             has_any = true;
         }
         if has_any {

@@ -3,7 +3,6 @@
 use super::lifetime::{Lifetimes, Position};
 use super::rules::Rules;
 use super::{Context, Shape, Shapes};
-use crate::ir::{self, StmtId};
 use ka_ir::{CompareOp, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -51,7 +50,7 @@ pub fn analyse(context: &Context<'_>, body: &[Stmt], guessing: Guessing) -> Shap
     }
     let is_final = |stmt: &Stmt| match stmt.kind {
         StmtKind::Store(to, _) => !flow.may_write_twice(to.memory),
-        _ => ir::op_of(kernel, stmt).is_some_and(Op::has_effect),
+        _ => kernel.op_of(stmt).is_some_and(Op::has_effect),
     };
     let is_repeatable = !ka_ir::contains(body, &is_final);
     Shapes { is_repeatable, ..flow.shapes }
@@ -78,7 +77,7 @@ impl Uses {
             }
             match stmt.kind {
                 StmtKind::Let(value) => {
-                    uses.read.extend(ir::memory_of(kernel, stmt));
+                    uses.read.extend(kernel.memory_of(stmt));
                     let mut is_by_lane = matches!(kernel.op(value), Op::Subgroup(SubgroupOp::Lane, _));
                     kernel.op(value).for_each_operand(|operand| is_by_lane |= uses.by_lane.contains(&operand));
                     uses.by_lane.extend(is_by_lane.then_some(value));
@@ -182,7 +181,7 @@ impl Flow<'_> {
             }
             StmtKind::Break(label) => self.jump(label, false, position),
             StmtKind::Continue(label) => self.jump(label, true, position),
-            StmtKind::Check { .. } if !self.is_spoilt => _ = self.shapes.restarts.insert(StmtId::of(stmt)),
+            StmtKind::Check { .. } if !self.is_spoilt => _ = self.shapes.restarts.insert(stmt.id),
             StmtKind::Check { .. } | StmtKind::Return | StmtKind::Barrier | StmtKind::Fence => {}
         }
     }
@@ -245,7 +244,7 @@ impl Flow<'_> {
                 .map_or(is_read_after, |it| (is_read_after && waits(it, false)) || (is_read_again && waits(it, true)))
         });
         if blends {
-            self.shapes.blends.insert(StmtId::of(stmt));
+            self.shapes.blends.insert(stmt.id);
         }
         let shape = match self.shapes.value(value) {
             shape @ (Shape::Uniform | Shape::Linear(_)) if !blends => shape,

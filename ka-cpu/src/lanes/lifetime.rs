@@ -1,6 +1,5 @@
 //! Where in a block each variable may hold something that is read later.
 
-use crate::ir;
 use ka_ir::{Kernel, Op, Stmt, StmtKind, Var};
 use std::collections::BTreeMap;
 
@@ -71,7 +70,7 @@ impl Lifetimes {
             self.ends.push(0);
             stmt.kind.blocks().for_each(|inner| self.number(inner));
             // The way back to a loop's start has a position too, so that it differs from the way out.
-            self.ends.extend(ir::is_loop(stmt).then_some(0));
+            self.ends.extend(stmt.is_loop().then_some(0));
             self.ends[position] = self.ends.len();
         }
     }
@@ -88,7 +87,7 @@ impl Lifetimes {
         let scope = (self.after_block(block, position), loop_ends.len());
         let everywhere = (Position::MAX, 0);
         for stmt in block {
-            let access = match (&stmt.kind, ir::op_of(kernel, stmt)) {
+            let access = match (&stmt.kind, kernel.op_of(stmt)) {
                 (StmtKind::Set(var, _), _) => Some((*var, Some(position), scope)),
                 (_, Some(Op::Get(var))) => {
                     reads.push((*var, position, loop_ends.clone()));
@@ -103,7 +102,7 @@ impl Lifetimes {
                 }
             }
             let depth = loop_ends.len();
-            loop_ends.extend(ir::is_loop(stmt).then(|| self.after(position)));
+            loop_ends.extend(stmt.is_loop().then(|| self.after(position)));
             let mut start = position + 1;
             for inner in stmt.kind.blocks() {
                 self.collect(kernel, inner, start, loop_ends, reads);

@@ -7,10 +7,9 @@ mod walks;
 
 pub use lifetime::Lifetimes;
 
-use crate::ir::StmtId;
 use crate::split::Split;
 use flow::Guessing;
-use ka_ir::{Label, Stmt, Value, Var};
+use ka_ir::{Label, Stmt, StmtId, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use walks::Walks;
 
@@ -112,7 +111,7 @@ impl Shapes {
 
     /// Whether each lane of this load or store goes one element further along a row of its own in each trip.
     pub fn is_walk(&self, access: &Stmt) -> bool {
-        self.walks.accesses.contains(&StmtId::of(access))
+        self.walks.accesses.contains(&access.id)
     }
 
     /// Whether the loop only maps rows of the item's own to others, element by element.
@@ -131,11 +130,11 @@ impl Shapes {
 
     /// Whether a `Set` must leave the variable as it is in the lanes that are off.
     pub fn blends(&self, set: &Stmt) -> bool {
-        self.blends.contains(&StmtId::of(set))
+        self.blends.contains(&set.id)
     }
 
     /// Whether a failed `Check` may leave its report to the careful version.
     pub fn may_restart(&self, check: &Stmt) -> bool {
-        self.restarts.contains(&StmtId::of(check))
+        self.restarts.contains(&check.id)
     }
 }

@@ -27,7 +27,7 @@ impl Rules<'_> {
             Op::Builtin(Builtin::GlobalIndex(d) | Builtin::LocalIndex(d)) if d == self.context.axis => Linear(1),
             Op::Get(var) => self.shapes.var(var),
             Op::Atomic(AtomicOp::Load, ..) if is_uniform => Uniform,
-            Op::Atomic(..) | Op::Native(..) if op.has_effect() => Varying,
+            _ if op.has_effect() => Varying,
             // A vector that has any of these is one subgroup.
             Op::Subgroup(SubgroupOp::Lane, _) => Linear(1),
             Op::Subgroup(SubgroupOp::Shuffle, ref of) if of.iter().all(|&it| shape(it) != Uniform) => Varying,

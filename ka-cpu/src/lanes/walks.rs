@@ -4,8 +4,7 @@
 //! those as blocks, and turns them round. It loads early and stores late, which only the item itself could notice.
 
 use super::{Shape, Shapes};
-use crate::ir::{self, StmtId};
-use ka_ir::{Address, BinaryOp, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, Type, Value, walk};
+use ka_ir::{Address, BinaryOp, Kernel, Label, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most windows of one loop. Each adds code, and as many streams through memory as there are lanes.
@@ -61,9 +60,8 @@ struct Accesses {
 impl<'k> Survey<'k> {
     /// There is none of a loop in which items may see one another's writes.
     fn of(kernel: &'k Kernel, counter: Value, body: &[Stmt]) -> Option<Self> {
-        let is_ordering =
-            |stmt: &Stmt| stmt.kind == StmtKind::Fence || ir::op_of(kernel, stmt).is_some_and(Op::is_exchange);
-        if ir::is_longer(body, MAX_STATEMENTS) || ka_ir::contains(body, &is_ordering) {
+        let is_ordering = |stmt: &Stmt| stmt.kind == StmtKind::Fence || kernel.op_of(stmt).is_some_and(Op::is_exchange);
+        if ka_ir::is_longer(body, MAX_STATEMENTS) || ka_ir::contains(body, &is_ordering) {
             return None;
         }
         let mut survey =
@@ -76,8 +74,8 @@ impl<'k> Survey<'k> {
         if let StmtKind::Let(value) | StmtKind::For { index: value, .. } = stmt.kind {
             self.steps.insert(value, self.new_step(value));
         }
-        if let Some(Address { memory, index }) = ir::address_of(self.kernel, stmt) {
-            let (accesses, op) = (self.memories.entry(memory).or_default(), ir::op_of(self.kernel, stmt));
+        if let Some(Address { memory, index }) = self.kernel.address_of(stmt) {
+            let (accesses, op) = (self.memories.entry(memory).or_default(), self.kernel.op_of(stmt));
             accesses.is_read_after_write |= op.is_some() && accesses.writes > 0 || matches!(op, Some(Op::Atomic(..)));
             accesses.writes += usize::from(!matches!(op, Some(Op::Load(_))));
             accesses.indices.insert(index);
@@ -106,19 +104,19 @@ impl<'k> Survey<'k> {
         // A trip that skipped an access could skip the filling of its window. An early end would lose stores.
         let is_skip = |stmt: &Stmt| stmt.kind == StmtKind::Continue(label);
         let always_run = body.iter().take_while(|stmt| !ka_ir::contains(std::slice::from_ref(stmt), &is_skip));
-        let may_store = !ir::jumps_out(body) && !shapes.jumps(label).is_masked();
-        let is_walk = |stmt: &&Stmt| match (&stmt.kind, ir::op_of(self.kernel, stmt)) {
+        let may_store = !ka_ir::jumps_out(body) && !shapes.jumps(label).is_masked();
+        let is_walk = |stmt: &&Stmt| match (&stmt.kind, self.kernel.op_of(stmt)) {
             (&StmtKind::Let(value), Some(&Op::Load(from))) => self.is_walk(shapes, from, self.kernel.ty(value)),
             (&StmtKind::Store(to, value), _) => {
                 may_store && self.kernel.ty(value).size() >= 4 && self.is_walk(shapes, to, self.kernel.ty(value))
             }
             _ => false,
         };
-        always_run.filter(is_walk).take(MAX_WINDOWS).map(StmtId::of).collect()
+        always_run.filter(is_walk).take(MAX_WINDOWS).map(|stmt| stmt.id).collect()
     }
 
     fn is_map(&self, shapes: &Shapes, body: &[Stmt]) -> bool {
-        body.iter().all(|stmt| match (&stmt.kind, ir::op_of(self.kernel, stmt)) {
+        body.iter().all(|stmt| match (&stmt.kind, self.kernel.op_of(stmt)) {
             (&StmtKind::Store(to, value), _) => self.is_walk(shapes, to, self.kernel.ty(value)),
             (&StmtKind::Let(value), Some(&Op::Load(from))) => {
                 self.is_walk(shapes, from, self.kernel.ty(value)) || shapes.value(from.index) == Shape::Uniform

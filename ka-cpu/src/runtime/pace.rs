@@ -43,9 +43,7 @@ impl Sort {
 impl Pace {
     pub fn new(kernel: &Kernel, usage: &Usage) -> Self {
         let (mut statements, mut has_loops) = (0, false);
-        ka_ir::walk(&kernel.body, &mut |stmt| {
-            (statements, has_loops) = (statements + 1, has_loops || crate::ir::is_loop(stmt))
-        });
+        ka_ir::walk(&kernel.body, &mut |stmt| (statements, has_loops) = (statements + 1, has_loops || stmt.is_loop()));
         let exponent = |ty| match ty {
             Type::F32 => Some(f32::MANTISSA_DIGITS + 1),
             Type::F64 => Some(f64::MANTISSA_DIGITS + 1),

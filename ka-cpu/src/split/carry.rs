@@ -3,7 +3,6 @@
 //! A cheap value is computed again where it is needed. The rest go through carried memory.
 
 use super::{Split, prune};
-use crate::ir;
 use crate::lanes::{Lifetimes, Shapes};
 use ka_ir::{Block, Builder, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, Value, Var, walk, walk_mut};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,7 +22,7 @@ fn carry_arrays(split: &mut Split) {
     let mut homes = FxHashMap::default();
     split.for_each_region(|split, region, body, in_loop| {
         walk(body, &mut |stmt| {
-            if let Some(memory) = ir::memory_of(&split.kernel, stmt)
+            if let Some(memory) = split.kernel.memory_of(stmt)
                 && matches!(split.kernel.memories[memory].space, Space::Private { .. })
                 && (*homes.entry(memory).or_insert(region) != region || in_loop.is_some())
             {
@@ -117,7 +116,7 @@ impl Values<'_> {
         let copy = split.kernel.add_value(ty, op);
         split.bounds.add_copy(copy, value);
         self.origins.insert(copy, origin);
-        imports.lets.push(Stmt { kind: StmtKind::Let(copy), at: imports.at });
+        imports.lets.push(split.kernel.add_stmt(StmtKind::Let(copy), imports.at));
         imports.copies.insert(value, copy);
         copy
     }
@@ -125,16 +124,14 @@ impl Values<'_> {
     /// Stores each value that a later region loads.
     fn export(&self, kernel: &mut Kernel, block: &mut Block) {
         let mut b = Builder::new(kernel);
-        for mut stmt in std::mem::take(block) {
-            stmt.kind.blocks_mut().for_each(|inner| self.export(b.kernel, inner));
-            b.at = stmt.at;
-            let defined = if let StmtKind::Let(value) = stmt.kind { Some(value) } else { None };
-            b.extend([stmt]);
+        b.rewrite(std::mem::take(block), &mut |b, stmt| {
+            let defined = stmt.value();
+            b.keep(stmt);
             if let Some((&value, &memory)) = defined.and_then(|value| self.kept.get_key_value(&value)) {
                 let first = b.constant(0u64);
                 b.store(memory, first, value);
             }
-        }
+        });
         *block = b.finish();
     }
 }
@@ -176,7 +173,7 @@ fn carry_vars(split: &mut Split, likely: &Shapes) {
                 }
             }
         });
-        if !body.last().is_some_and(|stmt| stmt.kind.is_jump()) {
+        if !ka_ir::ends_in_jump(body) {
             body.extend(stores);
         }
         for var in Lifetimes::of(b.kernel, body).read_before_set() {

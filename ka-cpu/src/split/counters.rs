@@ -3,7 +3,6 @@
 //! In `while i < n && x[i] != key { i += 1 }`, every lane that is still in the loop has the same `i`. The loop
 //! gets a variable of its own for that, and only writes the one that is read afterwards.
 
-use crate::ir;
 use ka_ir::{BinaryOp, Block, Kernel, Op, Stmt, StmtKind, Value, Var, walk, walk_mut};
 use rustc_hash::FxHashMap;
 
@@ -13,8 +12,8 @@ const MAX_LOOPS: usize = 32;
 pub fn separate(kernel: &mut Kernel, region: &mut Block) {
     let (mut reads, mut loops) = (FxHashMap::<Var, usize>::default(), 0);
     walk(region, &mut |stmt| {
-        loops += usize::from(ir::is_loop(stmt));
-        if let Some(&Op::Get(var)) = ir::op_of(kernel, stmt) {
+        loops += usize::from(stmt.is_loop());
+        if let Some(&Op::Get(var)) = kernel.op_of(stmt) {
             *reads.entry(var).or_default() += 1;
         }
     });
@@ -32,7 +31,7 @@ fn search(kernel: &mut Kernel, block: &mut Block, reads: &FxHashMap<Var, usize>)
                 if let Some((start, &reads)) = starts.remove(&var).zip(reads.get(&var))
                     && let Some(own) = give_own_var(kernel, body, var, reads)
                 {
-                    block.push(Stmt { kind: StmtKind::Set(own, start), at: stmt.at });
+                    block.push(kernel.add_stmt(StmtKind::Set(own, start), stmt.at));
                 }
             }
         }
@@ -59,7 +58,7 @@ fn give_own_var(kernel: &mut Kernel, body: &mut Block, var: Var, all_reads: usiz
     let (mut sets, mut reads) = (0, 0);
     walk(body, &mut |stmt| {
         sets += usize::from(matches!(stmt.kind, StmtKind::Set(it, _) if it == var));
-        reads += usize::from(ir::op_of(kernel, stmt) == Some(&Op::Get(var)));
+        reads += usize::from(kernel.op_of(stmt) == Some(&Op::Get(var)));
     });
     if sets > 1 || reads == all_reads {
         return None;
@@ -73,6 +72,6 @@ fn give_own_var(kernel: &mut Kernel, body: &mut Block, var: Var, all_reads: usiz
         StmtKind::Set(it, value) if it == var => Some((position, value)),
         _ => None,
     })?;
-    body.insert(position, Stmt { kind: StmtKind::Set(own, value), at: body[position].at });
+    body.insert(position, kernel.add_stmt(StmtKind::Set(own, value), body[position].at));
     Some(own)
 }

@@ -1,17 +1,17 @@
 //! Gathers the statements between those of the skeleton into regions.
 
-use super::Split;
-use super::skeleton::{Skeleton, Source};
+use super::{Split, skeleton};
 use crate::bounds::Bounds;
-use crate::ir;
-use ka_ir::{Block, Builtin, Kernel, LabelDef, Op, Space, Stmt, StmtKind, Value, Var, walk};
+use ka_ir::analysis::{Slice, Source};
+use ka_ir::{Block, Builtin, Kernel, Op, Space, Stmt, StmtKind, Value, Var, walk};
 use rustc_hash::FxHashSet;
 
 /// The kernel with its regions marked. They still jump out, and still share values and variables.
-pub fn into_regions(kernel: &Kernel) -> Split {
-    let skeleton = Skeleton::of(kernel);
+pub fn into_regions(kernel: &Kernel, axis: u8) -> Split {
+    let skeleton = skeleton::of(kernel);
     let mut split = Split {
         kernel: kernel.clone(),
+        axis,
         regions: Default::default(),
         carried: Default::default(),
         bounds: Bounds::of(kernel),
@@ -19,21 +19,22 @@ pub fn into_regions(kernel: &Kernel) -> Split {
         rows_below: Default::default(),
         tallies: Default::default(),
     };
-    for source in &skeleton.state {
-        if let Source::Memory(memory) = *source
-            && let Space::Private { ty, len } = kernel.memories[memory].space
+    for (memory, def) in kernel.memories.iter() {
+        if let Space::Private { ty, len } = def.space
+            && skeleton.needs(Source::Memory(memory))
         {
             split.kernel.memories[memory].space = Space::Shared { ty, len };
         }
     }
     let mut cutter = Cutter { kernel, skeleton, split, group_values: FxHashSet::default() };
-    cutter.split.kernel.body = cutter.block(&kernel.body);
+    let body = std::mem::take(&mut cutter.split.kernel.body);
+    cutter.split.kernel.body = cutter.block(body);
     cutter.split
 }
 
 struct Cutter<'k> {
     kernel: &'k Kernel,
-    skeleton: Skeleton,
+    skeleton: Slice<'k>,
     split: Split,
     /// The values that the skeleton computes.
     group_values: FxHashSet<Value>,
@@ -47,16 +48,16 @@ struct OpenRegion {
 }
 
 impl Cutter<'_> {
-    fn block(&mut self, block: &[Stmt]) -> Block {
+    fn block(&mut self, block: Block) -> Block {
         let (mut out, mut region) = (Block::new(), OpenRegion::default());
-        for stmt in block {
-            if !self.skeleton.contains(stmt) && !self.is_same_for_group(stmt) {
-                walk(std::slice::from_ref(stmt), &mut |inner| {
-                    if let Some(Op::Get(var)) = ir::op_of(self.kernel, inner) {
+        for mut stmt in block {
+            if !self.skeleton.contains(&stmt) && !self.is_same_for_group(&stmt) {
+                walk(std::slice::from_ref(&stmt), &mut |inner| {
+                    if let Some(Op::Get(var)) = self.kernel.op_of(inner) {
                         region.reads.insert(*var);
                     }
                 });
-                region.body.push(stmt.clone());
+                region.body.push(stmt);
                 continue;
             }
             let may_go_first = match stmt.kind {
@@ -67,36 +68,21 @@ impl Cutter<'_> {
             if !may_go_first {
                 self.close(std::mem::take(&mut region), &mut out);
             }
-            out.push(Stmt { kind: self.skeleton_stmt(&stmt.kind), at: stmt.at });
+            if let StmtKind::Let(value) | StmtKind::For { index: value, .. } = stmt.kind {
+                self.group_values.insert(value);
+            }
+            stmt.kind.blocks_mut().for_each(|inner| *inner = self.block(std::mem::take(inner)));
+            out.push(stmt);
         }
         self.close(region, &mut out);
         out
-    }
-
-    fn skeleton_stmt(&mut self, kind: &StmtKind) -> StmtKind {
-        match *kind {
-            StmtKind::Let(value) => {
-                self.group_values.insert(value);
-                StmtKind::Let(value)
-            }
-            StmtKind::If { condition, ref then, ref otherwise } => {
-                StmtKind::If { condition, then: self.block(then), otherwise: self.block(otherwise) }
-            }
-            StmtKind::Block { label, ref body } => StmtKind::Block { label, body: self.block(body) },
-            StmtKind::Loop { label, ref body } => StmtKind::Loop { label, body: self.block(body) },
-            StmtKind::For { label, index, start, end, ref body } => {
-                self.group_values.insert(index);
-                StmtKind::For { label, index, start, end, body: self.block(body) }
-            }
-            ref simple => simple.clone(),
-        }
     }
 
     /// Whether it is a `Let` that the skeleton can compute from what it has already.
     fn is_same_for_group(&self, stmt: &Stmt) -> bool {
         let StmtKind::Let(value) = stmt.kind else { return false };
         if let Op::Get(var) = *self.kernel.op(value) {
-            return self.skeleton.state.contains(&Source::Var(var));
+            return self.skeleton.needs(Source::Var(var));
         }
         let mut is_same = self.kernel.is_speculable(value);
         self.kernel.op(value).for_each_operand(|operand| {
@@ -110,9 +96,9 @@ impl Cutter<'_> {
 
     fn close(&mut self, region: OpenRegion, out: &mut Block) {
         if let Some(at) = region.body.first().map(|stmt| stmt.at) {
-            let label = self.split.kernel.labels.push(LabelDef);
+            let label = self.split.kernel.add_label();
             self.split.regions.insert(label);
-            out.push(Stmt { kind: StmtKind::Block { label, body: region.body }, at });
+            out.push(self.split.kernel.add_stmt(StmtKind::Block { label, body: region.body }, at));
         }
     }
 }

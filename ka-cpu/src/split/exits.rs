@@ -4,11 +4,9 @@
 //! which says whether it runs, has returned, or waits at a label, and regions skip those that don't run.
 
 use super::Split;
-use crate::ir;
 use crate::lanes::Shape;
 use ka_ir::{
-    Address, AtomicOp, BinaryOp, Block, Builder, CompareOp, Label, LabelDef, Memory, MemoryDef, Op, Space, Stmt,
-    StmtKind, Type,
+    Address, AtomicOp, BinaryOp, Block, Builder, CompareOp, Label, Memory, MemoryDef, Op, Space, StmtKind, Type,
 };
 use rustc_hash::FxHashSet;
 
@@ -86,14 +84,13 @@ impl Exits<'_> {
 
     /// Returns what the skeleton must do after the region.
     fn region(&mut self, label: Label, body: &mut Block, free: &[StmtKind]) -> Block {
-        let rest = self.split.kernel.labels.push(LabelDef);
+        let rest = self.split.kernel.add_label();
         let mut region = Region { label, rest, free, inner_labels: FxHashSet::default(), counts_returns: false };
         self.replace_exits(body, &mut region);
-        let leaves = |stmt: &Stmt| ka_ir::contains(std::slice::from_ref(stmt), &|s| s.kind == StmtKind::Break(rest));
-        if let Some(first) = body.iter().position(leaves) {
+        if let Some(first) = body.iter().position(|stmt| stmt.has(&StmtKind::Break(rest))) {
             let at = body[first].at;
             let tail = body.split_off(first);
-            body.push(Stmt { kind: StmtKind::Block { label: rest, body: tail }, at });
+            body.push(self.split.kernel.add_stmt(StmtKind::Block { label: rest, body: tail }, at));
         }
         if !region.counts_returns {
             return Block::new();
@@ -164,8 +161,7 @@ impl Exits<'_> {
 /// Starts the group with every item running, and makes each region skip those that are not.
 fn start_and_skip(split: &mut Split, memories: Memories) {
     split.for_each_region(|split, label, body, _| {
-        let reads_status =
-            |stmt| matches!(ir::op_of(&split.kernel, stmt), Some(Op::Load(a)) if a.memory == memories.status);
+        let reads_status = |stmt| matches!(split.kernel.op_of(stmt), Some(Op::Load(a)) if a.memory == memories.status);
         if !body.first().is_some_and(reads_status) {
             let mut b = Builder::new(&mut split.kernel);
             let is_away = status_test(&mut b, memories, CompareOp::Ne, RUNNING);
@@ -175,12 +171,11 @@ fn start_and_skip(split: &mut Split, memories: Memories) {
     });
     let start = status_region(split, |b| set_status(b, memories, RUNNING));
     let size: u32 = split.kernel.group.iter().flatten().product();
-    let body = std::mem::take(&mut split.kernel.body);
-    let mut b = Builder::new(&mut split.kernel);
-    let (first, size) = (b.constant(0u64), b.constant(size));
-    b.store(memories.live, first, size);
-    b.extend(start.into_iter().chain(body));
-    split.kernel.body = b.finish();
+    split.kernel.rebuild(|b, body| {
+        let (first, size) = (b.constant(0u64), b.constant(size));
+        b.store(memories.live, first, size);
+        b.extend(start.into_iter().chain(body));
+    });
 }
 
 fn status_region(split: &mut Split, body: impl FnOnce(&mut Builder<'_>)) -> Block {

@@ -12,17 +12,20 @@ mod prune;
 mod skeleton;
 
 use crate::bounds::Bounds;
-use crate::ir;
 use crate::lanes::{Context, Shape, Shapes};
 use crate::rows;
 use crate::tally::{self, Tally};
-use ka_ir::{Block, Kernel, Label, Memory, MemoryDef, Space, StmtKind, Type, Value};
+use ka_core::Result;
+use ka_core::backend::validate;
+use ka_ir::{Block, Kernel, Label, Memory, MemoryDef, Space, StmtKind, Type, Valid, Value, walk_mut};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// A kernel as a skeleton and regions.
 pub struct Split {
     pub kernel: Kernel,
+    /// The dimension that vectors lie along.
+    pub axis: u8,
     /// The labels of the blocks that are regions.
     pub regions: FxHashSet<Label>,
     /// The private memories that outlive a region, so that each item of the group needs its own. With
@@ -40,7 +43,7 @@ pub struct Split {
 impl Split {
     /// Splits a kernel whose vectors will lie along the dimension `axis`.
     pub fn of(kernel: &Kernel, axis: u8) -> Self {
-        let mut split = cut::into_regions(kernel);
+        let mut split = cut::into_regions(kernel, axis);
         let likely = Shapes::of(&Context { split: &split, axis, lanes: 2, may_guess: false }, &split.kernel.body);
         exits::close_regions(&mut split);
         carry::between_regions(&mut split, &likely);
@@ -51,6 +54,20 @@ impl Split {
         });
         split.tallies = tally::add_tallies(&mut split.kernel);
         split
+    }
+
+    /// Checks the kernel, both as it is and with its regions for several rows at once.
+    pub fn validate(&self) -> Result<Valid<'_>> {
+        if !self.rows_at_once.is_empty() {
+            let mut other = self.kernel.clone();
+            walk_mut(&mut other.body, &mut |stmt| {
+                if let Some(region) = stmt.kind.label().and_then(|label| self.rows_at_once.get(&label)) {
+                    stmt.kind = region[0].kind.clone();
+                }
+            });
+            validate(&other, "the combining of rows")?;
+        }
+        validate(&self.kernel, "the splitting at barriers")
     }
 
     /// Declares a place where each item keeps one scalar.
@@ -69,7 +86,7 @@ impl Split {
             visit: &mut impl FnMut(&mut Split, Label, &mut Block, Option<Label>),
         ) {
             for stmt in block {
-                let in_loop = stmt.kind.label().filter(|_| ir::is_loop(stmt)).or(in_loop);
+                let in_loop = stmt.kind.label().filter(|_| stmt.is_loop()).or(in_loop);
                 match &mut stmt.kind {
                     StmtKind::Block { label, body } if split.regions.contains(label) => {
                         visit(split, *label, body, in_loop);

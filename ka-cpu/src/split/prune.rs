@@ -1,7 +1,7 @@
 //! Removes what a region computed only for later regions, which now compute it themselves.
 
 use super::Split;
-use ka_ir::{Block, StmtKind, walk};
+use ka_ir::{Block, StmtKind};
 use rustc_hash::FxHashSet;
 
 pub fn unused_values(split: &mut Split) {
@@ -14,9 +14,7 @@ pub fn unused_values(split: &mut Split) {
             {
                 continue;
             }
-            walk(std::slice::from_ref(&stmt), &mut |inner| {
-                split.kernel.for_each_use(&inner.kind, |value| _ = used.insert(value));
-            });
+            split.kernel.for_each_use_in(std::slice::from_ref(&stmt), |value| _ = used.insert(value));
             kept.push(stmt);
         }
         body.extend(kept.into_iter().rev());

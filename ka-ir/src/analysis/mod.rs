@@ -3,6 +3,7 @@
 mod facts;
 mod interval;
 mod ranges;
+mod slice;
 mod subgroups;
 mod uniformity;
 mod usage;
@@ -10,5 +11,6 @@ mod usage;
 pub(crate) use facts::Facts;
 pub use interval::Interval;
 pub use ranges::Ranges;
+pub use slice::{Slice, Source};
 pub use uniformity::{Uniformity, divergent_barrier, divergent_exchange};
 pub use usage::Usage;

@@ -2,7 +2,7 @@
 
 use super::subgroups::Alignment;
 use crate::graph::{Graph, Node};
-use crate::{Builtin, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, walk};
+use crate::{Builtin, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, find};
 
 /// Which values, variables and control flow are the same across a group, or across each subgroup.
 ///
@@ -13,7 +13,7 @@ use crate::{Builtin, Kernel, Label, Location, Op, Space, Stmt, StmtKind, Subgrou
 pub struct Uniformity {
     varies: Vec<bool>,
     nodes: Nodes,
-    /// The control flow of each statement, in the order of [`walk`].
+    /// The control flow of each statement, by index.
     controls: Vec<Node>,
 }
 
@@ -34,7 +34,8 @@ impl Uniformity {
         let labels = memories + kernel.memories.len();
         let nodes = Nodes { vars, memories, labels, varying: labels + kernel.labels.len() };
         let graph = Graph::new(nodes.varying + 1);
-        let mut causes = Causes { kernel, subgroups, nodes, graph, controls: Vec::new(), jumps: Vec::new() };
+        let controls = vec![nodes.varying; kernel.stmts.len()];
+        let mut causes = Causes { kernel, subgroups, nodes, graph, controls, jumps: Vec::new() };
         for (value, def) in kernel.values.iter() {
             if let Op::Builtin(Builtin::LocalIndex(d) | Builtin::GlobalIndex(d)) = def.op
                 && kernel.group.as_ref().and_then(|group| group.get(usize::from(d))) != Some(&1)
@@ -64,9 +65,9 @@ impl Uniformity {
         !self.varies[self.nodes.labels + label.index()]
     }
 
-    /// Whether control flow is uniform at each statement, in the order of [`walk`].
-    pub fn control_flow(&self) -> impl Iterator<Item = bool> {
-        self.controls.iter().map(|&node| !self.varies[node])
+    /// Whether control flow is uniform at the statement.
+    pub fn is_uniform_at(&self, stmt: &Stmt) -> bool {
+        !self.varies[self.controls[stmt.id.index()]]
     }
 }
 
@@ -81,14 +82,7 @@ pub fn divergent_exchange(kernel: &Kernel) -> Option<Location> {
 }
 
 fn first_divergent(kernel: &Kernel, uniformity: &Uniformity, matters: impl Fn(&StmtKind) -> bool) -> Option<Location> {
-    let mut control_flow = uniformity.control_flow();
-    let mut first = None;
-    walk(&kernel.body, &mut |stmt| {
-        if control_flow.next() == Some(false) && matters(&stmt.kind) {
-            first.get_or_insert(stmt.at);
-        }
-    });
-    first
+    find(&kernel.body, &|stmt| matters(&stmt.kind) && !uniformity.is_uniform_at(stmt)).map(|stmt| stmt.at)
 }
 
 /// Where each kind of node starts. Values come first, and control flow last.
@@ -128,7 +122,7 @@ impl Causes<'_> {
 
     fn block(&mut self, block: &[Stmt], mut control: Node) {
         for stmt in block {
-            self.controls.push(control);
+            self.controls[stmt.id.index()] = control;
             let earlier = self.jumps.len();
             self.stmt(&stmt.kind, control);
             if self.jumps.len() > earlier {
@@ -148,11 +142,9 @@ impl Causes<'_> {
                 }
                 op.for_each_operand(|operand| self.graph.add_edge(operand.index(), value.index()));
                 let source = match op {
-                    _ if op.is_pure_native() => return,
                     Op::Get(var) => nodes.vars + var.index(),
                     Op::Load(address) => nodes.memories + address.memory.index(),
-                    Op::Atomic(..) | Op::Native(..) => nodes.varying,
-                    _ if op.is_exchange() => nodes.varying,
+                    _ if op.has_effect() || op.is_exchange() => nodes.varying,
                     _ => return,
                 };
                 self.graph.add_edge(source, value.index());

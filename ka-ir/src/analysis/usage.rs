@@ -24,10 +24,10 @@ pub struct Usage {
     pub has_fences: bool,
     /// Whether it has a check, and so may fault.
     pub has_checks: bool,
-    /// Whether it calls one of the backend's own builtins that may have effects.
+    /// Whether it has a user's call of a builtin of the backend's language, which may have effects.
     pub has_natives: bool,
-    /// Whether it calls one that has none.
-    pub has_pure_natives: bool,
+    /// Whether it has an intrinsic.
+    pub has_intrinsics: bool,
     /// Whether the shape of a group matters: it has barriers or shared memory, or asks about its group.
     pub observes_groups: bool,
     /// The first line that needs `f64`.
@@ -107,7 +107,7 @@ impl Usage {
                         self.has_subgroups = true;
                         self.has_exchanges |= op.is_exchange();
                     }
-                    ref op if op.is_pure_native() => self.has_pure_natives = true,
+                    Op::Intrinsic(..) => self.has_intrinsics = true,
                     Op::Native(..) => self.has_natives = true,
                     _ => {}
                 }

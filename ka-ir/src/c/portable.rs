@@ -4,9 +4,9 @@
 //! operation must be written in C, or as a macro that has a default in `portable.c`.
 
 use super::scalar::Scalar;
-use super::{AtomicCall, Dialect, IntFunction, body, builtin_name, comment, memory_name, param_name, tables};
+use super::{AtomicCall, Dialect, IntFunction, Loads, body, builtin_name, comment, memory_name, param_name, tables};
 use crate::analysis::Usage;
-use crate::{AtomicOp, Builtin, Kernel, Space, Type};
+use crate::{AtomicOp, Builtin, Kernel, Space, Type, Valid};
 
 const OPENING: &str = "\
 KA_FUNCTION void ka_item(void *ka_context, const uint64_t *ka_shape, const uint64_t *ka_scalars,
@@ -15,7 +15,8 @@ KA_FUNCTION void ka_item(void *ka_context, const uint64_t *ka_shape, const uint6
 
 /// The function `ka_item` and all that it needs. The kernel must have been through
 /// [`keep_in_step`](crate::passes::keep_in_step), and have no exchanges.
-pub fn portable_source(kernel: &Kernel) -> String {
+pub fn portable_source(valid: Valid<'_>) -> String {
+    let kernel = &*valid;
     [
         include_str!("portable.c"),
         &tables(&PortableC, kernel),
@@ -23,7 +24,7 @@ pub fn portable_source(kernel: &Kernel) -> String {
         OPENING,
         &builtins(kernel),
         &arguments(kernel),
-        &body(&PortableC, kernel),
+        &body(&PortableC, valid, Loads::Plain),
         "}\n",
     ]
     .concat()

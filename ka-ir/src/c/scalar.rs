@@ -61,6 +61,7 @@ pub fn expression(
         Op::Select(condition, a, b) => format!("{} ? {} : {}", operand(condition), operand(a), operand(b)),
         Op::Cast(a) => on(a).cast(ty, &operand(a)),
         Op::Bitcast(a) => on(a).bitcast(ty, &operand(a)),
+        Op::Intrinsic(intrinsic, ref operands) => format!("{}({})", intrinsic.name(), list(operands)),
         Op::Native(name, ref operands) => format!("{name}({})", list(operands)),
         Op::Constant(_) | Op::Param(_) | Op::Builtin(_) | Op::LoopIndex | Op::Get(_) | Op::Load(_) | Op::Atomic(..) => {
             return None;

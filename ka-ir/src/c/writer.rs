@@ -5,9 +5,10 @@ use super::{
     AtomicCall, Dialect, atomic, comment, expression, literal, memory_name, param_name, stored_type, to_bits, var_name,
 };
 use crate::analysis::Usage;
-use crate::passes::{LAUNCH_FAULTED, REPORT_FAULT};
+use crate::stmt::barrier_of_every_trip;
 use crate::{
-    Address, Builtin, Constant, Kernel, Label, Location, MAX_FAULT_VALUES, Op, Space, Stmt, StmtKind, Type, Value, walk,
+    Access, Address, AtomicOp, Builtin, Intrinsic, Kernel, Label, Location, MAX_FAULT_VALUES, Op, Site, Space, Stmt,
+    StmtKind, Type, Valid, Value, size, walk,
 };
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -49,6 +50,15 @@ pub fn tables(dialect: &dyn Dialect, kernel: &Kernel) -> String {
     text
 }
 
+/// How memory that other items may write is read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loads {
+    /// As any other.
+    Plain,
+    /// So that the compiler may not repeat a load.
+    Volatile,
+}
+
 /// The inside of the kernel's function: its arrays, variables and statements, for one item.
 ///
 /// If the kernel has barriers, it must have been through [`keep_in_step`](crate::passes::keep_in_step).
@@ -59,10 +69,11 @@ pub fn tables(dialect: &dyn Dialect, kernel: &Kernel) -> String {
 /// - each buffer, by [`memory_name`], as a pointer to its first byte;
 /// - `KA_FAULT(site, item, a, b, c, d)`, which reports a fault and goes on, and `KA_FAULTED()`, which
 ///   tells whether the launch has one.
-pub fn body(dialect: &dyn Dialect, kernel: &Kernel) -> String {
+pub fn body(dialect: &dyn Dialect, kernel: Valid<'_>, loads: Loads) -> String {
     let mut writer = Writer {
         dialect,
-        kernel,
+        kernel: &kernel,
+        loads,
         text: String::new(),
         depth: 1,
         at: None,
@@ -78,6 +89,7 @@ pub fn body(dialect: &dyn Dialect, kernel: &Kernel) -> String {
 struct Writer<'a> {
     dialect: &'a dyn Dialect,
     kernel: &'a Kernel,
+    loads: Loads,
     text: String,
     depth: usize,
     /// The line that the latest comment named.
@@ -167,7 +179,8 @@ impl Writer<'_> {
                 self.close(label);
             }
             StmtKind::Loop { label, ref body } => {
-                let effect = if always_meets_barrier(label, body) { "" } else { self.dialect.keep_loop() };
+                // No compiler may delete a barrier.
+                let effect = if barrier_of_every_trip(label, body).is_some() { "" } else { self.dialect.keep_loop() };
                 self.repeat("for (;;)", effect, label, body);
             }
             StmtKind::For { label, index, start, end, ref body } => {
@@ -190,7 +203,7 @@ impl Writer<'_> {
             }
             StmtKind::Return => self.line("return;"),
             StmtKind::Check { holds, site, ref values } => {
-                let report = self.report(Constant::from(site.index() as u32), values);
+                let report = self.report(site, values);
                 self.line(format!("if (!{}) {{ {report} return; }}", self.operand(holds)));
             }
             StmtKind::Barrier => self.line(self.dialect.barrier()),
@@ -201,37 +214,24 @@ impl Writer<'_> {
     /// Whether a loop has a known number of trips, and too many to be worth unrolling whole.
     fn is_huge(&self, start: Value, end: Value, body: &[Stmt]) -> bool {
         let bounds = self.kernel.constant(start).zip(self.kernel.constant(end));
-        bounds.map(|(start, end)| end.as_int() - start.as_int()).is_some_and(|trips| {
-            let mut unrolled = 0;
-            walk(body, &mut |_| unrolled += trips);
-            trips > MAX_UNROLLED_TRIPS && unrolled > MAX_UNROLLED_SIZE
-        })
+        let trips = bounds.map_or(0, |(start, end)| end.as_int() - start.as_int());
+        trips > MAX_UNROLLED_TRIPS && trips * size(body) as i128 > MAX_UNROLLED_SIZE
     }
 
     fn define(&mut self, value: Value) {
         let (dialect, kernel, ty, name) = (self.dialect, self.kernel, self.kernel.ty(value), self.operand(value));
         let computed = match *kernel.op(value) {
             Op::Get(var) => var_name(kernel, var),
-            Op::Load(address) if matches!(kernel.memories[address.memory].space, Space::Constant { .. }) => {
-                Scalar { dialect, ty: ty.unsigned() }.bitcast(ty, &self.place(address, ty))
-            }
-            Op::Load(address) => self.place(address, ty),
-            Op::Atomic(op, address, ref operands) => {
-                let operands: Vec<_> = operands.iter().map(|&operand| self.operand(operand)).collect();
-                let call =
-                    AtomicCall { op, ty, pointer: &format!("&{}", self.place(address, ty)), operands: &operands };
-                let space = &kernel.memories[address.memory].space;
-                if self.is_flat() {
-                    let (ty, call) = (dialect.type_name(ty), atomic(dialect, &call, space, "ka_result"));
-                    return self.line(format_args!("{ty} {name}; {{ {call} {name} = ka_result; }}"));
+            Op::Load(address) => match kernel.memories[address.memory].space {
+                Space::Constant { .. } => Scalar { dialect, ty: ty.unsigned() }.bitcast(ty, &self.place(address, ty)),
+                // C spells an atomic load as a volatile one.
+                Space::Shared { .. } | Space::Buffer { access: Access::Write, .. } if self.loads == Loads::Volatile => {
+                    return self.atomic(value, AtomicOp::Load, address, &[]);
                 }
-                return self.line(atomic(dialect, &call, space, &name));
-            }
-            Op::Native(LAUNCH_FAULTED, _) => "KA_FAULTED()".to_owned(),
-            Op::Native(REPORT_FAULT, ref operands) => {
-                let site = kernel.constant(operands[0]).expect("a report starts with its site");
-                return self.line(self.report(site, &operands[1..]));
-            }
+                _ => self.place(address, ty),
+            },
+            Op::Atomic(op, address, ref operands) => return self.atomic(value, op, address, operands),
+            Op::Intrinsic(Intrinsic::ReportFault(site), ref values) => return self.line(self.report(site, values)),
             _ => expression(dialect, kernel, value, |operand| self.operand(operand)).expect("it is not ambient"),
         };
         let ty = dialect.type_name(ty);
@@ -243,7 +243,19 @@ impl Writer<'_> {
         }
     }
 
-    fn report(&self, site: Constant, values: &[Value]) -> String {
+    fn atomic(&mut self, value: Value, op: AtomicOp, address: Address, operands: &[Value]) {
+        let (dialect, ty, name) = (self.dialect, self.kernel.ty(value), self.operand(value));
+        let operands: Vec<_> = operands.iter().map(|&operand| self.operand(operand)).collect();
+        let call = AtomicCall { op, ty, pointer: &format!("&{}", self.place(address, ty)), operands: &operands };
+        let space = &self.kernel.memories[address.memory].space;
+        if self.is_flat() {
+            let (ty, call) = (dialect.type_name(ty), atomic(dialect, &call, space, "ka_result"));
+            return self.line(format_args!("{ty} {name}; {{ {call} {name} = ka_result; }}"));
+        }
+        self.line(atomic(dialect, &call, space, &name));
+    }
+
+    fn report(&self, site: Site, values: &[Value]) -> String {
         let [index, extent] =
             [Builtin::GlobalIndex, Builtin::GlobalShape].map(|builtin| move |d| builtin_name(builtin(d)));
         let item = (1..self.kernel.rank).fold(index(0), |outer, d| format!("({outer} * {} + {})", extent(d), index(d)));
@@ -252,7 +264,7 @@ impl Writer<'_> {
                 .get(n)
                 .map_or("0".into(), |&value| to_bits(self.dialect, self.kernel.ty(value), &self.operand(value)))
         });
-        format!("KA_FAULT({site}, {item}, {});", bits.join(", "))
+        format!("KA_FAULT({}, {item}, {});", site.index(), bits.join(", "))
     }
 
     fn branch(&mut self, condition: Value, then: &[Stmt], otherwise: &[Stmt]) {
@@ -334,13 +346,4 @@ impl Writer<'_> {
         let end = if self.ends.remove(&label) { format!(" end{}:;", label.index()) } else { String::new() };
         self.line(format_args!("}}{end}"));
     }
-}
-
-/// Whether a loop can't go round without passing a barrier, which no compiler may delete.
-fn always_meets_barrier(label: Label, body: &[Stmt]) -> bool {
-    body.iter().position(|stmt| stmt.kind == StmtKind::Barrier).is_some_and(|barrier| {
-        let mut may_skip = false;
-        walk(&body[..barrier], &mut |stmt| may_skip |= stmt.kind == StmtKind::Continue(label));
-        !may_skip
-    })
 }

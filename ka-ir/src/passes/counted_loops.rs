@@ -3,10 +3,9 @@
 //! `loop { if i >= n { break } ..; i += 1 }` becomes a `For`. In a `For`, another variable that moves by a
 //! constant on each trip is computed from the index.
 
-use super::edit::{Copier, items_meet, rewrite, with_body};
 use crate::{
-    BinaryOp, Block, Builder, CompareOp, Kernel, Label, LabelDef, Op, Stmt, StmtKind, Value, Var, contains,
-    ends_in_jump, walk, walk_mut,
+    BinaryOp, Block, Builder, CompareOp, Copier, Kernel, Label, Op, Stmt, StmtKind, Value, Var, ends_in_jump, walk,
+    walk_mut,
 };
 use rustc_hash::FxHashMap;
 
@@ -16,26 +15,21 @@ const MAX_COPIED: usize = 32;
 /// Says whether it changed anything.
 pub fn run(kernel: &mut Kernel) -> bool {
     let mut changed = false;
-    with_body(kernel, |kernel, body| {
-        let items_meet = items_meet(kernel, body);
-        rewrite(body, &mut |mut stmt, out| {
-            let mut builder = Builder::new(kernel);
-            builder.at = stmt.at;
-            match &mut stmt.kind {
-                StmtKind::Loop { label, body } => {
-                    if let Some(body) = count(builder, *label, body, items_meet) {
-                        stmt.kind = StmtKind::Block { label: *label, body };
-                        changed = true;
-                    }
+    let items_meet = kernel.items_meet();
+    kernel.rewrite(|builder, mut stmt| {
+        match &mut stmt.kind {
+            StmtKind::Loop { label, body } => {
+                if let Some(body) = count(builder, *label, body, items_meet) {
+                    stmt.kind = StmtKind::Block { label: *label, body };
+                    changed = true;
                 }
-                StmtKind::For { label, index, start, body, .. } => {
-                    changed |= derive_from_index(&mut builder, *label, *index, *start, body);
-                    out.extend(builder.finish());
-                }
-                _ => {}
             }
-            out.push(stmt);
-        });
+            StmtKind::For { label, index, start, body, .. } => {
+                changed |= derive_from_index(builder, *label, *index, *start, body);
+            }
+            _ => {}
+        }
+        builder.keep(stmt);
     });
     changed
 }
@@ -56,9 +50,7 @@ fn counters(kernel: &Kernel, label: Label, body: &[Stmt]) -> Vec<Counter> {
         }
     });
     let (mut reads, mut counters) = (FxHashMap::default(), Vec::new());
-    let may_continue =
-        |stmt: &Stmt| contains(std::slice::from_ref(stmt), &|inner| inner.kind == StmtKind::Continue(label));
-    for stmt in body.iter().take_while(|stmt| !may_continue(stmt)) {
+    for stmt in body.iter().take_while(|stmt| !stmt.has(&StmtKind::Continue(label))) {
         match stmt.kind {
             StmtKind::Let(value) => {
                 if let Op::Get(var) = *kernel.op(value) {
@@ -81,7 +73,7 @@ fn counters(kernel: &Kernel, label: Label, body: &[Stmt]) -> Vec<Counter> {
 }
 
 /// The `For` and what follows its last trip, for a `Block` that has the loop's label.
-fn count(mut builder: Builder<'_>, label: Label, body: &mut Block, items_meet: bool) -> Option<Block> {
+fn count(builder: &mut Builder<'_>, label: Label, body: &mut Block, items_meet: bool) -> Option<Block> {
     let kernel = &mut *builder.kernel;
     let test = body.iter().position(|stmt| !matches!(stmt.kind, StmtKind::Let(_)))?;
     let StmtKind::If { condition, then: exit, otherwise } = &body[test].kind else { return None };
@@ -106,16 +98,17 @@ fn count(mut builder: Builder<'_>, label: Label, body: &mut Block, items_meet: b
     body.remove(test);
     body.retain(|stmt| stmt.kind != StmtKind::Let(index));
     kernel.values[index].op = Op::LoopIndex;
-    let trips = kernel.labels.push(LabelDef);
+    let trips = kernel.add_label();
     walk_mut(body, &mut |stmt| {
         if stmt.kind == StmtKind::Continue(label) {
             stmt.kind = StmtKind::Continue(trips);
         }
     });
-    let start = builder.get(counter.var);
-    builder.push(StmtKind::For { label: trips, index, start, end, body: std::mem::take(body) });
-    builder.extend(ending);
-    Some(builder.finish())
+    Some(builder.nested(|builder| {
+        let start = builder.get(counter.var);
+        builder.push(StmtKind::For { label: trips, index, start, end, body: std::mem::take(body) });
+        builder.extend(ending);
+    }))
 }
 
 /// Writes what must stand before the loop, and says whether it changed anything.

@@ -1,11 +1,10 @@
 //! Removes what nothing observes. A `Loop` always stays, since it may not end.
 
-use super::edit::with_body;
 use crate::graph::{Graph, Node};
 use crate::{Block, Kernel, Op, Space, Stmt, StmtKind, Var};
 
 pub fn run(kernel: &mut Kernel) {
-    with_body(kernel, |kernel, body| {
+    kernel.with_body(|kernel, body| {
         let vars = kernel.values.len();
         let memories = vars + kernel.vars.len();
         let labels = memories + kernel.memories.len();

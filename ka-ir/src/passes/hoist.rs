@@ -1,10 +1,9 @@
 //! Moves values that are the same on every trip out of loops, and the checks that a loop starts with.
 
-use super::edit::{is_slow, with_body};
 use crate::{Block, Builder, CompareOp, Kernel, Stmt, StmtKind, Value};
 
 pub fn run(kernel: &mut Kernel) {
-    with_body(kernel, |kernel, body| {
+    kernel.with_body(|kernel, body| {
         Hoister { levels: vec![0; kernel.values.len()], kernel, hoisted: Vec::new() }.block(body, 0);
     });
 }
@@ -24,7 +23,7 @@ impl Hoister<'_> {
         for mut stmt in std::mem::take(block) {
             match &mut stmt.kind {
                 &mut StmtKind::Let(value) => {
-                    let mut target = if is_slow(self.kernel, value) { branch_level } else { 0 };
+                    let mut target = if self.kernel.is_slow(value) { branch_level } else { 0 };
                     self.kernel.op(value).for_each_operand(|operand| target = target.max(self.levels[operand.index()]));
                     self.levels[value.index()] = if self.kernel.is_speculable(value) { target } else { level };
                     if let Some(before_loop) = self.hoisted.get_mut(self.levels[value.index()]) {

@@ -2,7 +2,6 @@
 //!
 //! `if c { a; break } b`, at the end of the block that the break leaves, becomes `if c { a } else { b }`.
 
-use super::edit::with_body;
 use crate::{Block, Kernel, Label, Stmt, StmtKind, ends_in_jump, walk};
 use rustc_hash::FxHashMap;
 
@@ -11,15 +10,13 @@ const MAX_NESTED_JUMPS: usize = 8;
 const MAX_DEPTH: usize = 32;
 
 pub fn run(kernel: &mut Kernel) {
-    with_body(kernel, |_, body| {
-        let mut tidier = Tidier::default();
-        walk(body, &mut |stmt| {
-            if let Some(jump) = Jump::of(&stmt.kind) {
-                *tidier.counts.entry(jump).or_default() += 1;
-            }
-        });
-        tidier.block(body, Some(Jump::Return), 0);
+    let mut tidier = Tidier::default();
+    walk(&kernel.body, &mut |stmt| {
+        if let Some(jump) = Jump::of(&stmt.kind) {
+            *tidier.counts.entry(jump).or_default() += 1;
+        }
     });
+    tidier.block(&mut kernel.body, Some(Jump::Return), 0);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -133,7 +130,7 @@ impl Tidier {
         match stmt.kind {
             StmtKind::Block { label, body } if self.count(Jump::Break(label)) == 0 => out.extend(body),
             StmtKind::Loop { label, body } if ends_in_jump(&body) && self.count(Jump::Continue(label)) == 0 => {
-                out.push(Stmt { kind: StmtKind::Block { label, body }, at: stmt.at });
+                out.push(Stmt { kind: StmtKind::Block { label, body }, ..stmt });
             }
             _ => out.push(stmt),
         }

@@ -6,7 +6,6 @@
 mod arrays;
 mod counted_loops;
 mod dead_code;
-mod edit;
 mod hoist;
 mod jumps;
 mod lockstep;
@@ -19,13 +18,13 @@ mod subgroups;
 mod thread;
 mod unroll;
 
-pub use lockstep::{BALLOT, IN_STEP_SHARED_BYTES, LAUNCH_FAULTED, REPORT_FAULT, SHUFFLE_WORD, keep_in_step};
+pub use lockstep::{IN_STEP_SHARED_BYTES, keep_in_step};
 pub use narrow::narrow_indices;
 pub use proof::{Proof, ProofScratch, prove_checks_at_launch};
 pub use subgroups::set_subgroup_size;
 
-use crate::Kernel;
 use crate::analysis::Ranges;
+use crate::{Kernel, size};
 use select::Branches;
 
 /// Each pass opens the way for others, so they run in rounds. These limits keep the time linear.
@@ -65,11 +64,11 @@ pub fn optimise(kernel: &mut Kernel) {
 fn clean_up(kernel: &mut Kernel, ranges: Option<&Ranges>) {
     jumps::run(kernel);
     for _ in 0..MAX_CLEAN_UPS {
-        let before = edit::size(&kernel.body);
+        let before = size(&kernel.body);
         simplify::run(kernel, ranges);
         dead_code::run(kernel);
         jumps::run(kernel);
-        if edit::size(&kernel.body) == before {
+        if size(&kernel.body) == before {
             break;
         }
     }

@@ -4,10 +4,9 @@
 //! and dead code removal takes away the one of each pair that is left unused.
 
 use super::dead_code;
-use super::edit::with_body;
 use crate::analysis::Ranges;
 use crate::{
-    Address, BinaryOp, Block, Builder, Constant, Kernel, Op, Space, Stmt, StmtKind, Type, UnaryOp, Value, Var, walk,
+    Address, BinaryOp, Block, Builder, Constant, Kernel, Op, Space, StmtKind, Type, UnaryOp, Value, Var, walk,
 };
 use rustc_hash::FxHashMap;
 
@@ -19,17 +18,13 @@ pub fn narrow_indices(kernel: &mut Kernel) {
     let ranges = Ranges::of(kernel);
     let mut narrower =
         Narrower { ranges, twins: FxHashMap::default(), ambient: FxHashMap::default(), entry: Block::new() };
-    with_body(kernel, |kernel, body| {
-        let mut builder = Builder::new(kernel);
-        narrower.block(&mut builder, std::mem::take(body));
-        *body = std::mem::take(&mut narrower.entry);
-        body.extend(builder.finish());
-        for var in kernel.vars.handles().filter(|&var| narrower.ranges.var(var).fits(Type::U32)) {
-            if kernel.vars[var].ty == Type::U64 {
-                kernel.vars[var].ty = Type::U32;
-            }
+    kernel.rebuild(|builder, body| narrower.block(builder, body));
+    kernel.body.splice(..0, std::mem::take(&mut narrower.entry));
+    for var in kernel.vars.handles() {
+        if narrower.is_narrowed(kernel, var) {
+            kernel.vars[var].ty = Type::U32;
         }
-    });
+    }
     dead_code::run(kernel);
     // Where all 64 bits are computed anyway, the low half is there for free.
     let mut redundant = Vec::new();
@@ -67,7 +62,7 @@ impl Narrower {
             Op::Constant(constant) => kernel.add_constant(Constant::from_bits(Type::U32, constant.bits())),
             op if op.is_ambient() => *self.ambient.entry(op).or_insert_with(|| {
                 let twin = kernel.add_value(Type::U32, Op::Cast(value));
-                self.entry.push(Stmt { kind: StmtKind::Let(twin), at: kernel.at });
+                self.entry.push(kernel.add_stmt(StmtKind::Let(twin), kernel.at));
                 twin
             }),
             _ => self.twins[&value],
@@ -75,11 +70,11 @@ impl Narrower {
     }
 
     fn block(&mut self, builder: &mut Builder<'_>, block: Block) {
-        for Stmt { mut kind, at } in block {
-            builder.at = at;
+        for mut stmt in block {
+            builder.at = stmt.at;
             let kernel = &mut *builder.kernel;
             let mut old_index = None;
-            match &mut kind {
+            match &mut stmt.kind {
                 StmtKind::Let(value) => {
                     self.define(builder, *value);
                     continue;
@@ -97,17 +92,15 @@ impl Narrower {
                 }
                 _ => {}
             }
-            for inner in kind.blocks_mut() {
-                *inner = builder.nested(|builder| {
-                    match old_index {
-                        Some(index) if self.twins.contains_key(&index) => builder.push(StmtKind::Let(index)),
-                        Some(index) => _ = self.twins.insert(index, builder.cast(index, Type::U32)),
-                        None => {}
-                    }
-                    self.block(builder, std::mem::take(inner));
-                });
-            }
-            builder.extend([Stmt { kind, at }]);
+            builder.inside(&mut stmt, |builder, inner| {
+                match old_index {
+                    Some(index) if self.twins.contains_key(&index) => builder.push(StmtKind::Let(index)),
+                    Some(index) => _ = self.twins.insert(index, builder.cast(index, Type::U32)),
+                    None => {}
+                }
+                self.block(builder, inner);
+            });
+            builder.keep(stmt);
         }
     }
 

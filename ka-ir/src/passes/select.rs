@@ -1,6 +1,5 @@
 //! Turns small branches that only set variables into selects, and `if a { if b { jump } }` into one test.
 
-use super::edit::{is_slow, rewrite, with_body};
 use crate::{BinaryOp, Block, Builder, Kernel, Op, Stmt, StmtKind, Type, Value, Var, ends_in_jump};
 
 /// The most statements in the two arms together.
@@ -17,35 +16,25 @@ pub enum Branches {
 /// Says whether it changed anything.
 pub fn run(kernel: &mut Kernel, branches: Branches) -> bool {
     let mut changed = false;
-    with_body(kernel, |kernel, body| {
-        rewrite(body, &mut |stmt, out| match stmt.kind {
-            StmtKind::If { condition, then, otherwise }
-                if then.len() + otherwise.len() <= MAX_STMTS
-                    && suits(kernel, &then, branches)
-                    && suits(kernel, &otherwise, branches) =>
-            {
-                let mut builder = Builder::new(kernel);
-                builder.at = stmt.at;
-                convert(&mut builder, condition, [then, otherwise]);
-                out.extend(builder.finish());
-                changed = true;
-            }
-            StmtKind::If { condition, mut then, otherwise }
-                if otherwise.is_empty() && is_nested_guard(kernel, &then) =>
-            {
-                let mut builder = Builder::new(kernel);
-                builder.at = stmt.at;
-                let guard = then.pop();
-                builder.extend(then);
-                if let Some(mut guard) = guard {
-                    guard.kind.for_each_operand_mut(|inner| *inner = builder.binary(BinaryOp::And, condition, *inner));
-                    builder.extend([guard]);
-                }
-                out.extend(builder.finish());
-                changed = true;
-            }
-            _ => out.push(stmt),
-        });
+    kernel.rewrite(|builder, stmt| match stmt.kind {
+        StmtKind::If { condition, then, otherwise }
+            if then.len() + otherwise.len() <= MAX_STMTS
+                && suits(builder.kernel, &then, branches)
+                && suits(builder.kernel, &otherwise, branches) =>
+        {
+            convert(builder, condition, [then, otherwise]);
+            changed = true;
+        }
+        StmtKind::If { condition, mut then, otherwise }
+            if otherwise.is_empty() && is_nested_guard(builder.kernel, &then) =>
+        {
+            let mut guard = then.pop().expect("a guard ends the arm");
+            builder.extend(then);
+            guard.kind.for_each_operand_mut(|inner| *inner = builder.binary(BinaryOp::And, condition, *inner));
+            builder.keep(guard);
+            changed = true;
+        }
+        _ => builder.keep(stmt),
     });
     changed
 }
@@ -59,7 +48,7 @@ fn is_nested_guard(kernel: &Kernel, arm: &[Stmt]) -> bool {
 
 /// Whether items that have no need of the value may as well compute it.
 fn is_cheap(kernel: &Kernel, value: Value) -> bool {
-    kernel.is_speculable(value) && !is_slow(kernel, value)
+    kernel.is_speculable(value) && !kernel.is_slow(value)
 }
 
 fn suits(kernel: &Kernel, arm: &[Stmt], branches: Branches) -> bool {
@@ -80,7 +69,7 @@ fn convert(builder: &mut Builder<'_>, condition: Value, arms: [Block; 2]) {
     for (side, arm) in arms.into_iter().enumerate() {
         for stmt in arm {
             let StmtKind::Set(var, value) = stmt.kind else {
-                builder.extend([stmt]);
+                builder.keep(stmt);
                 continue;
             };
             let position = outcomes.iter().position(|outcome| outcome.0 == var).unwrap_or_else(|| {

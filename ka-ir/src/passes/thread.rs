@@ -1,9 +1,10 @@
 //! Jump threading: where a branch sets a tag that the next statement tests, the test's arms move into
 //! the branch. This is what dissolves an `Option` from `next()`, or a `?`.
 
-use super::edit::{Copier, for_each_use, size, with_body};
 use crate::analysis::Uniformity;
-use crate::{Block, Constant, Kernel, Label, Op, Stmt, StmtKind, Value, Var, contains, ends_in_jump, eval};
+use crate::{
+    Block, Constant, Copier, Kernel, Label, Op, Stmt, StmtKind, Value, Var, contains, ends_in_jump, eval, size,
+};
 
 /// The most statements between the branch and the test.
 const MAX_BETWEEN: usize = 24;
@@ -18,10 +19,9 @@ pub fn run(kernel: &mut Kernel) -> bool {
     let has_exchanges = contains(&kernel.body, &|stmt| kernel.is_exchange(&stmt.kind));
     let uniformity =
         [has_barriers.then(|| Uniformity::of(kernel)), has_exchanges.then(|| Uniformity::in_subgroups(kernel))];
-    with_body(kernel, |kernel, body| {
-        let mut threader =
-            Threader { labels: kernel.labels.len(), kernel, uniformity, uses: Vec::new(), changed: false };
-        threader.count_uses(body);
+    let uses = kernel.count_uses();
+    kernel.with_body(|kernel, body| {
+        let mut threader = Threader { labels: kernel.labels.len(), kernel, uniformity, uses, changed: false };
         threader.block(body);
         threader.changed
     })
@@ -48,11 +48,6 @@ struct Exit {
 }
 
 impl Threader<'_> {
-    fn count_uses(&mut self, block: &[Stmt]) {
-        self.uses.resize(self.kernel.values.len(), 0);
-        for_each_use(self.kernel, block, &mut |value| self.uses[value.index()] += 1);
-    }
-
     fn block(&mut self, block: &mut Block) {
         for stmt in std::mem::take(block) {
             let is_test = matches!(stmt.kind, StmtKind::If { .. });
@@ -126,7 +121,7 @@ impl Threader<'_> {
             };
             let copy: Block = stmts.into_iter().flat_map(|stmts| copier.copy(kernel, stmts)).collect();
             self.uses.resize(kernel.values.len(), 0);
-            for_each_use(kernel, &copy, &mut |value| self.uses[value.index()] += 1);
+            kernel.for_each_use_in(&copy, |value| self.uses[value.index()] += 1);
             copy
         });
         if moves_all {
@@ -167,10 +162,9 @@ impl Threader<'_> {
 
     /// Whether the values of `between` are used in `tail` alone.
     fn is_self_contained(&self, between: &[Stmt], tail: &[Stmt]) -> bool {
-        let value_of = |stmt: &Stmt| if let StmtKind::Let(value) = stmt.kind { Some(value) } else { None };
-        let values: Vec<_> = between.iter().filter_map(value_of).collect();
+        let values: Vec<_> = between.iter().filter_map(Stmt::value).collect();
         let mut inside = 0;
-        for_each_use(self.kernel, tail, &mut |value| inside += usize::from(values.contains(&value)));
+        self.kernel.for_each_use_in(tail, |value| inside += usize::from(values.contains(&value)));
         inside == values.iter().map(|value| self.uses[value.index()]).sum::<usize>()
     }
 }

@@ -1,9 +1,8 @@
 //! Unrolls a loop of a few, known trips, if it is tiny, if that lets an array become variables, or if
 //! it takes steps across a subgroup, whose lanes then become constants.
 
-use super::edit::{Copier, rewrite, size, with_body};
 use crate::{
-    Address, Block, Constant, Kernel, Label, LabelDef, MAX_SUBGROUP_SIZE, Op, Space, Stmt, StmtKind, Value, contains,
+    Address, Block, Constant, Copier, Kernel, Label, MAX_SUBGROUP_SIZE, Op, Space, StmtKind, Value, contains, size,
     walk, walk_mut,
 };
 
@@ -24,31 +23,30 @@ const EXCHANGE_SIZE: usize = 512;
 pub fn run(kernel: &mut Kernel, budget: &mut usize) -> bool {
     let frees_array = indices_of_arrays(kernel);
     let mut changed = false;
-    with_body(kernel, |kernel, body| {
-        rewrite(body, &mut |mut stmt, out| {
-            if let StmtKind::For { label, index, start, end, ref body } = stmt.kind
-                && let Some((first, trips)) = trips(kernel, start, end)
-            {
-                let unrolled_size = trips * size(body);
-                let is_flat = !contains(body, &|inner| {
-                    matches!(inner.kind, StmtKind::Barrier | StmtKind::Loop { .. } | StmtKind::For { .. })
-                });
-                let is_tiny = trips <= TINY_TRIPS && unrolled_size <= TINY_SIZE && is_flat;
-                let crosses_lanes = trips <= EXCHANGE_TRIPS
-                    && unrolled_size <= EXCHANGE_SIZE
-                    && is_flat
-                    && contains(body, &|inner| kernel.is_exchange(&inner.kind));
-                let pays = is_tiny || crosses_lanes || (frees_array[index.index()] && unrolled_size <= MAX_SIZE);
-                if trips == 1 || (pays && unrolled_size <= *budget) {
-                    *budget -= unrolled_size - size(body).min(unrolled_size);
-                    let copy =
-                        |trip| Stmt { kind: copy_trip(kernel, label, index, first + trip as i128, body), at: stmt.at };
-                    stmt.kind = StmtKind::Block { label, body: (0..trips).map(copy).collect() };
-                    changed = true;
-                }
+    kernel.rewrite(|b, mut stmt| {
+        let kernel = &mut *b.kernel;
+        if let StmtKind::For { label, index, start, end, ref body } = stmt.kind
+            && let Some((first, trips)) = trips(kernel, start, end)
+        {
+            let unrolled_size = trips * size(body);
+            let is_flat = !contains(body, &|inner| inner.is_loop() || inner.kind == StmtKind::Barrier);
+            let is_tiny = trips <= TINY_TRIPS && unrolled_size <= TINY_SIZE && is_flat;
+            let crosses_lanes = trips <= EXCHANGE_TRIPS
+                && unrolled_size <= EXCHANGE_SIZE
+                && is_flat
+                && contains(body, &|inner| kernel.is_exchange(&inner.kind));
+            let pays = is_tiny || crosses_lanes || (frees_array[index.index()] && unrolled_size <= MAX_SIZE);
+            if trips == 1 || (pays && unrolled_size <= *budget) {
+                *budget -= unrolled_size - size(body).min(unrolled_size);
+                let copy = |trip| {
+                    let trip = copy_trip(kernel, label, index, first + trip as i128, body);
+                    kernel.add_stmt(trip, stmt.at)
+                };
+                stmt.kind = StmtKind::Block { label, body: (0..trips).map(copy).collect() };
+                changed = true;
             }
-            out.push(stmt);
-        });
+        }
+        b.keep(stmt);
     });
     changed
 }
@@ -62,7 +60,7 @@ fn trips(kernel: &Kernel, start: Value, end: Value) -> Option<(i128, usize)> {
 fn copy_trip(kernel: &mut Kernel, label: Label, index: Value, at_index: i128, body: &Block) -> StmtKind {
     let mut copier = Copier::default();
     copier.values.insert(index, kernel.add_constant(Constant::from_int(kernel.ty(index), at_index)));
-    let (trip, mut body) = (kernel.labels.push(LabelDef), copier.copy(kernel, body));
+    let (trip, mut body) = (kernel.add_label(), copier.copy(kernel, body));
     walk_mut(&mut body, &mut |stmt| {
         if stmt.kind == StmtKind::Continue(label) {
             stmt.kind = StmtKind::Break(trip);

@@ -226,10 +226,14 @@ fn a_bool_from_shared_memory_is_0_or_1_whatever_the_byte() {
 
 #[test]
 fn only_a_pure_native_leaves_a_loop() {
-    for (name, leaves) in [("ka_pure_f", true), ("f", false)] {
+    for leaves in [true, false] {
         let kernel = optimised(|b, Given { out, n, local }| {
             b.count(local, n, |b, _, index| {
-                let value = b.value(Type::U64, Op::Native(name, vec![n]));
+                let x = vec![b.cast(n, Type::F64)];
+                let value = b.value(
+                    Type::F64,
+                    if leaves { Op::Intrinsic(ka_ir::Intrinsic::Erf, x) } else { Op::Native("f", x) },
+                );
                 b.store(out, index, value);
             });
         });

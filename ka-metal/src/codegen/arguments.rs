@@ -1,6 +1,5 @@
 //! The 32-bit words that each dispatch is given. The first are immediates, and any others a uniform buffer.
 
-use super::edit::Shorthands;
 use ka_ir::{Builder, Op, Param, ParamDef, ParamRole, Type, Value};
 use rustc_hash::FxHashMap;
 

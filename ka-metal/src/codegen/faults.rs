@@ -9,14 +9,13 @@
 
 use super::Target;
 use super::arguments::{Arguments, Source};
-use super::edit::{Shorthands, barriers_end, find, find_value, rewrite};
 use ka_core::backend::MAILBOX_SLOTS;
 use ka_ir::BinaryOp::{Add, And, Mul, Or, Rem};
 use ka_ir::CompareOp::{Eq, Le, Ne};
-use ka_ir::passes::{LAUNCH_FAULTED, REPORT_FAULT};
+use ka_ir::Intrinsic::{LaunchFaulted, ReportFault};
 use ka_ir::{
-    Access, Address, AtomicOp, Builder, Builtin, Kernel, Label, MAX_FAULT_VALUES, Memory, MemoryDef, Op, Space,
-    StmtKind, Type, UnaryOp, Value, Var,
+    Access, Address, AtomicOp, Builder, Builtin, Kernel, Label, MAX_FAULT_VALUES, Memory, MemoryDef, Op, Site, Space,
+    Stmt, StmtKind, Type, UnaryOp, Value, Var, barriers_end, contains,
 };
 
 /// A report has the item and the values, as two words each. Its last word is 1 more than the site's index.
@@ -28,27 +27,33 @@ pub const CLAIMED: u32 = 1 << 31;
 /// The trips of that last loop. Two would be too few: Mesa counts a trip ahead.
 pub const PROBE_TRIPS: u64 = 4;
 
-/// Leaves no `Check`, no `Return` and none of `keep_in_step`'s natives. Gives the mailbox, if it is needed.
+/// Leaves no `Check`, no `Return` and no intrinsic of faults. Gives the mailbox, if it is needed.
 pub fn report_to_mailbox(kernel: &mut Kernel, arguments: &mut Arguments, target: &Target) -> Option<Memory> {
-    let calls = |native| find_value(kernel, |_, op| matches!(op, Op::Native(name, _) if *name == native)).is_some();
-    let is_polled = calls(LAUNCH_FAULTED);
-    let has_checks = calls(REPORT_FAULT) || find(&kernel.body, |kind| matches!(kind, StmtKind::Check { .. })).is_some();
+    let is_polled = kernel.find_let(|_, op| matches!(op, Op::Intrinsic(LaunchFaulted, _))).is_some();
+    let has_checks = contains(&kernel.body, &|stmt| {
+        matches!(stmt.kind, StmtKind::Check { .. })
+            || matches!(kernel.op_of(stmt), Some(Op::Intrinsic(ReportFault(_), _)))
+    });
     let must_probe = target.is_lavapipe && may_loop(kernel);
     let mut body = std::mem::take(&mut kernel.body);
     let tail = body.split_off(barriers_end(&body));
 
     let mut b = Builder::new(kernel);
     let mut reporter = (has_checks || is_polled || must_probe).then(|| Reporter::new(&mut b, arguments, is_polled));
-    let mut write = |b: &mut Builder<'_>, kind: StmtKind, end: Option<Label>| match (kind, &mut reporter) {
-        (StmtKind::Return, _) => b.push(StmtKind::Break(end.expect("no item leaves before a barrier"))),
-        (kind, Some(reporter)) => reporter.stmt(b, kind, end),
-        (kind, None) => b.push(kind),
+    let mut write = |b: &mut Builder<'_>, block, end: Option<Label>| {
+        b.rewrite(block, &mut |b, stmt| match &mut reporter {
+            _ if stmt.kind == StmtKind::Return => {
+                b.push(StmtKind::Break(end.expect("no item leaves before a barrier")))
+            }
+            Some(reporter) => reporter.stmt(b, stmt, end),
+            None => b.keep(stmt),
+        });
     };
-    rewrite(&mut b, body, &mut |b, kind| write(b, kind, None));
-    if find(&tail, |kind| matches!(kind, StmtKind::Return | StmtKind::Check { .. })).is_some() {
-        b.block(|b, end| rewrite(b, tail, &mut |b, kind| write(b, kind, Some(end))));
+    write(&mut b, body, None);
+    if contains(&tail, &|stmt| matches!(stmt.kind, StmtKind::Return | StmtKind::Check { .. })) {
+        b.block(|b, end| write(b, tail, Some(end)));
     } else {
-        rewrite(&mut b, tail, &mut |b, kind| write(b, kind, None));
+        write(&mut b, tail, None);
     }
     if let Some(reporter) = &reporter {
         let site = b.get(reporter.site);
@@ -65,15 +70,13 @@ pub fn report_to_mailbox(kernel: &mut Kernel, arguments: &mut Arguments, target:
 
 /// Whether the shader will have a loop of more than one trip.
 fn may_loop(kernel: &Kernel) -> bool {
-    find(&kernel.body, |kind| matches!(kind, StmtKind::Loop { .. } | StmtKind::For { .. })).is_some()
-        || find_value(kernel, |ty, op| {
-            matches!(op, Op::Atomic(..)) || (ty.is_float() && matches!(op, Op::Binary(Rem, ..)))
-        })
-        .is_some()
+    let needs_loop =
+        |ty: Type, op: &Op| matches!(op, Op::Atomic(..)) || (ty.is_float() && matches!(op, Op::Binary(Rem, ..)));
+    contains(&kernel.body, &Stmt::is_loop) || kernel.find_let(needs_loop).is_some()
 }
 
 fn trips_ran_out(b: &mut Builder<'_>, arguments: &mut Arguments) -> Value {
-    let (trips, wanted) = (b.zeroed_var("trips", Type::U32), arguments.get(b, Source::ProbeTrips, Type::U32));
+    let (trips, wanted) = (b.kernel.add_var("trips", Type::U32), arguments.get(b, Source::ProbeTrips, Type::U32));
     b.repeat(|b, probe| {
         let before = b.get(trips);
         let after = b.with(Add, before, 1);
@@ -90,7 +93,7 @@ struct Reporter {
     slot: Value,
     /// Whether other items may be waiting to hear of a fault, so that its report can't be put off.
     is_polled: bool,
-    /// 0, or 1 more than the index of the site that failed.
+    /// 0, as each of naga's variables is at first, or 1 more than the index of the site that failed.
     site: Var,
     /// The words of the values. One that no check sets is 0.
     words: [Option<Var>; 2 * MAX_FAULT_VALUES],
@@ -103,44 +106,41 @@ impl Reporter {
             mailbox: b.kernel.memories.push(MemoryDef { space, name: "mailbox".into() }),
             slot: arguments.get(b, Source::MailboxSlot, Type::U32),
             is_polled,
-            site: b.zeroed_var("fault_site", Type::U32),
+            site: b.kernel.add_var("fault_site", Type::U32),
             words: Default::default(),
         }
     }
 
-    fn stmt(&mut self, b: &mut Builder<'_>, kind: StmtKind, end: Option<Label>) {
-        match kind {
+    fn stmt(&mut self, b: &mut Builder<'_>, stmt: Stmt, end: Option<Label>) {
+        match stmt.kind {
             StmtKind::Check { holds, site, values } => {
                 let fails = b.unary(UnaryOp::Not, holds);
                 b.when(fails, |b| {
-                    self.note(b, site.index() as u32, &values);
+                    self.note(b, site, &values);
                     b.push(StmtKind::Break(end.expect("no item leaves before a barrier")));
                 });
             }
             StmtKind::Let(value) => match b.kernel.op(value).clone() {
-                Op::Native(REPORT_FAULT, operands) => {
-                    let site = b.kernel.constant(operands[0]).expect("a site is a constant");
-                    self.note(b, site.bits() as u32, &operands[1..]);
-                }
-                Op::Native(LAUNCH_FAULTED, _) => {
+                Op::Intrinsic(ReportFault(site), values) => self.note(b, site, &values),
+                Op::Intrinsic(LaunchFaulted, _) => {
                     let address = Address { memory: self.mailbox, index: self.slot };
                     let claim = b.value(Type::U32, Op::Atomic(AtomicOp::Load, address, Vec::new()));
                     b.kernel.values[value].op = Op::Compare(Ne, claim, b.constant(0u32));
-                    b.push(kind);
+                    b.keep(stmt);
                 }
-                _ => b.push(kind),
+                _ => b.keep(stmt),
             },
-            _ => b.push(kind),
+            _ => b.keep(stmt),
         }
     }
 
-    fn note(&mut self, b: &mut Builder<'_>, site: u32, values: &[Value]) {
-        let site = b.constant(site + 1);
+    fn note(&mut self, b: &mut Builder<'_>, site: Site, values: &[Value]) {
+        let site = b.constant(site.index() as u32 + 1);
         b.set(self.site, site);
         let words = Vec::from_iter(values.iter().flat_map(|&value| b.split(value)));
         for (var, word) in self.words.iter_mut().zip(words) {
             if b.kernel.constant(word).is_none_or(|word| word.bits() != 0) {
-                let var = *var.get_or_insert_with(|| b.zeroed_var("fault_value", Type::U32));
+                let var = *var.get_or_insert_with(|| b.kernel.add_var("fault_value", Type::U32));
                 b.set(var, word);
             }
         }

@@ -5,16 +5,10 @@
 
 use super::Target;
 use super::arguments::{Arguments, Source};
-use super::edit::{Shorthands, rename};
 use ka_ir::BinaryOp::{Add, And, Div, Mul, Or, Rem, Shl, Shr, Sub};
-use ka_ir::{
-    Builder, Builtin, CompareOp, Constant, Kernel, MAX_RANK, Op, Param, ParamRole, StmtKind, Type, Value, walk,
-};
+use ka_ir::Intrinsic::{LocalId, WorkgroupId};
+use ka_ir::{Builder, Builtin, CompareOp, Constant, Kernel, MAX_RANK, Op, Param, ParamRole, StmtKind, Type, Value};
 use rustc_hash::FxHashMap;
-
-/// The `U32` natives that give the workgroup's position along each axis, and the item's in its row.
-pub const WORKGROUP_ID: [&str; 3] = ["workgroup_x", "workgroup_y", "workgroup_z"];
-pub const LOCAL_ID: &str = "local_id";
 
 /// A group that the kernel leaves open has 2 to this power items.
 const OPEN_GROUP_BITS: u32 = 8;
@@ -63,15 +57,12 @@ impl Grid {
         target: &Target,
     ) {
         let mut used = Vec::new();
-        walk(&kernel.body, &mut |stmt| match stmt.kind {
-            StmtKind::Let(value) => kernel.op(value).for_each_operand(|operand| used.push(operand)),
-            ref kind => kind.for_each_operand(|operand| used.push(operand)),
-        });
+        kernel.for_each_use_in(&kernel.body, |value| used.push(value));
         let body = std::mem::take(&mut kernel.body);
         let mut b = Builder::new(kernel);
         // Lavapipe's loops wait for the spare lanes of a group's last vector, which load only zeros.
         if target.is_lavapipe && !self.group_size().is_multiple_of(LAVAPIPE_LANES) {
-            let local = b.value(Type::U32, Op::Native(LOCAL_ID, Vec::new()));
+            let local = b.intrinsic(Type::U32, LocalId, &[]);
             let size = b.constant(self.group_size());
             let is_spare = b.compare(CompareOp::Le, size, local);
             b.when(is_spare, |b| b.push(StmtKind::Return));
@@ -105,19 +96,19 @@ impl Grid {
         }
         b.extend(body);
         kernel.body = b.finish();
-        rename(kernel, &renamed);
+        kernel.rename(&renamed);
     }
 
     fn positions(&self, b: &mut Builder<'_>, arguments: &mut Arguments) -> Vec<Position> {
         let ty = if b.kernel.narrow { Type::U32 } else { Type::U64 };
-        let id = |b: &mut Builder<'_>, name| {
-            let id = b.value(Type::U32, Op::Native(name, Vec::new()));
+        let id = |b: &mut Builder<'_>, intrinsic| {
+            let id = b.intrinsic(Type::U32, intrinsic, &[]);
             b.convert(id, ty)
         };
         // What is left of each id, once the later dimensions have taken their parts.
-        let mut locals = id(b, LOCAL_ID);
+        let mut locals = id(b, LocalId);
         let mut groups = Vec::from_iter((0..=self.axis(0)).map(|axis| {
-            let (first, id) = (arguments.get(b, Source::FirstGroup(axis), ty), id(b, WORKGROUP_ID[usize::from(axis)]));
+            let (first, id) = (arguments.get(b, Source::FirstGroup(axis), ty), id(b, WorkgroupId(axis)));
             b.binary(Add, first, id)
         }));
         let mut positions = Vec::new();

@@ -2,10 +2,9 @@
 
 use super::Target;
 use super::arguments::Arguments;
-use super::edit::{find, find_value};
 use super::memory::{Bound, Resources, shared_bytes};
 use ka_core::{Error, ErrorKind, Result};
-use ka_ir::{Block, Kernel, Label, LabelDef, Location, Memory, Op, Space, Stmt, StmtKind};
+use ka_ir::{Block, Kernel, Label, Location, Memory, Op, Space, Stmt, StmtKind, ends_in_jump, find};
 
 /// The words of arguments that every device can take: 16 KiB, the least that a uniform buffer may hold.
 pub const MAX_ARGUMENT_WORDS: usize = 4096;
@@ -23,12 +22,12 @@ fn refusal(kind: ErrorKind, kernel: &Kernel, at: Location, why: String) -> Error
 
 pub fn check_operations(kernel: &Kernel, target: &Target) -> Result<()> {
     let refuse = |at, why: &str| Err(refusal(ErrorKind::Unsupported, kernel, at, why.into()));
-    if let Some(at) = find_value(kernel, |_, op| matches!(op, Op::Native(..))) {
-        return refuse(at, "calls a native builtin, and wgpu has none; keep that in another backend's override");
+    if let Some(call) = kernel.find_let(|_, op| matches!(op, Op::Native(..))) {
+        return refuse(call.at, "calls a native builtin, and wgpu has none; keep that in another backend's override");
     }
     // naga would write it as a barrier, which every item must reach.
-    match find(&kernel.body, |kind| *kind == StmtKind::Fence) {
-        Some(at) if target.is_metal => refuse(at, "has a fence, which wgpu lacks on Metal; use two launches"),
+    match find(&kernel.body, &|stmt| stmt.kind == StmtKind::Fence) {
+        Some(fence) if target.is_metal => refuse(fence.at, "has a fence, which wgpu lacks on Metal; use two launches"),
         _ => Ok(()),
     }
 }
@@ -64,10 +63,7 @@ pub fn check_resources(kernel: &Kernel, resources: &Resources, arguments: &Argum
 /// Flattens long chains of `else if`, and refuses what is still nested too deeply.
 pub fn flatten_branches(kernel: &mut Kernel, target: &Target) -> Result<()> {
     let most = if target.is_lavapipe { MAX_DEPTH_ON_LAVAPIPE } else { MAX_DEPTH };
-    let mut body = std::mem::take(&mut kernel.body);
-    let outcome = flatten(kernel, &mut body, 0, most);
-    kernel.body = body;
-    outcome.map_err(|at| {
+    kernel.with_body(|kernel, body| flatten(kernel, body, 0, most)).map_err(|at| {
         let why = format!("has branches and loops more than {most} deep; leave them early, with `return` or `break`");
         refusal(ErrorKind::LimitExceeded, kernel, at, why)
     })
@@ -79,9 +75,10 @@ fn flatten(kernel: &mut Kernel, block: &mut Block, depth: usize, most: usize) ->
             return Err(stmt.at);
         }
         if depth >= FLATTEN_DEPTH && is_chain(stmt) {
-            let label = kernel.labels.push(LabelDef);
+            let label = kernel.add_label();
             let chain = std::mem::replace(&mut stmt.kind, StmtKind::Return);
-            stmt.kind = StmtKind::Block { label, body: unchain(Stmt { kind: chain, at: stmt.at }, label) };
+            let chain = kernel.add_stmt(chain, stmt.at);
+            stmt.kind = StmtKind::Block { label, body: unchain(kernel, chain, label) };
         }
         stmt.kind.blocks_mut().try_for_each(|inner| flatten(kernel, inner, depth + 1, most))?;
     }
@@ -94,13 +91,13 @@ fn is_chain(stmt: &Stmt) -> bool {
 }
 
 /// `if a { x } else { y; if b { z } }` as `if a { x; break end } y; if b { z; break end }`.
-fn unchain(chain: Stmt, end: Label) -> Block {
+fn unchain(kernel: &mut Kernel, chain: Stmt, end: Label) -> Block {
     let mut flat = vec![chain];
-    while let Some(Stmt { kind: StmtKind::If { then, otherwise, .. }, at }) = flat.last_mut()
+    while let Some(Stmt { kind: StmtKind::If { then, otherwise, .. }, at, .. }) = flat.last_mut()
         && !otherwise.is_empty()
     {
-        if !then.last().is_some_and(|last| last.kind.is_jump()) {
-            then.push(Stmt { kind: StmtKind::Break(end), at: *at });
+        if !ends_in_jump(then) {
+            then.push(kernel.add_stmt(StmtKind::Break(end), *at));
         }
         let rest = std::mem::take(otherwise);
         flat.extend(rest);

@@ -4,7 +4,6 @@
 //! [`grid`], which ask for [`arguments`] as they go. Then [`emit`] translates what is left.
 
 pub mod arguments;
-mod edit;
 mod emit;
 pub mod faults;
 pub mod grid;
@@ -17,7 +16,7 @@ pub use target::Target;
 
 use arguments::Arguments;
 use grid::Grid;
-use ka_core::backend::Listing;
+use ka_core::backend::{Listing, validate};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::{Kernel, Op, Type, passes};
@@ -73,7 +72,7 @@ fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Resu
     limits::flatten_branches(&mut kernel, target)?;
     limits::check_resources(&kernel, &resources, &arguments, target)?;
 
-    let module = emit::module(&kernel, &arguments, &resources, grid.group_size(), target);
+    let module = emit::module(validate(&kernel, "the backend")?, &arguments, &resources, grid.group_size(), target);
     let info = Validator::new(ValidationFlags::all(), target.capabilities)
         .validate(&module)
         .map_err(|error| bug(&kernel, format!("{:?}", error.as_inner())))?;
@@ -90,7 +89,7 @@ fn floats_decide_integers(kernel: &Kernel) -> bool {
         Op::Cast(from) | Op::Bitcast(from) | Op::Compare(_, from, _) => kernel.ty(from).is_float() && !ty.is_float(),
         _ => false,
     };
-    edit::find_value(kernel, decides).is_some()
+    kernel.find_let(decides).is_some()
 }
 
 /// MSL that stands by itself: each resource has the buffer index of its turn.

@@ -2,11 +2,9 @@
 //!
 //! Each item of a dispatch has a part of the buffer, so a dispatch is one row of as many groups as fit.
 
-use super::edit::{Shorthands, rename, rewrite};
-use super::grid::{LOCAL_ID, WORKGROUP_ID};
 use ka_ir::BinaryOp::{Add, Mul};
 use ka_ir::analysis::Usage;
-use ka_ir::{Access, Address, Builder, Kernel, Memory, MemoryDef, Op, Space, StmtKind, Type};
+use ka_ir::{Access, Address, Builder, Intrinsic, Kernel, Memory, MemoryDef, Op, Space, StmtKind, Type};
 use rustc_hash::FxHashMap;
 
 /// The longest array that stays private.
@@ -43,7 +41,7 @@ pub fn move_large_arrays(kernel: &mut Kernel, group_size: u32) -> Option<Scratch
 
     let body = std::mem::take(&mut kernel.body);
     let mut b = Builder::new(kernel);
-    let [group, local] = [WORKGROUP_ID[0], LOCAL_ID].map(|id| b.value(Type::U32, Op::Native(id, Vec::new())));
+    let [group, local] = [Intrinsic::WorkgroupId(0), Intrinsic::LocalId].map(|id| b.intrinsic(Type::U32, id, &[]));
     let first = b.with(Mul, group, group_size.into());
     let item = b.binary(Add, first, local);
     let moved = |b: &mut Builder<'_>, address: Address, ty: Type| {
@@ -53,7 +51,7 @@ pub fn move_large_arrays(kernel: &mut Kernel, group_size: u32) -> Option<Scratch
         b.binary(Add, array, index)
     };
     let mut renamed = FxHashMap::default();
-    rewrite(&mut b, body, &mut |b, kind| match kind {
+    b.rewrite(body, &mut |b, stmt| match stmt.kind {
         StmtKind::Store(address, value) if starts.contains_key(&address.memory) => {
             let ty = b.kernel.ty(value);
             let (index, bits) = (moved(b, address, ty), b.bits(value, stored_as(ty)));
@@ -65,11 +63,11 @@ pub fn move_large_arrays(kernel: &mut Kernel, group_size: u32) -> Option<Scratch
                 let bits = b.load(stored_as(ty), memory, index);
                 renamed.insert(value, b.value_of_bits(bits, ty));
             }
-            _ => b.push(kind),
+            _ => b.keep(stmt),
         },
-        _ => b.push(kind),
+        _ => b.keep(stmt),
     });
     kernel.body = b.finish();
-    rename(kernel, &renamed);
+    kernel.rename(&renamed);
     Some(Scratch { memory, groups, bytes: groups * group_bytes })
 }

@@ -43,7 +43,7 @@ impl Compiled {
         let (mut first_loop, mut has_open_loops) = (None, false);
         walk(&kernel.body, &mut |stmt| {
             has_open_loops |= matches!(stmt.kind, StmtKind::Loop { .. });
-            if matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::For { .. }) {
+            if stmt.is_loop() {
                 first_loop.get_or_insert(stmt.at);
             }
         });

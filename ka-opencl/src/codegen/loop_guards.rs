@@ -7,33 +7,27 @@
 //! So each loop goes under a condition that always holds, but seems to vary between work-items. LLVM can drop it once
 //! PoCL has made its loops over the work-items.
 
-use super::one_barrier::holds_barrier;
-use ka_ir::{Block, Builder, Kernel, Op, StmtKind, Type};
-
-const ALWAYS: &str = "KA_ALWAYS";
+use ka_ir::{Block, Builder, Intrinsic, Kernel, StmtKind, Type};
 
 /// What the source needs before a kernel that has been through [`insert`].
 pub(super) fn definition() -> String {
-    format!("#define {ALWAYS}() (get_local_id(0) < get_local_size(0))\n")
+    format!("#define {}() (get_local_id(0) < get_local_size(0))\n", Intrinsic::Always.name())
 }
 
 /// Guards each outermost loop that holds no barrier.
 pub(super) fn insert(kernel: &mut Kernel) {
-    let body = std::mem::take(&mut kernel.body);
-    kernel.body = guarded(kernel, body);
+    kernel.rebuild(guard);
 }
 
-fn guarded(kernel: &mut Kernel, block: Block) -> Block {
-    let mut b = Builder::new(kernel);
+fn guard(b: &mut Builder<'_>, block: Block) {
     for mut stmt in block {
-        if matches!(stmt.kind, StmtKind::Loop { .. } | StmtKind::For { .. }) && !holds_barrier(&stmt) {
+        if stmt.is_loop() && !stmt.has(&StmtKind::Barrier) {
             b.at = stmt.at;
-            let always = b.value(Type::Bool, Op::Native(ALWAYS, Vec::new()));
-            b.when(always, |b| b.extend([stmt]));
+            let always = b.intrinsic(Type::Bool, Intrinsic::Always, &[]);
+            b.when(always, |b| b.keep(stmt));
         } else {
-            stmt.kind.blocks_mut().for_each(|inner| *inner = guarded(b.kernel, std::mem::take(inner)));
-            b.extend([stmt]);
+            b.inside(&mut stmt, guard);
+            b.keep(stmt);
         }
     }
-    b.finish()
 }

@@ -4,13 +4,12 @@ mod layout;
 mod limits;
 mod loop_guards;
 mod one_barrier;
-mod volatile_loads;
 
 use crate::runtime::{Convention, Facts, Form, Generated, Generator, Needs, POCL_STACK_BYTES};
 use ka_core::Result;
-use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Listing};
+use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Listing, validate};
 use ka_ir::analysis::Usage;
-use ka_ir::c::{self, OpenClC};
+use ka_ir::c::{self, Loads, OpenClC};
 use ka_ir::passes;
 use layout::Layout;
 
@@ -51,7 +50,6 @@ unsafe impl Generator for OpenCl {
             one_barrier::rewrite(kernel);
             loop_guards::insert(kernel);
         }
-        debug_assert_eq!(ka_ir::validate(kernel), Ok(()));
 
         limits::check_tables(facts, job.optimised, &usage)?;
         let layout = Layout::new(facts, kernel, limits::max_group_size(facts, job.optimised, &usage)?);
@@ -61,8 +59,10 @@ unsafe impl Generator for OpenCl {
         let form = if is_inlined { Form::Inlined } else { Form::Direct };
         let needs = Needs { restrict_writes, form, origin_axes: layout.axes(), ..Needs::default() };
         let convention = Convention::new(job.optimised, facts, needs)?;
-        let body =
-            if facts.is_pocl && usage.has_barriers { volatile_loads::body(kernel) } else { c::body(&OpenClC, kernel) };
+        // Rather than save a value across a barrier, PoCL 7 may compute it again, loads and all, though another
+        // work-item has written there since. It never repeats a volatile load.
+        let loads = if facts.is_pocl && usage.has_barriers { Loads::Volatile } else { Loads::Plain };
+        let body = c::body(&OpenClC, validate(kernel, "the backend")?, loads);
         let source = [
             convention.prelude(),
             if facts.is_pocl { loop_guards::definition() } else { String::new() },

@@ -13,10 +13,8 @@
 //!
 //! A jump forwards reaches its stage in the same trip, so items that parted meet again before the barrier.
 
-use ka_ir::passes::REPORT_FAULT;
 use ka_ir::{
-    BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Label, LabelDef, Op, Stmt, StmtKind, Type, UnaryOp, Value,
-    Var, VarDef, walk_mut,
+    BinaryOp, Block, Builder, CompareOp, Kernel, Label, Op, Stmt, StmtKind, Type, Value, Var, ends_in_jump, walk_mut,
 };
 use std::collections::{BTreeMap, HashMap};
 
@@ -28,11 +26,11 @@ const END: Stage = 1;
 
 /// The kernel must have been through [`keep_in_step`](ka_ir::passes::keep_in_step).
 pub(super) fn rewrite(kernel: &mut Kernel) {
-    if !kernel.body.iter().any(holds_barrier) {
+    if !kernel.body.iter().any(|stmt| stmt.kind != StmtKind::Barrier && stmt.has(&StmtKind::Barrier)) {
         return;
     }
     let body = std::mem::take(&mut kernel.body);
-    let (next, trip) = (new_var(kernel, "next", Type::U32), kernel.labels.push(LabelDef));
+    let (next, trip) = (kernel.add_var("next", Type::U32), kernel.add_label());
     let current = Code::new(kernel, START);
     let mut cutter = Cutter { kernel, next, trip, stages: END + 1, targets: HashMap::new(), current, done: Vec::new() };
     cutter.block(body);
@@ -42,8 +40,8 @@ pub(super) fn rewrite(kernel: &mut Kernel) {
 
     let mut b = Builder::new(kernel);
     let is_next = |b: &mut Builder<'_>, stage: Stage| {
-        let (next, stage) = (b.get(next), b.constant(stage));
-        b.compare(CompareOp::Eq, next, stage)
+        let next = b.get(next);
+        b.test(CompareOp::Eq, next, stage.into())
     };
     set_next(&mut b, next, START);
     b.repeat(|b, trips| {
@@ -70,7 +68,7 @@ struct Code {
 
 impl Code {
     fn new(kernel: &mut Kernel, stage: Stage) -> Self {
-        Self { stage, label: kernel.labels.push(LabelDef), body: Block::new() }
+        Self { stage, label: kernel.add_label(), body: Block::new() }
     }
 }
 
@@ -94,7 +92,7 @@ impl Cutter<'_> {
 
     /// Adds to the current stage, unless it has jumped already.
     fn write(&mut self, write: impl FnOnce(&mut Builder<'_>, Var)) {
-        if !self.current.body.last().is_some_and(|stmt| stmt.kind.is_jump()) {
+        if !ends_in_jump(&self.current.body) {
             let mut b = Builder::new(self.kernel);
             b.at = self.current.body.last().map_or(b.at, |stmt| stmt.at);
             write(&mut b, self.next);
@@ -128,11 +126,10 @@ impl Cutter<'_> {
                 let ([after], trip) = (self.new_stages(), self.trip);
                 self.write(|b, next| jump(b, next, after, trip));
                 self.start(after);
-            } else if holds_barrier(&stmt) {
+            } else if stmt.has(&StmtKind::Barrier) {
                 self.cut(stmt.kind);
             } else {
-                let whole = self.redirect(vec![stmt]);
-                self.current.body.extend(whole);
+                self.redirect(stmt);
             }
         }
     }
@@ -164,7 +161,7 @@ impl Cutter<'_> {
             StmtKind::For { label, index, start, end: limit, body } => {
                 let ([head, inside], ty) = (self.new_stages(), self.kernel.ty(index));
                 self.targets.insert(label, [end, head]);
-                let counter = new_var(self.kernel, "counter", ty);
+                let counter = self.kernel.add_var("counter", ty);
                 self.write(|b, _| b.set(counter, start));
                 self.go_on(head, head);
                 self.kernel.values[index].op = Op::Get(counter);
@@ -172,8 +169,7 @@ impl Cutter<'_> {
                 self.write(|b, _| {
                     b.push(StmtKind::Let(index));
                     b.push(StmtKind::Let(is_inside));
-                    let one = b.constant(Constant::from_int(ty, 1));
-                    let following = b.binary(BinaryOp::Add, index, one);
+                    let following = b.with(BinaryOp::Add, index, 1);
                     b.set(counter, following);
                 });
                 self.choose(is_inside, inside, end);
@@ -184,78 +180,52 @@ impl Cutter<'_> {
         }
     }
 
-    /// Changes each jump that leaves the current stage into a step to another.
-    fn redirect(&mut self, block: Block) -> Block {
-        let mut redirected = Block::new();
-        for mut stmt in block {
-            stmt.kind.blocks_mut().for_each(|inner| *inner = self.redirect(std::mem::take(inner)));
-            let (next, out) = (self.next, self.current.label);
-            let mut b = Builder::new(self.kernel);
-            b.at = stmt.at;
-            match stmt.kind {
-                StmtKind::Break(label) | StmtKind::Continue(label) if self.targets.contains_key(&label) => {
-                    let is_continue = matches!(stmt.kind, StmtKind::Continue(_));
-                    jump(&mut b, next, self.targets[&label][usize::from(is_continue)], out);
-                }
-                StmtKind::Return => jump(&mut b, next, END, out),
-                StmtKind::Check { holds, site, mut values } => {
-                    let fails = b.unary(UnaryOp::Not, holds);
-                    b.when(fails, |b| {
-                        values.insert(0, b.constant(site.index() as u32));
-                        b.value(Type::Bool, Op::Native(REPORT_FAULT, values));
-                        jump(b, next, END, out);
-                    });
-                }
-                _ => b.extend([stmt]),
+    /// Adds a statement to the current stage, with each jump that leaves the stage changed into a step to another.
+    fn redirect(&mut self, stmt: Stmt) {
+        let (next, out, mut b) = (self.next, self.current.label, Builder::new(self.kernel));
+        b.rewrite(vec![stmt], &mut |b, stmt| match stmt.kind {
+            StmtKind::Break(label) | StmtKind::Continue(label) if self.targets.contains_key(&label) => {
+                let is_continue = matches!(stmt.kind, StmtKind::Continue(_));
+                jump(b, next, self.targets[&label][usize::from(is_continue)], out);
             }
-            redirected.extend(b.finish());
-        }
-        redirected
+            StmtKind::Return => jump(b, next, END, out),
+            StmtKind::Check { holds, site, values } => {
+                b.report_unless(holds, site, &values, |b| jump(b, next, END, out))
+            }
+            _ => b.keep(stmt),
+        });
+        self.current.body.extend(b.finish());
     }
 }
 
 /// Gives a variable to each value that is computed in one stage and used in another.
 fn pass_values_in_vars(kernel: &mut Kernel, stages: &mut [Code]) {
-    let defined = |stmt: &Stmt| if let StmtKind::Let(value) = stmt.kind { Some(value) } else { None };
-    let homes: HashMap<Value, Stage> =
-        stages.iter().flat_map(|code| code.body.iter().filter_map(defined).map(|value| (value, code.stage))).collect();
+    let homes: HashMap<Value, Stage> = stages
+        .iter()
+        .flat_map(|code| code.body.iter().filter_map(Stmt::value).map(|value| (value, code.stage)))
+        .collect();
     let mut vars = HashMap::new();
     for code in stages.iter_mut() {
         let mut copies = BTreeMap::new();
-        let mut import = |kernel: &mut Kernel, value: &mut Value| {
-            if homes.get(value).is_some_and(|&home| home != code.stage) {
-                let ty = kernel.ty(*value);
-                let var = *vars.entry(*value).or_insert_with(|| new_var(kernel, "", ty));
-                *value = *copies.entry(*value).or_insert_with(|| kernel.add_value(ty, Op::Get(var)));
+        let mut import = |kernel: &mut Kernel, value| {
+            if homes.get(&value).is_none_or(|&home| home == code.stage) {
+                return value;
             }
+            let ty = kernel.ty(value);
+            let var = *vars.entry(value).or_insert_with(|| kernel.add_var("", ty));
+            *copies.entry(value).or_insert_with(|| kernel.add_value(ty, Op::Get(var)))
         };
-        walk_mut(&mut code.body, &mut |stmt| {
-            stmt.kind.for_each_operand_mut(|value| import(kernel, value));
-            if let Some(value) = defined(stmt) {
-                let mut op = kernel.op(value).clone();
-                op.for_each_operand_mut(|operand| import(kernel, operand));
-                kernel.values[value].op = op;
-            }
-        });
+        walk_mut(&mut code.body, &mut |stmt| kernel.replace_uses(&mut stmt.kind, &mut import));
         let at = code.body.first().map_or(kernel.at, |stmt| stmt.at);
-        code.body.splice(..0, copies.into_values().map(|copy| Stmt { kind: StmtKind::Let(copy), at }));
+        code.body.splice(..0, copies.into_values().map(|copy| kernel.add_stmt(StmtKind::Let(copy), at)));
     }
     for code in stages {
-        let with_export = |stmt: Stmt| {
-            let export = defined(&stmt).and_then(|value| Some(StmtKind::Set(*vars.get(&value)?, value)));
-            let at = stmt.at;
-            std::iter::once(stmt).chain(export.map(|kind| Stmt { kind, at }))
-        };
-        code.body = std::mem::take(&mut code.body).into_iter().flat_map(with_export).collect();
+        for stmt in std::mem::take(&mut code.body) {
+            let export = stmt.value().and_then(|value| Some(StmtKind::Set(*vars.get(&value)?, value)));
+            let export = export.map(|kind| kernel.add_stmt(kind, stmt.at));
+            code.body.extend([stmt].into_iter().chain(export));
+        }
     }
-}
-
-pub(super) fn holds_barrier(stmt: &Stmt) -> bool {
-    stmt.kind.blocks().flatten().any(|inner| inner.kind == StmtKind::Barrier || holds_barrier(inner))
-}
-
-fn new_var(kernel: &mut Kernel, name: &str, ty: Type) -> Var {
-    kernel.vars.push(VarDef { ty, name: name.into() })
 }
 
 fn set_next(b: &mut Builder<'_>, next: Var, stage: Stage) {

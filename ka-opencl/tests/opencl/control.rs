@@ -32,8 +32,8 @@ fn jumps_leave_any_number_of_loops() {
     // Deep code is written without braces: at first only the inner loop, and then both.
     for blocks in [0, 21, 179] {
         for _ in 0..blocks {
-            let (label, body) = (case.kernel.labels.push(LabelDef), std::mem::take(&mut case.kernel.body));
-            case.kernel.body = vec![Stmt { kind: StmtKind::Block { label, body }, at: case.kernel.at }];
+            let (label, body) = (case.kernel.add_label(), std::mem::take(&mut case.kernel.body));
+            case.kernel.body = vec![case.kernel.add_stmt(StmtKind::Block { label, body }, case.kernel.at)];
         }
         assert_eq!(run(&case), case.interpret().unwrap());
     }

@@ -48,7 +48,8 @@ fn items_past_32_bits_know_where_they_are() {
 
 fn fenced() -> Case {
     let mut case = mark(3);
-    case.kernel.body.push(Stmt { kind: StmtKind::Fence, at: Location { file: "fenced.rs", line: 7 } });
+    let fence = case.kernel.add_stmt(StmtKind::Fence, Location { file: "fenced.rs", line: 7 });
+    case.kernel.body.push(fence);
     case
 }
 

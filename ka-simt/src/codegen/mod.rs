@@ -11,7 +11,7 @@ pub(crate) use signature::{Argument, MAX_ARGUMENT_BYTES, alignment};
 use crate::Source;
 use dialect::Cpp;
 use ka_core::Result;
-use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Feature, Listing};
+use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Feature, Listing, validate};
 use ka_ir::analysis::Usage;
 use ka_ir::passes::{self, Proof};
 use ka_ir::{Kernel, c};
@@ -54,7 +54,7 @@ pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Ge
         if usage.has_checks { include_str!("faults.cu") } else { "" },
         if usage.has_atomics { include_str!("atomics.cu") } else { "" },
         if usage.has_exchanges { include_str!("subgroups.cu") } else { "" },
-        if usage.has_pure_natives { include_str!("numerics.cu") } else { "" },
+        if usage.has_intrinsics { include_str!("numerics.cu") } else { "" },
         if kernel.fast_math { include_str!("fast_math.cu") } else { "" },
         &c::tables(&Cpp, kernel),
     ]
@@ -66,13 +66,12 @@ pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Ge
         signed::sign_addresses(&mut kernel);
         passes::narrow_indices(&mut kernel);
         passes::keep_in_step(&mut kernel);
-        debug_assert_eq!(ka_ir::validate(&kernel), Ok(()));
         text.extend([
             format!("\n{}\n", c::comment(&format!("{}, from {}{note}", kernel.name, kernel.at))),
             format!("extern \"C\" __global__ void __launch_bounds__({}) {name}", layout.max_block()),
             signature.opening(),
             layout.builtins(!usage.needs_whole_groups()),
-            c::body(&Cpp, &kernel),
+            c::body(&Cpp, validate(&kernel, "the backend")?, c::Loads::Plain),
             "}\n".into(),
         ]);
         listing.typed.get_or_insert(kernel);

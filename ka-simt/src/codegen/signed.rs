@@ -3,6 +3,7 @@
 //! A signed sum may not wrap, so a compiler can fold its constants into an instruction and step it along
 //! a loop. An index that is in bounds is small, and so is each term of it.
 
+use ka_ir::Intrinsic::{AddNoWrap, MulNoWrap, SubNoWrap};
 use ka_ir::analysis::{Ranges, Uniformity, Usage};
 use ka_ir::{Address, BinaryOp, Block, Builder, Constant, Kernel, Op, Space, StmtKind, Type, Value};
 
@@ -13,10 +14,7 @@ pub(super) fn sign_addresses(kernel: &mut Kernel) {
     let uniformity =
         if Usage::of(kernel).has_exchanges { Uniformity::in_subgroups(kernel) } else { Uniformity::of(kernel) };
     let signer = Signer { ranges: Ranges::of(kernel), uniformity };
-    let body = std::mem::take(&mut kernel.body);
-    let mut b = Builder::new(kernel);
-    signer.block(&mut b, body);
-    kernel.body = b.finish();
+    kernel.rebuild(|b, body| signer.block(b, body));
 }
 
 struct Signer {
@@ -48,13 +46,11 @@ impl Signer {
                 }
                 _ => {}
             }
-            for inner in stmt.kind.blocks_mut() {
-                *inner = b.nested(|b| {
-                    old_index.into_iter().for_each(|index| b.push(StmtKind::Let(index)));
-                    self.block(b, std::mem::take(inner));
-                });
-            }
-            b.extend([stmt]);
+            b.inside(&mut stmt, |b, inner| {
+                old_index.into_iter().for_each(|index| b.push(StmtKind::Let(index)));
+                self.block(b, inner);
+            });
+            b.keep(stmt);
         }
     }
 
@@ -63,7 +59,7 @@ impl Signer {
             Space::Buffer { .. } => b.kernel.narrow && b.kernel.ty(accessed).size() > 1,
             _ => true,
         };
-        // A native operation counts as differing between items, and a uniform load may decide a barrier or an exchange.
+        // Such an intrinsic counts as differing between items, and a uniform load may decide a barrier or an exchange.
         let is_varying = !self.uniformity.is_uniform(address.index);
         let signed = (is_varying && b.kernel.ty(address.index) == Type::U64)
             .then(|| self.expand(b, address.index, is_small, MAX_DEPTH));
@@ -85,23 +81,23 @@ impl Signer {
         let never_wraps = |most: Option<i128>| most.is_some_and(|most| most <= u64::MAX.into());
         let mut term =
             |value, is_small| self.expand(b, value, is_small, depth - 1).unwrap_or_else(|| low_half(b, value));
-        let (name, operands) = match op {
-            BinaryOp::Add if never_wraps(Some(left.max + right.max)) => ("KA_ADD", [term(x, true), term(y, true)]),
+        let (intrinsic, operands) = match op {
+            BinaryOp::Add if never_wraps(Some(left.max + right.max)) => (AddNoWrap, [term(x, true), term(y, true)]),
             BinaryOp::Sub if self.is_always_small(x) && self.is_always_small(y) => {
-                ("KA_SUB", [term(x, true), term(y, true)])
+                (SubNoWrap, [term(x, true), term(y, true)])
             }
             // A factor may be large if the other is 0.
             BinaryOp::Mul if never_wraps(left.max.checked_mul(right.max)) => {
-                ("KA_MUL", [term(x, right.min > 0), term(y, left.min > 0)])
+                (MulNoWrap, [term(x, right.min > 0), term(y, left.min > 0)])
             }
             BinaryOp::Shl => {
                 let factor = 1 << right.single().filter(|&amount| amount < 31)?;
                 let x = never_wraps(Some(left.max * factor)).then(|| term(x, true))?;
-                ("KA_MUL", [x, b.constant(Constant::from_int(Type::I32, factor))])
+                (MulNoWrap, [x, b.constant(Constant::from_int(Type::I32, factor))])
             }
             _ => return None,
         };
-        Some(b.value(Type::I32, Op::Native(name, operands.into())))
+        Some(b.intrinsic(Type::I32, intrinsic, &operands))
     }
 }
 

@@ -5,7 +5,7 @@
 
 use crate::{
     Address, AtomicOp, BinaryOp, Builder, CompareOp, Kernel, Label, Memory, MemoryDef, Op, Space, StmtKind, Type,
-    Value, Var, VarDef,
+    Value, Var,
 };
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,7 @@ struct Cells {
 impl Cells {
     fn new(kernel: &mut Kernel, name: &str, ty: Type) -> Self {
         let memory = kernel.memories.push(MemoryDef { space: Space::Shared { ty, len: 2 }, name: name.into() });
-        Self { memory, turn: new_var(kernel, "turn", Type::U32) }
+        Self { memory, turn: kernel.add_var("turn", Type::U32) }
     }
 
     /// The cell for this message.
@@ -55,7 +55,7 @@ impl Group {
     pub fn new(kernel: &mut Kernel) -> Self {
         let size = kernel.group.as_ref().expect("a kernel with barriers has a group").iter().product();
         let first_var = kernel.vars.len();
-        let weight = new_var(kernel, "dead", Type::U32);
+        let weight = kernel.add_var("dead", Type::U32);
         Self { size, weight, census: None, broadcasts: FxHashMap::default(), first_var }
     }
 
@@ -140,12 +140,8 @@ impl Group {
     fn census(&mut self, kernel: &mut Kernel) -> Census {
         *self.census.get_or_insert_with(|| Census {
             cells: Cells::new(kernel, "census", Type::U32),
-            counted: new_var(kernel, "counted", Type::U32),
-            finished: new_var(kernel, "finished", Type::Bool),
+            counted: kernel.add_var("counted", Type::U32),
+            finished: kernel.add_var("finished", Type::Bool),
         })
     }
-}
-
-pub(super) fn new_var(kernel: &mut Kernel, name: &str, ty: Type) -> Var {
-    kernel.vars.push(VarDef { ty, name: name.into() })
 }

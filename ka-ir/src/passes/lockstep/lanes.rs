@@ -1,6 +1,6 @@
 //! What a subgroup's items tell one another, so that the dead among them stay in step.
 
-use super::group::{Group, new_var};
+use super::group::Group;
 use crate::{BinaryOp, Builder, CompareOp, Label, Op, StmtKind, SubgroupOp, Type, UnaryOp, Value};
 
 fn ballot(b: &mut Builder<'_>, holds: Value) -> Value {
@@ -23,7 +23,7 @@ pub(super) fn broadcast(b: &mut Builder<'_>, group: &Group, value: Value) -> Val
         b.push(StmtKind::Let(value));
         value
     } else {
-        let loaded = new_var(b.kernel, "", ty);
+        let loaded = b.kernel.add_var("", ty);
         b.when(is_live, |b| {
             b.push(StmtKind::Let(value));
             b.set(loaded, value);

@@ -15,21 +15,6 @@ mod words;
 use crate::Kernel;
 use crate::analysis::Usage;
 
-/// The [`Op::Native`](crate::Op::Native) that reports a fault and goes on. Its operands are the
-/// site's index, as a `U32` constant, and the check's values. Nothing uses its result.
-pub const REPORT_FAULT: &str = "ka_report_fault";
-
-/// The [`Op::Native`](crate::Op::Native) that tells, as a `Bool`, whether the launch's slot of the
-/// mailbox holds a fault. It must read the mailbox each time.
-pub const LAUNCH_FAULTED: &str = "ka_launch_faulted";
-
-/// The [`Op::Native`](crate::Op::Native) that stands for a ballot. It takes a `Bool`, and gives a `U64`.
-pub const BALLOT: &str = "ka_ballot";
-
-/// The [`Op::Native`](crate::Op::Native) that shuffles a `U32`. Its second operand is a `U32` below the
-/// subgroup's size.
-pub const SHUFFLE_WORD: &str = "ka_shuffle";
-
 /// The most shared memory that [`keep_in_step`] adds to a kernel.
 pub const IN_STEP_SHARED_BYTES: usize = 256;
 
@@ -43,15 +28,16 @@ pub const IN_STEP_SHARED_BYTES: usize = 256;
 /// - a loop that polls an atomic ends when the launch has faulted;
 /// - the same holds of exchanges and subgroups, and no [`Op::Subgroup`](crate::Op::Subgroup) is left.
 ///
-/// The backend must provide [`REPORT_FAULT`] and [`LAUNCH_FAULTED`], and if it has subgroups, [`BALLOT`] and
-/// [`SHUFFLE_WORD`]. Run no optimisation afterwards: dead items break the assumption that a check guards all that follows it.
+/// The backend must provide the [intrinsics](crate::Intrinsic) `ReportFault` and `LaunchFaulted`, and if it has
+/// subgroups, `Ballot` and `ShuffleWord`. Run no optimisation afterwards: dead items break the assumption that a
+/// check guards all that follows it.
 pub fn keep_in_step(kernel: &mut Kernel) {
     let usage = Usage::of(kernel);
     if usage.has_checks && usage.has_atomics {
         polling::watch_mailbox(kernel);
     }
     if usage.has_barriers || usage.has_exchanges {
-        let spine = spine::Spine::of(kernel);
+        let spine = spine::of(kernel);
         rewrite::guard_all_but_spine(kernel, &spine);
     }
     if usage.has_subgroups {

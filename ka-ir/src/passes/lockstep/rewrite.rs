@@ -1,10 +1,11 @@
 //! Puts each stretch of work between statements of the spine under a test that the item is live.
 
-use super::group::{Group, new_var};
-use super::spine::{Position, Role, Spine};
-use super::{LAUNCH_FAULTED, REPORT_FAULT, lanes, trips};
+use super::group::Group;
+use super::spine::{Role, Spine, has_exit};
+use super::{lanes, trips};
+use crate::stmt::barrier_of_every_trip;
 use crate::{
-    BinaryOp, Block, Builder, CompareOp, Constant, Kernel, Label, Op, Stmt, StmtKind, Type, UnaryOp, Value, walk,
+    BinaryOp, Block, Builder, CompareOp, Constant, Intrinsic, Kernel, Label, Op, Stmt, StmtId, StmtKind, Value,
     walk_mut,
 };
 use rustc_hash::FxHashMap;
@@ -13,17 +14,16 @@ use rustc_hash::FxHashMap;
 const FEW_TRIPS: u64 = 4096;
 
 pub(super) fn guard_all_but_spine(kernel: &mut Kernel, spine: &Spine) {
-    let short_loops = trips::of_short_loops(kernel);
-    let body = std::mem::take(&mut kernel.body);
-    let group = Group::new(kernel);
+    let (short_loops, uses, group) = (trips::of_short_loops(kernel), kernel.count_uses(), Group::new(kernel));
     let mut rewriter =
-        Rewriter { spine, short_loops, group, position: 0, some_may_be_dead: false, renamed: FxHashMap::default() };
-    let mut b = Builder::new(kernel);
-    let body = b.nested(|b| rewriter.block(b, body, Scope { spare_trips: FEW_TRIPS, count_at: None, is_kernel: true }));
-    b.at = b.kernel.at;
-    rewriter.group.start(&mut b);
-    b.extend(body);
-    kernel.body = b.finish();
+        Rewriter { spine, short_loops, group, uses, some_may_be_dead: false, renamed: FxHashMap::default() };
+    kernel.rebuild(|b, body| {
+        let body =
+            b.nested(|b| rewriter.block(b, body, Scope { spare_trips: FEW_TRIPS, count_at: None, is_kernel: true }));
+        b.at = b.kernel.at;
+        rewriter.group.start(b);
+        b.extend(body);
+    });
 }
 
 /// Where a block of the spine stands.
@@ -32,7 +32,7 @@ struct Scope {
     /// How many trips a loop here may make without asking whether the group is finished.
     spare_trips: u64,
     /// The barrier at which to ask that.
-    count_at: Option<Position>,
+    count_at: Option<StmtId>,
     is_kernel: bool,
 }
 
@@ -40,8 +40,8 @@ struct Rewriter<'a> {
     spine: &'a Spine,
     short_loops: FxHashMap<Label, u64>,
     group: Group,
-    /// Of the next statement.
-    position: Position,
+    /// How often each value is used by the spine, and by work that is still to come.
+    uses: Vec<usize>,
     some_may_be_dead: bool,
     /// Values that are now computed under a guard, and what stands for each after it.
     renamed: FxHashMap<Value, Value>,
@@ -49,17 +49,12 @@ struct Rewriter<'a> {
 
 impl Rewriter<'_> {
     fn block(&mut self, b: &mut Builder<'_>, block: Block, scope: Scope) {
-        let mut stmts = block.into_iter();
+        let mut stmts = block.into_iter().peekable();
         loop {
-            let (mut work, mut has_exit) = (Block::new(), false);
-            while stmts.len() > 0 && self.spine.entries[self.position].role == Role::Work {
-                let entry = self.spine.entries[self.position];
-                work.extend(stmts.next());
-                has_exit |= entry.has_exit;
-                self.position = entry.end;
-            }
+            let work =
+                Block::from_iter(std::iter::from_fn(|| stmts.next_if(|stmt| !self.spine.contains_key(&stmt.id))));
             // After the last barrier, an item may really leave.
-            let must_stay = has_exit && !(scope.is_kernel && stmts.len() == 0);
+            let must_stay = has_exit(&work) && !(scope.is_kernel && stmts.peek().is_none());
             self.work(b, work, must_stay);
             let Some(stmt) = stmts.next() else { return };
             self.spine_stmt(b, stmt, scope);
@@ -68,6 +63,7 @@ impl Rewriter<'_> {
 
     /// Writes statements for live items only. If they `must_stay`, their exits make the item dead.
     fn work(&mut self, b: &mut Builder<'_>, mut work: Block, must_stay: bool) {
+        b.kernel.for_each_use_in(&work, |value| self.uses[value.index()] -= 1);
         walk_mut(&mut work, &mut |stmt| self.rename(b.kernel, &mut stmt.kind));
         if work.iter().all(|stmt| is_harmless(b.kernel, stmt)) || !(self.some_may_be_dead || must_stay) {
             return b.extend(work);
@@ -76,12 +72,11 @@ impl Rewriter<'_> {
         let mut kept = Vec::new();
         let mut guarded = Block::new();
         for stmt in work {
-            let at = stmt.at;
-            let defined = if let StmtKind::Let(value) = stmt.kind { Some(value) } else { None };
+            let (at, defined) = (stmt.at, stmt.value());
             guarded.push(stmt);
-            if let Some(value) = defined.filter(|value| self.spine.last_use[value.index()] >= self.position) {
-                let var = new_var(b.kernel, "", b.kernel.ty(value));
-                guarded.push(Stmt { kind: StmtKind::Set(var, value), at });
+            if let Some(value) = defined.filter(|value| self.uses[value.index()] > 0) {
+                let var = b.kernel.add_var("", b.kernel.ty(value));
+                guarded.push(b.kernel.add_stmt(StmtKind::Set(var, value), at));
                 kept.push((value, var));
             }
         }
@@ -100,6 +95,10 @@ impl Rewriter<'_> {
 
     /// Writes `block` with each exit changed into a jump to `end`.
     fn stay(&self, b: &mut Builder<'_>, block: Block, end: Label) {
+        let fault = |b: &mut Builder<'_>| {
+            self.group.mark_faulted(b);
+            b.push(StmtKind::Break(end));
+        };
         for mut stmt in block {
             b.at = stmt.at;
             match stmt.kind {
@@ -108,40 +107,28 @@ impl Rewriter<'_> {
                     b.push(StmtKind::Break(end));
                 }
                 // An item that gives up waiting leaves its work undone, as one that faults does.
-                StmtKind::If { condition, .. } if matches!(b.kernel.op(condition), Op::Native(LAUNCH_FAULTED, _)) => {
-                    b.when(condition, |b| {
-                        self.group.mark_faulted(b);
-                        b.push(StmtKind::Break(end));
-                    });
+                StmtKind::If { condition, .. }
+                    if matches!(b.kernel.op(condition), Op::Intrinsic(Intrinsic::LaunchFaulted, _)) =>
+                {
+                    b.when(condition, fault)
                 }
-                StmtKind::Check { holds, site, mut values } => {
-                    let fails = b.unary(UnaryOp::Not, holds);
-                    b.when(fails, |b| {
-                        values.insert(0, b.constant(site.index() as u32));
-                        b.value(Type::Bool, Op::Native(REPORT_FAULT, values));
-                        self.group.mark_faulted(b);
-                        b.push(StmtKind::Break(end));
-                    });
-                }
+                StmtKind::Check { holds, site, values } => b.report_unless(holds, site, &values, fault),
                 _ => {
-                    for inner in stmt.kind.blocks_mut() {
-                        *inner = b.nested(|b| self.stay(b, std::mem::take(inner), end));
-                    }
-                    b.extend([stmt]);
+                    b.inside(&mut stmt, |b, inner| self.stay(b, inner, end));
+                    b.keep(stmt);
                 }
             }
         }
     }
 
     fn spine_stmt(&mut self, b: &mut Builder<'_>, mut stmt: Stmt, scope: Scope) {
-        let here = self.position;
-        self.position += 1;
+        let role = self.spine[&stmt.id];
         self.rename(b.kernel, &mut stmt.kind);
         b.at = stmt.at;
         match stmt.kind {
-            StmtKind::Barrier if scope.count_at == Some(here) => return self.group.count_at_barrier(b),
-            StmtKind::Let(load) if self.spine.entries[here].role == Role::Broadcast => {
-                let agreed = match self.spine.entries[here].is_for_subgroup {
+            StmtKind::Barrier if scope.count_at == Some(stmt.id) => return self.group.count_at_barrier(b),
+            StmtKind::Let(load) if role.is_broadcast => {
+                let agreed = match role.is_for_subgroup {
                     true => lanes::broadcast(b, &self.group, load),
                     false => self.group.broadcast(b, load),
                 };
@@ -153,43 +140,39 @@ impl Rewriter<'_> {
                 lanes::silence_the_dead(b, &self.group, value);
             }
             StmtKind::Loop { label, ref mut body } => {
-                self.spine_loop(b, here, label, body, self.short_loops.get(&label).copied(), scope);
+                self.spine_loop(b, role, label, body, self.short_loops.get(&label).copied(), scope);
             }
             StmtKind::For { label, start, end, ref mut body, .. } => {
                 let bounds = b.kernel.constant(start).zip(b.kernel.constant(end));
                 let trips = bounds.map(|(start, end)| (end.as_int() - start.as_int()).max(1) as u64);
-                self.spine_loop(b, here, label, body, trips, scope);
+                self.spine_loop(b, role, label, body, trips, scope);
             }
-            _ => {
-                for inner in stmt.kind.blocks_mut() {
-                    *inner = b.nested(|b| self.block(b, std::mem::take(inner), Scope { is_kernel: false, ..scope }));
-                }
-            }
+            _ => b.inside(&mut stmt, |b, inner| self.block(b, inner, Scope { is_kernel: false, ..scope })),
         }
-        b.extend([stmt]);
+        b.keep(stmt);
     }
 
     fn spine_loop(
         &mut self,
         b: &mut Builder<'_>,
-        here: Position,
+        role: Role,
         label: Label,
         body: &mut Block,
         trips: Option<u64>,
         outer: Scope,
     ) {
-        self.some_may_be_dead |= self.spine.entries[here].has_exit;
+        self.some_may_be_dead |= has_exit(body);
         let few_trips = trips.filter(|&trips| trips <= outer.spare_trips);
         let spare_trips = few_trips.map_or(FEW_TRIPS, |trips| outer.spare_trips / trips);
         let mut scope = Scope { spare_trips, count_at: None, is_kernel: false };
         *body = b.nested(|b| {
             let must_ask = self.some_may_be_dead && few_trips.is_none();
-            if must_ask && self.spine.entries[here].is_for_subgroup {
+            if must_ask && role.is_for_subgroup {
                 lanes::leave_if_finished(b, &self.group, label);
             } else if must_ask {
                 // The loop's own test usually stands here too, and compilers merge the two into one exit.
                 self.group.leave_if_finished(b, label);
-                scope.count_at = self.barrier_of_every_trip(label, body);
+                scope.count_at = barrier_of_every_trip(label, body);
                 if scope.count_at.is_none() {
                     self.group.count_at_barrier(b);
                 }
@@ -198,23 +181,8 @@ impl Rewriter<'_> {
         });
     }
 
-    /// A barrier that the loop can't go round without passing. `body` starts at the next position.
-    fn barrier_of_every_trip(&self, label: Label, body: &[Stmt]) -> Option<Position> {
-        let index = body.iter().position(|stmt| stmt.kind == StmtKind::Barrier)?;
-        let (mut position, mut may_skip) = (self.position, false);
-        walk(&body[..index], &mut |stmt| {
-            position += 1;
-            may_skip |= stmt.kind == StmtKind::Continue(label);
-        });
-        (!may_skip).then_some(position)
-    }
-
     fn rename(&self, kernel: &mut Kernel, kind: &mut StmtKind) {
-        let rename = |value: &mut Value| *value = self.renamed.get(value).copied().unwrap_or(*value);
-        kind.for_each_operand_mut(rename);
-        if let StmtKind::Let(value) = *kind {
-            kernel.values[value].op.for_each_operand_mut(rename);
-        }
+        kernel.replace_uses(kind, |_, value| self.renamed.get(&value).copied().unwrap_or(value));
     }
 }
 

@@ -1,23 +1,16 @@
 //! Puts operations on subgroups in terms of the two that all GPUs have: a ballot, and a shuffle of 32 bits.
 
-use super::{BALLOT, SHUFFLE_WORD};
-use crate::passes::edit::{rewrite, with_body};
-use crate::{BinaryOp, Builder, CompareOp, Kernel, Op, StmtKind, SubgroupOp, Type, Value};
+use crate::{BinaryOp, Builder, CompareOp, Intrinsic, Kernel, Op, StmtKind, SubgroupOp, Type, Value};
 
 pub(super) fn spell_out(kernel: &mut Kernel) {
     let size = kernel.subgroup_size.expect("a backend finds the size of subgroups set");
-    with_body(kernel, |kernel, body| {
-        rewrite(body, &mut |stmt, out| {
-            if let StmtKind::Let(value) = stmt.kind
-                && let Op::Subgroup(op, operands) = kernel.op(value).clone()
-            {
-                let mut b = Builder::new(kernel);
-                b.at = stmt.at;
-                b.kernel.values[value].op = last_step(&mut b, op, &operands, size);
-                out.extend(b.finish());
-            }
-            out.push(stmt);
-        });
+    kernel.rewrite(|b, stmt| {
+        if let StmtKind::Let(value) = stmt.kind
+            && let Op::Subgroup(op, operands) = b.kernel.op(value).clone()
+        {
+            b.kernel.values[value].op = last_step(b, op, &operands, size);
+        }
+        b.keep(stmt);
     });
 }
 
@@ -31,7 +24,7 @@ fn last_step(b: &mut Builder<'_>, op: SubgroupOp, operands: &[Value], size: u32)
         SubgroupOp::Size => Op::Cast(b.constant(size)),
         SubgroupOp::Id => Op::Cast(in_32_bits(BinaryOp::Shr, operands[0], size.ilog2())),
         SubgroupOp::Lane => Op::Cast(in_32_bits(BinaryOp::And, operands[0], size - 1)),
-        SubgroupOp::Ballot => Op::Native(BALLOT, operands.into()),
+        SubgroupOp::Ballot => Op::Intrinsic(Intrinsic::Ballot, operands.into()),
         SubgroupOp::Shuffle => {
             let from = in_32_bits(BinaryOp::And, operands[1], size - 1);
             shuffle(b, operands[0], from)
@@ -43,7 +36,7 @@ fn shuffle(b: &mut Builder<'_>, value: Value, from: Value) -> Op {
     let ty = b.kernel.ty(value);
     let word = |b: &mut Builder<'_>, bits| {
         let word = b.cast(bits, Type::U32);
-        b.value(Type::U32, Op::Native(SHUFFLE_WORD, vec![word, from]))
+        b.intrinsic(Type::U32, Intrinsic::ShuffleWord, &[word, from])
     };
     let bits = if ty.is_float() { b.value(ty.unsigned(), Op::Bitcast(value)) } else { value };
     let mut result = word(b, bits);

@@ -21,7 +21,7 @@ const STATEMENTS_PER_CLAIM: usize = 1000;
 pub fn prove_checks_at_launch(kernel: &mut Kernel) -> Option<Proof> {
     let mut body = kernel.body.clone();
     let proof = search::remove_checks(kernel, &mut body).pruned();
-    let pays = proof.claims.len() * STATEMENTS_PER_CLAIM > super::edit::size(&body);
+    let pays = proof.claims.len() * STATEMENTS_PER_CLAIM > crate::size(&body);
     if !pays || proof.steps.len() > MAX_PROOF_STEPS {
         return None;
     }

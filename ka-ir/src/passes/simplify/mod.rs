@@ -6,7 +6,6 @@ mod fold;
 mod values;
 mod variables;
 
-use super::edit::{items_meet, with_body};
 use crate::analysis::Ranges;
 use crate::{
     Block, Constant, Kernel, Label, Op, Space, Stmt, StmtKind, Type, Value, ValueDef, Var, ends_in_jump, walk,
@@ -17,10 +16,11 @@ use variables::{Content, Join, Variables};
 
 /// With `ranges`, it also knows what variables may hold where their values are unknown.
 pub fn run(kernel: &mut Kernel, ranges: Option<&Ranges>) {
-    with_body(kernel, |kernel, body| {
+    let items_meet = kernel.items_meet();
+    kernel.with_body(|kernel, body| {
         let mut simplifier = Simplifier {
             ranges,
-            items_meet: items_meet(kernel, body),
+            items_meet,
             replacements: kernel.values.handles().collect(),
             unspecified: FxHashMap::default(),
             variables: Variables::new(kernel.vars.len()),
@@ -69,7 +69,7 @@ impl Simplifier<'_> {
         (self.values.leave(scope), true)
     }
 
-    fn stmt(&mut self, Stmt { mut kind, at }: Stmt) -> Next {
+    fn stmt(&mut self, Stmt { mut kind, at, .. }: Stmt) -> Next {
         self.values.at = at;
         kind.for_each_operand_mut(|value| *value = self.resolve(*value));
         match kind {
@@ -139,10 +139,9 @@ impl Simplifier<'_> {
         op.for_each_operand_mut(|operand| *operand = self.resolve(*operand));
         match op {
             Op::Get(var) => self.get(var, value),
-            _ if op.is_pure_native() => self.values.compute(ty, op, Some(value)),
             Op::Select(_, a, b) if self.is_unspecified(a) => b,
             Op::Select(_, a, b) if self.is_unspecified(b) => a,
-            Op::Atomic(..) | Op::Native(..) => {
+            _ if op.has_effect() => {
                 self.values.note_synchronisation();
                 self.values.place(ValueDef { ty, op }, Some(value))
             }

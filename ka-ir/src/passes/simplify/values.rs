@@ -54,7 +54,7 @@ impl<'k> Values<'k> {
     }
 
     pub fn push(&mut self, kind: StmtKind) {
-        self.out.push(Stmt { kind, at: self.at });
+        self.out.push(self.kernel.add_stmt(kind, self.at));
     }
 
     pub fn enter(&mut self) -> Scope {
@@ -66,11 +66,7 @@ impl<'k> Values<'k> {
         self.keys.drain(scope.keys..).for_each(|key| _ = self.available.remove(&key));
         self.facts.forget(scope.facts);
         self.at = scope.at;
-        for stmt in &self.out {
-            if let StmtKind::Let(value) = stmt.kind {
-                self.out_of_scope.insert(value);
-            }
-        }
+        self.out_of_scope.extend(self.out.iter().filter_map(Stmt::value));
         std::mem::replace(&mut self.out, scope.outer)
     }
 

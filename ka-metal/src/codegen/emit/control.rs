@@ -62,7 +62,7 @@ impl Emitter<'_> {
             }
             StmtKind::Block { label, ref body } => self.labelled(label, |this| {
                 this.stmts(body);
-                if !body.last().is_some_and(|last| last.kind.is_jump()) {
+                if !ka_ir::ends_in_jump(body) {
                     this.push(Statement::Break);
                 }
                 Block::new()

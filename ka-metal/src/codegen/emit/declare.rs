@@ -2,7 +2,6 @@
 
 use super::{Emitter, Expr};
 use crate::codegen::arguments::Arguments;
-use crate::codegen::grid::WORKGROUP_ID;
 use ka_ir::{Memory, Space, Type, Var};
 use naga::{AddressSpace, ArraySize, Expression, Handle, ResourceBinding, Scalar, Span, StorageAccess, TypeInner};
 use std::num::NonZeroU32;
@@ -80,9 +79,12 @@ impl Emitter<'_> {
         }
     }
 
-    /// One of the natives of [`grid`](crate::codegen::grid).
-    pub(super) fn id(&mut self, name: &str) -> Expr {
-        let (argument, index) = WORKGROUP_ID.iter().position(|&id| id == name).map_or((1, 0), |axis| (0, axis as u32));
+    pub(super) fn workgroup_id(&mut self, axis: u8) -> Expr {
+        self.id(0, axis.into())
+    }
+
+    /// A component of one of the function's arguments: the workgroup's position, and then the item's in it.
+    pub(super) fn id(&mut self, argument: u32, index: u32) -> Expr {
         let base = self.declare(Expression::FunctionArgument(argument));
         self.eval(Expression::AccessIndex { base, index })
     }

@@ -10,10 +10,8 @@ mod subgroup;
 
 use super::Target;
 use super::arguments::Arguments;
-use super::edit::barriers_end;
 use super::memory::Resources;
-use ka_ir::passes::{BALLOT, SHUFFLE_WORD};
-use ka_ir::{Address, AtomicOp, BinaryOp, Kernel, Memory, Op, Param, Type, Value, Var};
+use ka_ir::{Address, AtomicOp, BinaryOp, Intrinsic, Kernel, Memory, Op, Param, Type, Valid, Value, Var, barriers_end};
 use naga::{BinaryOperator, Expression, Handle, Span, Statement};
 use rustc_hash::FxHashMap;
 
@@ -23,14 +21,14 @@ type Expr = Handle<Expression>;
 const MAX_UNNAMED_CHAIN: u8 = 8;
 
 pub fn module(
-    kernel: &Kernel,
+    kernel: Valid<'_>,
     arguments: &Arguments,
     resources: &Resources,
     group_size: u32,
     target: &Target,
 ) -> naga::Module {
     let mut emitter = Emitter {
-        kernel,
+        kernel: &kernel,
         resources,
         target,
         widening_may_abort: target.is_lavapipe && barriers_end(&kernel.body) > 0,
@@ -146,9 +144,10 @@ impl Emitter<'_> {
                 self.load(pointer)
             }
             Op::Atomic(op, address, ref operands) => self.atomic(ty, op, address, operands),
-            Op::Native(BALLOT, ref operands) => self.ballot(operands[0]),
-            Op::Native(SHUFFLE_WORD, ref operands) => self.shuffle(operands[0], operands[1]),
-            Op::Native(name, _) => self.id(name),
+            Op::Intrinsic(Intrinsic::Ballot, ref operands) => self.ballot(operands[0]),
+            Op::Intrinsic(Intrinsic::ShuffleWord, ref operands) => self.shuffle(operands[0], operands[1]),
+            Op::Intrinsic(Intrinsic::WorkgroupId(axis), _) => self.workgroup_id(axis),
+            Op::Intrinsic(Intrinsic::LocalId, _) => self.id(1, 0),
             _ => self.compute(ty, op),
         };
         self.values.insert(value, expression);

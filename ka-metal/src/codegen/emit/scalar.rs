@@ -2,7 +2,6 @@
 
 use super::declare::scalar;
 use super::{Emitter, Expr, library};
-use crate::codegen::grid::WORKGROUP_ID;
 use ka_ir::{BinaryOp, CompareOp, Constant, MathFn, Op, Type, UnaryOp, Value};
 use naga::{BinaryOperator as Naga, Expression, Literal, MathFunction, Statement, UnaryOperator};
 
@@ -152,7 +151,7 @@ impl Emitter<'_> {
 
     /// A `U32` that is 0, which the compiler can't tell.
     pub(super) fn unknown_zero(&mut self) -> Expr {
-        let group = self.id(WORKGROUP_ID[0]);
+        let group = self.workgroup_id(0);
         self.with(Naga::ShiftRight, group, Type::U32, 31)
     }
 

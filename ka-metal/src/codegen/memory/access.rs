@@ -1,7 +1,6 @@
 //! Loads, stores and atomics of a scalar that is a cell, a part of one, or two.
 
 use super::Cell;
-use crate::codegen::edit::Shorthands;
 use ka_ir::BinaryOp::{Add, And, Max, Min, Or, Shl, Shr};
 use ka_ir::{Address, AtomicOp, Builder, CompareOp, Constant, Memory, Op, StmtKind, Type, UnaryOp, Value};
 use std::cmp::Ordering;

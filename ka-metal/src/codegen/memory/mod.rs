@@ -6,11 +6,10 @@ mod access;
 
 use super::Target;
 use super::arguments::{Arguments, Source};
-use super::edit::{Shorthands, barriers_end, rename, rewrite};
 use access::Place;
 use ka_ir::{
     Access, Address, AtomicOp, BinaryOp, Builder, Kernel, Location, Memory, MemoryDef, Op, Space, Stmt, StmtKind, Type,
-    walk,
+    barriers_end, walk,
 };
 use naga::valid::Capabilities;
 use rustc_hash::FxHashMap;
@@ -97,21 +96,18 @@ pub fn access_by_cells(
         Place { memory, index, ty, cell: resources.cells[&memory.index()] }
     };
     let mut renamed = FxHashMap::default();
-    let body = std::mem::take(&mut kernel.body);
-    let mut b = Builder::new(kernel);
-    rewrite(&mut b, body, &mut |b, kind| match kind {
+    kernel.rewrite(|b, stmt| match stmt.kind {
         StmtKind::Store(address, value) => place(b, address, b.kernel.ty(value)).store(b, value),
         StmtKind::Let(value) => match (b.kernel.ty(value), b.kernel.op(value).clone()) {
             (ty, Op::Load(address)) => _ = renamed.insert(value, place(b, address, ty).load(b)),
             (ty, Op::Atomic(op, address, operands)) => {
                 renamed.insert(value, place(b, address, ty).atomic(b, op, &operands));
             }
-            _ => b.push(kind),
+            _ => b.keep(stmt),
         },
-        _ => b.push(kind),
+        _ => b.keep(stmt),
     });
-    kernel.body = b.finish();
-    rename(kernel, &renamed);
+    kernel.rename(&renamed);
     resources
 }
 
@@ -148,7 +144,7 @@ fn plan(
     target: &Target,
 ) -> (Resources, FxHashMap<Memory, (Memory, usize)>) {
     let (mut resources, mut tables) = (Resources::default(), FxHashMap::default());
-    let has_fences = super::edit::find(&kernel.body, |kind| *kind == StmtKind::Fence).is_some();
+    let has_fences = kernel.body.iter().any(|stmt| stmt.has(&StmtKind::Fence));
     let has_float_atomics = target.capabilities.contains(Capabilities::SHADER_FLOAT32_ATOMIC);
     // Shared bytes are faster with a word each, if there is room for that.
     let unpacked_bytes = all_uses.keys().map(|&index| match kernel.memories[Memory::new(index)].space {
@@ -171,7 +167,11 @@ fn plan(
                 kernel.memories[memory].space = Space::Shared { ty: Type::U32, len: (len * ty.size()).div_ceil(4) };
                 uses.packed_cell(false, false)
             }
-            Space::Shared { .. } if !uses.atomics.is_empty() => uses.packed_cell(false, false),
+            Space::Shared { len, .. } if !uses.atomics.is_empty() => {
+                let cell = uses.packed_cell(false, false);
+                kernel.memories[memory].space = Space::Shared { ty: cell.ty, len };
+                cell
+            }
             Space::Shared { ty, .. } | Space::Private { ty, .. } => Cell { ty, is_atomic: false },
             Space::Constant { ty, bits } => {
                 let holder = *all_tables.get_or_insert_with(|| {

@@ -1,8 +1,8 @@
 //! Writes statements into a kernel, for passes and tests.
 
 use crate::{
-    Address, BinaryOp, Block, Builtin, CompareOp, Constant, Kernel, Label, LabelDef, Location, Memory, Op, Stmt,
-    StmtKind, Type, UnaryOp, Value, Var, VarDef,
+    Address, BinaryOp, Block, Builtin, CompareOp, Constant, Intrinsic, Kernel, Label, Location, Memory, Op, Site, Stmt,
+    StmtKind, Type, UnaryOp, Value, Var,
 };
 
 /// Collects one block. It writes exactly what it is told, and folds nothing.
@@ -27,10 +27,15 @@ impl<'k> Builder<'k> {
 
     /// Adds a statement.
     pub fn push(&mut self, kind: StmtKind) {
-        self.block.push(Stmt { kind, at: self.at });
+        self.block.push(self.kernel.add_stmt(kind, self.at));
     }
 
-    /// Adds statements that keep their own lines.
+    /// Adds a statement that keeps its own name and line.
+    pub fn keep(&mut self, stmt: Stmt) {
+        self.block.push(stmt);
+    }
+
+    /// Adds several of those.
     pub fn extend(&mut self, stmts: impl IntoIterator<Item = Stmt>) {
         self.block.extend(stmts);
     }
@@ -40,6 +45,23 @@ impl<'k> Builder<'k> {
         let outer = std::mem::take(&mut self.block);
         write(self);
         std::mem::replace(&mut self.block, outer)
+    }
+
+    /// Replaces each block directly inside the statement with what `write` makes of it.
+    pub fn inside(&mut self, stmt: &mut Stmt, mut write: impl FnMut(&mut Self, Block)) {
+        for inner in stmt.kind.blocks_mut() {
+            *inner = self.nested(|this| write(this, std::mem::take(inner)));
+        }
+    }
+
+    /// Writes `block` again. `write` adds what stands for each statement, whose inner blocks are already done.
+    pub fn rewrite(&mut self, block: Block, write: &mut impl FnMut(&mut Self, Stmt)) {
+        self.block.reserve(block.len());
+        for mut stmt in block {
+            self.inside(&mut stmt, |this, inner| this.rewrite(inner, write));
+            self.at = stmt.at;
+            write(self, stmt);
+        }
     }
 
     /// Computes a value here.
@@ -87,6 +109,20 @@ impl<'k> Builder<'k> {
         self.value(to, Op::Cast(a))
     }
 
+    /// [`Op::Intrinsic`].
+    pub fn intrinsic(&mut self, ty: Type, intrinsic: Intrinsic, operands: &[Value]) -> Value {
+        self.value(ty, Op::Intrinsic(intrinsic, operands.into()))
+    }
+
+    /// What a [`StmtKind::Check`] does, but the item runs what `leave` writes where it would have ended.
+    pub fn report_unless(&mut self, holds: Value, site: Site, values: &[Value], leave: impl FnOnce(&mut Self)) {
+        let fails = self.unary(UnaryOp::Not, holds);
+        self.when(fails, |this| {
+            this.intrinsic(Type::Bool, Intrinsic::ReportFault(site), values);
+            leave(this);
+        });
+    }
+
     /// [`Op::Load`].
     pub fn load(&mut self, ty: Type, memory: Memory, index: Value) -> Value {
         self.value(ty, Op::Load(Address { memory, index }))
@@ -99,7 +135,7 @@ impl<'k> Builder<'k> {
 
     /// Declares a variable, and sets it here.
     pub fn var(&mut self, name: &str, value: Value) -> Var {
-        let var = self.kernel.vars.push(VarDef { ty: self.kernel.ty(value), name: name.into() });
+        let var = self.kernel.add_var(name, self.kernel.ty(value));
         self.set(var, value);
         var
     }
@@ -127,21 +163,21 @@ impl<'k> Builder<'k> {
 
     /// [`StmtKind::Block`].
     pub fn block(&mut self, body: impl FnOnce(&mut Self, Label)) {
-        let label = self.kernel.labels.push(LabelDef);
+        let label = self.kernel.add_label();
         let body = self.nested(|this| body(this, label));
         self.push(StmtKind::Block { label, body });
     }
 
     /// [`StmtKind::Loop`].
     pub fn repeat(&mut self, body: impl FnOnce(&mut Self, Label)) {
-        let label = self.kernel.labels.push(LabelDef);
+        let label = self.kernel.add_label();
         let body = self.nested(|this| body(this, label));
         self.push(StmtKind::Loop { label, body });
     }
 
     /// [`StmtKind::For`]. `body` receives the label and the index.
     pub fn count(&mut self, start: Value, end: Value, body: impl FnOnce(&mut Self, Label, Value)) {
-        let label = self.kernel.labels.push(LabelDef);
+        let label = self.kernel.add_label();
         let index = self.kernel.add_value(self.kernel.ty(start), Op::LoopIndex);
         let body = self.nested(|this| body(this, label, index));
         self.push(StmtKind::For { label, index, start, end, body });

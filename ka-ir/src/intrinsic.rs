@@ -1,0 +1,73 @@
+//! The operations that only some backends have.
+
+use crate::Site;
+
+/// An operation that a backend asks for, by a pass or an override. Lowering by itself makes none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Intrinsic {
+    /// Reports a fault, with the values of a check of that site, and goes on. Nothing uses its `Bool`.
+    ReportFault(Site),
+    /// A `Bool`: whether the launch's slot of the mailbox holds a fault. It reads the mailbox each time.
+    LaunchFaulted,
+    /// A ballot that every lane runs: a `Bool` gives a `U64`.
+    Ballot,
+    /// A shuffle of a `U32` that every lane runs. The second operand is a `U32` below the subgroup's size.
+    ShuffleWord,
+    /// A `U32`: the position of the driver's workgroup along one of its three axes.
+    WorkgroupId(u8),
+    /// A `U32`: the item's position in that workgroup.
+    LocalId,
+    /// A `Bool` that is true, but seems to a compiler to vary between items.
+    Always,
+    /// The sum of two `I32`s, which must not overflow.
+    AddNoWrap,
+    /// Their difference, likewise.
+    SubNoWrap,
+    /// Their product, likewise.
+    MulNoWrap,
+    /// The `F32` of the `f16` whose bits a `U16` holds.
+    F16ToF32,
+    /// The bits of the `f16` that is nearest to an `F32`.
+    F32ToF16,
+    /// The bits of the `bf16` that is nearest to an `F32`.
+    F32ToBf16,
+    /// The error function of a float.
+    Erf,
+    /// Its complement.
+    Erfc,
+    /// The gamma function of a float.
+    Gamma,
+    /// The logarithm of its magnitude.
+    LnGamma,
+}
+
+impl Intrinsic {
+    /// Whether it depends on its operand alone, takes any, and has no effect. Passes leave the others where they are.
+    pub fn is_pure(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, F16ToF32 | F32ToF16 | F32ToBf16 | Erf | Erfc | Gamma | LnGamma)
+    }
+
+    /// What listings call it, and the function or macro that a backend in C defines for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReportFault(_) => "KA_FAULT",
+            Self::LaunchFaulted => "KA_FAULTED",
+            Self::Ballot => "ka_ballot",
+            Self::ShuffleWord => "ka_shuffle",
+            Self::WorkgroupId(axis) => ["workgroup_x", "workgroup_y", "workgroup_z"][usize::from(axis)],
+            Self::LocalId => "local_id",
+            Self::Always => "KA_ALWAYS",
+            Self::AddNoWrap => "KA_ADD",
+            Self::SubNoWrap => "KA_SUB",
+            Self::MulNoWrap => "KA_MUL",
+            Self::F16ToF32 => "ka_pure_f16_to_f32",
+            Self::F32ToF16 => "ka_pure_f32_to_f16",
+            Self::F32ToBf16 => "ka_pure_f32_to_bf16",
+            Self::Erf => "ka_pure_erf",
+            Self::Erfc => "ka_pure_erfc",
+            Self::Gamma => "ka_pure_tgamma",
+            Self::LnGamma => "ka_pure_lgamma",
+        }
+    }
+}
