@@ -1,11 +1,10 @@
-//! The OpenCL backend of `ka`, and the runtime that it shares with `ka-cpu`.
+//! The OpenCL backend of `ka`.
 //!
 //! The device `"opencl"` is any device of OpenCL 1.2 or later. It runs one work-item for each item.
 
 mod codegen;
-// For `ka-cpu`. It may change in any release.
-#[doc(hidden)]
-pub mod runtime;
+mod facts;
+mod runtime;
 
 #[cfg(feature = "ocl")]
 pub use runtime::interop;
@@ -14,7 +13,7 @@ use ka_core::backend::Backend;
 
 /// The backend `"opencl"`.
 #[doc(hidden)]
-pub static BACKEND: &dyn Backend = &runtime::Runtime(&codegen::OpenCl);
+pub static BACKEND: &dyn Backend = &runtime::OpenCl;
 
 ka_core::backend::register!(*BACKEND);
 ka_core::backend_prelude!("opencl");

@@ -6,9 +6,6 @@ use ka_cache::Entry;
 use ka_core::{Error, ErrorKind, Result};
 use std::ops::Range;
 
-/// As PoCL names the build for work-groups of any shape.
-const ANY_FORM: &str = "0-0-0";
-
 /// A kernel's bitcode and machine code.
 pub struct Code {
     kernel: String,
@@ -20,7 +17,9 @@ impl Pocl {
     /// Compiles a program of OpenCL C that has one `kernel`. Many threads may do so at once.
     pub fn compile(&self, kernel: &str, source: &str, options: &str) -> Result<Code> {
         let entry = self.key().with(options).with_source(source).entry();
-        if let Some(code) = entry.as_ref().and_then(Entry::load).and_then(|it| Code::in_binary(it, kernel, ANY_FORM)) {
+        if let Some(code) =
+            entry.as_ref().and_then(Entry::load).and_then(|it| Code::in_binary(it, kernel, Code::ANY_FORM))
+        {
             return Ok(code);
         }
         let explain = |error: Error| {
@@ -30,7 +29,7 @@ impl Pocl {
             )
         };
         let binary = helpers::ask(&[ask::COMPILE, source.as_bytes(), options.as_bytes()]).map_err(explain)?.pop();
-        let code = binary.and_then(|binary| Code::in_binary(binary, kernel, ANY_FORM)).ok_or_else(|| {
+        let code = binary.and_then(|binary| Code::in_binary(binary, kernel, Code::ANY_FORM)).ok_or_else(|| {
             let message = format!(
                 "this PoCL ({}) made no shared library of `{kernel}`, and `cpu` needs one; see that it can find a \
                  linker (`ld`), install a PoCL from 3.1 to 7 that can make them, or use the device `opencl`",
@@ -44,6 +43,9 @@ impl Pocl {
 }
 
 impl Code {
+    /// As PoCL names the build for work-groups of any shape.
+    pub const ANY_FORM: &str = "0-0-0";
+
     /// The build of `kernel` that a program's binary has for work-groups of this `form`, as PoCL names its folder.
     pub fn in_binary(binary: Vec<u8>, kernel: &str, form: &str) -> Option<Self> {
         Some(Self { library: binary::machine_code(&binary, kernel, form)?, kernel: kernel.into(), binary })

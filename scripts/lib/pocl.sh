@@ -16,9 +16,9 @@ ensure_pocl() {
   has_pocl || apt_install pocl-opencl-icd ocl-icd-libopencl1
 }
 
-# Installs PoCL 7 from conda-forge, and makes it the only platform that the OpenCL loader finds.
-use_pocl_7() {
+# use_pocl VERSION: installs that PoCL from conda-forge, and makes it the only platform that the OpenCL loader finds.
+use_pocl() {
   local prefix
-  prefix=$(conda_env pocl-7 pocl-cpu=7.1 ocl-icd) || return
+  prefix=$(conda_env "pocl-${1%%.*}" "pocl-cpu=$1" ocl-icd) || return
   export OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors
 }

@@ -1,4 +1,6 @@
 //! The disk cache on PoCL, whose own log counts its compiles. `ka-stand-in` tests it for CUDA and ROCm.
+//!
+//! `cpu` uses `ka`'s cache. `opencl` leaves the job to PoCL's own, which each test puts in the same folder.
 #![cfg(target_os = "linux")]
 
 use crate::child;
@@ -62,7 +64,9 @@ const HIT: Compiles = Compiles { from_source: 0, to_machine_code: 0 };
 
 fn run(backend: &str, cache: impl AsRef<Path>, more: &[(&str, &str)]) -> Compiles {
     let usual = [("KA_DEVICE", backend), ("KA_CACHE", text(cache.as_ref())), ("POCL_DEBUG", "llvm,general")];
-    let log = child::run(&[&usual, more].concat());
+    let pocls = cache.as_ref().join("pocl");
+    let pocls = Vec::from_iter((backend == "opencl").then(|| ("POCL_CACHE_DIR", text(&pocls))));
+    let log = child::run(&[&usual, &pocls[..], more].concat());
     Compiles {
         from_source: log.matches("building from sources").count(),
         to_machine_code: log.lines().filter(|line| line.contains("Built a ") && line.contains("WG function")).count(),
@@ -91,7 +95,9 @@ fn a_second_process_compiles_nothing_and_shows_the_same_code() -> ka::Result<()>
     }
     for backend in backends_on_pocl() {
         let (cache, first, second) = (tempdir().unwrap(), tempdir().unwrap(), tempdir().unwrap());
-        assert_eq!(run(backend, &cache, &[("KA_DUMP", text(first.path()))]), MISS, "{backend}");
+        // To give `opencl` the code that it shows, PoCL also makes a build for groups of any shape.
+        let miss = Compiles { to_machine_code: if backend == "cpu" { 1 } else { 2 }, ..MISS };
+        assert_eq!(run(backend, &cache, &[("KA_DUMP", text(first.path()))]), miss, "{backend}");
         assert_eq!(run(backend, &cache, &[("KA_DUMP", text(second.path()))]), HIT, "{backend}");
         let [first, second] = [first, second].map(|dump| {
             let mut files = files_under(dump.path());
@@ -100,6 +106,20 @@ fn a_second_process_compiles_nothing_and_shows_the_same_code() -> ka::Result<()>
         });
         assert!(first.iter().any(|code| code.contains("# PoCL's build for")), "{first:?}");
         assert_eq!(first, second);
+    }
+    Ok(())
+}
+
+#[test]
+fn opencl_compiles_once_and_leaves_the_keeping_to_pocl() -> ka::Result<()> {
+    if child::is_child() {
+        return advance();
+    }
+    if backends_on_pocl().contains(&"opencl") {
+        let cache = tempdir().unwrap();
+        assert_eq!([(); 2].map(|()| run("opencl", &cache, &[])), [MISS, HIT]);
+        assert!(kernels_under(cache.path()).iter().all(|file| file.starts_with(cache.path().join("pocl"))));
+        assert_eq!(run("opencl", &cache, &[("EDITED", "1")]), MISS);
     }
     Ok(())
 }

@@ -2,7 +2,8 @@
 //!
 //! The last dimension goes on axis 0, the one before it on axis 1, and all the others on axis 2.
 
-use crate::runtime::{Facts, Grid};
+use super::Grid;
+use crate::facts::Facts;
 use ka_core::backend::Launch;
 use ka_ir::c::builtin_name;
 use ka_ir::{Builtin, Kernel};
@@ -13,7 +14,7 @@ const USUAL_SIZE: usize = 256;
 /// On a CPU, a launch of fewer items than this gets a quarter of that, so that it still spreads over the cores.
 const FEW_ITEMS: u64 = 65_535;
 
-pub(super) struct Layout {
+pub struct Layout {
     rank: u8,
     is_pocl: bool,
     max_local_shape: [usize; 3],

@@ -1,9 +1,13 @@
 //! Refuses what a driver would crash on, or fail on with no word of why.
 
-use crate::runtime::{Facts, POCL_STACK_BYTES};
+use crate::facts::Facts;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::{Kernel, Op, Space, Stmt, StmtKind, Value};
+
+/// The most bytes of private memory that one of PoCL's work-groups may use. Its threads have the system's usual stack,
+/// which on Apple's is 512 KiB in all.
+pub(super) const POCL_STACK_BYTES: usize = if cfg!(target_vendor = "apple") { 256 << 10 } else { 512 << 10 };
 
 /// The most items that a work-group of this kernel may have, or an error if its own group has more.
 pub(super) fn max_group_size(facts: &Facts, kernel: &Kernel, usage: &Usage) -> Result<usize> {

@@ -4,9 +4,10 @@ use super::event::OpenClEvent;
 use super::handle::{Doing, Handle};
 use super::pinned::Mapped;
 use super::platform::Context;
+use super::pocl;
 use super::program::OpenClProgram;
 use super::queue::OpenClQueue;
-use super::{Generator, host_memory};
+use crate::codegen;
 use cl3::command_queue::{enqueue_migrate_mem_object, finish};
 use cl3::memory::{
     CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, create_buffer,
@@ -25,23 +26,21 @@ pub(super) struct OpenClDriver {
     pub context: &'static Context,
     /// The command queue to use, if it is the user's.
     pub lent_queue: Option<Arc<Handle>>,
-    info: DeviceInfo,
-    generator: &'static dyn Generator,
     /// For a device with memory of its own: a queue that runs no kernel, so that its errands wait for none. It
     /// places new buffers there, maps pinned memory and reads mailboxes.
     placer: Option<Arc<Handle>>,
 }
 
 impl OpenClDriver {
-    pub fn new(context: &'static Context, info: DeviceInfo, generator: &'static dyn Generator) -> Result<Self> {
+    pub fn new(context: &'static Context) -> Result<Self> {
         let placer = (!context.device.facts.is_cpu).then(|| context.command_queue().map(Arc::new)).transpose()?;
-        Ok(Self { context, lent_queue: None, info, generator, placer })
+        Ok(Self { context, lent_queue: None, placer })
     }
 }
 
 impl Driver for OpenClDriver {
     fn info(&self) -> &DeviceInfo {
-        &self.info
+        &self.context.device.info
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
@@ -63,9 +62,9 @@ impl Driver for OpenClDriver {
         let mut facts = self.context.device.facts.clone();
         // With a user's queue may come a user's buffers.
         facts.knows_addresses &= self.lent_queue.is_none();
-        let generated = self.generator.generate(&facts, job, listing)?;
+        let generated = codegen::generate(&facts, job, listing)?;
         listing.source = Some(generated.source.clone());
-        Ok(Box::new(OpenClProgram::build(self.context, generated)?))
+        Ok(Box::new(self.context.device.compiling(|| OpenClProgram::build(self.context, generated))?))
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
@@ -105,7 +104,8 @@ impl Allocation for Buffer {}
 impl Buffer {
     pub fn new(context: &Context, bytes: usize) -> Result<Self> {
         if context.device.facts.is_pocl {
-            return host_memory::allocate(context, bytes);
+            let (handle, address) = pocl::allocate(&context.handle, bytes)?;
+            return Ok(Self { handle: Arc::new(handle), address: Some(address) });
         }
         // Without this flag a CPU's driver may allocate only at the first launch.
         let place = if context.device.facts.is_cpu { CL_MEM_ALLOC_HOST_PTR } else { 0 };

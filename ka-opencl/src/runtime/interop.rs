@@ -3,11 +3,10 @@
 //! `ka` orders its work only with other work in the same queue, and `Device::synchronize` waits only if
 //! `ka` has queued something.
 
-use super::Runtime;
+use super::OpenCl;
 use super::driver::{self, OpenClDriver};
 use super::handle::{Doing, Handle};
 use super::platform::{self, Context};
-use crate::codegen::OpenCl;
 use bytemuck::Pod;
 use cl3::command_queue::{
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROPERTIES, get_command_queue_info, release_command_queue,
@@ -34,18 +33,18 @@ fn invalid(message: impl Into<String>) -> Error {
 
 /// An `"opencl"` device whose work goes into `queue`. The queue's context then lasts as long as the process.
 pub fn device(queue: &ocl::Queue) -> Result<Device> {
-    let (runtime, raw) = (Runtime(&OpenCl), queue.as_core().as_ptr());
+    let raw = queue.as_core().as_ptr();
     let properties = get_command_queue_info(raw, CL_QUEUE_PROPERTIES).doing("describe a queue")?;
     if u64::from(properties) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
         return Err(invalid("`ka` needs a queue that runs its work in order"));
     }
-    let known = platform::discover().devices.iter().find(|known| known.id == queue.device().as_raw());
+    let known = platform::devices()?.iter().find(|known| known.id == queue.device().as_raw());
     let known = known.ok_or_else(|| invalid("the queue's device is a sub-device, or is older than OpenCL 1.2"))?;
-    let mut driver = OpenClDriver::new(context(known, &queue.context())?, runtime.info(known), runtime.0)?;
+    let mut driver = OpenClDriver::new(context(known, &queue.context())?)?;
     // SAFETY: the queue is live, and the handle owns the reference that is added.
     let handle = unsafe { retain_command_queue(raw).map(|()| Handle::new(raw, release_command_queue)) };
     driver.lent_queue = Some(Arc::new(handle.doing("share a queue")?));
-    interop::device(runtime.name(), Box::new(driver))
+    interop::device(OpenCl.name(), Box::new(driver))
 }
 
 /// Our record of a user's context. There is one for each, since none is ever released.

@@ -1,39 +1,20 @@
 //! The buffer into which kernels report faults.
-//!
-//! It starts with a 32-bit claim for each slot: 0 while the slot is empty, and then the fault's site
-//! plus 1. After the claims comes a record for each slot: the item, and the check's values.
 
 use super::handle::{Doing, Handle};
 use super::platform::Context;
+use crate::codegen::mailbox::{CLAIMS, RECORD_VALUES};
 use cl3::command_queue::{enqueue_read_buffer, enqueue_write_buffer};
 use cl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, create_buffer, release_mem_object};
 use cl3::types::{CL_BLOCKING, cl_mem};
 use ka_core::Result;
-use ka_core::backend::{Cause, Fault, MAILBOX_SLOTS};
-use ka_ir::{MAX_FAULT_VALUES, Site};
+use ka_core::backend::{Cause, Fault};
+use ka_ir::Site;
 use std::ops::Range;
 use std::ptr::null;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-const CLAIMS: usize = MAILBOX_SLOTS as usize;
-const RECORD_VALUES: usize = 1 + MAX_FAULT_VALUES;
 const RECORD_WORDS: usize = 2 * RECORD_VALUES;
 const WORDS: usize = CLAIMS + CLAIMS * RECORD_WORDS;
-
-/// The OpenCL C that reports into a mailbox. `attributes` are those of its function.
-pub(super) fn source(attributes: &str) -> String {
-    let parameters: String = (0..MAX_FAULT_VALUES).map(|n| format!(", ulong value{n}")).collect();
-    let stores: String = (0..MAX_FAULT_VALUES).map(|n| format!("    record[{}] = value{n};\n", n + 1)).collect();
-    format!(
-        "{attributes}void ka_post(volatile global uint *mailbox, uint slot, uint site, ulong item{parameters}) {{
-    if (mailbox[slot] != 0 || atomic_cmpxchg(mailbox + slot, 0, site + 1) != 0) return;
-    volatile global ulong *record = (volatile global ulong *)(mailbox + {CLAIMS}) + slot * {RECORD_VALUES};
-    record[0] = item;
-{stores}}}
-#define KA_FAULT(site, item, a, b, c, d) ka_post(ka_mailbox, ka_slot, site, item, a, b, c, d)
-"
-    )
-}
 
 /// CPU drivers use host memory in place if it starts on a page.
 #[repr(C, align(4096))]

@@ -1,8 +1,9 @@
 //! Finds the devices, once, and keeps one context for each.
 
-use super::facts::{self, Facts};
 use super::handle::{Doing, Handle};
 use super::pocl;
+use crate::codegen;
+use crate::facts::{self, Facts};
 use cl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, create_command_queue, release_command_queue};
 use cl3::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
 use cl3::device::{CL_DEVICE_TYPE_ALL, get_device_ids};
@@ -30,15 +31,17 @@ unsafe impl Sync for Device {}
 
 /// What the system has.
 #[derive(Default)]
-pub(super) struct Discovery {
-    pub devices: Vec<Device>,
+struct Discovery {
+    devices: Vec<Device>,
     has_pocl: bool,
 }
 
-/// Asks the drivers the first time only: PoCL fails for threads that make its first query together.
-pub(super) fn discover() -> &'static Discovery {
+/// The devices, of which there is at least one.
+pub(super) fn devices() -> Result<&'static [Device]> {
+    // PoCL fails for threads that make its first query together.
     static FOUND: OnceLock<Discovery> = OnceLock::new();
-    FOUND.get_or_init(|| pocl::Workspace::during(|| pocl::with_share_of_cores(ask_drivers)))
+    let found = FOUND.get_or_init(|| pocl::before_exit(ask_drivers));
+    if found.devices.is_empty() { Err(found.unavailable()) } else { Ok(&found.devices) }
 }
 
 fn ask_drivers() -> Discovery {
@@ -50,7 +53,8 @@ fn ask_drivers() -> Discovery {
         let on_pocl = name.is_ok_and(|name| name == pocl::PLATFORM_NAME);
         found.has_pocl |= on_pocl;
         for id in get_device_ids(platform, CL_DEVICE_TYPE_ALL).unwrap_or_default() {
-            if let Ok(Some((facts, info))) = facts::describe(id, on_pocl) {
+            if let Ok(Some((facts, mut info))) = facts::describe(id, on_pocl) {
+                codegen::adjust(&facts, &mut info);
                 found.devices.push(Device { id, platform, facts, info, context: Mutex::new(None) });
             }
         }
@@ -59,15 +63,15 @@ fn ask_drivers() -> Discovery {
 }
 
 impl Discovery {
-    /// Why `backend` has no device, and how to get one.
-    pub fn unavailable(&self, backend: &str) -> Error {
+    /// Why there is no device, and how to get one.
+    fn unavailable(&self) -> Error {
         let advice = if self.has_pocl {
             "PoCL is installed but shows no device, as it does when it has nowhere to write; \
              set POCL_CACHE_DIR to a writable folder"
         } else {
             how_to_get_pocl(std::env::consts::OS)
         };
-        Error::new(ErrorKind::Unavailable, format!("`{backend}` found no OpenCL device to run on: {advice}"))
+        Error::new(ErrorKind::Unavailable, format!("`opencl` found no OpenCL device to run on: {advice}"))
     }
 }
 
@@ -90,13 +94,19 @@ pub(super) struct Context {
 }
 
 impl Device {
+    /// Makes calls that may use the driver's compiler.
+    pub fn compiling<T>(&self, calls: impl FnOnce() -> T) -> T {
+        if self.facts.is_pocl { pocl::before_exit(calls) } else { calls() }
+    }
+
     pub fn context(&'static self) -> Result<&'static Context> {
         let mut shared = self.context.lock();
         if let Some(context) = *shared {
             return Ok(context);
         }
         let properties = [CL_CONTEXT_PLATFORM, self.platform as isize, 0];
-        let raw = create_context(&[self.id], properties.as_ptr(), None, null_mut()).doing("open the device")?;
+        let raw = self.compiling(|| create_context(&[self.id], properties.as_ptr(), None, null_mut()));
+        let raw = raw.doing("open the device")?;
         // SAFETY: the context was just made.
         let handle = unsafe { Handle::new(raw, release_context) };
         Ok(*shared.insert(Box::leak(Box::new(Context { device: self, handle }))))

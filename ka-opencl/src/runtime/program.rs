@@ -2,16 +2,17 @@
 
 use super::build::Build;
 use super::driver::Buffer;
-use super::grid::Piece;
 use super::handle::{Doing, Handle};
 use super::mailbox::Mailbox;
 use super::platform::Context;
-use super::{Convention, Generated, Grid, pocl};
+use super::pocl;
+use crate::codegen::{Convention, Generated, Grid, Piece};
+use cl3::command_queue::finish;
 use cl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES, CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
 use cl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info, set_kernel_arg};
-use cl3::types::cl_mem;
 use ka_core::backend::{Launch, Program, VendorLevel};
 use ka_core::{Error, ErrorKind, Result};
+use ka_pocl::Code;
 use parking_lot::Mutex;
 use std::ptr::{null, null_mut};
 
@@ -27,14 +28,6 @@ struct KernelState {
     handle: Handle,
     scalars: Box<[u8]>,
     specialisations: pocl::Specialisations,
-}
-
-/// What a queue lends to a launch.
-pub(super) struct Lent<'a> {
-    pub mailbox: &'a Mailbox,
-    pub scratch: Option<cl_mem>,
-    /// The address of its block, if it [takes one](Convention::takes_block).
-    pub block: Option<u64>,
 }
 
 impl OpenClProgram {
@@ -55,21 +48,21 @@ impl OpenClProgram {
     }
 
     pub fn grid(&self, launch: &Launch<'_>) -> Grid {
-        (self.build.generated.geometry)(launch, self.max_local_size)
+        self.build.generated.layout.grid(launch, self.max_local_size)
     }
 
     /// Queues one `piece` of `grid`.
     ///
     /// # Safety
     ///
-    /// As [`Queue::launch`](ka_core::backend::Queue::launch). The scratch buffer is large enough for the piece.
+    /// As [`Queue::launch`](ka_core::backend::Queue::launch).
     pub unsafe fn enqueue(
         &self,
         queue: &Handle,
         launch: &Launch<'_>,
         grid: &Grid,
         piece: &Piece,
-        lent: &Lent<'_>,
+        mailbox: &Mailbox,
     ) -> Result<()> {
         let convention = self.convention();
         let KernelState { handle, scalars, specialisations } = &mut *self.kernel.lock();
@@ -83,42 +76,49 @@ impl OpenClProgram {
         };
         let slots = convention.buffer_slots().filter(|_| !convention.takes_addresses());
         let buffers = slots.map(|slot| Buffer::of(launch.buffers[slot]).raw());
-        for buffer in buffers.chain(convention.takes_mailbox().then(|| lent.mailbox.raw())).chain(lent.scratch) {
+        for buffer in buffers.chain(convention.takes_mailbox().then(|| mailbox.raw())) {
             pass(&buffer.expose_provenance().to_ne_bytes())?;
         }
-        if let Some(address) = lent.block {
-            pass(&address.to_ne_bytes())?;
-        }
-        if !convention.has_scalars_in_block() {
-            convention.pack(launch, grid, piece.origin, lent.mailbox, scalars);
-            pass(scalars)?;
-        }
+        let address = |bytes| Buffer::of(bytes).address.expect("this device takes no buffer of a user's");
+        convention.pack(launch, piece.origin, mailbox.address(), address, scalars);
+        pass(scalars)?;
 
-        let loader = cl3::load_library().as_ref().expect("the loader made this kernel");
-        let is_pocl = self.build.context.device.facts.is_pocl;
-        let new_form = is_pocl.then(|| specialisations.launching(grid.local, piece)).flatten();
-        let to_compile = new_form.filter(|&form| !self.build.has_cached(form));
-        let (size, local) = (piece.size.as_ptr(), grid.local.as_ptr());
         // An event adds to the cost of a launch, and `cl3`'s own wrapper always asks for one.
+        let loader = cl3::load_library().as_ref().expect("the loader made this kernel");
+        let (size, local) = (piece.size.as_ptr(), grid.local.as_ptr());
         // Each array has three entries, every argument is set, and the caller vouches for them.
-        let mut event = null_mut();
-        let wanted = if to_compile.is_some() { &raw mut event } else { null_mut() };
-        match loader.clEnqueueNDRangeKernel(queue.raw(), kernel, 3, null(), size, local, 0, null(), wanted) {
-            Some(CL_SUCCESS) => {}
+        let start = |event| match loader.clEnqueueNDRangeKernel(
+            queue.raw(),
+            kernel,
+            3,
+            null(),
+            size,
+            local,
+            0,
+            null(),
+            event,
+        ) {
+            Some(CL_SUCCESS) => Ok(()),
             // Only a failure shows that a group is too large: NVIDIA states a limit of 256 for kernels that take more.
             Some(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
                 if grid.local.iter().product::<usize>() > self.max_local_size =>
             {
-                return Err(self.group_too_large());
+                Err(self.group_too_large())
             }
-            failure => return Err(failure.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)).doing("launch the kernel"),
+            failure => Err(failure.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)).doing("launch the kernel"),
+        };
+        if !(self.build.context.device.facts.is_pocl && specialisations.launching(grid.local, piece.size)) {
+            return start(null_mut());
         }
-        if let Some(form) = to_compile {
+        // An exit should wait for the compile, and not for the work before it.
+        finish(queue.raw()).doing("finish its work")?;
+        pocl::before_exit(|| {
+            let mut event = null_mut();
+            start(&raw mut event)?;
             // SAFETY: the launch has just made the event.
             pocl::wait_for_machine_code(&unsafe { Handle::event(event) });
-            self.build.keep(form);
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     fn group_too_large(&self) -> Error {
@@ -128,15 +128,29 @@ impl OpenClProgram {
     }
 
     fn show_pocl(&self, level: VendorLevel, raw: bool) -> Result<Option<String>> {
-        let (platform, name) = (self.build.context.device.platform, self.convention().name());
-        let ran = self.kernel.lock().specialisations.latest();
-        match (level, ran) {
-            (VendorLevel::Llvm, _) => pocl::llvm_ir(platform, &self.build.binary(ran)?, name, raw),
-            (VendorLevel::Native, Some(form)) => pocl::assembly(platform, &self.build.binary(ran)?, name, form, raw),
-            (VendorLevel::Native, None) => {
-                Ok(Some("# PoCL makes machine code only when a kernel is launched\n".into()))
+        let build = |binary: fn(&Build) -> Result<Vec<u8>>, form: &str| -> Result<_> {
+            Ok(Code::in_binary(pocl::before_exit(|| binary(&self.build))?, self.convention().name(), form))
+        };
+        if level == VendorLevel::Llvm {
+            return build(Build::binary, Code::ANY_FORM)?.map_or(Ok(None), |code| code.llvm_ir(raw));
+        }
+        let Some(form) = self.kernel.lock().specialisations.latest().map(|form| form.to_string()) else {
+            return Ok(Some("# PoCL makes machine code only when a kernel is launched\n".into()));
+        };
+        // With its cache off, or with its JIT, PoCL may keep no file of the build that ran.
+        let sources = [
+            (Build::binary as fn(&Build) -> _, &*form, &*form),
+            (Build::newest_binary, &form, &form),
+            (Build::binary, Code::ANY_FORM, "any shape"),
+        ];
+        for (binary, form, groups) in sources {
+            if let Some(code) = build(binary, form)? {
+                return Ok(code
+                    .assembly(raw)?
+                    .map(|text| format!("# PoCL's build for work-groups of {groups}\n{text}")));
             }
         }
+        Ok(None)
     }
 }
 
@@ -146,7 +160,7 @@ impl Program for OpenClProgram {
             return self.show_pocl(level, raw);
         }
         // Of other drivers' binaries, only text can be shown: NVIDIA's is PTX.
-        let text = String::from_utf8(self.build.binary(None)?).ok().map(|text| text.trim_end_matches('\0').to_owned());
+        let text = String::from_utf8(self.build.binary()?).ok().map(|text| text.trim_end_matches('\0').to_owned());
         Ok(text.filter(|text| level == VendorLevel::Native && !text.is_empty() && !text.contains('\0')))
     }
 }

@@ -1,16 +1,15 @@
 //! An in-order command queue.
 
-use super::blocks::{Blocks, SCALAR_BYTES};
 use super::driver::Buffer;
-use super::exit;
 use super::handle::{Doing, Handle};
 use super::mailbox::Mailbox;
 use super::platform::Context;
-use super::program::{Lent, OpenClProgram};
+use super::pocl::Held;
+use super::program::OpenClProgram;
 use cl3::command_queue::{
     enqueue_copy_buffer, enqueue_fill_buffer, enqueue_read_buffer, enqueue_write_buffer, finish, flush,
 };
-use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool, cl_event, cl_mem};
+use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool, cl_event};
 use ka_core::backend::{Bytes, Fault, Launch, Program, Queue, fill_by_copies, period_of};
 use ka_core::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
@@ -21,9 +20,6 @@ use std::sync::Arc;
 
 /// The longest pattern that OpenCL fills with. Its length must be a power of two as well.
 const MAX_PATTERN: usize = 128;
-
-/// The scratch memory that a launch may take for each compute unit. Past it, the launch runs in pieces.
-const SCRATCH_PER_UNIT: usize = 8 << 20;
 
 /// A launch of more items than this may well be a length that wrapped. Its pieces could fill the memory
 /// if all were queued, so they run one at a time, and only up to a fault.
@@ -38,25 +34,14 @@ pub(super) struct OpenClQueue {
     mailbox: Mailbox,
     /// Where the mailbox is read if it must be, so that this waits for no later work.
     mailbox_queue: Arc<Handle>,
-    blocks: Blocks,
+    held: Held,
     clock: Mutex<Option<Arc<Handle>>>,
-    /// With its size. Launches run one after another, so they share it.
-    scratch: Mutex<Option<(Buffer, usize)>>,
 }
 
 impl OpenClQueue {
     pub fn new(context: &'static Context, handle: Arc<Handle>, placer: Option<Arc<Handle>>) -> Result<Self> {
-        exit::finish_at_exit(&handle);
         let (mailbox, mailbox_queue) = (Mailbox::new(context)?, placer.unwrap_or_else(|| handle.clone()));
-        Ok(Self {
-            context,
-            handle,
-            mailbox,
-            mailbox_queue,
-            blocks: Blocks::new(),
-            clock: Mutex::new(None),
-            scratch: Mutex::new(None),
-        })
+        Ok(Self { context, handle, mailbox, mailbox_queue, held: Held::new(), clock: Mutex::new(None) })
     }
 
     /// Starts a command that was just queued.
@@ -70,14 +55,6 @@ impl OpenClQueue {
         flush(self.handle.raw()).doing(action)
     }
 
-    fn scratch(&self, bytes: usize) -> Result<cl_mem> {
-        let mut scratch = self.scratch.lock();
-        match &*scratch {
-            Some((buffer, size)) if *size >= bytes => Ok(buffer.raw()),
-            _ => Ok(scratch.insert((Buffer::new(self.context, bytes)?, bytes)).0.raw()),
-        }
-    }
-
     pub fn of(queue: &dyn Queue) -> &Self {
         (queue as &dyn Any).downcast_ref().expect("ka-core passes only this driver's queues")
     }
@@ -88,9 +65,7 @@ impl OpenClQueue {
         if let Some(clock) = &*clock {
             return Ok(clock.clone());
         }
-        let made = Arc::new(self.context.profiling_queue()?);
-        exit::finish_at_exit(&made);
-        Ok(clock.insert(made).clone())
+        Ok(clock.insert(Arc::new(self.context.profiling_queue()?)).clone())
     }
 
     /// # Safety
@@ -169,31 +144,16 @@ impl Queue for OpenClQueue {
         let program: &dyn Any = program;
         let program: &OpenClProgram = program.downcast_ref().expect("ka-core passes only this driver's programs");
         let grid = program.grid(launch);
-        let mut lent = Lent { mailbox: &self.mailbox, scratch: None, block: None };
         let convention = program.convention();
         if convention.takes_addresses() {
-            self.blocks
-                .hold(launch.mailbox_slot, convention.buffer_slots().map(|slot| Buffer::of(launch.buffers[slot])));
-        }
-        if convention.takes_block() {
-            let mut scalars = [0; SCALAR_BYTES];
-            if convention.has_scalars_in_block() {
-                convention.pack(launch, &grid, [0; 3], &self.mailbox, &mut scalars);
-            }
-            // SAFETY: the caller vouches that the slot is this launch's alone.
-            lent.block = Some(unsafe { self.blocks.fill(launch.mailbox_slot, scalars) });
+            let buffers = convention.buffer_slots().map(|slot| &Buffer::of(launch.buffers[slot]).handle);
+            self.held.hold(launch.mailbox_slot, buffers);
         }
         let (facts, is_huge) = (&self.context.device.facts, launch.shape.iter().product::<u64>() > HUGE_LAUNCH);
-        let mut max_items = if is_huge && facts.is_cpu { HUGE_LAUNCH_CPU_PIECE } else { u64::MAX };
-        let item_bytes = convention.scratch_bytes();
-        if let Some(items_per_unit) = SCRATCH_PER_UNIT.checked_div(item_bytes) {
-            max_items = max_items.min(items_per_unit.max(1) as u64 * u64::from(facts.compute_units));
-            let largest = grid.pieces(max_items).next().map_or(1, |piece| piece.size.iter().product());
-            lent.scratch = Some(self.scratch(largest * item_bytes)?);
-        }
+        let max_items = if is_huge && facts.is_cpu { HUGE_LAUNCH_CPU_PIECE } else { u64::MAX };
         for piece in grid.pieces(max_items) {
-            // SAFETY: the caller vouches for the launch, and the scratch buffer suits the largest piece.
-            unsafe { program.enqueue(&self.handle, launch, &grid, &piece, &lent) }?;
+            // SAFETY: the caller vouches for the launch.
+            unsafe { program.enqueue(&self.handle, launch, &grid, &piece, &self.mailbox) }?;
             if is_huge {
                 self.wait()?;
                 if self.mailbox.has_fault(&self.handle, launch.mailbox_slot)? {
@@ -209,14 +169,14 @@ impl Queue for OpenClQueue {
     }
 
     fn take_faults(&self, slots: Range<u32>, faults: &mut Vec<Fault>) -> Result<()> {
-        self.blocks.release(&slots);
+        self.held.release(&slots);
         self.mailbox.take(&self.mailbox_queue, slots, faults)
     }
 }
 
 impl Drop for OpenClQueue {
     fn drop(&mut self) {
-        // Kernels use the memory of the mailbox and the blocks, which is about to be freed.
+        // Kernels use the memory of the mailbox and of the held buffers, which is about to be freed.
         let _ = self.wait();
     }
 }

@@ -4,7 +4,9 @@
 use crate::runtime::{compile, launch};
 use crate::support::*;
 use ka_core::ErrorKind;
+use ka_ir::*;
 use std::process::Command;
+use std::time::Duration;
 
 /// Set in the process that [`isolated`] starts.
 pub const MARK: &str = "KA_ISOLATED_TEST";
@@ -66,11 +68,39 @@ fn the_programs_signal_handlers_stay() {
 }
 
 #[test]
-fn exit_finishes_the_work_of_a_leaked_device() {
+fn the_process_may_end_with_work_queued_on_a_leaked_device() {
     isolated(&[("POCL_KERNEL_CACHE", "0")], || {
         let driver = driver();
         let (queue, program) = (driver.queue().unwrap(), compile(&*driver, &mark(1)));
         (0..50).for_each(|round| launch(&*driver, &*queue, &*program, 20_000 * (1 + round), round as u32));
+        std::mem::forget((queue, program, driver));
+    });
+}
+
+#[test]
+fn the_process_may_end_while_another_thread_starts_pocl_or_compiles() {
+    const DELAY: &str = "MILLISECONDS_BEFORE_THE_END";
+    for delay in ["10", "40", "200", "700"] {
+        isolated(&[("POCL_KERNEL_CACHE", "0"), (DELAY, delay)], || {
+            std::thread::spawn(|| (1..).for_each(|items| _ = output(&mark(items))));
+            std::thread::sleep(Duration::from_millis(std::env::var(DELAY).unwrap().parse().unwrap()));
+        });
+        if std::env::var_os(MARK).is_some() {
+            break;
+        }
+    }
+}
+
+#[test]
+fn the_process_may_end_while_a_kernel_runs_for_ever() {
+    isolated(&[("OCL_ICD_VENDORS", "libpocl.so.2")], || {
+        let endless = case(&[1], None, [vec![0]], |b, [memory]| {
+            let index = b.builtin(Builtin::GlobalIndex(0));
+            b.repeat(|b, _| _ = b.value(Type::U32, Op::Atomic(AtomicOp::Load, Address { memory, index }, Vec::new())));
+        });
+        let driver = driver();
+        let (queue, program) = (driver.queue().unwrap(), compile(&*driver, &endless));
+        launch(&*driver, &*queue, &*program, 1, 0);
         std::mem::forget((queue, program, driver));
     });
 }

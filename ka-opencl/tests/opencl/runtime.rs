@@ -1,11 +1,9 @@
-//! Memory, the mailbox, scratch buffers and reflection.
+//! Memory, the mailbox and reflection.
 
 use crate::support::*;
-use ka_core::Result;
 use ka_core::backend::*;
 use ka_fuzz::Case;
-use ka_ir::{BinaryOp, Builtin, CompareOp, Type, c};
-use ka_opencl::runtime::{Convention, Facts, Generated, Generator, Grid, Needs, Runtime};
+use ka_ir::{BinaryOp, Builtin, CompareOp, Type};
 
 pub fn compile(driver: &dyn Driver, case: &Case) -> Box<dyn Program> {
     driver.compile(&CompileJob::new(&case.kernel, &case.kernel), &mut Listing::default()).unwrap()
@@ -66,43 +64,6 @@ fn each_slot_of_the_mailbox_is_taken_once() {
 fn threads_open_use_and_drop_devices_at_once() {
     let threads = [(); 8].map(|()| std::thread::spawn(|| output(&mark(1000))));
     assert!(threads.into_iter().all(|thread| thread.join().unwrap() == [1; 1000]));
-}
-
-/// Whatever the kernel, it passes each work-item's number through the end of a large scratch memory.
-struct ThroughScratch;
-
-// SAFETY: its test gives it a buffer with an element for each work-item.
-unsafe impl Generator for ThroughScratch {
-    fn name(&self) -> &'static str {
-        "through-scratch"
-    }
-
-    fn accepts(&self, _: &Facts) -> bool {
-        true
-    }
-
-    fn adjust(&self, _: &Facts, _: &mut DeviceInfo) {}
-
-    fn generate(&self, facts: &Facts, job: &CompileJob<'_>, _: &mut Listing) -> Result<Generated> {
-        let needs = Needs { extras: 1, origin_axes: 1, scratch_bytes: 1 << 20, ..Needs::default() };
-        let convention = Convention::new(job.optimised, facts, needs)?;
-        let out = c::memory_name(job.optimised, ka_ir::Memory::new(0));
-        let body = format!(
-            "volatile global uint *last = (global uint *)(ka_scratch + (1 << 20)) - 1;
-             *last = ka_origin0 + get_global_id(0) + ka_extra0;
-             ((global uint *){out})[ka_origin0 + get_global_id(0)] = *last;"
-        );
-        let source = convention.prelude() + &convention.kernel(&body, "");
-        let geometry = |launch: &Launch<'_>, _| Grid { groups: [launch.shape[0], 1, 1], local: [1; 3], extras: [7; _] };
-        Ok(Generated { convention, source, options: String::new(), geometry: Box::new(geometry) })
-    }
-}
-
-#[test]
-fn a_launch_with_much_scratch_memory_runs_in_pieces() {
-    // SAFETY: the generated kernel writes one element for each item.
-    let outcome = unsafe { mark(5000).run(&*Runtime(&ThroughScratch).open(0).unwrap()) }.unwrap();
-    assert_eq!(outcome.buffers[0], bytemuck::cast_slice::<u32, u8>(&Vec::from_iter(7..5007)));
 }
 
 #[test]

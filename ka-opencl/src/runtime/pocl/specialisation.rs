@@ -2,8 +2,6 @@
 //!
 //! It does so under a lock that every launch in the process needs, so a warm-up on another queue would stall them too.
 
-use crate::runtime::exit;
-use crate::runtime::grid::Piece;
 use crate::runtime::handle::Handle;
 use cl3::event::{CL_EVENT_COMMAND_EXECUTION_STATUS, CL_RUNNING, get_event_info};
 use std::fmt;
@@ -42,16 +40,16 @@ impl fmt::Display for Specialisation {
 pub struct Specialisations([Option<Specialisation>; REMEMBERED]);
 
 impl Specialisations {
-    /// Notes a launch, and gives its form if PoCL has yet to load machine code for it.
-    pub fn launching(&mut self, local: [usize; 3], piece: &Piece) -> Option<Specialisation> {
-        let is_small = piece.size.iter().all(|&size| size < SMALL_GRID);
+    /// Notes a launch, and tells whether PoCL has yet to load machine code for it.
+    pub fn launching(&mut self, local: [usize; 3], size: [usize; 3]) -> bool {
+        let is_small = size.iter().all(|&size| size < SMALL_GRID);
         let wanted = Specialisation { local, is_small };
         let known = self.0.iter().position(|known| known.is_some_and(|known| known.serves(wanted)));
         self.0[..=known.unwrap_or(REMEMBERED - 1)].rotate_right(1);
         if known.is_none() {
             self.0[0] = Some(wanted);
         }
-        known.is_none().then_some(wanted)
+        known.is_none()
     }
 
     pub fn latest(&self) -> Option<Specialisation> {
@@ -59,12 +57,10 @@ impl Specialisations {
     }
 }
 
-/// Waits until a launch starts to run. If the process exited while PoCL compiled it, LLVM's newest
-/// statics would be destroyed under the thread that is using them.
+/// Waits until a launch starts to run, and so has been compiled.
 pub fn wait_for_machine_code(launch: &Handle) {
     // Statuses count down, and a failure is negative.
     while get_event_info(launch.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS).is_ok_and(|now| now.to_int() > CL_RUNNING) {
         std::thread::sleep(Duration::from_micros(200));
     }
-    exit::precede_new_statics();
 }

@@ -1,54 +1,27 @@
 //! How a kernel is called: the arguments that a launch gives it.
 //!
-//! They are each buffer that the kernel uses, the mailbox if it can fault, the scratch buffer if it has one, and one
-//! struct of every scalar, which so takes one call to set. On PoCL each argument adds to the cost of a launch, so the
-//! mailbox and the buffers are addresses in that struct instead. A worker finds even the struct in its block.
+//! They are each buffer that the kernel uses, the mailbox if it can fault, and one struct of every scalar, which so
+//! takes one call to set. PoCL allocates for each argument of each launch, and takes locks for each buffer, so there
+//! the mailbox and the buffers are addresses in that struct instead.
 
 mod source;
 
-use super::blocks::SCALAR_BYTES;
-use super::driver::Buffer;
-use super::mailbox::Mailbox;
-use super::{DeviceFence, Facts, Grid};
-use ka_core::backend::Launch;
+use crate::facts::{DeviceFence, Facts};
+use ka_core::backend::{Bytes, Launch};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::{Access, Kernel, ParamRole, Space, StmtKind, Type, c};
 
-/// The most values that a [`Grid`] hands to its kernel.
-pub const MAX_EXTRAS: usize = 9;
-
-/// Each work-item's scratch memory starts at a multiple of this.
-const SCRATCH_ALIGNMENT: usize = 128;
-
-/// What a generator's code needs besides the kernel's own arguments.
-#[derive(Clone, Copy, Debug, Default)]
+/// What a kernel's code needs besides its own arguments.
+#[derive(Clone, Copy)]
 pub struct Needs {
-    /// How many of [`Grid::extras`] it reads.
-    pub extras: usize,
     /// Along how many of OpenCL's dimensions it reads where its piece of the grid starts, as `ka_origin{axis}`.
     pub origin_axes: usize,
-    /// The bytes of scratch memory for each work-item. Its contents start unspecified.
-    pub scratch_bytes: usize,
     /// Whether the buffers that it writes may be `restrict`.
     pub restrict_writes: bool,
-    /// Whether it reads the bytes of each buffer, as `ka_bytes{slot}`.
-    pub buffer_sizes: bool,
-    /// Where its body stands.
-    pub form: Form,
-}
-
-/// Where the body of a kernel stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Form {
-    /// In the kernel's own function, as one with local memory must.
-    #[default]
-    Direct,
-    /// In a function that is inlined, whose parameters say that buffers which came as addresses are `restrict`.
-    Inlined,
-    /// In a function of its own, which PoCL compiles only once. The work-items share out the work themselves:
-    /// `global ulong *ka_counter` is the same in each of them, and starts at 0. This form is only for PoCL.
-    Worker,
+    /// Whether its body stands in an inlined function, whose parameters say that buffers which came as addresses are
+    /// `restrict`. One with local memory can't.
+    pub is_inlined: bool,
 }
 
 /// A field of the struct of scalars.
@@ -67,8 +40,6 @@ enum Source {
     Shape(usize),
     /// Where a slice starts: in its buffer, or in the host's memory if the kernel takes addresses.
     Offset(usize),
-    Size(usize),
-    Extra(usize),
     Origin(usize),
     Slot,
     MailboxAddress,
@@ -97,8 +68,7 @@ pub struct Convention {
 
 impl Convention {
     /// The convention for the parameters and buffers that the body of `kernel` uses.
-    pub fn new(kernel: &Kernel, facts: &Facts, mut needs: Needs) -> Result<Self> {
-        needs.scratch_bytes = needs.scratch_bytes.next_multiple_of(SCRATCH_ALIGNMENT);
+    pub fn new(kernel: &Kernel, facts: &Facts, needs: Needs) -> Result<Self> {
         let usage = Usage::of(kernel);
         let extent = if kernel.narrow { Type::U32 } else { Type::U64 };
         let wide = |name, packed, source| Field { name, ty: Type::U64, packed, source };
@@ -110,15 +80,12 @@ impl Convention {
             fields.push(Field { name: c::param_name(kernel, param), ty, packed, source: Source::Param(param.index()) });
         }
         fields.extend((0..kernel.rank.into()).map(|d| wide(format!("ka_shape{d}"), extent, Source::Shape(d))));
-        fields.extend((0..needs.extras).map(|n| wide(format!("ka_extra{n}"), Type::U64, Source::Extra(n))));
         fields.extend((0..needs.origin_axes).map(|n| wide(format!("ka_origin{n}"), extent, Source::Origin(n))));
         let mut buffers = Vec::new();
         for memory in kernel.memories.handles().filter(|&memory| usage.uses_memory(memory)) {
             if let Space::Buffer { slot, access, .. } = kernel.memories[memory].space {
                 let slot = slot as usize;
                 fields.push(wide(format!("ka_offset{slot}"), Type::U64, Source::Offset(slot)));
-                fields
-                    .extend(needs.buffer_sizes.then(|| wide(format!("ka_bytes{slot}"), Type::U64, Source::Size(slot))));
                 let name = c::memory_name(kernel, memory);
                 buffers.push(BufferArgument { name, slot, is_written: access == Access::Write });
             }
@@ -140,8 +107,7 @@ impl Convention {
     }
 
     fn check_size(&self, kernel: &Kernel) -> Result<()> {
-        let pointers =
-            self.buffers.len() + usize::from(self.takes_mailbox()) + usize::from(self.needs.scratch_bytes > 0);
+        let pointers = self.buffers.len() + usize::from(self.takes_mailbox());
         let (bytes, limit) = (pointers * 8 + self.scalar_bytes(), self.facts.max_argument_bytes);
         // PoCL states a limit, but keeps arguments on the heap.
         if bytes <= limit || self.facts.is_pocl {
@@ -154,13 +120,13 @@ impl Convention {
         Err(Error::new(ErrorKind::LimitExceeded, message))
     }
 
-    pub(super) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         &self.name
     }
 
     /// The build options for the kernel's float mode. None lets the compiler assume that floats are
     /// finite, since a NaN could then get past a bounds check.
-    pub(super) fn options(&self) -> String {
+    pub fn options(&self) -> String {
         // The later languages allow ragged work-groups, at a cost to every kernel.
         let language = match self.fence {
             Some(DeviceFence::OpenCl2) => "CL2.0 -cl-uniform-work-group-size",
@@ -172,50 +138,39 @@ impl Convention {
             (false, true) => " -cl-fp32-correctly-rounded-divide-sqrt",
             (false, false) => "",
         };
-        format!("-cl-std={language} -w{floats}")
+        // Oclgrind can't run all that its optimiser makes.
+        let optimiser = if self.facts.is_simulator { " -cl-opt-disable" } else { "" };
+        format!("-cl-std={language} -w{floats}{optimiser}")
     }
 
     /// Whether the mailbox is one of the buffer arguments.
-    pub(super) fn takes_mailbox(&self) -> bool {
+    pub fn takes_mailbox(&self) -> bool {
         self.can_fault && !self.facts.is_pocl
     }
 
     /// Whether its buffers are addresses among the scalars, and so unknown to the driver.
-    pub(super) fn takes_addresses(&self) -> bool {
+    pub fn takes_addresses(&self) -> bool {
         self.facts.knows_addresses
     }
 
-    /// Whether it takes the address of a [block](super::blocks).
-    pub(super) fn takes_block(&self) -> bool {
-        self.needs.form == Form::Worker
-    }
-
-    /// Whether the struct of scalars is in that block, and not an argument.
-    pub(super) fn has_scalars_in_block(&self) -> bool {
-        self.takes_block() && self.scalar_bytes() <= SCALAR_BYTES
-    }
-
-    pub(super) fn scratch_bytes(&self) -> usize {
-        self.needs.scratch_bytes
-    }
-
     /// The slots of the buffer arguments, in order.
-    pub(super) fn buffer_slots(&self) -> impl Iterator<Item = usize> {
+    pub fn buffer_slots(&self) -> impl Iterator<Item = usize> {
         self.buffers.iter().map(|buffer| buffer.slot)
     }
 
     /// The size of the struct of scalars.
-    pub(super) fn scalar_bytes(&self) -> usize {
+    pub fn scalar_bytes(&self) -> usize {
         self.scalar_bytes
     }
 
-    /// Fills the struct of scalars, for the piece of `grid` that starts at `origin`.
-    pub(super) fn pack(
+    /// Fills the struct of scalars, for the piece of the grid that starts at `origin`. The addresses of the mailbox and
+    /// of buffers count only if the kernel takes them.
+    pub fn pack<'a>(
         &self,
-        launch: &Launch<'_>,
-        grid: &Grid,
+        launch: &Launch<'a>,
         origin: [usize; 3],
-        mailbox: &Mailbox,
+        mailbox: u64,
+        address: impl Fn(Bytes<'a>) -> usize,
         mut bytes: &mut [u8],
     ) {
         for field in &self.fields {
@@ -223,15 +178,12 @@ impl Convention {
                 Source::Param(index) => launch.scalars[index],
                 Source::Shape(dimension) => launch.shape[dimension],
                 Source::Offset(slot) if self.takes_addresses() => {
-                    let bytes = launch.buffers[slot];
-                    (Buffer::of(bytes).address.expect("this device takes no buffer of a user's") + bytes.offset) as u64
+                    (address(launch.buffers[slot]) + launch.buffers[slot].offset) as u64
                 }
                 Source::Offset(slot) => launch.buffers[slot].offset as u64,
-                Source::Size(slot) => launch.buffers[slot].len as u64,
-                Source::Extra(index) => grid.extras[index],
                 Source::Origin(axis) => origin[axis] as u64,
                 Source::Slot => launch.mailbox_slot.into(),
-                Source::MailboxAddress => mailbox.address(),
+                Source::MailboxAddress => mailbox,
             };
             let (own, rest) = bytes.split_at_mut(field.packed.size() as usize);
             // A copy of a length that is not constant is a call, which would cost more than all the rest.

@@ -1,19 +1,15 @@
 //! The work-items of a launch, and the pieces in which a driver can take them.
 
-use super::MAX_EXTRAS;
-
 /// The work-items of one launch, by OpenCL dimension: the first varies fastest.
 ///
 /// The runtime enqueues a large grid in pieces, in each of which OpenCL's ids start at 0. A kernel finds its
-/// place by adding the [origin](super::Needs::origin_axes), since Intel and NVIDIA cut OpenCL's own offset to 32 bits.
+/// place by adding the [origin](super::convention::Needs::origin_axes), since Intel and NVIDIA cut OpenCL's own offset to 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
     /// The number of work-groups. None is 0.
     pub groups: [u64; 3],
     /// The shape of each. PoCL compiles the kernel again for each new one.
     pub local: [usize; 3],
-    /// The values of `ka_extra0` and so on: see [`Needs::extras`](super::Needs::extras).
-    pub extras: [u64; MAX_EXTRAS],
 }
 
 /// Drivers count one command's work-items in 32 bits.
@@ -24,19 +20,18 @@ const MAX_OUTER_GROUPS: u64 = 65_535;
 
 /// What one command runs, in work-items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Piece {
+pub struct Piece {
     pub origin: [usize; 3],
     pub size: [usize; 3],
 }
 
 impl Grid {
-    /// A grid with no extras.
     pub fn new(groups: [u64; 3], local: [usize; 3]) -> Self {
-        Self { groups, local, extras: [0; MAX_EXTRAS] }
+        Self { groups, local }
     }
 
     /// Covers the grid with pieces of at most `max_items`, or of one group. The first is the largest.
-    pub(super) fn pieces(&self, max_items: u64) -> impl Iterator<Item = Piece> {
+    pub fn pieces(&self, max_items: u64) -> impl Iterator<Item = Piece> {
         let mut room = (max_items.min(MAX_ITEMS) / self.local.iter().product::<usize>() as u64).max(1);
         let step: [u64; 3] = std::array::from_fn(|axis| {
             let step = self.groups[axis].min(room).min(if axis == 0 { u64::MAX } else { MAX_OUTER_GROUPS });

@@ -1,13 +1,15 @@
 //! What the driver says of a device.
 
-use super::DeviceFence;
+mod fence;
+
+pub use fence::DeviceFence;
+
 use cl3::device::*;
 use cl3::types::cl_device_id;
 use ka_core::backend::{DeviceInfo, DeviceKind, Feature};
 
-/// What a code generator needs to know of a device.
+/// What the code generator needs to know of a device.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Facts {
     /// Whether it is the host's processor.
     pub is_cpu: bool,
@@ -19,12 +21,6 @@ pub struct Facts {
     pub is_nvidia: bool,
     /// Whether it is a simulator, such as Oclgrind.
     pub is_simulator: bool,
-    /// The `float` lanes of its vector registers.
-    pub vector_width: u32,
-    /// Its cores or multiprocessors.
-    pub compute_units: u32,
-    /// The bytes of its largest cache, or 0.
-    pub cache_bytes: u64,
     /// The most work-items in a work-group.
     pub max_local_size: usize,
     /// The most work-items along each dimension of a work-group.
@@ -44,7 +40,7 @@ pub struct Facts {
 }
 
 /// Describes a device, or gives `None` for one that `ka` can't use.
-pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts, DeviceInfo)>, i32> {
+pub fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts, DeviceInfo)>, i32> {
     let query = |name| get_device_info(id, name);
     let text = |name| query(name).map(String::from);
     let holds = |name| query(name).map(|answer| answer.to_uint() != 0);
@@ -79,9 +75,6 @@ pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts,
         knows_addresses: is_cpu && on_pocl,
         is_simulator: kind == DeviceKind::Simulator,
         is_nvidia: has("cl_nv_compiler_options"),
-        vector_width: query(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?.to_uint(),
-        compute_units: query(CL_DEVICE_MAX_COMPUTE_UNITS)?.to_uint(),
-        cache_bytes: query(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)?.to_ulong(),
         max_local_size: query(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.to_size().max(amds_size),
         max_local_shape: std::array::from_fn(|axis| local_shape.get(axis).copied().unwrap_or(1)),
         max_argument_bytes: query(CL_DEVICE_MAX_PARAMETER_SIZE)?.to_size(),
@@ -96,7 +89,7 @@ pub(super) fn describe(id: cl_device_id, on_pocl: bool) -> Result<Option<(Facts,
     let mut info = DeviceInfo::new(text(CL_DEVICE_NAME)?.trim(), kind);
     info.memory = query(CL_DEVICE_GLOBAL_MEM_SIZE)?.to_ulong();
     info.max_buffer_size = query(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?.to_ulong();
-    info.compute_units = facts.compute_units;
+    info.compute_units = query(CL_DEVICE_MAX_COMPUTE_UNITS)?.to_uint();
     info.max_group_size = facts.max_local_size.min(facts.max_local_shape[0]);
     info.recommended_group_size = info.max_group_size.min(256);
     info.max_shared_memory = bytes(CL_DEVICE_LOCAL_MEM_SIZE)?;

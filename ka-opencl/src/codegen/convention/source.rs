@@ -1,7 +1,7 @@
 //! The OpenCL C that receives a kernel's arguments.
 
-use super::{BufferArgument, Convention, Field, Form, Source};
-use crate::runtime::mailbox;
+use super::{BufferArgument, Convention, Field, Source};
+use crate::codegen::mailbox;
 use ka_ir::c::{Dialect, OpenClC};
 
 const SCALARS: &str = "const ka_scalars ka_args";
@@ -29,7 +29,7 @@ impl Convention {
         for (name, _) in extensions.into_iter().filter(|&(_, present)| present) {
             text += &format!("#pragma OPENCL EXTENSION {name} : enable\n");
         }
-        text += if self.facts.is_pocl { include_str!("../pocl/floats.cl") } else { "#define KA_OPERAND(x) (x)\n" };
+        text += if self.facts.is_pocl { ka_pocl::FLOATS } else { "#define KA_OPERAND(x) (x)\n" };
         if let Some(fence) = self.facts.fence {
             text += &format!("#define KA_FENCE() {}\n", fence.source());
         }
@@ -46,33 +46,25 @@ impl Convention {
         text + "} ka_scalars;\n"
     }
 
-    /// A whole kernel that runs `body` and then `epilogue`, which a `return` skips only in the direct form. The body sees:
+    /// A whole kernel that runs `body`, which sees:
     ///
     /// - each parameter that it uses, by [`ka_ir::c::param_name`];
     /// - each buffer that it uses, by [`ka_ir::c::memory_name`], as a `global uchar *` to its first byte;
-    /// - `ulong ka_shape0` and so on, for the launch's shape, and so too `ka_extra0` and `ka_origin0`;
-    /// - `global uchar *ka_scratch`, the work-item's own, aligned to 128, if it asked for any.
-    pub fn kernel(&self, body: &str, epilogue: &str) -> String {
+    /// - `ulong ka_shape0` and so on, for the launch's shape, and so too `ka_origin0`.
+    pub fn kernel(&self, body: &str) -> String {
         let (name, locals, declarations) = (&self.name, self.locals(), self.declarations());
-        let mut entry = format!("kernel void {name}(\n    {}\n) {{\n", self.parameters().join(",\n    "));
-        if self.has_scalars_in_block() {
-            entry += &format!("    {SCALARS} = *(global const ka_scalars *)(ka_block + sizeof(ulong));\n");
+        let entry = format!("kernel void {name}(\n    {}\n) {{\n", self.parameters().join(",\n    "));
+        if !self.needs.is_inlined {
+            let locals = locals.iter().map(|(declaration, value)| format!("    {declaration} = {value};\n"));
+            return format!("{entry}{}{declarations}{body}}}\n", String::from_iter(locals));
         }
-        let attributes = match self.needs.form {
-            Form::Direct => {
-                let locals = locals.iter().map(|(declaration, value)| format!("    {declaration} = {value};\n"));
-                return format!("{entry}{}{declarations}{body}{epilogue}}}\n", String::from_iter(locals));
-            }
-            Form::Inlined => "static __attribute__((always_inline))",
-            Form::Worker => "__attribute__((noinline))",
-        };
-        let passed_on = [(MAILBOX, "ka_mailbox"), (SCALARS, "ka_args")];
-        let passed_on = passed_on[usize::from(!self.takes_mailbox())..].iter().copied();
+        let passed_on =
+            self.takes_mailbox().then_some((MAILBOX, "ka_mailbox")).into_iter().chain([(SCALARS, "ka_args")]);
         let (parameters, arguments): (Vec<_>, Vec<_>) =
             locals.iter().map(|(declaration, value)| (&**declaration, &**value)).chain(passed_on).unzip();
         format!(
-            "{attributes} void run_{name}(\n    {}\n) {{\n{declarations}{body}}}\n\n\
-             {entry}    run_{name}(\n        {}\n    );\n{epilogue}}}\n",
+            "static __attribute__((always_inline)) void run_{name}(\n    {}\n) {{\n{declarations}{body}}}\n\n\
+             {entry}    run_{name}(\n        {}\n    );\n}}\n",
             parameters.join(",\n    "),
             arguments.join(",\n        ")
         )
@@ -82,27 +74,16 @@ impl Convention {
         let buffers = self.buffers.iter().filter(|_| !self.takes_addresses());
         let mut parameters = Vec::from_iter(buffers.map(|it| format!("{}ka_buffer{}", self.pointer(it), it.slot)));
         parameters.extend(self.takes_mailbox().then(|| MAILBOX.into()));
-        parameters.extend((self.needs.scratch_bytes > 0).then(|| "global uchar *ka_scratches".into()));
-        parameters.extend(self.takes_block().then(|| "const ulong ka_block".into()));
-        parameters.extend((!self.has_scalars_in_block()).then(|| SCALARS.into()));
+        parameters.push(SCALARS.into());
         parameters
     }
 
     /// The declaration and the value of each pointer that the body gets from those parameters.
     fn locals(&self) -> Vec<(String, String)> {
-        let mut locals = Vec::from_iter(self.buffers.iter().map(|buffer @ BufferArgument { name, slot, .. }| {
+        Vec::from_iter(self.buffers.iter().map(|buffer @ BufferArgument { name, slot, .. }| {
             let start = if self.takes_addresses() { "(global uchar *)".into() } else { format!("ka_buffer{slot} + ") };
             (format!("{}{name}", self.pointer(buffer)), format!("{start}ka_args.ka_offset{slot}"))
-        }));
-        if self.needs.scratch_bytes > 0 {
-            let [x, y, z] = [0, 1, 2].map(|axis| format!("get_global_id({axis})"));
-            let index = format!("{x} + get_global_size(0) * ({y} + get_global_size(1) * {z})");
-            let own = format!("ka_scratches + ({index}) * {}", self.needs.scratch_bytes);
-            locals.push(("global uchar *restrict ka_scratch".into(), own));
-        }
-        locals
-            .extend(self.takes_block().then(|| ("global ulong *ka_counter".into(), "(global ulong *)ka_block".into())));
-        locals
+        }))
     }
 
     fn pointer(&self, buffer: &BufferArgument) -> &'static str {

@@ -41,7 +41,7 @@ impl DeviceFence {
         }
     }
 
-    pub(super) fn source(self) -> &'static str {
+    pub fn source(self) -> &'static str {
         match self {
             Self::Host => "__atomic_thread_fence(__ATOMIC_SEQ_CST)",
             Self::Ptx => r#"__asm__ volatile("membar.gl;" ::: "memory")"#,
