@@ -62,6 +62,11 @@ struct Compiles {
 const MISS: Compiles = Compiles { from_source: 1, to_machine_code: 1 };
 const HIT: Compiles = Compiles { from_source: 0, to_machine_code: 0 };
 
+/// A hit for each of these many kernels. On `opencl` PoCL is still given each source, by which it finds its code.
+fn hits(backend: &str, kernels: usize) -> Compiles {
+    Compiles { from_source: if backend == "opencl" { kernels } else { 0 }, ..HIT }
+}
+
 fn run(backend: &str, cache: impl AsRef<Path>, more: &[(&str, &str)]) -> Compiles {
     let usual = [("KA_DEVICE", backend), ("KA_CACHE", text(cache.as_ref())), ("POCL_DEBUG", "llvm,general")];
     let pocls = cache.as_ref().join("pocl");
@@ -98,7 +103,7 @@ fn a_second_process_compiles_nothing_and_shows_the_same_code() -> ka::Result<()>
         // To give `opencl` the code that it shows, PoCL also makes a build for groups of any shape.
         let miss = Compiles { to_machine_code: if backend == "cpu" { 1 } else { 2 }, ..MISS };
         assert_eq!(run(backend, &cache, &[("KA_DUMP", text(first.path()))]), miss, "{backend}");
-        assert_eq!(run(backend, &cache, &[("KA_DUMP", text(second.path()))]), HIT, "{backend}");
+        assert_eq!(run(backend, &cache, &[("KA_DUMP", text(second.path()))]), hits(backend, 1), "{backend}");
         let [first, second] = [first, second].map(|dump| {
             let mut files = files_under(dump.path());
             files.sort();
@@ -117,7 +122,7 @@ fn opencl_compiles_once_and_leaves_the_keeping_to_pocl() -> ka::Result<()> {
     }
     if backends_on_pocl().contains(&"opencl") {
         let cache = tempdir().unwrap();
-        assert_eq!([(); 2].map(|()| run("opencl", &cache, &[])), [MISS, HIT]);
+        assert_eq!([(); 2].map(|()| run("opencl", &cache, &[])), [MISS, hits("opencl", 1)]);
         assert!(kernels_under(cache.path()).iter().all(|file| file.starts_with(cache.path().join("pocl"))));
         assert_eq!(run("opencl", &cache, &[("EDITED", "1")]), MISS);
     }
@@ -208,7 +213,7 @@ fn a_thousand_sizes_cause_a_few_compiles() -> ka::Result<()> {
         let most = if backend == "cpu" { 2 } else { 8 };
         let first = run(backend, &cache, &[]);
         assert!((2..=most).contains(&first.to_machine_code), "{backend}: {first:?}");
-        assert_eq!(run(backend, &cache, &[]), HIT, "{backend}");
+        assert_eq!(run(backend, &cache, &[]), hits(backend, 2), "{backend}");
     }
     Ok(())
 }

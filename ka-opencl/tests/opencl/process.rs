@@ -82,7 +82,7 @@ fn the_process_may_end_while_another_thread_starts_pocl_or_compiles() {
     const DELAY: &str = "MILLISECONDS_BEFORE_THE_END";
     for delay in ["10", "40", "200", "700"] {
         isolated(&[("POCL_KERNEL_CACHE", "0"), (DELAY, delay)], || {
-            std::thread::spawn(|| (1..).for_each(|items| _ = output(&mark(items))));
+            std::thread::spawn(|| (1..1000).for_each(|items| _ = output(&mark(items))));
             std::thread::sleep(Duration::from_millis(std::env::var(DELAY).unwrap().parse().unwrap()));
         });
         if std::env::var_os(MARK).is_some() {
