@@ -173,7 +173,7 @@ impl Convention {
              __attribute__((noinline)) void run_{name}(\n{parameters}    \
              global const ulong *restrict ka_words,\n    global const ka_call *restrict ka_thread\n\
              ) {{\n{declarations}{body}}}\n\n\
-             kernel void {name}(const ulong address) {{\n    \
+             kernel void {name}(const ulong address) {{\n    KA_ALLOW_ASSEMBLY();\n    \
              global const ka_call *const ka_thread = (global const ka_call *)address;\n    \
              global const ulong *const ka_words = ka_thread->words;\n    \
              run_{name}({arguments}ka_words, ka_thread);\n{fence}}}\n",

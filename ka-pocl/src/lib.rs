@@ -18,5 +18,5 @@ pub use load::Function;
 pub use probe::{Pocl, opencl_may_have_gpu};
 
 /// What OpenCL C for PoCL starts with. It defines `KA_OPERAND`, which stands round each operand of a function of the
-/// float library.
+/// float library, and `KA_ALLOW_ASSEMBLY()`, with which each kernel must start.
 pub const FLOATS: &str = include_str!("floats.cl");

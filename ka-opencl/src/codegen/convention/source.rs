@@ -53,7 +53,8 @@ impl Convention {
     /// - `ulong ka_shape0` and so on, for the launch's shape, and so too `ka_origin0`.
     pub fn kernel(&self, body: &str) -> String {
         let (name, locals, declarations) = (&self.name, self.locals(), self.declarations());
-        let entry = format!("kernel void {name}(\n    {}\n) {{\n", self.parameters().join(",\n    "));
+        let mut entry = format!("kernel void {name}(\n    {}\n) {{\n", self.parameters().join(",\n    "));
+        entry += if self.facts.is_pocl { "    KA_ALLOW_ASSEMBLY();\n" } else { "" };
         if !self.needs.is_inlined {
             let locals = locals.iter().map(|(declaration, value)| format!("    {declaration} = {value};\n"));
             return format!("{entry}{}{declarations}{body}}}\n", String::from_iter(locals));
