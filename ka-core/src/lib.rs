@@ -43,11 +43,12 @@ pub mod __private {
     };
     pub use crate::roster::Roster;
     pub use crate::stdlib::{
-        CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, OWN_CLONES, OwnClone, Try, free as std_functions,
-        mirror, std_twins,
+        CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, Try, free as std_functions, mirror, std_twins,
     };
     pub use crate::twin::*;
-    pub use crate::value::{Adt, AdtDef, Layout, Printable, PrintableField, Shape, Words, bind_tag};
-    pub use crate::{DeviceSlice, Element, Kernel, Value};
-    pub use ka_macros::{device, device_function, device_override, kernel, resume};
+    pub use crate::value::{
+        Adt, AdtDef, Cloning, Layout, Printable, PrintableField, Shape, Words, bind_tag, item_type,
+    };
+    pub use crate::{Atomic, DeviceSlice, Element, Kernel, Value};
+    pub use ka_macros::{device, device_function, device_override, inherent_methods, kernel, resume};
 }

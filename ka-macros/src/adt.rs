@@ -86,25 +86,69 @@ pub fn expand(input: &DeriveInput, fields: Fields) -> syn::Result<TokenStream> {
         let name = variant.name.unraw().to_string();
         let names = variant.fields.members().map(|member| field_name(&member));
         let types = variant.fields.iter().map(|field| &field.ty);
-        quote!((#name, #discriminant, &[#((#names, ::core::any::type_name::<#types>())),*]))
+        let scopes = variant.fields.iter().map(|field| if is_enum { Vec::new() } else { private_to(&field.vis) });
+        let scopes = scopes.map(|scope| quote!(&[#(#scope),*]));
+        quote!((#name, #discriminant, &[#((#names, ::core::any::type_name::<#types>(), #scopes)),*]))
     });
     let (params, arguments, bounds) = input.generics.split_for_impl();
     let value = value_impl(input, &variants, fields, private);
     let copy_instance = copy_instance(input);
     let printable = crate::printable::expand(input, &variants, private);
+    let (of_enum, inherent) =
+        (is_enum.then(|| enum_items(&variants, private)), crate::inherent::of_type(input, private));
     Ok(quote! {
         #quiet
         impl #params #private::Adt for #ident #arguments #bounds {
             fn definition() -> #private::AdtDef {
                 use #private::Fallbacks as _;
-                #private::AdtDef::new::<Self>(#is_enum, &[#(#described),*])
-                    .with_clone(<#private::Slot<#copy_instance>>::KA_IS_COPY, Self::KA_DERIVES_CLONE)
+                let cloning = #private::Cloning {
+                    is_copy: <#private::Slot<#copy_instance>>::KA_IS_COPY,
+                    is_derived: Self::KA_DERIVES_CLONE,
+                    is_own: <#copy_instance>::KA_HAS_OWN_CLONE,
+                    differs: <#private::Slot<#copy_instance>>::KA_CLONE_DIFFERS,
+                };
+                #private::AdtDef::new::<Self>(&[#(#described),*])
+                    .of_user(::core::module_path!(), cloning)
                     .with_derefs(Self::ka_deref(), Self::ka_deref_mut())
             }
+            #of_enum
+            #inherent
         }
         #quiet #value
         #printable
     })
+}
+
+/// The segments of the path of the module that a field is private to. There are none if it is `pub`.
+fn private_to(visibility: &syn::Visibility) -> Vec<String> {
+    match visibility {
+        syn::Visibility::Public(_) => Vec::new(),
+        syn::Visibility::Inherited => vec!["self".into()],
+        syn::Visibility::Restricted(to) => {
+            to.path.segments.iter().map(|segment| segment.ident.to_string().replace("$crate", "crate")).collect()
+        }
+    }
+}
+
+/// The items of `Adt` that tell an enum's variants apart.
+fn enum_items(variants: &[Variant<'_>], private: &Private) -> TokenStream {
+    let (paths, positions) = (variants.iter().map(|variant| &variant.path), 0..variants.len());
+    let tuples = variants.iter().enumerate().filter(|(_, variant)| matches!(variant.fields, syn::Fields::Unnamed(_)));
+    let tests = tuples.map(|(position, Variant { path, .. })| {
+        quote!(if __ka_item == #private::item_type(#path) { return ::core::option::Option::Some(#position); })
+    });
+    quote! {
+        const IS_ENUM: bool = true;
+        #[inline]
+        fn variant(&self) -> usize {
+            match *self { #(#paths { .. } => #positions,)* }
+        }
+        #[inline]
+        fn constructed_by(__ka_item: ::core::any::TypeId) -> ::core::option::Option<usize> {
+            #(#tests)*
+            ::core::option::Option::None
+        }
+    }
 }
 
 /// The type with `Copy` arguments, if it takes any type for each. Otherwise its own bounds must tell.

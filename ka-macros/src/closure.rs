@@ -2,7 +2,7 @@
 
 use crate::body;
 use crate::function::list;
-use crate::names::{Private, allow_lints, hidden};
+use crate::names::{Private, allow_lints, hidden, sig};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Error, ExprClosure, FnArg, Pat, parse_quote, parse_quote_spanned};
@@ -31,7 +31,7 @@ pub fn expand(closure: &ExprClosure) -> syn::Result<TokenStream> {
     // Only a kernel writes its captures. This has rustc ask for `mut` on the user's own variables, as it would.
     let as_written = inputs.is_empty().then(|| quote!(#lints if false { let _ = move || #body; loop {} }));
     let (captures, slot) = (hidden("captures", 0, Span::call_site()), hidden("slot", 0, Span::call_site()));
-    let function = hidden("function", 0, Span::call_site());
+    let (function, sig) = (hidden("function", 0, Span::call_site()), sig());
     let statements = match &**body {
         syn::Expr::Block(syn::ExprBlock { label: None, block: syn::Block { stmts, .. }, .. }) => quote!(#(#stmts)*),
         _ => quote!(#body),
@@ -53,7 +53,7 @@ pub fn expand(closure: &ExprClosure) -> syn::Result<TokenStream> {
                 }),
                 #slot,
                 #private::slot::<#arity>(),
-                #lints #describe,
+                #lints |#sig| #describe,
             )
         }
     }))

@@ -2,44 +2,59 @@
 
 use crate::adt::{Variant, discriminants, variants};
 use crate::item::twin_impl;
-use crate::names::{Private, last, quiet};
+use crate::names::{Private, is_library, last, quiet};
+use crate::std_names::{confirm_macro, is_in_std};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Token, parse_quote};
 
-/// The last segment of each trait that `attrs` derive.
-pub fn names(attrs: &[syn::Attribute]) -> Vec<Ident> {
+const COVERED: [&str; 5] = ["Clone", "Default", "Ord", "PartialEq", "PartialOrd"];
+
+/// The traits that `attrs` derive.
+pub fn paths(attrs: &[syn::Attribute]) -> Vec<syn::Path> {
     let lists = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
     let paths =
         lists.filter_map(|attr| attr.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated).ok());
-    paths.flatten().map(|path| last(&path).ident.clone()).collect()
+    paths.flatten().collect()
 }
 
-pub fn twins(input: &DeriveInput, derives: &[Ident], private: &Private) -> syn::Result<TokenStream> {
+pub fn twins(input: &DeriveInput, derives: &[syn::Path], private: &Private) -> syn::Result<TokenStream> {
     let variants = variants(input)?;
     let (ordering, some) = (quote!(::core::cmp::Ordering), quote!(::core::option::Option::Some));
     let mut twins = TokenStream::new();
-    for name in derives {
+    let is_covered = |path: &&syn::Path| COVERED.iter().any(|name| last(path).ident == name);
+    for name in derives.iter().filter(is_covered).filter_map(syn::Path::get_ident).filter(|_| !is_library()) {
+        let confirm = confirm_macro(name, private);
+        twins.extend(quote!(const _: () = #confirm;));
+    }
+    for path in derives.iter().filter(|path| path.segments.len() == 1 || is_in_std(path)) {
+        let name = &last(path).ident;
         let (module, method) = match &*name.to_string() {
             "PartialEq" => {
                 let arms = same_variant(&variants, |left, right| quote!(true #(&& *#left == *#right)*));
                 (quote!(cmp), quote!(fn eq(&self, other: &Self) -> bool { match (self, other) { #arms _ => false } }))
             }
             "PartialOrd" => {
-                let body = order(input, &variants, &quote!(partial_cmp), &quote!(#some(#ordering::Equal)));
+                let body = order(
+                    input,
+                    &variants,
+                    &quote!(::core::cmp::PartialOrd::partial_cmp),
+                    &quote!(#some(#ordering::Equal)),
+                );
                 (
                     quote!(cmp),
                     quote!(fn partial_cmp(&self, other: &Self) -> ::core::option::Option<#ordering> { #body }),
                 )
             }
             "Ord" => {
-                let body = order(input, &variants, &quote!(cmp), &quote!(#ordering::Equal));
+                let body = order(input, &variants, &quote!(::core::cmp::Ord::cmp), &quote!(#ordering::Equal));
                 (quote!(cmp), quote!(fn cmp(&self, other: &Self) -> #ordering { #body }))
             }
             "Default" => {
                 let is_default = |variant: &&Variant<'_>| variant.attrs.iter().any(|a| a.path().is_ident("default"));
-                let Some(Variant { path, fields, .. }) = variants.iter().find(is_default).or(variants.first()) else {
+                let of_struct = variants.first().filter(|_| matches!(input.data, syn::Data::Struct(_)));
+                let Some(Variant { path, fields, .. }) = variants.iter().find(is_default).or(of_struct) else {
                     continue;
                 };
                 let members = fields.members();
@@ -83,7 +98,7 @@ fn same_variant(variants: &[Variant<'_>], body: impl Fn(&[Ident], &[Ident]) -> T
 fn order(input: &DeriveInput, variants: &[Variant<'_>], method: &TokenStream, equal: &TokenStream) -> TokenStream {
     let arms = same_variant(
         variants,
-        |left, right| quote!(#(match (*#left).#method(#right) { #equal => {} order => return order })* #equal),
+        |left, right| quote!(#(match #method(#left, #right) { #equal => {} order => return order })* #equal),
     );
     let (paths, discriminants) = (variants.iter().map(|variant| &variant.path), discriminants(input));
     // Only the order of the discriminants matters, and the host can count how many are below each.
@@ -95,7 +110,7 @@ fn order(input: &DeriveInput, variants: &[Variant<'_>], method: &TokenStream, eq
         #arms
         _ => {
             let rank = |value: &Self| #all_ranks;
-            rank(self).#method(&rank(other))
+            #method(&rank(self), &rank(other))
         }
     })
 }

@@ -2,17 +2,22 @@
 
 use crate::body;
 use crate::mirror::AddMirrors;
-use crate::names::{Private, hidden};
-use proc_macro2::{Ident, TokenStream};
+use crate::names::{Private, hidden, sig};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
-use syn::{Error, FnArg, Pat, ReturnType, Signature, Type, parse_quote};
+use syn::{Error, FnArg, GenericParam, Pat, ReturnType, Signature, Type, parse_quote};
 
 /// `(a, (b, ()))`: a list of any length, which traits can walk.
 pub fn list(items: impl DoubleEndedIterator<Item = impl ToTokens>) -> TokenStream {
     items.rfold(quote!(()), |rest, item| quote!((#item, #rest)))
+}
+
+/// What the twin of a function with this result and this type of `self` returns.
+pub fn output(result: &dyn ToTokens, receiver: &TokenStream, private: &Private) -> TokenStream {
+    quote!(#private::Call<#result, #private::Described<impl #private::Describe, #receiver, Self>>)
 }
 
 /// A twin, before it has a body.
@@ -23,6 +28,8 @@ pub struct Twin<'a> {
     types: TokenStream,
     /// Whether the result has an `impl Trait`, whose type only a body can settle.
     pub has_opaque_result: bool,
+    /// Calls on its description, which say what it stands for.
+    origin: TokenStream,
     original: &'a Signature,
     private: &'a Private,
 }
@@ -53,25 +60,70 @@ impl<'a> Twin<'a> {
             ReturnType::Type(_, result) if matches!(**result, Type::Never(_)) => parse_quote!(#private::Never),
             ReturnType::Type(_, result) => Type::clone(result),
         };
-        signature.output = parse_quote!(-> #private::Call<#result, impl #private::Describe>);
+        let receiver = original.receiver().map_or(quote!(()), |receiver| receiver.ty.to_token_stream());
+        let output = output(&result, &receiver, private);
+        signature.output = parse_quote!(-> #output);
         let (mut named, args, mut opaque) = (result, list(args.into_iter()), InferOpaque { found: false });
         opaque.visit_type_mut(&mut named);
         let types = quote!(#private::sig::<#named, _>(#args));
-        Ok(Self { signature, types, has_opaque_result: opaque.found, original, private })
+        Ok(Self { signature, types, has_opaque_result: opaque.found, origin: TokenStream::new(), original, private })
     }
 
-    /// The whole twin, with `describe`, a closure of the `Sig`, as its description.
+    /// Notes that `path`, with the twin's own generic arguments, is the function that it stands for.
+    pub fn standing_for(&mut self, path: impl ToTokens) {
+        let generics = self.original.generics.params.iter().filter_map(|param| match param {
+            GenericParam::Type(syn::TypeParam { ident, .. }) | GenericParam::Const(syn::ConstParam { ident, .. }) => {
+                Some(ident)
+            }
+            GenericParam::Lifetime(_) => None,
+        });
+        let (mut item, mut opaque) = (quote!(#path::<#(#generics),*>), InferOpaque { found: false });
+        self.original.inputs.iter().for_each(|param| opaque.visit_fn_arg_mut(&mut param.clone()));
+        // Only a call can say what each `impl Trait` is.
+        if opaque.found {
+            let span = Span::call_site();
+            let args = Vec::from_iter((0..self.original.inputs.len()).map(|number| hidden("argument", number, span)));
+            let (own, pattern, sig) = (hidden("item", 0, span), list(args.iter()), sig());
+            item = quote!({
+                let #own = #item;
+                if false { loop {}; let #pattern = #sig.arguments(); unsafe { #own(#(#args),*) }; }
+                #own
+            });
+        }
+        self.note(quote!(standing_for(#item)));
+    }
+
+    /// Notes that this is a trait's function. `holder` is the trait whose `impl` knows what may hide it, if one does.
+    pub fn of_trait(&mut self, holder: Option<&TokenStream>) {
+        let takes = match self.original.receiver().map(|receiver| &*receiver.ty) {
+            None => quote!(Nothing),
+            Some(Type::Reference(reference)) if reference.mutability.is_some() => quote!(Mutable),
+            Some(Type::Reference(_)) => quote!(Shared),
+            Some(_) => quote!(Value),
+        };
+        let private = self.private;
+        let rivals = holder
+            .map_or(quote!(#private::inherent::no_methods), |holder| quote!(<Self as #holder>::ka_inherent_method));
+        self.note(quote!(of_trait(#private::inherent::Takes::#takes, #rivals)));
+    }
+
+    /// Adds a call of a method of `ka_core::twin::Function`.
+    pub fn note(&mut self, call: TokenStream) {
+        self.origin.extend(quote!(.#call));
+    }
+
+    /// The whole twin, with `describe`, an expression of the `Sig`, as its description.
     pub fn with_description(&self, describe: &TokenStream) -> TokenStream {
-        let Self { signature, types, .. } = self;
-        quote!(#signature { #types.twin(#describe) })
+        let (Self { signature, types, origin, .. }, sig) = (self, sig());
+        quote!(#signature { #types.twin(|#sig| (#describe)#origin) })
     }
 
-    /// A closure that describes `block`.
+    /// An expression that describes `block`.
     pub fn describe(&self, block: &syn::Block) -> syn::Result<TokenStream> {
         match builtin(block) {
             Some(lower) => {
-                let name = self.original.ident.to_string();
-                Ok(quote!(|sig| sig.builtin(#name, #lower)))
+                let (name, sig) = (self.original.ident.to_string(), sig());
+                Ok(quote!(#sig.builtin(#name, #lower)))
             }
             None => body::describe(self.original, block, self.private),
         }

@@ -2,10 +2,9 @@
 
 use crate::item::twin_impl;
 use crate::mirror::AddMirrors;
-use crate::names::{Private, last, quiet, twin_of};
+use crate::names::{Private, quiet, twin_of};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Error, ImplItem, ItemImpl, Type, parse_quote};
 
@@ -16,23 +15,17 @@ pub fn clone(block: &ItemImpl, private: &Private) -> syn::Result<TokenStream> {
     if block.items.iter().all(|item| matches!(item, ImplItem::Fn(method) if tokens(&method.block) == tokens(&copy))) {
         return Ok(block.into_token_stream());
     }
-    let Ok(ty) = syn::parse2::<syn::Path>(block.self_ty.to_token_stream()) else {
+    if syn::parse2::<syn::Path>(block.self_ty.to_token_stream()).is_err() {
         return Err(Error::new_spanned(&block.self_ty, "a kernel can't use a `Clone` for this kind of type"));
-    };
-    let (twins, name) = (inherent_twins(block.clone(), private)?, last(&ty).ident.unraw().to_string());
-    Ok(quote! {
-        #block
-        #twins
-        #private::enrol!(#private::OWN_CLONES, #private::OwnClone = #private::OwnClone {
-            module: ::core::module_path!(),
-            name: #name,
-        });
-    })
+    }
+    let (twins, ty, quiet) = (inherent_twins(block.clone(), private)?, &block.self_ty, quiet());
+    let (params, _, bounds) = block.generics.split_for_impl();
+    Ok(quote!(#block #twins #quiet impl #params #ty #bounds { pub const KA_HAS_OWN_CLONE: bool = true; }))
 }
 
-/// Gives the type a function that hides the one of `ka_core::twin::Fallbacks`, and lets `[]` go through it.
+/// Gives the type a function that hides the one of `ka_core::twin::Fallbacks`.
 pub fn deref(block: &ItemImpl, is_mut: bool, private: &Private) -> syn::Result<TokenStream> {
-    let (method, indexable) = if is_mut { ("deref_mut", quote!(IndexableMut)) } else { ("deref", quote!(Indexable)) };
+    let method = if is_mut { "deref_mut" } else { "deref" };
     let (finder, twin) = (format_ident!("ka_{method}"), twin_of(&format_ident!("{method}")));
     let mut qualified = block.clone();
     QualifyTarget.visit_item_impl_mut(&mut qualified);
@@ -44,20 +37,7 @@ pub fn deref(block: &ItemImpl, is_mut: bool, private: &Private) -> syn::Result<T
     let finder = quote!(impl #params #ty #bounds {
         #quiet pub fn #finder() -> ::core::option::Option<#private::Callee> { #private::dereferenced_by(Self::#twin) }
     });
-    let (target, indexable) = (quote!(<Self as ::core::ops::Deref>::Target), quote!(#private::facts::#indexable));
-    generics.params.extend::<[syn::GenericParam; 2]>([parse_quote!(KaIndex), parse_quote!(KaDepth)]);
-    generics.make_where_clause().predicates.push(parse_quote!(#target: #indexable<KaIndex, KaDepth>));
-    let (params, _, bounds) = generics.split_for_impl();
-    Ok(quote! {
-        #block
-        #twins
-        #quiet #finder
-        #quiet impl #params #indexable<KaIndex, (KaDepth,)> for #ty #bounds {
-            fn callee() -> #private::Callee {
-                <#target as #indexable<KaIndex, KaDepth>>::callee()
-            }
-        }
-    })
+    Ok(quote!(#block #twins #quiet #finder))
 }
 
 fn inherent_twins(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStream> {

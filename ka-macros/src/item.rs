@@ -2,8 +2,8 @@
 
 use crate::function::Twin;
 use crate::mirror::{self, AddMirrors};
-use crate::names::{Private, conditions, last, quiet, twin_of};
-use crate::{adt, derived, implicit, prepare};
+use crate::names::{Private, conditions, last, quiet, sig, twin_of};
+use crate::{adt, derived, implicit, inherent, prepare};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -29,8 +29,9 @@ pub fn expand(option: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
         Item::Mod(module) => expand_module(module),
         Item::Struct(_) | Item::Enum(_) => {
             let input: syn::DeriveInput = syn::parse2(item.to_token_stream())?;
-            let derives = derived::names(&input.attrs);
-            let value = (!derives.iter().any(|name| name == "Value")).then(|| adt::expand(&input, adt::Fields::Any));
+            let derives = derived::paths(&input.attrs);
+            let value = (!derives.iter().any(|path| last(path).ident == "Value"))
+                .then(|| adt::expand(&input, adt::Fields::Any));
             let (value, twins) = (value.transpose()?, derived::twins(&input, &derives, private)?);
             Ok(quote!(#item #value #twins))
         }
@@ -82,8 +83,16 @@ pub fn device_only(mut function: ItemFn) -> syn::Result<TokenStream> {
 
 /// The twin of a free function is in a type of the same name, so that a `use` brings both.
 pub fn free_twin(function: &ItemFn, private: &Private) -> syn::Result<TokenStream> {
+    twin_for(function, Some(function.sig.ident.clone().into()), private)
+}
+
+/// As [`free_twin`], where the host's function is at `path`, if it has one.
+pub fn twin_for(function: &ItemFn, path: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
     let (vis, name, quiet) = (&function.vis, &function.sig.ident, quiet());
-    let twin = Twin::new(&function.sig, Ident::new("on_device", Span::call_site()), private)?;
+    let mut twin = Twin::new(&function.sig, Ident::new("on_device", Span::call_site()), private)?;
+    if let Some(path) = path {
+        twin.standing_for(path);
+    }
     let twin = twin.with_body(&function.block)?;
     Ok(quote! {
         #quiet #vis struct #name {}
@@ -91,8 +100,12 @@ pub fn free_twin(function: &ItemFn, private: &Private) -> syn::Result<TokenStrea
     })
 }
 
-/// The twins of the methods of an `impl`.
-pub fn method_twins(block: &ItemImpl, private: &Private) -> syn::Result<Vec<TokenStream>> {
+/// The twins of the methods of an `impl`. `note` says what each stands for.
+pub fn method_twins(
+    block: &ItemImpl,
+    private: &Private,
+    note: impl Fn(&mut Twin<'_>, &Ident),
+) -> syn::Result<Vec<TokenStream>> {
     let is_iterator = block.trait_.as_ref().is_some_and(|(_, path, _)| last(path).ident == "Iterator");
     let mut twins = Vec::new();
     for item in &block.items {
@@ -102,9 +115,15 @@ pub fn method_twins(block: &ItemImpl, private: &Private) -> syn::Result<Vec<Toke
             ImplItem::Fn(method) => {
                 let mut body = method.block.clone();
                 crate::body::spell_out_number(&block.self_ty, &mut body);
-                let twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?.with_body(&body)?;
+                let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
+                note(&mut twin, &method.sig.ident);
+                let twin = twin.with_body(&body)?;
                 let (vis, conditions, quiet) = (&method.vis, conditions(&method.attrs), quiet());
                 twins.push(quote!(#conditions #quiet #vis #twin));
+                if block.trait_.is_none() {
+                    let marker = inherent::marker(&method.sig.ident);
+                    twins.push(quote!(#conditions #quiet #vis const #marker: bool = true;));
+                }
             }
             ImplItem::Macro(call) => {
                 return Err(Error::new_spanned(call, "put `#[ka::device]` on an `impl` inside this macro instead"));
@@ -115,12 +134,28 @@ pub fn method_twins(block: &ItemImpl, private: &Private) -> syn::Result<Vec<Toke
     Ok(twins)
 }
 
+/// What a marked `impl` needs. `holder` is the trait or mirror that they go in, unless they are inherent.
+fn twins_of_marked(block: &ItemImpl, holder: Option<&syn::Path>, private: &Private) -> syn::Result<Vec<TokenStream>> {
+    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
+    let mut items = method_twins(block, private, |twin, name| match implemented {
+        Some(path) => {
+            twin.standing_for(quote!(<Self as #path>::#name));
+            twin.of_trait(holder.map(ToTokens::to_token_stream).as_ref());
+        }
+        None => twin.standing_for(quote!(Self::#name)),
+    })?;
+    items.extend(holder.map(|holder| {
+        inherent::of_impl(block, holder, !implemented.is_some_and(|own| std::ptr::eq(own, holder)), private)
+    }));
+    Ok(items)
+}
+
 /// An `impl` of twins alone: inherent, or of the mirror of std's trait.
 pub fn twin_impl(block: &ItemImpl, mirror: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
     let mut generics = block.generics.clone();
     AddMirrors(private).visit_generics_mut(&mut generics);
     let (params, _, bounds) = generics.split_for_impl();
-    let (twins, ty, quiet) = (method_twins(block, private)?, &block.self_ty, quiet());
+    let (twins, ty, quiet) = (twins_of_marked(block, mirror.as_ref(), private)?, &block.self_ty, quiet());
     let mirror = mirror.map(|mirror| quote!(#mirror for));
     Ok(quote!(#quiet impl #params #mirror #ty #bounds { #(#twins)* }))
 }
@@ -143,7 +178,7 @@ fn expand_impl(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStrea
         }
     }
     // The user's own trait holds the twins beside the methods.
-    let twins = method_twins(&block, private)?;
+    let twins = twins_of_marked(&block, implemented, private)?;
     AddMirrors(private).visit_generics_mut(&mut block.generics);
     let quiet = quiet();
     block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
@@ -154,16 +189,19 @@ fn expand_impl(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStrea
 fn expand_trait(mut definition: ItemTrait, is_for_slices: bool, private: &Private) -> syn::Result<TokenStream> {
     let (name, quiet) = (definition.ident.clone(), quiet());
     let (_, arguments, _) = definition.generics.split_for_impl();
-    let is_marked = quote!(<Self as #name #arguments>::the_trait_is_marked_ka_device());
+    let own = quote!(#name #arguments);
+    let is_marked = quote!(<Self as #own>::the_trait_is_marked_ka_device());
     // This keeps the trait usable as `dyn` on the host.
     let sized: Option<syn::WherePredicate> = (!is_for_slices).then(|| parse_quote!(Self: ::core::marker::Sized));
     let mut twins = Vec::new();
     for item in &definition.items {
         let TraitItem::Fn(method) = item else { continue };
         let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
+        let function = &method.sig.ident;
+        twin.standing_for(quote!(<Self as #own>::#function));
+        twin.of_trait(Some(&own));
         twin.signature.generics.make_where_clause().predicates.extend(sized.clone());
-        let (twin, conditions) =
-            (default_twin(&twin, method.default.as_ref(), &name, &is_marked)?, conditions(&method.attrs));
+        let (twin, conditions) = (default_twin(&twin, method, &name, &is_marked)?, conditions(&method.attrs));
         twins.push(TraitItem::Verbatim(quote!(#conditions #quiet #twin)));
     }
     require_values_of_constants(&mut definition, private);
@@ -175,31 +213,33 @@ fn expand_trait(mut definition: ItemTrait, is_for_slices: bool, private: &Privat
             mirrors.visit_trait_item_type_mut(associated);
         }
     }
+    let names = inherent::equip_trait(&mut definition, sized.as_ref(), private);
     definition.items.extend(twins);
     definition.items.push(parse_quote! {
         #quiet fn the_trait_is_marked_ka_device() -> bool where #sized { false }
     });
-    Ok(definition.into_token_stream())
+    Ok(quote!(#definition #names))
 }
 
 /// What a trait has for an `impl` that gives no twin of its own. Unless that `is_marked`, it may have
-/// replaced the default `body`, and is refused.
+/// replaced the default body, and is refused.
 fn default_twin(
     twin: &Twin<'_>,
-    body: Option<&syn::Block>,
+    method: &syn::TraitItemFn,
     name: &Ident,
     is_marked: &TokenStream,
 ) -> syn::Result<TokenStream> {
     let (name, signature) = (name.to_string(), &twin.signature);
-    let refuse = quote!(sig.unmarked::<Self>(#name));
-    Ok(match body {
+    let (sig, function) = (sig(), method.sig.ident.unraw().to_string());
+    let refuse = quote!(#sig.unmarked::<Self>(#name, #function));
+    Ok(match &method.default {
         Some(body) => {
             let describe = twin.describe(body)?;
-            twin.with_description(&quote!(|sig| if #is_marked { sig.described_by(#describe) } else { #refuse }))
+            twin.with_description(&quote!(if #is_marked { #describe } else { #refuse }))
         }
         // No type could stand for the result, so here it is rustc that refuses.
         None if twin.has_opaque_result => quote!(#signature;),
-        None => twin.with_description(&quote!(|sig| #refuse)),
+        None => twin.with_description(&refuse),
     })
 }
 

@@ -3,7 +3,7 @@
 use crate::body;
 use crate::function::{check_signature, list};
 use crate::mirror::AddMirrors;
-use crate::names::{Private, hidden, last, quiet};
+use crate::names::{Private, hidden, last, quiet, sig};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -50,6 +50,7 @@ pub fn expand(options: Options, function: ItemFn) -> syn::Result<TokenStream> {
     signature.output = parse_quote!(-> impl #private::Kernel);
     AddMirrors(private).visit_signature_mut(&mut signature);
     let (mut arguments, mut bounds) = (Vec::new(), Vec::<syn::WherePredicate>::new());
+    let mut atomics = Vec::new();
     for (position, param) in signature.inputs.iter_mut().enumerate() {
         let FnArg::Typed(param) = param else {
             return Err(Error::new_spanned(param, "a kernel is a free function: pass the value as a parameter"));
@@ -61,7 +62,13 @@ pub fn expand(options: Options, function: ItemFn) -> syn::Result<TokenStream> {
         *param.pat = parse_quote!(#name);
         let (span, private) = (param.ty.span(), private.at(param.ty.span()));
         let (wrapper, inner, bound) = match buffer(&param.ty) {
-            Some(Buffer { lifetime, element, wrapper }) => {
+            Some(Buffer { lifetime, written, element, wrapper }) => {
+                if wrapper == "Updates" {
+                    // It goes by its name, so rustc must confirm that it is ours.
+                    atomics.push(quote_spanned! {span=>
+                        let _: #private::Slot<#written> = #private::slot::<#private::Atomic<#element>>();
+                    });
+                }
                 let mutability = (wrapper != "Reads").then(|| quote!(mut));
                 *param.ty = parse_quote_spanned!(span=> &#lifetime #mutability #private::DeviceSlice<#element>);
                 (wrapper, element, quote!(Element))
@@ -87,7 +94,7 @@ pub fn expand(options: Options, function: ItemFn) -> syn::Result<TokenStream> {
         Some(group) => quote_spanned!(group.span()=> ::core::option::Option::Some(#private::group_shape(#group))),
         None => quote!(::core::option::Option::None),
     };
-    let describe = body::describe(&function.sig, &function.block, private)?;
+    let (describe, sig) = (body::describe(&function.sig, &function.block, private)?, sig());
     let (arguments, quiet) = (list(arguments.iter()), quiet());
     let ItemFn { attrs, vis, sig: as_written, block } = &function;
     let attrs = attrs.iter().map(|attr| syn::Attribute { style: syn::AttrStyle::Outer, ..attr.clone() });
@@ -109,7 +116,7 @@ pub fn expand(options: Options, function: ItemFn) -> syn::Result<TokenStream> {
                     group: || #group,
                 },
                 #private::Math::<#fast_math>,
-                #describe,
+                |#sig| { #(#atomics)* #describe },
             );
             kernel
         }
@@ -119,6 +126,8 @@ pub fn expand(options: Options, function: ItemFn) -> syn::Result<TokenStream> {
 /// A parameter that stands for a buffer.
 struct Buffer {
     lifetime: Option<syn::Lifetime>,
+    /// The type of the slice's items, and that of the buffer's.
+    written: Type,
     element: Type,
     wrapper: &'static str,
 }
@@ -130,7 +139,12 @@ fn buffer(ty: &Type) -> Option<Buffer> {
         Some(element) => (element, "Updates"),
         None => (&*slice.elem, if reference.mutability.is_some() { "Writes" } else { "Reads" }),
     };
-    Some(Buffer { lifetime: reference.lifetime.clone(), element: ungrouped(element).clone(), wrapper })
+    Some(Buffer {
+        lifetime: reference.lifetime.clone(),
+        written: Type::clone(&slice.elem),
+        element: ungrouped(element).clone(),
+        wrapper,
+    })
 }
 
 /// The `T` of `Atomic<T>`.

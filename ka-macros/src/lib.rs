@@ -9,6 +9,7 @@ mod closure;
 mod derived;
 mod function;
 mod implicit;
+mod inherent;
 mod item;
 mod kernel;
 mod library;
@@ -17,6 +18,7 @@ mod names;
 mod overrides;
 mod prepare;
 mod printable;
+mod std_names;
 
 use proc_macro::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -92,6 +94,13 @@ pub fn resume(tokens: TokenStream) -> TokenStream {
     prepare::macros::resume(tokens.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// For marked traits: finds a type's inherent methods that have no twins.
+#[doc(hidden)]
+#[proc_macro]
+pub fn inherent_methods(tokens: TokenStream) -> TokenStream {
+    syn::parse(tokens).map_or_else(syn::Error::into_compile_error, inherent::Probe::expand).into()
+}
+
 fn expand<Options: Parse, Item: Parse>(
     attribute: &str,
     options: TokenStream,
@@ -104,7 +113,10 @@ fn expand<Options: Parse, Item: Parse>(
         let (private, attribute) = (names::Private::find(), format_ident!("{attribute}"));
         match prepare::step(&quote!(#[#private::#attribute(#options)]), &item) {
             Some(next) => Ok(next),
-            None => expand(syn::parse2(options)?, syn::parse2(item.into_token_stream())?),
+            None => {
+                let expanded = expand(syn::parse2(options)?, syn::parse2(item.to_token_stream())?)?;
+                Ok([expanded, std_names::confirm_traits(&item, &private)].into_iter().collect())
+            }
         }
     });
     // After an error the item stays, so that its users add no errors of their own.

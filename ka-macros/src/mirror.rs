@@ -59,6 +59,14 @@ pub fn of(path: &syn::Path, private: &Private) -> Option<syn::Path> {
     Some(parse_quote!(#private::mirror::#segment))
 }
 
+/// The mirror that goes with a bound.
+pub fn of_bound(path: &syn::Path, private: &Private) -> Option<syn::Path> {
+    match IMPLIED.iter().find(|(name, _)| last(path).ident == name && may_be_std(path)) {
+        Some((_, base)) => of(&syn::Ident::new(base, path.span()).into(), private),
+        None => of(path, private),
+    }
+}
+
 /// Whether an `impl` of this trait has nothing for a kernel to call.
 pub fn needs_no_twins(path: &syn::Path) -> bool {
     let mut known = MARKERS.iter().chain(&HOST_ONLY).chain(IMPLIED.iter().map(|(name, _)| name));
@@ -73,9 +81,7 @@ impl AddMirrors<'_> {
         let mut mirrors = Vec::new();
         for bound in &*bounds {
             let TypeParamBound::Trait(bound) = bound else { continue };
-            let implied = IMPLIED.iter().find(|(name, _)| last(&bound.path).ident == name && may_be_std(&bound.path));
-            let path = implied.map_or(bound.path.clone(), |(_, base)| syn::Ident::new(base, bound.span()).into());
-            if let Some(path) = of(&path, self.0) {
+            if let Some(path) = of_bound(&bound.path, self.0) {
                 mirrors.push(TypeParamBound::Trait(syn::TraitBound { path, ..bound.clone() }));
             }
         }

@@ -47,6 +47,16 @@ pub fn twin_of(method: &Ident) -> Ident {
     Ident::new(&format!("{}_marked_ka_device", method.unraw()), method.span())
 }
 
+/// The same name, in a form that no edition takes for a keyword.
+pub fn raw(name: &Ident) -> Ident {
+    Ident::new_raw(&name.unraw().to_string(), Span::call_site())
+}
+
+/// The parameter of the closure that describes a function.
+pub fn sig() -> Ident {
+    hidden("sig", 0, Span::call_site())
+}
+
 /// A variable that the user's code can't name.
 pub fn hidden(name: &str, number: usize, span: Span) -> Ident {
     Ident::new(&format!("__ka_{name}{number}"), Span::mixed_site().located_at(span))
@@ -63,7 +73,7 @@ pub fn helper(name: &str, span: Span) -> TokenStream {
     quote_spanned!(span=> #helpers::#name)
 }
 
-/// What a name is, going by Rust's conventions. Generated code fails to compile if the guess is wrong.
+/// What a name is, going by Rust's conventions. rustc or the launch refuses if the guess is wrong.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Spelling {
     /// `snake_case`: a variable, function or module.

@@ -84,7 +84,7 @@ pub enum ExprKind {
     /// A struct or variant. With fields missing and no `base`, it is the constructor as a function.
     Construct {
         ty: FactId,
-        variant: String,
+        variant: VariantName,
         fields: Vec<(String, Expr)>,
         base: Option<Box<Expr>>,
     },
@@ -182,6 +182,14 @@ pub enum ExprKind {
         message: Vec<Piece>,
         args: Vec<Expr>,
     },
+}
+
+/// The last segment of the path of a variant or a struct.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct VariantName {
+    pub name: String,
+    /// What the host says that it means, where it may not be the variant's own name.
+    pub meaning: Option<FactId>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -294,15 +302,15 @@ pub enum Pat {
     },
     Deref(Box<Pat>),
     /// A name in `CamelCase`, which is taken for a variant or a struct that has no fields.
-    Unit(String),
+    Unit(VariantName),
     /// A tuple, tuple struct or tuple variant. `back` is what follows a `..`.
     Tuple {
-        variant: Option<String>,
+        variant: Option<VariantName>,
         front: Vec<Pat>,
         back: Vec<Pat>,
     },
     Struct {
-        variant: String,
+        variant: VariantName,
         fields: Vec<(String, Pat)>,
     },
     Slice {

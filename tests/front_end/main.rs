@@ -4,3 +4,4 @@ mod host_leaks;
 mod other_crates;
 mod overrides;
 mod refusals;
+mod shadowing;

@@ -37,7 +37,7 @@ macro_rules! for_devices {
             unreachable!()
         }
 
-        #[ka_macros::twins]
+        #[ka_macros::twins($name)]
         pub fn $name<$($generic)*>($($param: $ty),*) -> $result $body
     )*};
 }

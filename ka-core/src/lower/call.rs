@@ -63,31 +63,24 @@ impl Lowering {
         }
     }
 
-    pub(super) fn callee(&self, fact: FactId) -> Flow<Callee> {
+    pub(super) fn callee(&mut self, fact: FactId) -> Flow<Callee> {
         match self.fact(fact) {
             Fact::Callee(callee) => Ok(callee),
-            Fact::StdCallee(callee, path) => match (callee.describe)().body {
-                // The name is like one of std's, but this is the user's own function, and it has no twin.
-                body if !path.starts_with("core::")
-                    && !matches!(&body, Body::Source(own) if !own.syntax.is_library) =>
-                {
-                    self.unsupported(format_args!("`{path}` is not a device function: add `#[ka::device]` to it"))
-                }
-                _ => Ok(callee),
-            },
+            Fact::Checked(callee, written) => {
+                written.mismatch(&self.described(callee)).map_or(Ok(callee), |reason| self.unsupported(reason))
+            }
             Fact::Absent => self.unsupported("this writes through `[]`: add `#[ka::device]` to the `impl IndexMut`"),
             _ => self.internal("a callee was expected"),
         }
     }
 
+    fn described(&mut self, callee: Callee) -> Rc<Function> {
+        self.functions.entry(callee.key).or_insert_with(|| Rc::new((callee.describe)())).clone()
+    }
+
     /// What this backend runs for a callee.
     pub(super) fn resolve(&mut self, callee: Callee) -> Flow<Rc<Function>> {
-        if let Some(function) = self.functions.get(&callee.key) {
-            return Ok(function.clone());
-        }
-        let function = Rc::new((Override::resolve(callee, &self.target).map_err(Stop::Failed)?.describe)());
-        self.functions.insert(callee.key, function.clone());
-        Ok(function)
+        Ok(self.described(Override::resolve(callee, &self.target).map_err(Stop::Failed)?))
     }
 
     /// Whether the first parameter of `callee` is a `&mut`.
@@ -112,9 +105,8 @@ impl Lowering {
             args.into_iter().zip(&function.params).map(|(arg, name)| self.coerce(arg, name)).collect::<Flow<_>>()?;
         match &function.body {
             Body::Builtin(lower) => lower(self, args),
-            Body::Unmarked { self_type } => self.unsupported(format_args!(
-                "`{self_type}` implements `{}` for the host alone: add `#[ka::device]` to that `impl`",
-                function.name
+            Body::Unmarked { trait_name, self_type } => self.unsupported(format_args!(
+                "`{self_type}` implements `{trait_name}` for the host alone: add `#[ka::device]` to that `impl`"
             )),
             Body::Source(Source { syntax, .. }) => {
                 self.refuse_recursion(&function)?;

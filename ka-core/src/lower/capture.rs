@@ -65,7 +65,8 @@ impl Lowering {
                 continue;
             }
             let Some(method) = method else { return Ok(true) };
-            let receiver = References::of(self.resolve(self.callee(method)?)?.params[0]);
+            let method = self.callee(method)?;
+            let receiver = References::of(self.resolve(method)?.params[0]);
             if receiver.is_mutable && receiver.depth > depth {
                 return Ok(true);
             }

@@ -4,6 +4,7 @@ use super::call::References;
 use super::place::Holds;
 use super::val::Kind;
 use super::{Flow, Lowering, Place, Val};
+use crate::twin::Source;
 use crate::value::AdtDef;
 
 impl Lowering {
@@ -20,7 +21,8 @@ impl Lowering {
         for _ in wanted.depth.saturating_sub(1)..self.reference_depth(&place) {
             place = self.deref(&place)?;
         }
-        let is_wanted = |own: &AdtDef| match own.deref {
+        // The library holds some of std's types as other instances of them, and none of those has a `Deref`.
+        let is_wanted = |own: &AdtDef| match own.module {
             Some(_) => own.type_name == wanted.referent,
             None => own.path == AdtDef::path_of(wanted.referent),
         };
@@ -53,7 +55,12 @@ impl Lowering {
         let base = self.deref_all(base)?;
         let (position, owner) = match self.holds(&base) {
             Holds::Nothing => return self.unreachable(),
-            Holds::Record(Kind::Adt(own), _) => (own.field(0, name).filter(|_| !own.is_enum), Some(own)),
+            Holds::Record(Kind::Adt(own), _) => {
+                let Source { syntax, module, .. } = self.source();
+                // rustc passes over a private field.
+                let is_seen = |&field: &usize| !own.is_enum && (syntax.is_library || own.is_visible(field, module));
+                (own.field(0, name).filter(is_seen), Some(own))
+            }
             Holds::Record(Kind::Tuple, len) => (name.parse().ok().filter(|&position| position < len), None),
             _ => (None, None),
         };
@@ -67,7 +74,8 @@ impl Lowering {
                 None => self.unsupported(format_args!("a kernel can't reach `.{name}`: name the whole path")),
             };
         };
-        // rustc passes over a private field. The trial's code is dropped, and inside `deref` it fails.
+        // A reference may have been coerced to the target where no node shows it.
+        // The trial's code is dropped, and inside `deref` it fails.
         if let Some(own) = owner.filter(|own| own.deref.is_some())
             && self.new_block(|cx| through_deref(cx, false)).1.is_ok()
         {

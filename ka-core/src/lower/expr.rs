@@ -5,7 +5,7 @@ use super::{Flow, Lowering, MAX_DEPTH, Place, Val, location};
 use crate::ErrorKind;
 use crate::twin::{Body, Fact};
 use crate::value::AdtDef;
-use ka_syntax::{Expr, ExprKind, FactId, Local};
+use ka_syntax::{Expr, ExprKind, FactId, Local, VariantName};
 use std::rc::Rc;
 
 impl Lowering {
@@ -164,13 +164,13 @@ impl Lowering {
     fn literal(
         &mut self,
         ty: FactId,
-        name: &str,
+        name: &VariantName,
         written: &'static [(String, Expr)],
         base: Option<&'static Expr>,
     ) -> Flow<Val> {
         let Fact::Adt(definition) = self.fact(ty) else { return self.internal("a struct or enum was expected") };
         let definition = Rc::new(definition());
-        let variant = self.variant(&definition, name)?;
+        let variant = self.variant(&definition, name, &Vec::from_iter(written.iter().map(|(name, _)| &**name)))?;
         let mut fields = Vec::new();
         for (name, expr) in written {
             let Some(position) = definition.field(variant, name) else { return self.internal("a field is missing") };
@@ -192,18 +192,6 @@ impl Lowering {
         self.construct(&definition, variant, fields)
     }
 
-    pub(super) fn variant(&self, definition: &AdtDef, name: &str) -> Flow<usize> {
-        definition.variant(name).map_or_else(
-            || {
-                self.unsupported(format_args!(
-                    "`{}` has no variant `{name}`: a kernel needs a variant's own name, and a constant's in capitals",
-                    definition.path
-                ))
-            },
-            Ok,
-        )
-    }
-
     /// A struct or variant, from the position and value of each field.
     pub(super) fn construct(
         &mut self,
@@ -212,7 +200,7 @@ impl Lowering {
         fields: Vec<(usize, Val)>,
     ) -> Flow<Val> {
         // One of std's needs it only for an array's iterator, or for a field that was refused already.
-        if definition.needs_drop && !definition.path.starts_with("core::") {
+        if definition.needs_drop && definition.module.is_some() {
             return self
                 .unsupported(format_args!("a kernel never runs `Drop`, so it can't make a `{}`", definition.path));
         }

@@ -150,7 +150,7 @@ impl Lowering {
 
     fn store_one(&mut self, pointer: &Pointer, val: &Val) -> Flow<()> {
         let node = pointer.targets[0];
-        if matches!(val, Val::Ref(_)) || matches!(val, Val::Record(Kind::Adt(own), _) if !own.is_copy) {
+        if matches!(val, Val::Ref(_)) || matches!(val, Val::Record(Kind::Adt(own), _) if !own.cloning.is_copy) {
             self.note_replacement(node);
         }
         match (val, self.storage[node].shape.clone()) {

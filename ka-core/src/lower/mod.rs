@@ -30,6 +30,7 @@ mod size;
 mod storage;
 mod subgroup;
 mod val;
+mod variants;
 mod wide;
 
 pub(crate) use load_store::MAX_UNROLLED;

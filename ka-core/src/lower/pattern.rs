@@ -7,6 +7,7 @@ use super::flow::Exit;
 use super::place::Holds;
 use super::val::{Array, Kind};
 use super::{Flow, Lowering, Place, Stop, Val};
+use crate::value::AdtDef;
 use ka_ir::{BinaryOp, CompareOp, Value};
 use ka_syntax::{BindMode, Bound, Condition, Expr, Local, Pat, Pattern};
 use std::ops::Range;
@@ -166,25 +167,28 @@ impl Lowering {
             }
             Pat::Unit(name) => match self.holds(&place) {
                 Holds::Nothing => self.unreachable(),
-                Holds::Record(Kind::Adt(own), _) if own.variant(name).is_some_and(|it| own.variants[it].fields.is_empty()) => {
-                    self.enter_variant(&place, name, how.fail).map(drop)
+                Holds::Record(Kind::Adt(own), _) => {
+                    let variant = self.variant(&own, name, &[])?;
+                    if !own.variants[variant].fields.is_empty() {
+                        return self.misspelled(name);
+                    }
+                    self.enter_variant(&place, |_, _| Ok(variant), how.fail).map(drop)
                 }
-                _ => self.unsupported(format_args!(
-                    "`{name}` is taken for a variant by its own name: spell a constant in capitals, and a variable here \
-                     in lower case"
-                )),
+                _ => self.misspelled(name),
             },
             Pat::Tuple { variant, front, back } => {
-                let fields = self.enter_variant(&place, variant.as_deref().unwrap_or(""), how.fail)?;
+                let named = |cx: &Self, own: &AdtDef| variant.as_ref().map_or(Ok(0), |name| cx.variant(own, name, &[]));
+                let fields = self.enter_variant(&place, named, how.fail)?;
                 let mut pairs = front.iter().zip(fields.clone()).chain(back.iter().zip(fields.end - back.len()..));
                 pairs.try_for_each(|(pat, position)| {
                     self.field(&place, position).and_then(|field| self.matches(pat, field, how))
                 })
             }
             Pat::Struct { variant, fields } => {
-                let positions = self.enter_variant(&place, variant, how.fail)?;
+                let names = Vec::from_iter(fields.iter().map(|(name, _)| &**name));
+                let positions = self.enter_variant(&place, |cx, own| cx.variant(own, variant, &names), how.fail)?;
                 let Holds::Record(Kind::Adt(definition), _) = self.holds(&place) else {
-                    return self.unsupported(format_args!("a kernel can't take `{variant}` apart"));
+                    return self.unsupported(format_args!("a kernel can't take `{}` apart", variant.name));
                 };
                 fields.iter().try_for_each(|(name, pat)| {
                     let Some(position) = positions.clone().find(|&position| definition.fields[position].name == name)
@@ -198,15 +202,20 @@ impl Lowering {
         }
     }
 
-    /// Tests that a record is the named variant, and gives the positions of that variant's fields.
-    fn enter_variant(&mut self, place: &Place, name: &str, fail: Option<Exit>) -> Flow<Range<usize>> {
+    /// Tests that a record is the variant that `choose` gives, and gives the positions of that variant's fields.
+    fn enter_variant(
+        &mut self,
+        place: &Place,
+        choose: impl FnOnce(&Self, &AdtDef) -> Flow<usize>,
+        fail: Option<Exit>,
+    ) -> Flow<Range<usize>> {
         let definition = match self.holds(place) {
             Holds::Record(Kind::Adt(definition), _) if definition.is_enum => definition,
             Holds::Record(_, fields) => return Ok(0..fields),
             Holds::Nothing => return self.unreachable(),
             _ => return Ok(0..0),
         };
-        let variant = self.variant(&definition, name)?;
+        let variant = choose(self, &definition)?;
         let fields = definition.variants[variant].fields.clone();
         if let Some(first) = fields.clone().next() {
             let first = self.field(place, first)?;
@@ -267,13 +276,13 @@ impl Lowering {
         let place = self.deref_all(place.clone())?;
         match self.load_through(expected)? {
             Val::Record(kind, fields) => {
-                let mut name = "";
+                let mut variant = 0;
                 if let (Kind::Adt(definition), Some(&Val::Scalar(tag))) = (&kind, fields.first())
                     && definition.is_enum
                 {
-                    name = definition.variants[self.known(tag).unwrap_or(0) as usize].name;
+                    variant = self.known(tag).unwrap_or(0) as usize;
                 }
-                self.enter_variant(&place, name, fail)?.try_for_each(|position| {
+                self.enter_variant(&place, |_, _| Ok(variant), fail)?.try_for_each(|position| {
                     self.field(&place, position).and_then(|field| self.equals(&field, fields[position].clone(), fail))
                 })
             }

@@ -36,7 +36,7 @@ impl Lowering {
         }
         let mut size = source.facts.len() as u32;
         for fact in &source.facts {
-            let &(Fact::Callee(callee) | Fact::StdCallee(callee, _)) = fact else { continue };
+            let &(Fact::Callee(callee) | Fact::Checked(callee, _)) = fact else { continue };
             if !known.contains_key(&callee.key) {
                 // Recursion and bad overrides are reported if lowering comes to them.
                 known.insert(callee.key, 0);

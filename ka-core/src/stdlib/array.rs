@@ -22,7 +22,7 @@ fn build(cx: &mut Lowering, len: u64, function: Val) -> Flow<Val> {
     cx.load(&array)
 }
 
-#[twins]
+#[twins(std::array::from_fn)]
 pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(item: F) -> [T; N] {
     builtin!(|cx, [item]| build(cx, N as u64, item))
 }

@@ -27,7 +27,6 @@ mod slice;
 mod slice_parts;
 mod wrappers;
 
-pub use clone::{OWN_CLONES, OwnClone};
 pub use float::{FloatTwins, HalfTwins};
 pub use int::IntTwins;
 pub use number::CastTwins;
@@ -70,7 +69,8 @@ pub mod std_twins {
     pub use super::result::ResultTwins as _;
     pub use super::slice::SliceTwins as _;
     pub use super::slice_parts::SlicePartTwins as _;
-    pub use crate::twin::AnyAmount as _;
-    pub use crate::twin::facts::{HasIndexMut as _, LacksIndexMut as _};
+    pub use crate::twin::facts::{HasIndexMut as _, Indexed as _, LacksIndexMut as _};
+    pub use crate::twin::{AnyAmount as _, HasNoSamples as _, OfAnyOwner as _, UnsizedStep as _};
     pub use crate::twin::{IsNotPrintable as _, IsPrintable as _};
+    pub use crate::twin::{OtherResults as _, SameCalls as _, SameItems as _, SameResults as _};
 }

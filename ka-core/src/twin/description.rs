@@ -2,7 +2,7 @@
 
 use super::fact_tree::{FactTree, GivesFacts};
 use super::slot::Signature;
-use super::{Fact, Slot, any, conjure, slot};
+use super::{Described, Fact, Origin, Slot, any, conjure, slot};
 use crate::lower::{Flow, Lowering, Val};
 use parking_lot::Mutex;
 use std::any::{TypeId, type_name};
@@ -54,6 +54,7 @@ pub struct Function {
     pub(crate) params: Vec<&'static str>,
     pub(crate) result: &'static str,
     pub(crate) body: Body,
+    pub(super) origin: Origin,
 }
 
 pub(crate) enum Body {
@@ -61,6 +62,7 @@ pub(crate) enum Body {
     Builtin(fn(&mut Lowering, Vec<Val>) -> Flow<Val>),
     /// A method of a marked trait, in an `impl` that is not marked.
     Unmarked {
+        trait_name: &'static str,
         self_type: &'static str,
     },
 }
@@ -69,14 +71,21 @@ pub(crate) struct Source {
     pub syntax: &'static ka_syntax::Function,
     /// The declaration that each `Name::Hygienic` means.
     pub hygiene: &'static [u32],
+    /// The module that it is in, which decides the fields that it sees.
+    pub module: &'static str,
     pub facts: Vec<Fact>,
 }
 
 impl Source {
-    fn new(syntax: &'static ka_syntax::Function, hygiene: &'static [u32], tree: &FactTree) -> Self {
+    fn new(
+        syntax: &'static ka_syntax::Function,
+        hygiene: &'static [u32],
+        module: &'static str,
+        tree: &FactTree,
+    ) -> Self {
         let (mut facts, mut ids) = (vec![Fact::Absent; syntax.fact_order.len()], syntax.fact_order.iter());
         tree.for_each(&mut |fact| facts[*ids.next().expect("each fact has a number") as usize] = fact);
-        Self { syntax, hygiene, facts }
+        Self { syntax, hygiene, module, facts }
     }
 }
 
@@ -123,26 +132,35 @@ impl<P: TypeList, R> Sig<P, R> {
     const TYPES: Types = Types { params: P::names, result: type_name::<R> };
 
     /// The result of a twin.
-    pub fn twin<D: Fn(Self) -> Function + Copy>(self, _: D) -> Call<R, (Self, D)> {
+    pub fn twin<D, Receiver: ?Sized, Owner: ?Sized>(self, _: D) -> Call<R, Described<(Self, D), Receiver, Owner>>
+    where
+        D: Fn(Self) -> Function + Copy,
+    {
         Call(slot(), slot())
     }
 
     /// Has rustc infer the body's types. It is a closure, so that `return` keeps its meaning.
     pub fn body(self, _: impl FnOnce(P) -> R) {}
 
-    /// Calls `describe`, whose parameter gets its type from here.
-    pub fn described_by(self, describe: impl FnOnce(Self) -> Function) -> Function {
-        describe(self)
+    /// Stands for the arguments.
+    pub fn arguments(self) -> P {
+        any()
     }
 
     /// A function that is written in the kernel language.
-    pub fn source<F: GivesFacts>(self, syntax: &'static [u8], hygiene: &'static [u32], _: F) -> Function {
-        Self::TYPES.source(syntax, hygiene, &F::TREE)
+    pub fn source<F: GivesFacts>(
+        self,
+        syntax: &'static [u8],
+        hygiene: &'static [u32],
+        module: &'static str,
+        _: F,
+    ) -> Function {
+        Self::TYPES.source(syntax, hygiene, module, &F::TREE)
     }
 
     /// A method that `T` implements for the host alone.
-    pub fn unmarked<T: ?Sized>(self, trait_name: &'static str) -> Function {
-        Self::TYPES.function(trait_name, Body::Unmarked { self_type: type_name::<T>() })
+    pub fn unmarked<T: ?Sized>(self, trait_name: &'static str, name: &'static str) -> Function {
+        Self::TYPES.function(name, Body::Unmarked { trait_name, self_type: type_name::<T>() })
     }
 
     /// A function that builds its own IR.
@@ -165,11 +183,17 @@ impl Types {
     fn function(&self, name: &'static str, body: Body) -> Function {
         let mut params = Vec::new();
         (self.params)(&mut params);
-        Function { name, params, result: (self.result)(), body }
+        Function { name, params, result: (self.result)(), body, origin: Origin::UNKNOWN }
     }
 
-    fn source(&self, syntax: &'static [u8], hygiene: &'static [u32], tree: &FactTree) -> Function {
-        let source = Source::new(decoded(syntax), hygiene, tree);
+    fn source(
+        &self,
+        syntax: &'static [u8],
+        hygiene: &'static [u32],
+        module: &'static str,
+        tree: &FactTree,
+    ) -> Function {
+        let source = Source::new(decoded(syntax), hygiene, module, tree);
         self.function(&source.syntax.name, Body::Source(source))
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! The macros call these with the user's spans, so an unmet bound here is an error at the user's code.
 
-use super::slot::{Signature, Sink};
-use super::{Callee, Describe, Facts, Slot, conjure, slot};
+use super::slot::Sink;
+use super::{Callee, Describe, Facts, Meaning, Slot, Written, conjure, slot};
 use crate::stdlib::{iter, mirror};
 use crate::value::{Adt, AdtDef, Constant, NumberType, Scalar, Value};
 use std::any::TypeId;
@@ -15,8 +15,10 @@ pub enum Fact {
     Number(NumberType),
     /// What a call or an operator calls.
     Callee(Callee),
-    /// As `Callee`, for a call that is spelled like one of std's functions, with the path of what it really calls.
-    StdCallee(Callee, &'static str),
+    /// As `Callee`, for a call by name, where the host may find another function.
+    Checked(Callee, Written),
+    /// Which variant a name means.
+    Meaning(fn() -> Meaning),
     /// The type that is constructed.
     Adt(fn() -> AdtDef),
     /// A constant, and a key for it.
@@ -41,39 +43,9 @@ pub fn callee<D: Describe>(_: Slot<D>) -> impl Facts {
     || Fact::Callee(Callee::of::<D>())
 }
 
-/// [`Fact::StdCallee`].
-pub fn std_callee<D: Describe, F>(_: Slot<D>, _: Slot<F>) -> impl Facts {
-    || Fact::StdCallee(Callee::of::<D>(), std::any::type_name::<F>())
-}
-
 /// [`Fact::Adt`].
 pub fn adt<T: Adt>(_: Slot<T>) -> impl Facts {
     || Fact::Adt(T::definition)
-}
-
-/// A struct or enum, or the constructor of one, as in `map(Some)`. `Marker` tells which.
-#[diagnostic::on_unimplemented(
-    message = "a kernel can't use `{Self}`",
-    note = "add `#[ka::device]` to the type; if this is a constant, spell it in capitals"
-)]
-pub trait Constructs<Marker> {
-    /// The struct or enum.
-    type Adt: Adt;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Adt> Constructs<()> for T {
-    type Adt = T;
-}
-
-#[diagnostic::do_not_recommend]
-impl<F: Signature<Args, T>, Args, T: Adt> Constructs<(Args, T)> for F {
-    type Adt = T;
-}
-
-/// [`Fact::Adt`].
-pub fn adt_or_constructor<T: Constructs<Marker>, Marker>(_: Slot<T>) -> impl Facts {
-    || Fact::Adt(T::Adt::definition)
 }
 
 /// [`Fact::Constant`].
@@ -155,51 +127,35 @@ pub fn not<T: mirror::Not>(_: Slot<T>) -> impl Facts {
     || Fact::Callee(Callee::of_twin(T::not_marked_ka_device))
 }
 
-macro_rules! through_references {
-    ($name:ident: $mirror:ident::$twin:ident, $($reference:ty),*) => {
-        /// A type that `[]` works on, under as many references as `Depth` has brackets.
-        #[diagnostic::on_unimplemented(
-            message = "a kernel can't index `{Self}` with `{I}`",
-            note = "add `#[ka::device]` to its `impl Index`"
-        )]
-        pub trait $name<I, Depth> {
-            /// The method that is called.
-            fn callee() -> Callee;
-        }
-        #[diagnostic::do_not_recommend]
-        impl<B: mirror::$mirror<I> + ?Sized, I> $name<I, ()> for B {
-            fn callee() -> Callee {
-                Callee::of_twin(B::$twin)
-            }
-        }
-        $(#[diagnostic::do_not_recommend]
-        impl<B: $name<I, Depth> + ?Sized, I, Depth> $name<I, (Depth,)> for $reference {
-            fn callee() -> Callee {
-                B::callee()
-            }
-        })*
-    };
+/// `[]` goes to the first type that has any `Index`, among those that its base dereferences to. So does method lookup.
+pub trait Indexed<I> {
+    /// Takes that type.
+    fn ka_indexed(&self, _: Slot<Self>, _: Slot<I>) -> &Self {
+        self
+    }
 }
-through_references!(Indexable: Index::index_marked_ka_device, &B, &mut B);
-through_references!(IndexableMut: IndexMut::index_mut_marked_ka_device, &mut B);
 
-macro_rules! through_shared {
-    ($($name:ident)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T, I> $name<I, ((),)> for crate::Shared<T>
-        where
-            [T]: $name<I, ()>,
-        {
-            fn callee() -> Callee {
-                <[T] as $name<I, ()>>::callee()
-            }
-        }
-    )*};
+impl<B: std::ops::Index<I> + ?Sized, I> Indexed<I> for B {}
+
+/// A type that `[]` works on.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't index `{Self}` with `{I}`",
+    note = "add `#[ka::device]` to its `impl Index`"
+)]
+pub trait Indexable<I> {
+    /// The method that is called.
+    fn callee() -> Callee;
 }
-through_shared!(Indexable IndexableMut);
+
+#[diagnostic::do_not_recommend]
+impl<B: mirror::Index<I> + ?Sized, I> Indexable<I> for B {
+    fn callee() -> Callee {
+        Callee::of_twin(B::index_marked_ka_device)
+    }
+}
 
 /// The method that `[]` calls to read.
-pub fn index<B: Indexable<I, Depth> + ?Sized, I, Depth>(_: Slot<B>, _: Slot<I>) -> impl Facts {
+pub fn index<B: Indexable<I> + ?Sized, I>(_: Slot<B>, _: Slot<I>) -> impl Facts {
     || Fact::Callee(B::callee())
 }
 
@@ -208,14 +164,14 @@ pub fn index<B: Indexable<I, Depth> + ?Sized, I, Depth>(_: Slot<B>, _: Slot<I>) 
 pub struct Indexing<B: ?Sized, I>(pub Slot<B>, pub Slot<I>);
 
 /// See [`Indexing`].
-pub trait HasIndexMut<Depth> {
+pub trait HasIndexMut {
     /// The method that `[]` calls to write.
     fn ka_index_mut_if_any(self) -> impl Facts;
 }
 
-impl<B: IndexableMut<I, Depth> + ?Sized, I, Depth> HasIndexMut<Depth> for Indexing<B, I> {
+impl<B: mirror::IndexMut<I> + ?Sized, I> HasIndexMut for Indexing<B, I> {
     fn ka_index_mut_if_any(self) -> impl Facts {
-        || Fact::Callee(B::callee())
+        || Fact::Callee(Callee::of_twin(B::index_mut_marked_ka_device))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::slot::Signature;
 use super::{Call, Callee, Describe, Slot};
+use crate::value::{Printable, Value, samples};
 use std::ops;
 
 /// What lookup finds for a type that has no inherent item of the same name.
@@ -10,6 +11,10 @@ pub trait Fallbacks {
     const KA_IS_COPY: bool = false;
     /// Whether `#[ka::device]` saw the type derive `Clone`.
     const KA_DERIVES_CLONE: bool = false;
+    /// Whether it saw an `impl Clone` for the type that is not plainly a copy.
+    const KA_HAS_OWN_CLONE: bool = false;
+    /// Says whether the `clone` of the `T` of a `Slot<T>` is seen to be no copy.
+    const KA_CLONE_DIFFERS: fn() -> bool = || false;
 
     /// The type's `deref`, which a marked `impl` provides.
     fn ka_deref() -> Option<Callee> {
@@ -23,6 +28,11 @@ pub trait Fallbacks {
 }
 
 impl<T> Fallbacks for T {}
+
+impl<T: Clone + Value + Printable<Printed = T>> Slot<T> {
+    /// See [`Fallbacks`].
+    pub const KA_CLONE_DIFFERS: fn() -> bool = samples::clone_differs::<T>;
+}
 
 impl<T: Copy> Slot<T> {
     /// See [`Fallbacks`].

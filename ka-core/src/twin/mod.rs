@@ -14,10 +14,15 @@ mod description;
 mod fact_tree;
 pub mod facts;
 mod format;
+pub mod inherent;
 mod lookup;
+mod origin;
 mod overrides;
 mod slot;
+pub mod std_names;
+mod steps;
 pub mod unmarked;
+mod variants;
 
 pub use bound::{Attributes, Bound, ByValue, Math, Reads, Updates, Writes, generic_arguments, group_shape};
 pub(crate) use closure::ClosureCode;
@@ -29,13 +34,20 @@ pub use facts::Fact;
 pub(crate) use format::{ELIDED, Formatter, MAX_COUNT};
 pub use format::{InMessage, IsNotPrintable, IsPrintable, formatter};
 pub use lookup::{Fallbacks, Probe, When, dereferenced_by, is_in_scope};
+pub use origin::{Described, OfAnyOwner, OtherResults, SameCalls, SameItems, SameResults};
+pub(crate) use origin::{Origin, Written};
 pub use overrides::{OVERRIDES, Override, same_signature};
 pub use slot::{AnyAmount, Receiver, Slot, slot, slot_of};
+pub use steps::{LeadsOn, NoOtherMethod, UnsizedStep};
+pub use variants::HasNoSamples;
+pub(crate) use variants::Meaning;
 
 /// What the body of a twin calls.
 pub mod helpers {
     pub use super::facts::*;
-    pub use super::slot::{evaluate, expected, link, peek, receiver, see};
+    pub use super::slot::{Variable, evaluate, expected, link, peek, receiver, see, still_a_variable};
+    pub use super::steps::no_other_method;
+    pub use super::variants::*;
 
     /// Stands for a value in code that never runs.
     pub fn any<T>() -> T {

@@ -49,6 +49,23 @@ where
     function
 }
 
+/// Is given a variable's name, to see whether a glob import hides it.
+pub struct Variable;
+
+/// Only [`Variable`] implements this.
+#[diagnostic::on_unimplemented(
+    message = "a `use` with `*` hides this variable",
+    label = "a kernel would take this for the variable",
+    note = "rename the variable, or import by name"
+)]
+pub trait IsVariable {}
+
+#[diagnostic::do_not_recommend]
+impl IsVariable for Variable {}
+
+/// See [`Variable`].
+pub fn still_a_variable(_: &impl IsVariable) {}
+
 /// Takes a closure that evaluates a constant, and stands for that constant.
 pub fn evaluate<T, F: Fn(Sink<T>) -> Constant>(_: Slot<(T, F)>, _: F) -> T {
     any()

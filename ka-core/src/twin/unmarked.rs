@@ -1,6 +1,6 @@
 //! What a call falls back on when its path names no twin. Using one is an error that says so.
 
-use super::{Call, Describe, Function, any};
+use super::{Call, Describe, Described, Function, any};
 
 /// Nothing implements this.
 #[diagnostic::on_unimplemented(
@@ -32,7 +32,7 @@ macro_rules! stand_bys {
         impl $name {
             /// `for` puts off the false bound until a call needs it.
             #[allow(clippy::too_many_arguments)]
-            pub fn on_device<$($arg,)* R>($(_: $arg),*) -> Call<R, Self>
+            pub fn on_device<$($arg,)* R>($(_: $arg),*) -> Call<R, Described<Self, (), Self>>
             where
                 for<'a> Self: IsDeviceFunction,
             {

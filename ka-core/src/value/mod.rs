@@ -3,8 +3,9 @@
 mod adt;
 mod impls;
 mod printable;
+pub(crate) mod samples;
 
-pub use adt::{Adt, AdtDef, bind_tag};
+pub use adt::{Adt, AdtDef, Cloning, bind_tag, item_type};
 pub(crate) use printable::MAX_PRINTED_SCALARS;
 pub use printable::{Printable, PrintableField, Shape, Words};
 
@@ -141,7 +142,7 @@ impl Layout {
 
     /// A struct or enum with these fields, at these offsets.
     pub fn adt<T: Adt>(mut fields: Vec<(usize, Self)>) -> Self {
-        if T::definition().is_enum {
+        if T::IS_ENUM {
             fields.insert(0, (0, u32::layout()));
         }
         Self::of::<T>(Parts::Record(RecordType::Adt(T::definition), fields))

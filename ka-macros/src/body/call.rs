@@ -1,15 +1,16 @@
 //! Paths and calls, as expressions.
 
 use super::expr::{Use, replace};
-use super::paths::{is_associated, is_number_method, may_be_std_function, twin_path, with_twin};
+use super::paths::{is_associated, is_number_method, may_be_std_function, std_trait, twin_path};
+use super::variants::{Form, own_name};
 use super::{Body, self_variable};
 use crate::function::heap_advice;
-use crate::names::{Spelling, helper, last, twin_of};
+use crate::names::{Spelling, helper, is_library, last, twin_of};
+use crate::std_names::confirm_trait;
 use ka_syntax::{Expr, ExprKind, FactId, Name};
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote_spanned;
 use syn::ExprPath;
-use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 /// Looks through the invisible brackets round a `macro_rules!` fragment.
@@ -45,8 +46,15 @@ impl Body<'_> {
             (Some(variable), _) => ExprKind::Local(variable),
             (None, Spelling::Capitals) => ExprKind::Constant(self.constant(expr)),
             (None, Spelling::Camel) => {
+                let mut variant = own_name(&path.path);
+                // Even after a type's name, it may be a constant.
+                if !is_library() {
+                    let asked;
+                    (variant, asked) = self.ask_host(&path.path, &*path, Form::Lone);
+                    replace(expr, asked);
+                }
                 let ty = self.observe(expr, "adt_or_constructor", name.span());
-                ExprKind::Construct { ty, variant: name.unraw().to_string(), fields: Vec::new(), base: None }
+                ExprKind::Construct { ty, variant, fields: Vec::new(), base: None }
             }
             (None, Spelling::Lower) => {
                 if path.path.get_ident().is_some() && path.qself.is_none() && !self.free_variables.contains(&name) {
@@ -61,15 +69,24 @@ impl Body<'_> {
     /// Leaves the function itself in the code, and has its twin infer the same generic arguments.
     fn function_value(&mut self, expr: &mut syn::Expr, arity: usize) -> FactId {
         let syn::Expr::Path(path) = &*expr else { unreachable!("the caller matched it") };
-        let (span, is_std) = (path.span(), may_be_std_function(path));
-        let (real, slot, twin) = (self.slots.slot(span), self.slots.slot(span), twin_path(path, arity, self.private));
-        let link = helper("link", span);
-        replace(expr, quote_spanned!(span=> #link(#slot, #real, #path, #twin)));
-        if is_std {
-            self.slots.fact("std_callee", &[&slot, &real], span)
-        } else {
-            self.slots.fact("callee", &[&slot], span)
+        let (span, (twin, is_settled)) = (path.span(), self.twin(path, arity));
+        let (item, slot, link) = (self.slots.slot(span), self.slots.slot(span), helper("link", span));
+        // In a tuple, it is coerced to a pointer only after its slot has seen it.
+        replace(expr, quote_spanned!(span=> ((#link(#slot, #item, #path, #twin),).0)));
+        if is_settled { self.slots.fact("callee", &[&slot], span) } else { self.path_fact(&slot, &item, span) }
+    }
+
+    /// The twin of the function at `path`, and whether nothing can hide that function.
+    fn twin(&self, path: &ExprPath, arity: usize) -> (TokenStream, bool) {
+        let twin = twin_path(path, arity, self.private);
+        // Desugared code calls functions that have only twins.
+        if is_library() || path.path.segments.iter().any(|module| module.ident == "__private") {
+            return (twin, true);
         }
+        let Some(owner) = std_trait(path, self.private) else { return (twin, false) };
+        let confirm = confirm_trait(&owner, &last(&owner).ident, self.private);
+        // The twin of a `clone` is found from its type, where an inherent method's would win.
+        (quote_spanned!(path.span()=> ({ #confirm #twin })), last(&owner).ident != "Clone" || path.qself.is_none())
     }
 
     pub(super) fn call(&mut self, expr: &mut syn::Expr) -> syn::Result<Expr> {
@@ -79,13 +96,24 @@ impl Body<'_> {
                 let span = call.method.span();
                 let receiver = Box::new(self.place(&mut call.receiver, Use::MayWrite)?);
                 let args = self.all(&mut call.args)?;
-                if is_number_method(&call.method) {
-                    let (receiver, written) = (helper("receiver", span), call.receiver.clone());
-                    replace(&mut call.receiver, quote_spanned!(span=> #receiver(&(#written))));
-                }
                 self.note_method(&call.method);
-                call.method = twin_of(&call.method);
-                let callee = self.finish_call(expr, span);
+                let syn::ExprMethodCall { receiver: written, method, turbofish, args: given, .. } = &*call;
+                let twin = |mut place: TokenStream| {
+                    if is_number_method(method) {
+                        let receiver = helper("receiver", span);
+                        place = quote_spanned!(span=> #receiver(&#place));
+                    }
+                    let twin = twin_of(method);
+                    quote_spanned!(span=> #place.#twin #turbofish(#given))
+                };
+                let callee = if is_library() {
+                    let tokens = twin(quote_spanned!(span=> (#written)));
+                    self.finish_call(expr, tokens, span)
+                } else {
+                    let (tokens, callee) = self.checked_method(method, written, args.len(), twin);
+                    replace(expr, tokens);
+                    callee
+                };
                 self.scopes.note_write(&receiver, Some(callee));
                 return Ok(self.node(span, ExprKind::MethodCall { callee, receiver, args }));
             }
@@ -106,27 +134,36 @@ impl Body<'_> {
         let kind = if let Some(variable) = variable {
             ExprKind::ValueCall { callee: Box::new(self.node(span, ExprKind::Local(variable))), args }
         } else if Spelling::of(&name) != Spelling::Lower {
+            let (path, form) = (path.clone(), Form::Tuple { fields: args.len() });
             let fields = args.into_iter().enumerate().map(|(position, arg)| (position.to_string(), arg)).collect();
+            let ((variant, asked), used_at) = (self.variant(&path.path, form), helper("used_at", span));
+            let (value, asked) = (self.temporary(span), asked.iter());
             // A function that is named like a variant would be taken for one, but can't be a pattern.
-            let path = path.clone();
-            replace(expr, quote_spanned!(span=> (match #expr { value @ #path(..) => value, value => value })));
-            let ty = self.observe(expr, "adt", name.span());
-            ExprKind::Construct { ty, variant: name.unraw().to_string(), fields, base: None }
+            let arms =
+                quote_spanned!(span=> #value @ #path(..) => { #(#used_at(#asked, &#value);)* #value } #value => #value);
+            replace(expr, quote_spanned!(span=> (match #expr { #arms })));
+            ExprKind::Construct { ty: self.observe(expr, "adt", name.span()), variant, fields, base: None }
         } else if may_be_std_function(path) {
             ExprKind::Call { callee: self.function_value(&mut call.func, args.len()), args }
         } else {
-            let written = &call.args;
-            let tokens = with_twin(path, args.len(), self.private, |twin| quote_spanned!(span=> #twin(#written)));
-            replace(expr, tokens);
-            ExprKind::Call { callee: self.finish_call(expr, name.span()), args }
+            let ((twin, is_settled), written) = (self.twin(path, args.len()), &call.args);
+            let callee = if is_settled {
+                let tokens = quote_spanned!(span=> #twin(#written));
+                self.finish_call(expr, tokens, name.span())
+            } else {
+                let (tokens, callee) = self.checked_call(&twin, call, name.span());
+                replace(expr, tokens);
+                callee
+            };
+            ExprKind::Call { callee, args }
         };
         Ok(self.node(span, kind))
     }
 
-    /// Turns the call of a twin into the result that the real call has.
-    fn finish_call(&mut self, expr: &mut syn::Expr, span: Span) -> FactId {
+    /// Replaces `expr` with the result that the real call has, from the call of its twin.
+    fn finish_call(&mut self, expr: &mut syn::Expr, twin: TokenStream, span: Span) -> FactId {
         let slot = self.slots.slot(span);
-        replace(expr, quote_spanned!(span=> #expr.result(#slot)));
+        replace(expr, quote_spanned!(span=> #twin.result(#slot)));
         self.slots.fact("callee", &[&slot], span)
     }
 }

@@ -13,6 +13,20 @@ fn verbatim(tokens: TokenStream) -> syn::Stmt {
     syn::Stmt::Item(syn::Item::Verbatim(tokens))
 }
 
+/// The `use` items of a block that have a `*`.
+fn globs(block: &syn::Block) -> TokenStream {
+    fn has_glob(tree: &syn::UseTree) -> bool {
+        match tree {
+            syn::UseTree::Path(path) => has_glob(&path.tree),
+            syn::UseTree::Group(group) => group.items.iter().any(has_glob),
+            tree => matches!(tree, syn::UseTree::Glob(_)),
+        }
+    }
+    let is_glob = |stmt: &&syn::Stmt| matches!(stmt, syn::Stmt::Item(syn::Item::Use(import)) if has_glob(&import.tree));
+    let globs = block.stmts.iter().filter(is_glob);
+    quote!(#(#globs)*)
+}
+
 fn has_let(expr: &syn::Expr) -> bool {
     match expr {
         syn::Expr::Let(_) => true,
@@ -28,6 +42,9 @@ impl Body<'_> {
                 self.scopes.refuse_hiding(item)?;
             }
         }
+        let (first_local, first_use) = (self.scopes.next_local(), self.scopes.named.len());
+        let has_items = block.stmts.iter().any(|stmt| matches!(stmt, syn::Stmt::Item(_)));
+        let (globs, confirmed) = (globs(block), has_items.then(|| std::mem::take(&mut self.confirmed_macros)));
         let kind = self.scoped(|this| {
             let label = label.map(|label| this.scopes.declare_label(Some(label)));
             let (mut stmts, mut tail, mut chunk_starts) = (Vec::new(), None, Vec::new());
@@ -43,7 +60,10 @@ impl Body<'_> {
                 }
                 match stmt {
                     syn::Stmt::Local(local) => stmts.push(this.local(local)?),
-                    syn::Stmt::Item(item) => *item = syn::Item::Verbatim(crate::item::expand_nested(item.clone())?),
+                    syn::Stmt::Item(item) => {
+                        this.confirmed_macros.clear();
+                        *item = syn::Item::Verbatim(crate::item::expand_nested(item.clone())?);
+                    }
                     syn::Stmt::Expr(expr, None) if position + 1 == count => tail = Some(this.boxed(expr)?),
                     syn::Stmt::Expr(expr, semicolon) => {
                         stmts.push(Stmt::Expr(this.expr(expr)?));
@@ -60,7 +80,18 @@ impl Body<'_> {
             block.stmts = before.into_iter().zip(written).flat_map(|(before, stmt)| [verbatim(before), stmt]).collect();
             Ok(ExprKind::Block { label, stmts, tail })
         })?;
+        self.confirmed_macros = confirmed.unwrap_or_else(|| std::mem::take(&mut self.confirmed_macros));
+        if !globs.is_empty() {
+            block.stmts.insert(0, verbatim(self.scopes.confirm_variables(&globs, first_local, first_use)));
+        }
         Ok(self.node(block.brace_token.span.open(), kind))
+    }
+
+    /// A block, whose twin starts with these statements.
+    pub(super) fn block_after(&mut self, first: TokenStream, block: &mut syn::Block) -> syn::Result<Expr> {
+        let tree = self.block(block, None)?;
+        block.stmts.insert(0, verbatim(first));
+        Ok(tree)
     }
 
     fn local(&mut self, local: &mut syn::Local) -> syn::Result<Stmt> {
@@ -79,7 +110,7 @@ impl Body<'_> {
         }
         let (pattern, tests) = self.pattern(&mut local.pat, otherwise.is_none())?;
         if let Some(init) = &mut local.init {
-            super::pattern::evaluate_first(tests, &mut init.expr);
+            tests.attach(&mut init.expr);
         }
         Ok(Stmt::Let { pattern, value, otherwise })
     }
@@ -91,7 +122,7 @@ impl Body<'_> {
             syn::Expr::Let(test) => {
                 let value = self.whole(&mut test.expr, super::pattern::use_of(&test.pat))?;
                 let (pattern, tests) = self.pattern(&mut test.pat, false)?;
-                super::pattern::evaluate_first(tests, &mut test.expr);
+                tests.attach(&mut test.expr);
                 into.push(Condition::Let(pattern, value));
             }
             syn::Expr::Binary(and) if is_chain => {
@@ -158,8 +189,9 @@ impl Body<'_> {
                 let (span, iterable) = (each.expr.span(), self.expr(&mut each.expr)?);
                 let driver = self.observe(&mut each.expr, "for_loop", span);
                 let tree = self.in_loop(each.label.as_ref(), |this, label| {
-                    let pattern = this.irrefutable(&mut each.pat)?;
-                    Ok(For { label, driver, pattern, iterable, body: this.block(&mut each.body, None)? })
+                    let mut first = TokenStream::new();
+                    let pattern = this.irrefutable(&mut each.pat, &mut first)?;
+                    Ok(For { label, driver, pattern, iterable, body: this.block_after(first, &mut each.body)? })
                 })?;
                 (each.for_token.span, ExprKind::For(Box::new(tree)))
             }
@@ -191,18 +223,18 @@ impl Body<'_> {
     fn choice(&mut self, choice: &mut syn::ExprMatch) -> syn::Result<ExprKind> {
         let may_write = choice.arms.iter().any(|arm| super::pattern::use_of(&arm.pat) == Use::MayWrite);
         let value = Box::new(self.whole(&mut choice.expr, if may_write { Use::MayWrite } else { Use::Read })?);
-        let (mut arms, mut constants) = (Vec::new(), TokenStream::new());
+        let (mut arms, mut extras) = (Vec::new(), super::variants::Extras::default());
         for arm in &mut choice.arms {
             arm.comma.get_or_insert_default();
             arms.push(self.scoped(|this| {
                 let (pattern, tests) = this.pattern(&mut arm.pat, false)?;
-                constants.extend(tests);
+                extras.extend(tests);
                 let mut guard = Vec::new();
                 arm.guard.as_mut().map(|(_, condition)| this.conditions(condition, &mut guard)).transpose()?;
                 Ok(Arm { pattern, guard, body: this.expr(&mut arm.body)? })
             })?);
         }
-        super::pattern::evaluate_first(constants, &mut choice.expr);
+        extras.attach(&mut choice.expr);
         Ok(ExprKind::Match { value, arms })
     }
 
@@ -212,14 +244,18 @@ impl Body<'_> {
         }
         self.spell_out_coercions(closure);
         let (first_local, first_use) = (self.scopes.next_local(), self.scopes.uses.len());
-        let first_write = self.scopes.writes.len();
+        let (first_write, mut first) = (self.scopes.writes.len(), TokenStream::new());
         let (params, body) = self.scoped(|this| {
-            let params = closure.inputs.iter_mut().map(|param| this.irrefutable(param)).collect::<syn::Result<_>>()?;
+            let params = closure
+                .inputs
+                .iter_mut()
+                .map(|param| this.irrefutable(param, &mut first))
+                .collect::<syn::Result<_>>()?;
             Ok((params, this.expr(&mut closure.body)?))
         })?;
         // rustc checks the borrows of each closure on its own, so each needs its own `loop {}`.
         let written = &closure.body;
-        let stmts = vec![verbatim(quote!(loop {};)), syn::Stmt::Expr((**written).clone(), None)];
+        let stmts = vec![verbatim(quote!(loop {}; #first)), syn::Stmt::Expr((**written).clone(), None)];
         let block = syn::Block { brace_token: syn::token::Brace(closure.or1_token.span), stmts };
         *closure.body = syn::ExprBlock { attrs: Vec::new(), label: None, block }.into();
         let (uses, writes) = (self.scopes.uses[first_use..].to_vec(), self.scopes.writes[first_write..].to_vec());

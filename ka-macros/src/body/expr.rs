@@ -1,5 +1,6 @@
 //! Expressions that neither jump nor call by name.
 
+use super::variants::Form;
 use super::{Body, refuse_cfg};
 use crate::adt::field_name;
 use crate::function::check_type;
@@ -7,7 +8,6 @@ use crate::names::{helper, helpers, last};
 use ka_syntax::{Condition, Expr, ExprKind, FactId, Number};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
-use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{BinOp, Error, Lit, UnOp};
 
@@ -91,6 +91,13 @@ impl Body<'_> {
         attributes(expr).map(|attrs| refuse_cfg(attrs)).transpose()?;
         if let Some(value) = literal_number(expr)? {
             return Ok(self.number(expr, value));
+        }
+        if let E::Macro(call) = expr
+            && let Some(confirm) = self.confirm_macro(&call.mac.path)
+        {
+            let node = self.place(expr, usage)?;
+            replace(expr, quote::quote!(({ #confirm; #expr })));
+            return Ok(node);
         }
         if let Some(simpler) = self.desugar(expr)? {
             *expr = simpler;
@@ -265,8 +272,11 @@ impl Body<'_> {
 
     fn index(&mut self, expr: &mut syn::ExprIndex, usage: Use) -> syn::Result<ExprKind> {
         let span = expr.bracket_token.span.join();
-        let (base, base_slot) = (Box::new(self.place(&mut expr.expr, usage)?), self.peek(&mut expr.expr, span));
+        let (base, base_slot) = (Box::new(self.place(&mut expr.expr, usage)?), self.slots.slot(span));
         let (index, index_slot) = self.operand(&mut expr.index, Use::Read, false, span)?;
+        let written = &expr.expr;
+        let indexed = quote_spanned!(span=> (*(&(#written)).ka_indexed(#base_slot, #index_slot)));
+        replace(&mut expr.expr, indexed);
         let shared = self.slots.fact("index", &[&base_slot, &index_slot], span);
         let mutable = (usage == Use::MayWrite).then(|| {
             let helpers = helpers(span);
@@ -286,8 +296,11 @@ impl Body<'_> {
                     field.colon_token.get_or_insert_default();
                     fields.push((field_name(&field.member), self.expr(&mut field.expr)?));
                 }
-                let name = &last(&literal.path).ident;
-                (name.span(), name.unraw().to_string(), literal.rest.as_mut().map(|rest| self.boxed(rest)).transpose()?)
+                let (span, base) =
+                    (last(&literal.path).ident.span(), literal.rest.as_mut().map(|rest| self.boxed(rest)));
+                let (variant, asked) = self.variant(&literal.path, Form::Braced(Some(literal.to_token_stream())));
+                asked.into_iter().for_each(|asked| replace(expr, asked));
+                (span, variant, base.transpose()?)
             }
             syn::Expr::Range(range) => {
                 let span = range.limits.span();
@@ -299,7 +312,7 @@ impl Body<'_> {
                 if fields.len() == 2 && matches!(range.limits, syn::RangeLimits::Closed(_)) {
                     fields.push(("exhausted".to_owned(), self.node(span, ExprKind::Bool(false))));
                 }
-                (span, String::new(), None)
+                (span, Default::default(), None)
             }
             _ => unreachable!("the caller matched it"),
         };

@@ -35,12 +35,13 @@ fn operator(method: &Ident, private: &Private) -> Option<TokenStream> {
     let (rhs, unit) = (Vec::from_iter(is_binary.then(|| quote!(KaRhs))), is_binary.then(|| quote!(())));
     let (mirror, other) = (quote!(#private::mirror::#name<#(#rhs)*>), is_binary.then(|| quote!(__ka_other)));
     let (receiver, result) = match suffix {
-        "" => (quote!(self), quote!(<Self as ::core::ops::#name<#(#rhs)*>>::Output)),
-        _ => (quote!(&mut self), quote!(())),
+        "" => (quote!(Self), quote!(<Self as ::core::ops::#name<#(#rhs)*>>::Output)),
+        _ => (quote!(&mut Self), quote!(())),
     };
+    let output = crate::function::output(&result, &receiver, private);
     Some(quote! {
         trait #local<#(#rhs)*>: #mirror {
-            fn #twin(#receiver, #(#other: #rhs)*) -> #private::Call<#result, impl #private::Describe> {
+            fn #twin(self: #receiver, #(#other: #rhs)*) -> #output {
                 <Self as #mirror>::#twin(self, #other)
             }
         }

@@ -8,19 +8,21 @@ mod control;
 mod desugar;
 mod expr;
 mod format;
+mod hiding;
 mod methods;
 mod paths;
 mod pattern;
 mod scopes;
 mod slots;
 mod std_macros;
+mod variants;
 
 pub use expr::attributes;
 pub use paths::{is_associated, spell_out_number, twin_path};
-pub use std_macros::STD_MACROS;
+pub use std_macros::is_std_macro;
 
 use crate::function::{list, patterns};
-use crate::names::{Private, helpers, hidden, is_library};
+use crate::names::{Private, helpers, hidden, is_library, sig};
 use ka_syntax::{Expr, ExprKind, Line, Pattern};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
@@ -41,6 +43,9 @@ struct Body<'a> {
     free_variables: Vec<Ident>,
     /// The methods and associated functions that are used.
     methods: BTreeSet<Ident>,
+    checked_methods: hiding::Methods,
+    /// The macros that are confirmed to be std's, here.
+    confirmed_macros: BTreeSet<String>,
 }
 
 /// What `self` is called in the twin, where it is the parameter of a closure.
@@ -55,7 +60,7 @@ pub fn free_variables(signature: &syn::Signature, block: &syn::Block, private: &
     Ok(body.free_variables)
 }
 
-/// A closure that takes the function's `Sig` and returns its description.
+/// An expression for the function's description, which is made from its `Sig`.
 pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Private) -> syn::Result<TokenStream> {
     let (mut body, mut patterns, mut block) = (Body::new(private), patterns(signature), block.clone());
     let ((params, tree), at) = (body.function(&mut patterns, &mut block)?, body.line(signature.ident.span()));
@@ -67,14 +72,16 @@ pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Privat
     let function =
         ka_syntax::Function { name, is_library, files, locals, assigned, fact_order, at, params, body: tree };
     let (syntax, patterns) = (Literal::byte_string(&function.encode()), list(patterns.iter()));
-    let (sig, helpers) = (hidden("sig", 0, Span::call_site()), helpers(Span::call_site()));
+    let (sig, helpers) = (sig(), helpers(Span::call_site()));
     let traits = (!is_library).then(|| methods::traits(&body.methods, &signature.ident, private));
     // After `loop {}` rustc still infers types, but it neither checks borrows nor generates code.
     // A `static mut` would be taken for a constant, and older editions only warn of the reference to it.
-    Ok(quote!(|#sig| {
+    let modules = body.checked_methods.modules(private);
+    Ok(quote!({
         use #private::{helpers as #helpers, std_twins::*};
         #traits
-        #sig.source(#syntax, #hygiene, || {
+        #modules
+        #sig.source(#syntax, #hygiene, ::core::module_path!(), || {
             loop {};
             #declarations
             #[deny(static_mut_refs)]
@@ -98,12 +105,16 @@ impl<'a> Body<'a> {
             in_cast: false,
             free_variables,
             methods,
+            checked_methods: Default::default(),
+            confirmed_macros: BTreeSet::new(),
         }
     }
 
     fn function(&mut self, params: &mut [syn::Pat], block: &mut syn::Block) -> syn::Result<(Vec<Pattern>, Expr)> {
-        let params = params.iter_mut().map(|pattern| self.irrefutable(pattern)).collect::<syn::Result<_>>()?;
-        Ok((params, self.block(block, None)?))
+        let mut first = TokenStream::new();
+        let params =
+            params.iter_mut().map(|pattern| self.irrefutable(pattern, &mut first)).collect::<syn::Result<_>>()?;
+        Ok((params, self.block_after(first, block)?))
     }
 
     fn line(&mut self, span: Span) -> Line {

@@ -73,18 +73,17 @@ pub fn may_be_std_function(path: &ExprPath) -> bool {
     !is_associated(path) && STD_FUNCTIONS.split(' ').any(|name| last(&path.path).ident == name)
 }
 
-/// An expression for the twin of the function at `path`.
-pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStream {
-    with_twin(path, arity, private, |twin| twin)
+/// The trait in the path of a function, if it is taken for one of std's.
+pub fn std_trait(path: &ExprPath, private: &Private) -> Option<syn::Path> {
+    let mut owner = path.path.clone();
+    owner.segments.pop();
+    owner.segments.pop_punct();
+    let is_clone = owner.segments.last()?.ident == "Clone";
+    (is_clone || mirror::of(&owner, private).is_some()).then_some(owner)
 }
 
-/// An expression in which `write` uses the twin of the function at `path`.
-pub fn with_twin(
-    path: &ExprPath,
-    arity: usize,
-    private: &Private,
-    write: impl FnOnce(TokenStream) -> TokenStream,
-) -> TokenStream {
+/// An expression for the twin of the function at `path`.
+pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStream {
     let mut path = path.clone();
     let is_std = may_be_std_function(&path);
     let (associated, number_twins) = (is_associated(&path), number_twins(&path, private));
@@ -93,13 +92,13 @@ pub fn with_twin(
     if associated {
         function.ident = twin_of(&function.ident);
         if let Some(twins) = number_twins {
-            return write(quote_spanned!(span=> #twins::#function));
+            return quote_spanned!(span=> #twins::#function);
         }
         path.path.segments.pop_punct();
         let mirror = (!path.path.segments.is_empty()).then(|| mirror::of(&path.path, private)).flatten();
         let ty = path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream());
         let is_clone = path.path.segments.last().is_some_and(|owner| owner.ident == "Clone");
-        return write(match mirror {
+        return match mirror {
             // Only in this form does rustc infer the trait's own arguments, as for `Into::into`.
             Some(mirror) if path.qself.is_none() => quote_spanned!(span=> #mirror::#function),
             Some(mirror) => quote_spanned!(span=> <#ty as #mirror>::#function),
@@ -108,7 +107,7 @@ pub fn with_twin(
                 path.path.segments.push(function);
                 path.into_token_stream()
             }
-        });
+        };
     }
     let generics = std::mem::replace(&mut function.arguments, PathArguments::None);
     let (private, mut name) = (private.at(span), function.ident.clone());
@@ -124,7 +123,7 @@ pub fn with_twin(
     };
     // The inner `use` hides the outer one only if the path names a type too, which is then the twin's.
     let alias = Ident::new("__KaCallee", Span::call_site().located_at(span));
-    let inner = write(quote_spanned!(span=> #alias::on_device #generics));
+    let inner = quote_spanned!(span=> #alias::on_device #generics);
     quote_spanned!(span=> ({ use #fallback as #alias; { use #path as #alias; #inner } }))
 }
 

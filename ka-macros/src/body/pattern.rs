@@ -1,6 +1,7 @@
 //! Patterns.
 
-use super::expr::{Use, number, replace};
+use super::expr::{Use, number};
+use super::variants::{Extras, Form, own_name};
 use super::{Body, refuse_cfg};
 use crate::adt::field_name;
 use crate::function::check_type;
@@ -31,19 +32,12 @@ pub fn use_of(pattern: &syn::Pat) -> Use {
     finder.0
 }
 
-/// A pattern has no room for slots, so those of its constants go before the value that it matches.
-pub fn evaluate_first(constants: TokenStream, value: &mut syn::Expr) {
-    if !constants.is_empty() {
-        replace(value, quote!((*{ #constants &(#value) })));
-    }
-}
-
 #[derive(Default)]
 struct Walk {
     bindings: Vec<(Ident, Local, bool)>,
     /// While in a later alternative of a `|`: the bindings that it must repeat.
     repeats: Vec<(Ident, Local)>,
-    constants: TokenStream,
+    extras: Extras,
     /// Whether rustc requires this part of the pattern to match every value.
     must_match: bool,
 }
@@ -65,8 +59,8 @@ fn is_rest(pattern: &syn::Pat) -> bool {
 }
 
 impl Body<'_> {
-    /// Declares the pattern's variables. The tokens go to [`evaluate_first`].
-    pub(super) fn pattern(&mut self, pattern: &mut syn::Pat, must_match: bool) -> syn::Result<(Pattern, TokenStream)> {
+    /// Declares the pattern's variables.
+    pub(super) fn pattern(&mut self, pattern: &mut syn::Pat, must_match: bool) -> syn::Result<(Pattern, Extras)> {
         let mut walk = Walk { must_match, ..Walk::default() };
         let alternatives = self.alternatives(pattern, &mut walk)?;
         if alternatives.len() > MAX_ALTERNATIVES {
@@ -77,16 +71,22 @@ impl Body<'_> {
             self.scopes.declare_variable(name, *local);
         }
         let bindings = walk.bindings.into_iter().map(|(_, local, is_mut)| (local, is_mut)).collect();
-        Ok((Pattern { alternatives, bindings }, walk.constants))
+        Ok((Pattern { alternatives, bindings }, walk.extras))
     }
 
-    /// The pattern of a parameter or a `for`.
-    pub(super) fn irrefutable(&mut self, pattern: &mut syn::Pat) -> syn::Result<Pattern> {
-        let (tree, constants) = self.pattern(pattern, true)?;
-        if constants.is_empty() {
-            return Ok(tree);
+    /// The pattern of a parameter or a `for`. It adds to the statements that go `first` in the body.
+    pub(super) fn irrefutable(&mut self, pattern: &mut syn::Pat, first: &mut TokenStream) -> syn::Result<Pattern> {
+        let (tree, extras) = self.pattern(pattern, true)?;
+        if !extras.constants.is_empty() {
+            return Err(Error::new_spanned(pattern, "a kernel can't have a constant in this pattern: use `_`"));
         }
-        Err(Error::new_spanned(pattern, "a kernel can't have a constant in this pattern: use `_`"))
+        if !extras.names.is_empty() {
+            let whole = self.temporary(proc_macro2::Span::call_site());
+            let untyped = if let syn::Pat::Type(typed) = pattern { &mut typed.pat } else { pattern };
+            *untyped = syn::Pat::Verbatim(quote!(#whole @ (#untyped)));
+            first.extend(extras.statements(&quote!(#whole)));
+        }
+        Ok(tree)
     }
 
     fn alternatives(&mut self, pattern: &mut syn::Pat, walk: &mut Walk) -> syn::Result<Vec<Pat>> {
@@ -116,24 +116,25 @@ impl Body<'_> {
                 Pat::Range { start: bound(&range.start)?, end: bound(&range.end)?, inclusive }
             }
             P::Reference(reference) => {
-                let inner = self.alternatives(&mut reference.pat, walk)?;
+                let first = walk.extras.names.len();
+                let (inner, mutability) = (self.alternatives(&mut reference.pat, walk)?, reference.mutability);
+                walk.extras.nest(first, |inner| quote!(&#mutability #inner));
                 return Ok(inner.into_iter().map(|inner| Pat::Deref(Box::new(inner))).collect());
             }
             P::Or(or) => return self.or(or, walk),
             P::Tuple(tuple) => {
-                return self.sequence(&mut tuple.elems, walk, |front, _, back| Pat::Tuple {
-                    variant: None,
-                    front,
-                    back,
-                });
+                let make = |front, _, back| Pat::Tuple { variant: None, front, back };
+                return self.sequence(&mut tuple.elems, walk, |items| quote!((#items)), make);
             }
             P::TupleStruct(tuple) => {
-                let variant = Some(last(&tuple.path).ident.unraw().to_string());
+                let (path, form) = (&tuple.path, Form::Tuple { fields: tuple.elems.len() });
+                let variant = Some(self.matched_variant(path, form, walk));
                 let make = |front, _, back| Pat::Tuple { variant: variant.clone(), front, back };
-                return self.sequence(&mut tuple.elems, walk, make);
+                return self.sequence(&mut tuple.elems, walk, |items| quote!(#path(#items)), make);
             }
             P::Slice(slice) => {
-                return self.sequence(&mut slice.elems, walk, |front, rest, back| Pat::Slice { front, rest, back });
+                let make = |front, rest, back| Pat::Slice { front, rest, back };
+                return self.sequence(&mut slice.elems, walk, |items| quote!([#items]), make);
             }
             P::Struct(record) => {
                 let (mut names, mut lists) = (Vec::new(), Vec::new());
@@ -141,9 +142,11 @@ impl Body<'_> {
                     refuse_cfg(&field.attrs)?;
                     field.colon_token.get_or_insert_default();
                     names.push(field_name(&field.member));
+                    let (first, path, member) = (walk.extras.names.len(), &record.path, &field.member);
                     lists.push(self.alternatives(&mut field.pat, walk)?);
+                    walk.extras.nest(first, |inner| quote!(#path { #member: #inner, .. }));
                 }
-                let variant = last(&record.path).ident.unraw().to_string();
+                let variant = self.matched_variant(&record.path, Form::Braced(None), walk);
                 let make =
                     |row| Pat::Struct { variant: variant.clone(), fields: names.iter().cloned().zip(row).collect() };
                 return Ok(product(lists).into_iter().map(make).collect());
@@ -205,10 +208,20 @@ impl Body<'_> {
         &mut self,
         items: &mut syn::punctuated::Punctuated<syn::Pat, syn::Token![,]>,
         walk: &mut Walk,
+        bracket: impl Fn(TokenStream) -> TokenStream,
         make: impl Fn(Vec<Pat>, Option<Box<Pat>>, Vec<Pat>) -> Pat,
     ) -> syn::Result<Vec<Pat>> {
         let rest = items.iter().position(is_rest).unwrap_or(items.len());
-        let lists = items.iter_mut().map(|item| self.alternatives(item, walk)).collect::<syn::Result<_>>()?;
+        let (mut lists, count) = (Vec::new(), items.len());
+        for (position, item) in items.iter_mut().enumerate() {
+            let first = walk.extras.names.len();
+            lists.push(self.alternatives(item, walk)?);
+            walk.extras.nest(first, |inner| {
+                let other = |other| if other == rest { quote!(..) } else { quote!(_) };
+                let items = (0..count).map(|own| if own == position { inner.clone() } else { other(own) });
+                bracket(quote!(#(#items,)*))
+            });
+        }
         let split = |mut front: Vec<Pat>| {
             let mut back = front.split_off(rest).into_iter();
             make(front, back.next().map(Box::new), back.collect())
@@ -216,18 +229,25 @@ impl Body<'_> {
         Ok(product(lists).into_iter().map(split).collect())
     }
 
+    /// Where a pattern must match, its type has one variant that it can mean.
+    fn matched_variant(&mut self, path: &syn::Path, form: Form, walk: &mut Walk) -> ka_syntax::VariantName {
+        let (variant, asked) = if walk.must_match { (own_name(path), None) } else { self.variant(path, form) };
+        walk.extras.add_name(asked);
+        variant
+    }
+
     /// A unit struct, a unit variant or a constant.
     fn named(&mut self, path: syn::ExprPath, walk: &mut Walk) -> Pat {
         let name = &last(&path.path).ident;
         if Spelling::of(name) == Spelling::Camel {
-            return Pat::Unit(name.unraw().to_string());
+            return Pat::Unit(self.matched_variant(&path.path, Form::Lone, walk));
         }
         Pat::Equal(self.host_bound(path.into(), walk))
     }
 
     fn host_bound(&mut self, mut expr: syn::Expr, walk: &mut Walk) -> Bound {
         let fact = self.constant(&mut expr);
-        walk.constants.extend(quote!(#expr;));
+        walk.extras.constants.extend(quote!(#expr;));
         Bound::Constant(fact)
     }
 

@@ -4,10 +4,10 @@
 //! it. So where spelling leaves a doubt, rustc decides: it evaluates a constant that has the body's
 //! scopes, in which each declaration is a `let` of its own number, with the user's span.
 
-use crate::names::Spelling;
+use crate::names::{Spelling, helper, is_library};
 use ka_syntax::{Expr, ExprKind, FactId, Local, Name, Write};
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
 use std::collections::{HashMap, HashSet};
 use syn::ext::IdentExt;
 use syn::{Error, Item, UseTree};
@@ -25,20 +25,33 @@ pub struct Scopes {
     /// The declarations in scope, innermost last: for each spelling, and all together.
     visible: HashMap<String, Vec<Local>>,
     stack: Vec<String>,
+    /// The [`context`] of each variable's declaration.
+    contexts: HashMap<Local, String>,
     events: Vec<Event>,
     doubts: u32,
     /// The loops round this point, innermost last.
     pub loops: Vec<Local>,
     /// Every use of a variable so far.
     pub uses: Vec<Name>,
+    /// The name that each of those has, and the innermost declaration that is spelled so.
+    pub named: Vec<(Ident, Local)>,
     pub writes: Vec<Write>,
     /// See [`ka_syntax::Function::assigned`].
     pub assigned: Vec<Name>,
 }
 
+/// rustc "cannot find" a name that starts with this where hygiene hides the variable.
+const VARIABLE: &str = "a_macro_means_a_function_so_rename_the_variable_";
+const LABEL: &str = "__ka_label_";
+
 /// Variables and labels are separate namespaces, and neither may meet a constant of the user's.
 fn spelled(kind: &str, name: &Ident) -> Ident {
-    Ident::new(&format!("__ka_{kind}_{}", name.unraw()), name.span())
+    Ident::new(&format!("{kind}{}", name.unraw()), name.span())
+}
+
+/// Differs between names that different expansions wrote. Stable Rust can compare spans only as text.
+fn context(name: &Ident) -> String {
+    if is_library() { String::new() } else { format!("{:?}", Span::call_site().resolved_at(name.span())) }
 }
 
 impl Scopes {
@@ -66,13 +79,14 @@ impl Scopes {
     }
 
     pub fn declare_variable(&mut self, name: &Ident, local: Local) {
-        self.declare(spelled("variable", name), local);
+        self.contexts.insert(local, context(name));
+        self.declare(spelled(VARIABLE, name), local);
     }
 
     pub fn declare_label(&mut self, label: Option<&syn::Label>) -> Local {
         let local = self.reserve("");
         if let Some(label) = label {
-            self.declare(spelled("label", &label.name.ident), local);
+            self.declare(spelled(LABEL, &label.name.ident), local);
         }
         local
     }
@@ -83,15 +97,31 @@ impl Scopes {
         self.events.push(Event::Declare(name, local));
     }
 
-    /// `is_called`: a function of the same name may be meant, so rustc must confirm even a lone variable.
+    /// rustc must confirm even a lone variable if a function of the same name may be meant: if it `is_called`, or
+    /// if another expansion wrote it.
     pub fn variable(&mut self, name: &Ident, is_called: bool) -> Option<Name> {
-        let found = self.find(spelled("variable", name), is_called)?;
+        let innermost = *self.visible.get(&spelled(VARIABLE, name).to_string())?.last()?;
+        let found = self.find(spelled(VARIABLE, name), is_called || self.contexts[&innermost] != context(name))?;
         self.uses.push(found);
+        self.named.push((name.clone(), innermost));
         Some(found)
     }
 
+    /// Statements that compile only if a block's `globs` hide none of the outer variables that it seems to use.
+    pub fn confirm_variables(&self, globs: &TokenStream, first_local: Local, first_use: usize) -> TokenStream {
+        let mut seen = HashSet::new();
+        let outer = self.named[first_use..].iter().filter(|&&(_, local)| local < first_local && seen.insert(local));
+        let names = Vec::from_iter(outer.map(|(name, _)| name));
+        let tests = names.iter().map(|name| {
+            let test = helper("still_a_variable", name.span());
+            quote_spanned!(name.span()=> #test(&#name);)
+        });
+        let variable = helper("Variable", Span::call_site());
+        quote!({ #(let #names = #variable;)* { #globs #(#tests)* } };)
+    }
+
     pub fn has_variable(&self, name: &Ident) -> bool {
-        self.visible.get(&spelled("variable", name).to_string()).is_some_and(|locals| !locals.is_empty())
+        self.visible.get(&spelled(VARIABLE, name).to_string()).is_some_and(|locals| !locals.is_empty())
     }
 
     /// Items are not declared here, so one that hides a variable would be taken for it.
@@ -120,7 +150,7 @@ impl Scopes {
                 self.refuse_name(ident)
             }
             UseTree::Glob(glob) => {
-                let mut variables = self.stack.iter().filter_map(|name| name.strip_prefix("__ka_variable_"));
+                let mut variables = self.stack.iter().filter_map(|name| name.strip_prefix(VARIABLE));
                 variables.find(|name| Spelling::of_text(name) != Spelling::Lower).map_or(Ok(()), |name| {
                     let message = format!("this may hide the variable `{name}`: move the `use` out of the function");
                     Err(Error::new_spanned(glob, message))
@@ -150,7 +180,7 @@ impl Scopes {
 
     pub fn label(&mut self, label: Option<&syn::Lifetime>) -> Option<Name> {
         match label {
-            Some(label) => self.find(spelled("label", &label.ident), false),
+            Some(label) => self.find(spelled(LABEL, &label.ident), false),
             None => self.loops.last().copied().map(Name::Known),
         }
     }

@@ -1,17 +1,18 @@
-//! The macros of std that a kernel can use. They reach us unexpanded, and go by their names.
+//! The macros of std that a kernel can use. They reach us unexpanded, and go by their names, which rustc confirms.
 
 use super::Body;
 use super::expr::replace;
 use super::format::{Format, Message, Unprintable};
-use crate::names::last;
+use crate::names::{is_library, last};
+use crate::std_names::{confirm_macro, is_in_std};
 use ka_syntax::{Expr, ExprKind, Piece};
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::parse::ParseStream;
 use syn::{Error, LitStr, Token, parse_quote_spanned, spanned::Spanned};
 
 /// Every macro of std that a body may plausibly have, usable or not. Any other is the user's own.
-pub const STD_MACROS: [&str; 35] = [
+const STD_MACROS: [&str; 35] = [
     "assert",
     "assert_eq",
     "assert_ne",
@@ -52,6 +53,11 @@ pub const STD_MACROS: [&str; 35] = [
 /// Macros whose value the host knows when it compiles.
 const CONSTANTS: [&str; 4] = ["cfg", "line", "column", "include_bytes"];
 
+/// Whether the macro at `path` is taken for one of std's.
+pub fn is_std_macro(path: &syn::Path) -> bool {
+    STD_MACROS.iter().any(|name| last(path).ident == name) && (path.segments.len() == 1 || is_in_std(path))
+}
+
 /// Parses `count` expressions, and the message that may follow them.
 fn operands(call: &syn::Macro, count: usize) -> syn::Result<(Vec<syn::Expr>, Format)> {
     call.parse_body_with(|input: ParseStream<'_>| {
@@ -65,10 +71,28 @@ fn operands(call: &syn::Macro, count: usize) -> syn::Result<(Vec<syn::Expr>, For
 }
 
 impl Body<'_> {
+    /// A statement that compiles only if the macro is std's, unless another has shown that or nothing depends on it.
+    pub(super) fn confirm_macro(&mut self, path: &syn::Path) -> Option<TokenStream> {
+        const STEMS: [&str; 7] = ["assert", "matches", "panic", "print", "todo", "unimplemented", "unreachable"];
+        let name = path.get_ident().filter(|_| is_std_macro(path) && !is_library())?;
+        let (text, private) = (name.to_string(), self.private.at(name.span()));
+        if !STEMS.iter().any(|stem| text.contains(stem)) || !self.confirmed_macros.insert(text) {
+            return None;
+        }
+        Some(if name == "panic" {
+            let result =
+                quote_spanned!(name.span()=> #private::std_names::AKernelTakesPanicForTheMacroOfStdSoRenameYours);
+            quote_spanned!(name.span()=> || -> #result { #name!("") })
+        } else {
+            confirm_macro(name, self.private)
+        })
+    }
+
     /// What the macro means in plain Rust, unless it is one that panics or prints.
     pub(super) fn desugar_macro(&mut self, call: &syn::Macro) -> syn::Result<Option<syn::Expr>> {
         let (name, span) = (last(&call.path).ident.to_string(), call.path.span());
         Ok(match &*name {
+            _ if !is_std_macro(&call.path) => None,
             "matches" => Some(call.parse_body_with(|input: ParseStream<'_>| {
                 let (value, _): (syn::Expr, Token![,]) = (input.parse()?, input.parse()?);
                 let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
@@ -80,7 +104,7 @@ impl Body<'_> {
             // A kernel means what a release build does, and these may still decide a type.
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let (check, tokens) = (Ident::new(&name["debug_".len()..], span), &call.tokens);
-                Some(parse_quote_spanned!(span=> (if false { #check!(#tokens) })))
+                Some(parse_quote_spanned!(span=> (if false { ::core::#check!(#tokens) })))
             }
             name if CONSTANTS.contains(&name) => Some(parse_quote_spanned!(span=> (const { #call }))),
             _ => None,
@@ -91,6 +115,10 @@ impl Body<'_> {
         let syn::Expr::Macro(syn::ExprMacro { mac: call, .. }) = &*expr else { unreachable!("the caller matched it") };
         let (name, span) = (last(&call.path).ident.to_string(), call.path.span());
         let (count, headline) = match &*name {
+            _ if !is_std_macro(&call.path) => {
+                let message = format!("`closure!` can't expand `{name}!`: use it in a `#[ka::device]` function");
+                return Err(Error::new_spanned(&call.path, message));
+            }
             "assert_eq" | "assert_ne" => return self.assert_comparison(expr),
             "print" | "println" | "eprint" | "eprintln" => {
                 let Message { mut pieces, args, twin } = self.message(call.parse_body()?, Unprintable::IsAnError)?;
@@ -105,10 +133,6 @@ impl Body<'_> {
             "unimplemented" => (0, "not implemented"),
             "vec" | "format" => {
                 let message = format!("a kernel has no heap, so it can't use `{name}!`: use an array");
-                return Err(Error::new_spanned(&call.path, message));
-            }
-            name if !STD_MACROS.contains(&name) => {
-                let message = format!("`closure!` can't expand `{name}!`: use it in a `#[ka::device]` function");
                 return Err(Error::new_spanned(&call.path, message));
             }
             _ => {
@@ -147,7 +171,7 @@ impl Body<'_> {
         });
         *expr = parse_quote_spanned! {span=>
             (match (#(&(#sides)),*) {
-                (#left, #right) => assert!(*#left #operator *#right, #text, #(#args,)* #left = #left, #right = #right),
+                (#left, #right) => ::core::assert!(*#left #operator *#right, #text, #(#args,)* #left = #left, #right = #right),
             })
         };
         self.expr(expr)

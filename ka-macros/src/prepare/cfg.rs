@@ -44,6 +44,7 @@ impl VisitMut for Decider {
                 syn::Stmt::Local(local) => Some(&mut local.attrs),
                 syn::Stmt::Macro(call) => Some(&mut call.attrs),
                 syn::Stmt::Expr(expr, _) => attributes(expr),
+                syn::Stmt::Item(syn::Item::Macro(definition)) => Some(&mut definition.attrs),
                 syn::Stmt::Item(_) => None,
             })
         });

@@ -3,13 +3,13 @@
 //! `#[ka::device]` gives a macro, for each of its rules, one that also takes the whole item, and hands
 //! that to [`resume`] along with its expansion.
 
-use crate::body::STD_MACROS;
+use super::fragments::bracket_tokens;
+use crate::body::is_std_macro;
 use crate::names::Private;
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use syn::parse::{ParseStream, Parser};
-use syn::visit::Visit;
 use syn::{ItemMacro, Token};
 
 /// Marks where an expansion goes.
@@ -46,19 +46,21 @@ struct Invocation {
     path: Vec<TokenTree>,
     name: Ident,
     args: TokenStream,
+    /// The rules of the macro, if the item itself defines it.
+    rules: Option<Group>,
 }
 
 /// Has rustc expand the first of the user's macros in the item.
 pub fn step(attribute: &TokenStream, item: &syn::Item) -> Option<TokenStream> {
-    let (rest, Invocation { path, name, args }) = take_invocation(item.to_token_stream(), true)?;
-    let mut local = LocalDefinition { name: &name, found: None };
-    local.visit_item(item);
+    let (rest, Invocation { path, name, args, rules }) =
+        take_invocation(item.to_token_stream(), true, &mut Vec::new())?;
     // A macro that is defined in the body is not in scope out here, so it is defined again.
-    let (definition, path) = match local.found.filter(|_| path.len() == 1) {
-        Some(definition) => {
+    let (definition, path) = match rules {
+        Some(rules) => {
             let unique = BuildHasherDefault::<DefaultHasher>::default().hash_one(rest.to_string());
             let name = format_ident!("__ka_{name}_{unique:x}", span = name.span());
-            let definition = ItemMacro { attrs: Vec::new(), ..definition.clone() };
+            let rules = rules.stream();
+            let definition = syn::parse_quote!(macro_rules! #name { #rules });
             (mark(&definition, &name).unwrap_or_else(syn::Error::into_compile_error), name.into_token_stream())
         }
         None => (TokenStream::new(), path.into_iter().collect()),
@@ -67,19 +69,6 @@ pub fn step(attribute: &TokenStream, item: &syn::Item) -> Option<TokenStream> {
     Some(
         quote!(#definition #path! { #password [#private::resume] { #attribute #[allow(unused_macros)] #rest } (#args) }),
     )
-}
-
-struct LocalDefinition<'a> {
-    name: &'a Ident,
-    found: Option<&'a ItemMacro>,
-}
-
-impl<'a> Visit<'a> for LocalDefinition<'a> {
-    fn visit_item_macro(&mut self, definition: &'a ItemMacro) {
-        if definition.ident.as_ref() == Some(self.name) {
-            self.found.get_or_insert(definition);
-        }
-    }
 }
 
 fn is_punct(token: Option<&TokenTree>, wanted: char) -> bool {
@@ -93,32 +82,50 @@ fn with_stream(group: &Group, stream: TokenStream) -> TokenTree {
 }
 
 /// Replaces the first invocation with a marker. `is_block`: whether these tokens may be statements.
-fn take_invocation(tokens: TokenStream, is_block: bool) -> Option<(TokenStream, Invocation)> {
-    let mut tokens = Vec::from_iter(tokens);
+/// `defined` has the item's own macros that are in scope, innermost last.
+fn take_invocation(
+    tokens: TokenStream,
+    is_block: bool,
+    defined: &mut Vec<(Ident, Group)>,
+) -> Option<(TokenStream, Invocation)> {
+    let (mut tokens, outer) = (Vec::from_iter(tokens), defined.len());
     for position in 0..tokens.len() {
         let TokenTree::Group(group) = tokens[position].clone() else { continue };
         let before = |distance| position.checked_sub(distance).map(|position| &tokens[position]);
-        let is_definition = matches!(before(3), Some(TokenTree::Ident(word)) if word == "macro_rules");
-        if is_definition || is_punct(before(1), '#') {
+        if let (Some(TokenTree::Ident(word)), Some(TokenTree::Ident(name))) = (before(3), before(1))
+            && word == "macro_rules"
+        {
+            defined.push((name.clone(), group));
+            continue;
+        }
+        if is_punct(before(1), '#') {
             continue;
         }
         let name = match before(2) {
             Some(TokenTree::Ident(name)) if is_punct(before(1), '!') && !is_punct(before(3), '\'') => {
-                Some(name.clone())
+                Some(name.clone()).filter(|name| !KEYWORDS.iter().any(|keyword| name == keyword))
             }
             _ => None,
         };
-        let Some(name) = name.filter(|name| !STD_MACROS.iter().chain(&KEYWORDS).any(|known| name == known)) else {
-            if let Some((inner, invocation)) = take_invocation(group.stream(), group.delimiter() == Delimiter::Brace) {
+        let mut length = 2;
+        while is_punct(before(length + 1), ':') && is_punct(before(length + 2), ':') {
+            let is_segment = |word: &Ident| !KEYWORDS.iter().any(|keyword| word == keyword);
+            length += 2 + usize::from(matches!(before(length + 3), Some(TokenTree::Ident(word)) if is_segment(word)));
+        }
+        let own = defined.iter().rfind(|(own, _)| length == 2 && Some(own) == name.as_ref());
+        let rules = own.map(|(_, rules)| rules.clone());
+        let is_std = || {
+            let path = tokens[position - length..position - 1].iter().cloned().collect();
+            rules.is_none() && syn::parse2(path).is_ok_and(|path| is_std_macro(&path))
+        };
+        let Some(name) = name.filter(|_| !is_std()) else {
+            let is_block = group.delimiter() == Delimiter::Brace;
+            if let Some((inner, invocation)) = take_invocation(group.stream(), is_block, defined) {
                 tokens[position] = with_stream(&group, inner);
                 return Some((tokens.into_iter().collect(), invocation));
             }
             continue;
         };
-        let mut length = 2;
-        while is_punct(before(length + 1), ':') && is_punct(before(length + 2), ':') {
-            length += 2 + usize::from(matches!(before(length + 3), Some(TokenTree::Ident(_))));
-        }
         let after_statement = before(length + 1).is_none_or(|token| match token {
             TokenTree::Group(block) => block.delimiter() == Delimiter::Brace,
             token => is_punct(Some(token), ';'),
@@ -127,9 +134,10 @@ fn take_invocation(tokens: TokenStream, is_block: bool) -> Option<(TokenStream, 
         let ends_statement = next.is_none() || is_punct(next, ';') || group.delimiter() == Delimiter::Brace;
         let marker = if is_block && after_statement && ends_statement { STATEMENTS } else { EXPRESSION };
         let removed = tokens.splice(position - length..=position, [Ident::new(marker, name.span()).into()]);
-        let invocation = Invocation { path: removed.take(length - 1).collect(), name, args: group.stream() };
+        let invocation = Invocation { path: removed.take(length - 1).collect(), name, args: group.stream(), rules };
         return Some((tokens.into_iter().collect(), invocation));
     }
+    defined.truncate(outer);
     None
 }
 
@@ -137,7 +145,8 @@ fn take_invocation(tokens: TokenStream, is_block: bool) -> Option<(TokenStream, 
 pub fn resume(tokens: TokenStream) -> syn::Result<TokenStream> {
     let both = |input: ParseStream<'_>| Ok((input.parse::<Group>()?, input.parse::<Group>()?));
     let (item, expansion) = both.parse2(tokens)?;
-    Ok(substitute(item.stream(), &expansion.stream()))
+    let expansion = bracket_tokens(&expansion.stream()).unwrap_or_else(|| expansion.stream());
+    Ok(substitute(item.stream(), &expansion))
 }
 
 fn substitute(tokens: TokenStream, expansion: &TokenStream) -> TokenStream {

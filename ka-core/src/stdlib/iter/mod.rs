@@ -98,7 +98,10 @@ pub trait DeviceIterator: real::Iterator + Sized {
         Some(item)
     }
 
-    fn len(&self) -> usize {
+    fn len(&self) -> usize
+    where
+        Self: real::ExactSizeIterator,
+    {
         self.ka_remaining()
     }
 
