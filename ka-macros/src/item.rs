@@ -1,5 +1,6 @@
 //! `#[ka::device]`, on each kind of item.
 
+use crate::body::note_marked;
 use crate::function::Twin;
 use crate::mirror::{self, AddMirrors};
 use crate::names::{Private, conditions, last, quiet, sig, twin_of};
@@ -44,6 +45,13 @@ pub fn expand(option: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
     }
 }
 
+/// For an item of a marked module or body, which those above it may call before it is marked itself.
+pub fn note_function(item: &Item) {
+    if let Item::Fn(function) = item {
+        note_marked(&function.sig.ident);
+    }
+}
+
 /// An item of a marked module or body, which is marked too unless it says otherwise.
 pub fn expand_nested(item: Item) -> syn::Result<TokenStream> {
     let attrs = match &item {
@@ -83,6 +91,7 @@ pub fn device_only(mut function: ItemFn) -> syn::Result<TokenStream> {
 
 /// The twin of a free function is in a type of the same name, so that a `use` brings both.
 pub fn free_twin(function: &ItemFn, private: &Private) -> syn::Result<TokenStream> {
+    note_marked(&function.sig.ident);
     twin_for(function, Some(function.sig.ident.clone().into()), private)
 }
 
@@ -278,6 +287,7 @@ fn expand_module(mut module: ItemMod) -> syn::Result<TokenStream> {
         return Err(Error::new_spanned(module, "`#[ka::device]` needs the module's items inline: `mod name { .. }`"));
     };
     for item in items {
+        note_function(item);
         *item = Item::Verbatim(expand_nested(item.clone())?);
     }
     Ok(module.into_token_stream())

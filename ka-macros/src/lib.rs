@@ -94,6 +94,13 @@ pub fn resume(tokens: TokenStream) -> TokenStream {
     prepare::macros::resume(tokens.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// For `ka-core`: writes what twins need to check calls of the most common methods.
+#[doc(hidden)]
+#[proc_macro]
+pub fn common_methods(_: TokenStream) -> TokenStream {
+    body::Methods::common().modules(&names::Private::find()).into()
+}
+
 /// For marked traits: finds a type's inherent methods that have no twins.
 #[doc(hidden)]
 #[proc_macro]

@@ -47,10 +47,15 @@ pub fn expand(Options(path): Options, item: Item) -> syn::Result<TokenStream> {
             let extension = path.as_ref().and_then(syn::Path::get_ident);
             let declaration = extension.map(|name| declare_extension(name, &mut block, private)).transpose()?;
             let (module, numbers) = extension.and_then(|name| number_methods(name, &block)).unzip();
-            let twins = method_twins(&block, private, |twin, _| match &module {
-                Some(module) => twin.note(quote!(of_number::<Self>(#module::has))),
-                None if block.trait_.is_some() => twin.of_trait(None),
-                None => {}
+            let twins = method_twins(&block, private, |twin, name| {
+                match &module {
+                    Some(module) => twin.note(quote!(of_number::<Self>(#module::has))),
+                    None if block.trait_.is_some() => twin.of_trait(None),
+                    None => {}
+                }
+                if extension.is_some_and(|name| name == "CastTwins") {
+                    twin.standing_for(quote!(<Self as crate::Number>::#name));
+                }
             })?;
             block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
             block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
@@ -85,6 +90,7 @@ fn declare_extension(name: &Ident, block: &mut ItemImpl, private: &Private) -> s
 fn number_methods(extension: &Ident, block: &ItemImpl) -> Option<(Ident, TokenStream)> {
     let (bound, types) = match &*extension.to_string() {
         "IntTwins" | "OverflowTwins" => (quote!(Int), "i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize"),
+        "CastTwins" => (quote!(Number), "f16 bf16"),
         "FloatTwins" => (quote!(Float), "f32 f64 f16 bf16"),
         _ => return None,
     };
@@ -110,7 +116,8 @@ fn number_methods(extension: &Ident, block: &ItemImpl) -> Option<(Ident, TokenSt
             }
 
             pub fn has(ty: Option<TypeId>, name: &str) -> bool {
-                let row = #(if ty == Option::Some(TypeId::of::<#types>()) { const { #rows } } else)* { of_generic::<#any>() };
+                let row = #(if ty == Option::Some(TypeId::of::<#types>()) { const { #rows } } else)*
+                    if ty.is_none() { of_generic::<#any>() } else { [false; #count] };
                 let mut methods = ::core::iter::zip([#(#texts),*], row);
                 ::core::iter::Iterator::any(&mut methods, |(own, is_there)| is_there && own == name)
             }

@@ -97,12 +97,17 @@ impl DeviceOrd for Ordering {
     }
 }
 
-#[twins]
-impl<T: Ord + ?Sized> DeviceOrd for &T {
-    fn cmp(&self, other: &Self) -> Ordering {
-        T::cmp(*self, *other)
-    }
+macro_rules! references {
+    ($($ty:ty),*) => {$(
+        #[twins]
+        impl<T: Ord + ?Sized> DeviceOrd for $ty {
+            fn cmp(&self, other: &Self) -> Ordering {
+                T::cmp(*self, *other)
+            }
+        }
+    )*};
 }
+references!(&T, &mut T);
 
 #[twins]
 impl<T: Ord, const N: usize> DeviceOrd for [T; N] {

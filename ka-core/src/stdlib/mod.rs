@@ -30,7 +30,7 @@ mod wrappers;
 pub use float::{FloatTwins, HalfTwins};
 pub use int::IntTwins;
 pub use number::CastTwins;
-pub(crate) use number::NumberTwins;
+pub(crate) use number::{AsTwins, NumberTwins};
 pub(crate) use ops::Primitive;
 pub use option::{FromResidual, Try};
 

@@ -34,7 +34,11 @@ impl<T: Number> T {
     fn from_usize(value: usize) -> Self {
         builtin!(|cx, [value]| cx.convert(value, T::TYPE))
     }
+}
 
+/// [`Number`] forwards to this, so that it is in scope just when that is.
+#[twins(AsTwins)]
+impl<T: Number> T {
     fn cast<To: Number>(self) -> To {
         builtin!(|cx, [value]| cx.convert(value, To::TYPE))
     }

@@ -38,7 +38,7 @@ pub use origin::{Described, OfAnyOwner, OtherResults, SameCalls, SameItems, Same
 pub(crate) use origin::{Origin, Written};
 pub use overrides::{OVERRIDES, Override, same_signature};
 pub use slot::{AnyAmount, Receiver, Slot, slot, slot_of};
-pub use steps::{LeadsOn, NoOtherMethod, UnsizedStep};
+pub use steps::{LeadsOn, NoOtherMethod, UnsizedStep, common_methods};
 pub use variants::HasNoSamples;
 pub(crate) use variants::Meaning;
 

@@ -66,6 +66,10 @@ impl Written {
     /// Why the host calls something other than what `twin` stands for, if it does.
     pub(crate) fn mismatch(&self, twin: &Function) -> Option<String> {
         let (name, origin) = (twin.name, twin.origin);
+        let number_has_it = origin.number.map(|(ty, has)| has(self.owner.map(|_| ty), name));
+        if number_has_it == Some(true) {
+            return None;
+        }
         if let (Some((item, path)), Some(own)) = (self.item, origin.item) {
             return (item != own).then(|| {
                 format!(
@@ -74,7 +78,7 @@ impl Written {
                 )
             });
         }
-        if origin.number.is_some_and(|(ty, has)| !has(self.owner.map(|_| ty), name)) {
+        if number_has_it.is_some() {
             let ty = self.owner.map_or("a generic number".to_owned(), |(ty, _)| format!("`{ty}`"));
             return Some(format!(
                 "{ty} has no `{name}` of its own, so this is a trait's: add `#[ka::device]` to the trait and its \

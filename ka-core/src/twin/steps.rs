@@ -93,7 +93,12 @@ impl<T, const N: usize> LeadsOn<[(); N]> for [T; N] {}
 /// What the `f` of the twin's own trait returns.
 pub struct NoOtherMethod;
 
-/// Only [`NoOtherMethod`] implements this.
+/// The traits that have that `f`.
+pub mod common_methods {
+    ka_macros::common_methods!();
+}
+
+/// The results of the calls of `f`, if each is a [`NoOtherMethod`].
 #[diagnostic::on_unimplemented(
     message = "a kernel can't call this method",
     label = "this is not a device method, and a kernel would call another of its name in its place",
@@ -102,7 +107,7 @@ pub struct NoOtherMethod;
 pub trait IsNoOtherMethod {}
 
 #[diagnostic::do_not_recommend]
-impl IsNoOtherMethod for NoOtherMethod {}
+impl IsNoOtherMethod for ((NoOtherMethod, NoOtherMethod, NoOtherMethod), NoOtherMethod, NoOtherMethod) {}
 
-/// Takes the result of a call of `f`.
+/// Takes those results.
 pub fn no_other_method(_: impl IsNoOtherMethod) {}

@@ -40,6 +40,7 @@ impl Body<'_> {
         for stmt in &block.stmts {
             if let syn::Stmt::Item(item) = stmt {
                 self.scopes.refuse_hiding(item)?;
+                crate::item::note_function(item);
             }
         }
         let (first_local, first_use) = (self.scopes.next_local(), self.scopes.named.len());

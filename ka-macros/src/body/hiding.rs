@@ -3,10 +3,10 @@
 //! `ka_core::twin::origin` says how.
 
 use super::Body;
-use crate::names::{Private, helper, helpers, hidden, raw};
+use crate::names::{Private, helper, helpers, hidden, quiet, raw};
 use ka_syntax::FactId;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::collections::BTreeMap;
 use syn::ext::IdentExt;
 
@@ -15,50 +15,79 @@ const WHOLE: &str = "a_kernel_cant_call_the_other_so_mark_or_rename_it";
 const BY_VALUE: &str = "a_kernel_cant_call_the_other_one_so_mark_or_rename_it";
 const SHARED: &str = "a_kernel_cant_call_the_other_method_so_mark_or_rename_it";
 
-/// The methods that a body calls, each with its number of arguments. No two in a group have one name.
+/// The methods that are called most, by their number of arguments. `ka-core` has the traits for these, which only
+/// saves rustc the time to check them in each twin.
+const COMMON: [&str; 3] = [
+    "abs as_slice cast ceil clone copied cos count count_ones enumerate exp flatten floor into into_iter is_empty \
+     is_none is_some iter iter_mut leading_zeros len ln max min next product rev round sin sqrt sum tanh to_bits \
+     unwrap",
+    "all and_then any chain checked_add checked_sub chunks cmp contains copy_from_slice div_ceil expect fetch_add \
+     fill filter find flat_map for_each get map max min position pow powf powi rotate_left rotate_right \
+     saturating_sub skip split_at step_by take then_some unwrap_or wrapping_add wrapping_mul wrapping_sub zip",
+    "clamp fold map_or mul_add swap",
+];
+
+/// Methods, each with its number of arguments.
+type Group = BTreeMap<Ident, usize>;
+
+/// The other methods that a body calls. No two in a group have one name.
 #[derive(Default)]
-pub struct Methods(Vec<BTreeMap<Ident, usize>>);
+pub struct Methods(Vec<Group>);
 
 impl Methods {
+    /// Those of [`COMMON`].
+    pub fn common() -> Self {
+        let group = |(arity, names): (usize, &&str)| {
+            names.split(' ').map(|name| (Ident::new_raw(name, Span::call_site()), arity)).collect()
+        };
+        Self(COMMON.iter().enumerate().map(group).collect())
+    }
+
     /// The module that has the traits for this method.
-    fn add(&mut self, name: &Ident, arity: usize) -> Ident {
+    fn add(&mut self, name: &Ident, arity: usize, private: &Private) -> TokenStream {
+        if COMMON.get(arity).is_some_and(|names| names.split(' ').any(|common| name == common)) {
+            let module = module_name(arity);
+            return quote!(#private::common_methods::#module);
+        }
         let name = raw(name);
-        let fits = |group: &BTreeMap<_, _>| group.get(&name).is_none_or(|&own| own == arity);
+        let fits = |group: &Group| group.get(&name).is_none_or(|&own| own == arity);
         let group = self.0.iter().position(fits).unwrap_or_else(|| {
-            self.0.push(BTreeMap::new());
+            self.0.push(Group::new());
             self.0.len() - 1
         });
         self.0[group].insert(name, arity);
-        format_ident!("__ka_methods{group}")
+        module_name(group).into_token_stream()
     }
 
     pub fn modules(&self, private: &Private) -> TokenStream {
-        let module = |(number, group): (usize, &BTreeMap<Ident, usize>)| {
-            let methods = |vis: TokenStream, receiver: TokenStream| {
+        let module = |(number, group): (usize, &Group)| {
+            let methods = |receiver: TokenStream| {
                 TokenStream::from_iter(group.iter().map(|(name, &arity)| {
                     let params = (0..arity).map(|_| quote!(_: ()));
-                    quote!(#vis fn #name(#receiver, #(#params),*) -> NoOtherMethod { NoOtherMethod })
+                    quote!(fn #name(#receiver, #(#params),*) -> NoOtherMethod { NoOtherMethod })
                 }))
             };
-            let [whole, by_value, shared] =
-                [quote!(&mut self), quote!(self), quote!(&self)].map(|it| methods(quote!(), it));
-            let (own, name) = (methods(quote!(pub), quote!(&self)), format_ident!("__ka_methods{number}"));
-            let [whole_name, by_value_name, shared_name] =
-                [WHOLE, BY_VALUE, SHARED].map(|name| format_ident!("{name}"));
-            quote!(mod #name {
+            let [whole, by_value, shared] = [quote!(&mut self), quote!(self), quote!(&self)].map(methods);
+            let [whole_name, by_value_name, shared_name] = [WHOLE, BY_VALUE, SHARED].map(|it| format_ident!("{it}"));
+            let (name, quiet) = (module_name(number), quiet());
+            quote!(#quiet pub mod #name {
                 use #private::{LeadsOn, NoOtherMethod};
-                pub struct Skip;
-                impl Skip { #own }
                 pub trait #whole_name<How> { #whole }
                 impl<T: LeadsOn<How> + ?Sized, How> #whole_name<How> for T {}
                 pub trait #by_value_name: Sized { #by_value }
                 impl<T> #by_value_name for T {}
                 pub trait #shared_name { #shared }
                 impl<T: ?Sized> #shared_name for T {}
+                // The methods of a `dyn` count as inherent.
+                pub const SKIP: &dyn #shared_name = &();
             })
         };
         self.0.iter().enumerate().map(module).collect()
     }
+}
+
+fn module_name(group: usize) -> Ident {
+    format_ident!("__ka_methods{group}")
 }
 
 impl Body<'_> {
@@ -71,21 +100,21 @@ impl Body<'_> {
         twin: impl FnOnce(TokenStream) -> TokenStream,
     ) -> (TokenStream, FactId) {
         let span = Span::call_site().located_at(method.span());
-        let (module, slot) = (self.checked_methods.add(method, arity), self.slots.slot(span));
+        let (module, slot) = (self.checked_methods.add(method, arity, self.private), self.slots.slot(span));
         let [place, call, a, b, c, by_value, shared] = std::array::from_fn(|number| hidden("step", number, span));
         let (twin, name) = (twin(quote_spanned!(span=> (*#place))), Ident::new_raw(&method.unraw().to_string(), span));
-        let (any, no_other) = (helper("any", span), helper("no_other_method", span));
         let rule_out = |with: &str, places: &[&Ident]| {
-            let (with, args) = (format_ident!("{with}"), (0..arity).map(|_| &any));
-            let call = quote_spanned!(span=> #name(#(#args()),*));
-            quote_spanned!(span=> { use #module::#with as _; #(#no_other((*#places).#call);)* })
+            let (with, args) = (format_ident!("{with}"), (0..arity).map(|_| quote_spanned!(span=> loop {})));
+            let call = quote_spanned!(span=> #name(#(#args),*));
+            quote_spanned!(span=> { use #module::#with as _; (#((*#places).#call),*) })
         };
         let probes = [rule_out(WHOLE, &[&a, &b, &c]), rule_out(BY_VALUE, &[&by_value]), rule_out(SHARED, &[&shared])];
+        let no_other = helper("no_other_method", span);
         let tokens = quote_spanned! {span=> ({
             let #place = &(#receiver);
             let #call = #twin;
-            let ((#a, #b, #c), #by_value, #shared) = #call.lookup(#place, &#module::Skip).ka_earlier();
-            #(#probes)*
+            let ((#a, #b, #c), #by_value, #shared) = #call.lookup(#place, #module::SKIP).ka_earlier();
+            #no_other((#(#probes),*));
             #call.result(#slot)
         })};
         (tokens, self.slots.custom_fact(quote_spanned!(span=> #slot.ka_method())))

@@ -18,7 +18,8 @@ mod std_macros;
 mod variants;
 
 pub use expr::attributes;
-pub use paths::{is_associated, spell_out_number, twin_path};
+pub use hiding::Methods;
+pub use paths::{is_associated, note_marked, spell_out_number, twin_path};
 pub use std_macros::is_std_macro;
 
 use crate::function::{list, patterns};

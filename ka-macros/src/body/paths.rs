@@ -4,6 +4,8 @@ use crate::mirror;
 use crate::names::{Private, Spelling, last, twin_of};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 use syn::visit_mut::{self, VisitMut};
 use syn::{ExprPath, PathArguments};
 
@@ -27,6 +29,17 @@ const NUMBER_METHODS: &str = "abs abs_diff acos acosh asin asinh atan atan2 atan
     wrapping_neg wrapping_shl wrapping_shr wrapping_sub";
 /// The most arguments for which `ka_core::twin::unmarked` has a stand-by.
 const MAX_UNMARKED_ARITY: usize = 12;
+
+/// The names of the crate's free functions that are marked so far.
+///
+/// A call imports its function, so that one with no twin gets an error in our words. But rustc refuses that import as
+/// ambiguous where a marked function hides another. So a call by one of these names does without, to the same effect.
+static MARKED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+/// Adds to [`MARKED`].
+pub fn note_marked(function: &Ident) {
+    MARKED.lock().unwrap_or_else(PoisonError::into_inner).insert(function.to_string());
+}
 
 /// Whether the path names a function of a type or trait, and not a free one.
 pub fn is_associated(path: &ExprPath) -> bool {
@@ -115,6 +128,9 @@ pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStrea
         name = Ident::new("iter_from_fn", span);
     }
     path.path.segments.push(function);
+    if !is_std && MARKED.lock().unwrap_or_else(PoisonError::into_inner).contains(&name.to_string()) {
+        return quote_spanned!(span=> #path::on_device #generics);
+    }
     let fallback = if is_std {
         quote_spanned!(span=> #private::std_functions::#name)
     } else {

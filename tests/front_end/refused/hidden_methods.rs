@@ -102,4 +102,16 @@ mod before_a_deref {
     }
 }
 
+mod generic {
+    #[ka::device]
+    #[derive(Default)]
+    struct Cell(u32);
+
+    impl Cell {
+        fn default<T: Default + Into<u32>>() -> Self {
+            Self(T::default().into())
+        }
+    }
+}
+
 fn main() {}

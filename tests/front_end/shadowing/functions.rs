@@ -56,7 +56,15 @@ refused!(a_generic_function_hides_one, "functions::first<u32, ", |x| first(&[x],
 fn shift(x: u32) -> u32 {
     x + 100
 }
-gives!(a_marked_function_hides_one, 111, |x| self::shift(x) + library::shift(x));
+gives!(a_marked_function_hides_one, 111, |x| shift(x) + library::shift(x));
+
+gives!(a_nested_function_hides_one, 8, |x| {
+    let before = shift(x);
+    fn shift(x: u32) -> u32 {
+        x + 3
+    }
+    before
+});
 
 fn group_size() -> usize {
     12345

@@ -195,6 +195,30 @@ mod numbers {
     }
     refused!(a_bound_lacks_the_method, "a generic number has no `leading_ones`", |x| ones(x));
 
+    trait Real {
+        fn from_f64(value: f64) -> Self;
+    }
+
+    impl Real for u32 {
+        fn from_f64(_: f64) -> Self {
+            0
+        }
+    }
+    refused!(a_function_is_named_like_numbers, "from_f64` is not a device function", |x| x + u32::from_f64(2.0));
+
+    #[ka::device]
+    trait Cast {
+        fn cast<T>(self) -> u32;
+    }
+
+    #[ka::device]
+    impl Cast for u32 {
+        fn cast<T>(self) -> u32 {
+            self + 1
+        }
+    }
+    gives!(number_is_not_in_scope, 6, |x| x.cast::<u32>());
+
     #[ka::device]
     trait Text {
         fn escape_ascii(self) -> u32;

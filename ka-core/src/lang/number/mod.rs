@@ -4,6 +4,7 @@ mod impls;
 mod methods;
 mod widening;
 
+use crate::twin::{Call, Describe, Described};
 use crate::value::Element;
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
@@ -52,6 +53,11 @@ pub trait Number:
     fn from_usize(value: usize) -> Self;
     /// `self as T`.
     fn cast<T: Number>(self) -> T;
+
+    #[doc(hidden)]
+    fn cast_marked_ka_device<T: Number>(self) -> Call<T, Described<impl Describe, Self, Self>> {
+        crate::stdlib::AsTwins::cast_marked_ka_device(self)
+    }
 }
 
 /// Any primitive integer.

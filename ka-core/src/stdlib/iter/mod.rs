@@ -146,7 +146,10 @@ pub trait DeviceIterator: real::Iterator + Sized {
         HeldAs::from_parts((self, other.into_iter(), false))
     }
 
-    fn rev(self) -> Rev<Self> {
+    fn rev(self) -> Rev<Self>
+    where
+        Self: real::DoubleEndedIterator,
+    {
         HeldAs::from_parts((self,))
     }
 
