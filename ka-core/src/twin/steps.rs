@@ -5,7 +5,6 @@
 //! the last receiver to be ruled out. Any other `f` wins over that one, or is ambiguous with it, and rustc refuses.
 
 use super::{Call, Described, Slot, any};
-use std::marker::PhantomData;
 use std::ops::Deref;
 
 /// Lookup has come to the type `At`, on its way to the `Receiver`.
@@ -14,7 +13,10 @@ use std::ops::Deref;
 pub struct Step<At: ?Sized, Receiver: ?Sized, A: ?Sized, B: ?Sized, C: ?Sized, Rest, Skip>(
     Slot<At>,
     Slot<Receiver>,
-    PhantomData<(Slot<A>, Slot<B>, Slot<C>, Rest, Skip)>,
+    Slot<A>,
+    Slot<B>,
+    Slot<C>,
+    Slot<(Rest, Skip)>,
 );
 
 impl<R, D, Receiver: ?Sized, Owner: ?Sized> Call<R, Described<D, Receiver, Owner>> {

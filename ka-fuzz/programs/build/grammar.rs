@@ -12,9 +12,13 @@
 //! | `$loop`, `$block`, `$jump` | Declare the label `'$x`; jump to some label. |
 //! | `$pure`, `$closure`, `$lazy` | What follows writes nothing; is in a closure; is in one that can't panic. |
 //! | `$int`, `$risky`, `$writes`, .. | Conditions for the template to apply. `$risky` ones may panic. |
+//! | `$[again num]` | The name of a variable, for a `let mut` that hides it. |
+//! | `$dollar` | A `$`, for a macro. |
 //! | `$[any a b]` | One of the words. |
 //!
 //! No result depends on a NaN's bits, or on the sign of a zero from `min` or `max`.
+
+use crate::shadowing::SHADOWED;
 
 /// A kind of code.
 pub struct Sort {
@@ -26,8 +30,10 @@ pub struct Sort {
     pub branches: &'static [&'static str],
 }
 
-pub const SORTS: [Sort; 14] =
-    [STATEMENT, NUMBER, BOOL, INDEX, ARRAY, LONG_ARRAY, OPTION, ENUM, STRUCT, REFERENCE, SLICE, PLAIN, WALK, ITERATOR];
+pub const SORTS: [Sort; 15] = [
+    STATEMENT, NUMBER, BOOL, INDEX, ARRAY, LONG_ARRAY, OPTION, ENUM, STRUCT, REFERENCE, SLICE, PLAIN, WALK, ITERATOR,
+    SHADOWED,
+];
 
 pub const STATEMENT: Sort = Sort {
     name: "stmt",
@@ -84,6 +90,12 @@ pub const STATEMENT: Sort = Sort {
         "$writes{ let mut $x = $option; $[mut x option]$stmts$stmts hash = mix(hash, $x); }",
         "$writes{ let mut $x = $enum; $[mut x enum]$stmts$stmts hash = mix(hash, $x); }",
         "$writes{ let mut $x = $struct; $[mut x struct]$stmts$stmts hash = mix(hash, $x); }",
+        "{ let mut $[again num] = $num; $stmts }",
+        "{ $stmts let mut $[again array] = $array; $stmts }",
+        "if let Some(mut $[again num]) = ($option) { $stmts } else { $stmts }",
+        "'$x: for mut $[again num] in $array { $loop$stmts }",
+        "$writes hash = mix(hash, $shadowed);",
+        "$[set num] = $shadowed;",
         "{ let ($x, $y) = ($array, $num); $[let x array]$[let y num]$stmts }",
         "{ let $x; if $bool { $x = $num; } else { $x = $num; } $[let x num]$stmts }",
         "{ let Some($x) = ($option) else { $jump }; $[let x num]$stmts }",
@@ -163,6 +175,9 @@ const NUMBER: Sort = Sort {
         "$option.unwrap_or($num)",
         "$[option u].map_or($literal, |$x| $closure$[let x num u]$num)",
         "$struct.total()",
+        "$shadowed",
+        "$shadowed",
+        "$shadowed",
         "(*$ref)",
         "$iter.$[any sum product]::<$t>()",
         "$pure$[iter u].fold($literal, |$x, $y| $closure$[let x num]$[let y num u]($x + $num))",

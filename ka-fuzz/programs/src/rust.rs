@@ -4,6 +4,8 @@
 
 // Which of these are used depends on the seeds.
 #[allow(dead_code)]
+mod shadows;
+#[allow(dead_code)]
 mod vocabulary;
 
 use ka::{Buffer, Device, ErrorKind, Feature};
@@ -20,23 +22,28 @@ type Launcher = fn(&Device, &mut Buffer<u64>, &Buffer<Input>, &Buffer<u32>) -> k
 
 struct Program {
     name: &'static str,
+    /// The same code with no mark, which no macro of ours has seen.
     on_host: fn(Input, &[u32]) -> u64,
+    /// Whether it calls a function that has no mark, and hides one that has.
+    may_be_refused: bool,
     launch: Launcher,
 }
 
 #[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
 mod generated {
-    use crate::{Program, vocabulary::*};
+    use crate::shadows::{End, Hider, Marked, Measure, steps::*};
+    use crate::{Program, shadows, vocabulary::*};
 
     macro_rules! program {
-        ($name:ident) => {{
+        ($name:ident, $native:ident, $may_be_refused:literal) => {{
             #[ka::kernel]
             fn run(out: &mut [u64], inputs: &[Input], data: &[u32]) {
                 out[ka::global_id()] = $name(inputs[ka::global_id()], data);
             }
             Program {
                 name: stringify!($name),
-                on_host: $name,
+                on_host: $native,
+                may_be_refused: $may_be_refused,
                 launch: |device, out, inputs, data| device.launch(inputs.len(), run(out, inputs, data)),
             }
         }};
@@ -58,6 +65,13 @@ impl Program {
         let mut out = device.zeros(inputs.len())?;
         (self.launch)(device, &mut out, &device.upload(inputs)?, &device.upload(&DATA)?)?;
         out.to_vec()
+    }
+
+    /// Whether this is the refusal that it may get: one that names what hides, and says to mark it.
+    fn expects(&self, error: &(dyn Error + 'static)) -> bool {
+        let is_refusal = error.downcast_ref::<ka::Error>().is_some_and(|error| error.kind() == ErrorKind::Unsupported);
+        let text = error.to_string();
+        self.may_be_refused && is_refusal && text.to_lowercase().contains("hider") && text.contains("`#[ka::device]`")
     }
 
     /// Returns the numbers of results and of panics that it compared.
@@ -105,10 +119,11 @@ fn main() -> ka::Result<ExitCode> {
             println!("skipped: random Rust on {backend} (it lacks strict floats or f64)");
             continue;
         }
-        let (mut same, mut results, mut panics) = (0, 0, 0);
+        let (mut same, mut refused, mut results, mut panics) = (0, 0, 0, 0);
         for program in generated::PROGRAMS {
             match program.compare(&device, &inputs) {
                 Ok(counts) => (same, results, panics) = (same + 1, results + counts.0, panics + counts.1),
+                Err(error) if program.expects(&*error) => refused += 1,
                 Err(error) => {
                     println!("{} on {backend}: {error}", program.name);
                     status = ExitCode::FAILURE;
@@ -116,7 +131,10 @@ fn main() -> ka::Result<ExitCode> {
             }
         }
         let all = generated::PROGRAMS.len();
-        println!("random Rust on {backend}: {same} of {all} match the host ({results} results, {panics} panics)");
+        println!(
+            "random Rust on {backend}: {same} of {all} match the host ({results} results, {panics} panics), and \
+             {refused} are refused as expected"
+        );
     }
     if status != ExitCode::SUCCESS {
         println!("the programs are in {}/programs.rs", env!("OUT_DIR"));

@@ -129,7 +129,7 @@ pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStrea
     }
     path.path.segments.push(function);
     if !is_std && MARKED.lock().unwrap_or_else(PoisonError::into_inner).contains(&name.to_string()) {
-        return quote_spanned!(span=> #path::on_device #generics);
+        return quote_spanned!(span=> ({ #path::on_device #generics }));
     }
     let fallback = if is_std {
         quote_spanned!(span=> #private::std_functions::#name)

@@ -72,6 +72,14 @@ pub fn bracket_tokens(tokens: &TokenStream) -> Option<TokenStream> {
         let is_exposed = group.delimiter() == Delimiter::None
             && needs_brackets(group, written[..position].last(), &written[position + 1..]);
         let inner = bracket_tokens(&group.stream());
+        // `syn` would want a `;` after a block that is in them.
+        if let (Delimiter::None, false) = (group.delimiter(), is_exposed)
+            && let [TokenTree::Group(block)] = &Vec::from_iter(inner.clone().unwrap_or_else(|| group.stream()))[..]
+            && block.delimiter() == Delimiter::Brace
+        {
+            is_changed = true;
+            return block.clone().into();
+        }
         if !is_exposed && inner.is_none() {
             return token.clone();
         }
