@@ -2,9 +2,11 @@
 //!
 //! No piece ever waits for another. What one needs of the others, an earlier launch has worked out.
 
+pub use crate::piece::piece;
+
 use crate::tile::{self, GROUP};
 use ka_core::{Device, DeviceKind, NdRange, device, group_id, group_size, local_id};
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 /// Larger elements fill whole lines of memory by themselves, and gain nothing from shared memory.
 const SMALL_ELEMENT: usize = 32;
@@ -81,11 +83,4 @@ impl Cut {
 #[device]
 pub fn run_id() -> usize {
     group_id() * group_size() + local_id()
-}
-
-/// The positions in piece number `index` of `len` elements. The last piece may be short, and later ones are empty.
-#[device]
-pub fn piece(index: usize, piece_len: usize, len: usize) -> Range<usize> {
-    let start = (index * piece_len).min(len);
-    start..(start + piece_len).min(len)
 }

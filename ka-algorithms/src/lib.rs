@@ -16,6 +16,7 @@ mod filter;
 mod key;
 mod map;
 mod merge;
+mod piece;
 mod radix;
 mod reduce;
 mod scan;

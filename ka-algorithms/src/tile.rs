@@ -3,7 +3,7 @@
 //! Items move a tile in *stripes*, neighbour beside neighbour, so that their accesses coalesce. They work on
 //! it in *blocks*, each item on consecutive elements, so that these combine in order.
 
-use crate::cut::piece;
+use crate::piece::piece;
 use ka_core::{Closure, Device, Element, barrier, device, local_id};
 use std::ops::Range;
 

@@ -45,7 +45,7 @@ impl Key {
 
     /// Its place in the cache, unless that is off.
     pub fn entry(self) -> Option<Entry> {
-        Some(Entry::new(crate::folder()?, self))
+        Some(Entry::new(crate::folder()?, self.into_prefix()))
     }
 
     /// Bytes that begin no other key's.

@@ -23,12 +23,78 @@ const PARTIAL_VECTOR: f64 = 40.0;
 /// What a byte costs that goes through a window.
 const WINDOW: f64 = 0.12;
 
+/// What a transcendental function costs, and a division or a square root.
+const TRANSCENDENTAL: f64 = 25.0;
+const DIVISION: f64 = 8.0;
+
+/// What a comparison costs, or a branch that is predicted. The two are fused into one instruction.
+const HALF_A_BRANCH: f64 = 0.5;
+
+/// What a vector pays to test a uniform condition, and to keep the masks of one that varies.
+const VECTOR_TEST: f64 = 2.0;
+const MASKED_BRANCH: f64 = 6.0;
+
+/// How long each trip of a loop waits for a float from the trip before.
+const FLOAT_LATENCY: f64 = 2.5;
+
+/// An atomic operation on one place, for which a vector first combines its lanes.
+const CONTENDED_ATOMIC: Cost = Cost { scalar: 8.0, lane: 3.0 };
+
+/// Any other atomic operation or native call, which a vector makes lane by lane.
+const LANE_BY_LANE: Cost = Cost { scalar: 3.0, lane: 4.0 };
+
+/// The upper half of a product of 64-bit integers, for which vectors have no instruction.
+const LONG_MUL_HIGH: Cost = Cost { scalar: 1.0, lane: 4.0 };
+
+/// A division of 64-bit integers: as a scalar by a constant, as one by anything else, and as a vector.
+const LONG_DIVISION_BY_CONSTANT: f64 = 6.0;
+const LONG_DIVISION: f64 = 16.0;
+const VECTOR_LONG_DIVISION: f64 = 40.0;
+
+/// What a vector pays to count bits, for each byte of a lane.
+const BIT_COUNT: f64 = 3.0;
+
+/// How many plain accesses one to interleaved fields costs, and one that first tests whether its lanes are consecutive.
+const INTERLEAVED: f64 = 4.0;
+const OFTEN_CONSECUTIVE: f64 = 3.0;
+
+/// What a lane of an access costs if the lanes are a fixed way apart, and if they are anywhere.
+const STRIDED: f64 = 1.5;
+const GATHER: f64 = 2.5;
+const SCATTER: f64 = 5.0;
+
+/// In a loop each lane of a strided store is a stream of its own through memory, where a scalar would have one.
+const STREAM_STORE: f64 = 6.0;
+
+/// A scalar loop hides its loads behind its own sum, however long a row is.
+const GATHER_IN_UNEVEN_LOOP: f64 = 6.5;
+
+/// A statement is heavy if a vector of it costs more than this.
+const HEAVY: f64 = 3.0;
+
+/// How much faster vectors must be in a large region, to make up for their time to compile.
+const LARGE_MARGIN: f64 = 1.5;
+
+/// The streams through memory that the prefetcher follows.
 const MAX_STREAMS: f64 = 16.0;
+
+/// The registers that the variables of a loop may fill, which leaves some for its values.
+const STATE_REGISTERS: u32 = 12;
+
+/// The most bytes of an item's arrays for which a vector spans several registers.
+const MAX_PRIVATE_BYTES: u64 = 1024;
 
 /// The statements of a region that PoCL takes a second or so to compile.
 const LARGE: usize = 300;
 
-/// Costs are for one item, in simple instructions.
+/// What a statement costs one item, in simple instructions: as a scalar, and as a lane of a vector.
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    scalar: f64,
+    lane: f64,
+}
+
+/// What a region costs one item.
 pub struct Estimate<'a> {
     split: &'a Split,
     shapes: &'a Shapes,
@@ -90,8 +156,7 @@ impl<'a> Estimate<'a> {
     /// Lanes in lock step would wait for ever for a lock that one of them holds, while a scalar would
     /// wait for ever for a flag that the next item sets.
     pub fn prefers_scalars(&self) -> bool {
-        // Vectors take longer to compile, which a large region must make up for.
-        let margin = if self.statements > LARGE { 1.5 } else { 1.0 };
+        let margin = if self.statements > LARGE { LARGE_MARGIN } else { 1.0 };
         self.has_lock || (!self.has_polling && self.scalar < margin * self.vector)
     }
 
@@ -121,8 +186,14 @@ impl<'a> Estimate<'a> {
         let has_long_rows = self.split.kernel.rank == 1 && self.split.kernel.group.is_none();
         let is_plain = self.heavy_statements == 0 && !self.has_divergent_loop;
         match self.loop_state {
-            _ if size > LARGE || self.statements > 2 * LARGE || private_bytes > 1024 || self.has_far_lanes => 1,
-            // Each lane is a stream through memory, and the prefetcher follows only so many.
+            _ if size > LARGE
+                || self.statements > 2 * LARGE
+                || private_bytes > MAX_PRIVATE_BYTES
+                || self.has_far_lanes =>
+            {
+                1
+            }
+            // Each lane is a stream through memory.
             _ if self.has_windows && self.lanes >= MAX_STREAMS => 1,
             0..=6 if self.has_windows => 2,
             0 if size < LARGE / 3 && is_plain && self.widest_access == 1 => 8,
@@ -135,16 +206,16 @@ impl<'a> Estimate<'a> {
 
     /// As `registers_in_flight`, for a region that does several rows at once, if they fit the registers.
     pub fn registers_for_rows(&self) -> Option<u32> {
-        [2, 1].into_iter().find(|registers| registers * self.loop_state <= 12 && !self.prefers_scalars())
+        [2, 1].into_iter().find(|registers| registers * self.loop_state <= STATE_REGISTERS && !self.prefers_scalars())
     }
 
     fn block(&mut self, block: &[Stmt], weight: Weight) {
         for stmt in block {
             self.statements += 1;
-            let (scalar, vector) = self.stmt(stmt);
+            let Cost { scalar, lane } = self.stmt(stmt);
             let is_scalar = matches!(stmt.kind, StmtKind::Let(value) if !self.varies(value));
             self.heavy_statements +=
-                usize::from(vector * self.lanes > 3.0 && !is_scalar && stmt.kind.blocks().next().is_none());
+                usize::from(lane * self.lanes > HEAVY && !is_scalar && stmt.kind.blocks().next().is_none());
             self.registers += match stmt.kind {
                 StmtKind::Let(value) | StmtKind::Store(_, value) if !is_scalar => {
                     let ty = self.split.kernel.ty(value);
@@ -153,7 +224,7 @@ impl<'a> Estimate<'a> {
                 _ => 0.0,
             };
             self.scalar += weight.scalar * scalar;
-            self.vector += weight.vector * vector;
+            self.vector += weight.vector * lane;
             let inner = match stmt.kind {
                 StmtKind::Loop { label, ref body } | StmtKind::For { label, ref body, .. } => {
                     self.survey_loop(stmt, body);
@@ -201,54 +272,63 @@ impl<'a> Estimate<'a> {
             && bounds.low_type(kernel, value).is_none()
     }
 
-    /// The cost of the statement itself, as a scalar and as a lane.
-    fn stmt(&mut self, stmt: &Stmt) -> (f64, f64) {
+    /// The cost of what a whole vector does for `vector`.
+    fn shared(&self, scalar: f64, vector: f64) -> Cost {
+        Cost { scalar, lane: vector / self.lanes }
+    }
+
+    /// The cost of the statement itself.
+    fn stmt(&mut self, stmt: &Stmt) -> Cost {
         let kernel = &self.split.kernel;
         match stmt.kind {
             StmtKind::Let(value) | StmtKind::Store(_, value) if self.shapes.is_walk(stmt) => {
                 self.has_windows = true;
-                (1.0, WINDOW * f64::from(kernel.ty(value).size().max(2)))
+                Cost { scalar: 1.0, lane: WINDOW * f64::from(kernel.ty(value).size().max(2)) }
             }
             StmtKind::Let(value) => self.value(value),
-            StmtKind::Store(to, value) => (1.0, self.access(to, kernel.ty(value), true)),
-            // Each trip of a scalar loop waits for the sum of the trip before.
-            StmtKind::Set(_, value) if self.loop_depth > 0 && kernel.ty(value).is_float() => (2.5, 2.5 / self.lanes),
-            StmtKind::If { condition, .. } if self.varies(condition) => (1.0 + MISPREDICTION, 6.0 / self.lanes),
-            StmtKind::For { label, .. } if self.shapes.jumps(label).masked_break => (3.0 * MISPREDICTION, 0.0),
-            StmtKind::If { .. } | StmtKind::Check { .. } => (0.5, 2.0 / self.lanes),
-            _ => (0.0, 0.0),
+            StmtKind::Store(to, value) => Cost { scalar: 1.0, lane: self.access(to, kernel.ty(value), true) },
+            StmtKind::Set(_, value) if self.loop_depth > 0 && kernel.ty(value).is_float() => {
+                self.shared(FLOAT_LATENCY, FLOAT_LATENCY)
+            }
+            StmtKind::If { condition, .. } if self.varies(condition) => self.shared(1.0 + MISPREDICTION, MASKED_BRANCH),
+            StmtKind::For { label, .. } if self.shapes.jumps(label).masked_break => {
+                self.shared(3.0 * MISPREDICTION, 0.0)
+            }
+            StmtKind::If { .. } | StmtKind::Check { .. } => self.shared(HALF_A_BRANCH, VECTOR_TEST),
+            _ => Cost::default(),
         }
     }
 
-    fn value(&mut self, value: Value) -> (f64, f64) {
+    fn value(&mut self, value: Value) -> Cost {
         let kernel = &self.split.kernel;
         let (mut ty, op) = (kernel.ty(value), kernel.op(value));
         let scalar = match *op {
-            Op::Get(_) => return (0.0, 0.0),
-            Op::Load(from) => return (1.0, self.access(from, ty, false)),
-            Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return (8.0, 3.0),
-            ref op if op.has_effect() => return (3.0, 4.0),
-            Op::Binary(BinaryOp::MulHigh, ..) if self.is_long(value) => return (1.0, 4.0),
+            Op::Get(_) => return Cost::default(),
+            Op::Load(from) => return Cost { scalar: 1.0, lane: self.access(from, ty, false) },
+            Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return CONTENDED_ATOMIC,
+            ref op if op.has_effect() => return LANE_BY_LANE,
+            Op::Binary(BinaryOp::MulHigh, ..) if self.is_long(value) => return LONG_MUL_HIGH,
             Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..)
                 if self.is_long(value) && divides_as_floats(kernel, value, ty) =>
             {
-                return (if kernel.is_speculable(value) { 6.0 } else { 16.0 }, 40.0 / self.lanes);
+                let scalar = if kernel.is_speculable(value) { LONG_DIVISION_BY_CONSTANT } else { LONG_DIVISION };
+                return self.shared(scalar, VECTOR_LONG_DIVISION);
             }
             Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, a) => {
-                return (1.0, 3.0 * f64::from(kernel.ty(a).size()) / self.lanes);
+                return self.shared(1.0, BIT_COUNT * f64::from(kernel.ty(a).size()));
             }
-            Op::Math(..) => 25.0,
-            Op::Unary(UnaryOp::Sqrt, _) | Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => 8.0,
+            Op::Math(..) => TRANSCENDENTAL,
+            Op::Unary(UnaryOp::Sqrt, _) | Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => DIVISION,
             Op::Compare(_, a, _) => {
                 ty = kernel.ty(a);
-                0.5
+                HALF_A_BRANCH
             }
             _ => 1.0,
         };
         let is_narrowed =
             self.split.bounds.low_type(kernel, value).is_some_and(|_| self.split.bounds.fits(kernel, value, Type::U32));
         let registers = if self.varies(value) && !is_narrowed { ty.size().div_ceil(4) } else { 1 };
-        (scalar, scalar * f64::from(registers) / self.lanes)
+        self.shared(scalar, scalar * f64::from(registers))
     }
 
     fn access(&mut self, address: Address, ty: Type, is_store: bool) -> f64 {
@@ -261,21 +341,21 @@ impl<'a> Estimate<'a> {
         match self.shapes.value(address.index) {
             Shape::Uniform => vector,
             Shape::Linear(-1 | 1) if !is_private => vector,
-            Shape::Linear(2..=8) if !is_private => 4.0 * vector,
-            Shape::Varying if self.shapes.is_often_consecutive(address.index) && !is_private => 3.0 * vector,
-            // In a loop each lane is a stream of its own through memory, where a scalar would have one.
+            Shape::Linear(2..=8) if !is_private => INTERLEAVED * vector,
+            Shape::Varying if self.shapes.is_often_consecutive(address.index) && !is_private => {
+                OFTEN_CONSECUTIVE * vector
+            }
             Shape::Linear(_) | Shape::Strided if is_buffer && self.loop_depth > 0 => {
                 self.has_far_lanes = true;
-                if is_store { 6.0 } else { 2.5 }
+                if is_store { STREAM_STORE } else { GATHER }
             }
             Shape::Linear(_) | Shape::Strided => {
                 self.has_far_lanes |= is_buffer;
-                1.5
+                STRIDED
             }
-            Shape::Varying if is_store => 5.0,
-            // A scalar loop hides the loads behind its own sum, however long a row is.
-            Shape::Varying if self.is_in_uneven_loop => 6.5,
-            Shape::Varying => 2.5,
+            Shape::Varying if is_store => SCATTER,
+            Shape::Varying if self.is_in_uneven_loop => GATHER_IN_UNEVEN_LOOP,
+            Shape::Varying => GATHER,
         }
     }
 }

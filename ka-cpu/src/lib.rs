@@ -3,10 +3,11 @@
 //! It writes OpenCL C with explicit vectors, and uses PoCL only to make machine code of that. A kernel
 //! goes through these steps, each a module:
 //!
-//! 1. `axis` picks the dimension that vectors lie along, and `split` cuts it at its barriers into *regions*, each a loop over a group's items.
+//! 1. `axis` picks the dimension that vectors lie along, and `split` cuts the kernel at its barriers into *regions*,
+//!    each a loop over a group's items. Where rows can share loads, a region also gets a form for several at once.
 //! 2. `lanes` finds what is uniform, linear or varying across the lanes of a vector.
 //!    `bounds` finds the integers that fit narrow lanes, `trim` the items that do nothing,
-//!    `rows` the loads that rows can share, `tally` the atomics that can wait, and `streaming` the
+//!    `tally` the atomics that can wait, and `streaming` the
 //!    stores that can go past the cache.
 //! 3. `plan` picks each region's vectors by the model in `cost`, and `storage` lays out its arrays.
 //! 4. `emit` writes the source, and `report` says what in it will be slow.
@@ -21,7 +22,6 @@ mod emit;
 mod lanes;
 mod plan;
 mod report;
-mod rows;
 mod runtime;
 mod split;
 mod storage;

@@ -4,8 +4,9 @@
 //! takes boxes from a part of its own, and then from the others' until none is left.
 
 use crate::plan::Plan;
+use crate::split::ROWS;
+use crate::streaming;
 use crate::tally::{self, Tally};
-use crate::{rows, streaming};
 use ka_core::backend::Launch;
 use ka_ir::{Kernel, MAX_RANK};
 
@@ -78,7 +79,7 @@ impl Tiling {
             axis: usize::from(if kernel.group.is_some() { kernel.rank - 1 } else { plan.axis }),
             lanes: plan.max_lanes.into(),
             shortest_vector: regions().flat_map(|it| &it.short_rows).map(|it| it.0).max().unwrap_or(1).into(),
-            rows: if regions().any(|it| it.rows_at_once.is_some()) { rows::ROWS as u64 } else { 1 },
+            rows: if regions().any(|it| it.rows_at_once.is_some()) { ROWS as u64 } else { 1 },
             is_tall: regions().any(|it| it.wants_tall_boxes),
             large: (!plan.streamed.is_empty()).then_some(large),
             tallies: plan.split.tallies.values().copied().collect(),

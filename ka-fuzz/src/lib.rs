@@ -14,6 +14,7 @@
 mod case;
 mod generate;
 mod seeds;
+pub mod small;
 
 pub use case::{Case, Outcome};
 pub use generate::{Options, generate};

@@ -3,53 +3,19 @@
 use crate::arithmetic::{Row, Rows};
 use crate::checker::Shadows;
 use crate::code::{Formula, Input, Instruction, Pc, Place, Register};
+use crate::context::{Context, Stop};
 use crate::heap::refill;
 use crate::lanes::{Lanes, State};
-use crate::launch::Context;
 use crate::memory::{Accessor, Storage};
+use crate::moment::Moment;
 use crate::subgroup;
-use ka_core::backend::{Cause, Fault};
+use ka_core::backend::Cause;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::{BinaryOp, Builtin, MAX_FAULT_VALUES};
 use std::cell::Cell;
 
 /// The trips that polling loops make, with no atomic changing anything, before others get a turn.
 const PATIENCE: u32 = 32;
-
-/// Why a launch ends early.
-pub enum Stop {
-    Fault(Fault),
-    Error(Error),
-    /// A run that is only a trial has used up its trips.
-    OutOfTrips,
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
-    }
-}
-
-/// A place in the run of a batch.
-#[derive(Clone, Copy)]
-pub struct Moment {
-    pub batch: u64,
-    pub pc: Pc,
-    /// The barriers and fences that the batch has passed.
-    pub epoch: u32,
-    /// The epoch that its last barrier began.
-    pub last_barrier: u32,
-}
-
-impl Moment {
-    fn fault(self, context: &Context<'_>, lane: usize, cause: Cause) -> Stop {
-        Stop::Fault(Fault { slot: context.launch.mailbox_slot, item: context.grid.item(self.batch, lane), cause })
-    }
-
-    pub fn found(self, context: &Context<'_>, lane: usize, message: String) -> Stop {
-        self.fault(context, lane, Cause::Found { message, at: context.code.lines[self.pc] })
-    }
-}
 
 pub enum Progress {
     Finished,

@@ -7,10 +7,10 @@
 //! other, and are of different groups if any are: whichever access comes next, it cannot be after both. With fences
 //! it can be after any number, so then all are remembered that no later one is after.
 
-use crate::batch::Moment;
 use crate::code::{Pc, Place};
 use crate::handover::Knowledge;
 use crate::heap::resize;
+use crate::moment::Moment;
 use ka_core::{Error, Result};
 use ka_ir::Memory;
 

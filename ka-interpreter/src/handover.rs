@@ -5,8 +5,8 @@
 //! An atomic read *sees* what is on its scalar, and the next fence makes that *known*: earlier than all that follows.
 //! At a barrier the items of a group pool all three, so the fence and the atomic may be those of different items.
 
-use crate::batch::Moment;
 use crate::clock::{Clock, Merger};
+use crate::moment::Moment;
 use rustc_hash::FxHashMap;
 
 /// What the atomics of a launch, and the items that are under way, carry.

@@ -1,8 +1,9 @@
 //! Runs the batches of a launch.
 
-use crate::batch::{Batch, Progress, Stop};
+use crate::batch::{Batch, Progress};
 use crate::checker::{MAX_ITEMS, Shadows};
 use crate::code::{Code, Place};
+use crate::context::{Context, Stop};
 use crate::grid::Grid;
 use crate::handover::Handovers;
 use crate::heap::Heap;
@@ -22,36 +23,6 @@ const SPARE_TRIPS: u64 = 1 << 16;
 
 /// The items that are tried, of a range that is too large to check.
 const TRIED_ITEMS: u64 = 1 << 22;
-
-/// What all the batches of a launch share.
-pub struct Context<'a> {
-    pub code: &'a Code,
-    pub launch: &'a Launch<'a>,
-    pub grid: Grid<'a>,
-    pub heap: &'a mut Heap,
-    pub buffer_shadows: &'a mut Shadows,
-    /// It is there if the kernel has fences.
-    pub handovers: Option<Handovers>,
-    /// It is there if this run may be taken back.
-    pub undo: Option<Undo>,
-    /// Whether the last items run first.
-    pub is_backwards: bool,
-    /// The jumps that lanes may still make.
-    trips_left: u64,
-}
-
-impl Context<'_> {
-    #[inline]
-    pub fn count_trips(&mut self, lanes: usize) -> Result<(), Stop> {
-        self.trips_left = self.trips_left.checked_sub(lanes as u64).ok_or(Stop::OutOfTrips)?;
-        Ok(())
-    }
-
-    /// Exchanges what the buffers hold for what `undo` does.
-    fn exchange(&mut self, undo: &mut Option<Undo>) {
-        undo.iter_mut().for_each(|undo| undo.exchange(self.launch.buffers, self.heap));
-    }
-}
 
 /// Memory that a queue keeps from one launch to the next, so that a launch seldom allocates.
 #[derive(Default)]

@@ -18,6 +18,7 @@ mod checker;
 mod clock;
 mod code;
 mod compile;
+mod context;
 mod driver;
 mod grid;
 mod handover;
@@ -25,6 +26,7 @@ mod heap;
 mod lanes;
 mod launch;
 mod memory;
+mod moment;
 mod subgroup;
 mod undo;
 

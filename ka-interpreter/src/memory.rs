@@ -1,11 +1,11 @@
 //! Loads, stores and atomics, with their checks.
 
 use crate::arithmetic::Row;
-use crate::batch::{Moment, Stop};
 use crate::checker::{Access, Problem, Shadows, Witness};
 use crate::code::{Instruction, Operand, Place};
+use crate::context::{Context, Stop};
 use crate::handover::{Effect, Exchange};
-use crate::launch::Context;
+use crate::moment::Moment;
 use ka_ir::{AtomicOp, Constant, eval};
 
 /// The memories of one batch.

@@ -187,6 +187,35 @@ pub enum MathFn {
 }
 
 impl MathFn {
+    /// The name of Rust's method.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exp => "exp",
+            Self::Exp2 => "exp2",
+            Self::ExpM1 => "exp_m1",
+            Self::Ln => "ln",
+            Self::Log2 => "log2",
+            Self::Log10 => "log10",
+            Self::Ln1p => "ln_1p",
+            Self::Cbrt => "cbrt",
+            Self::Sin => "sin",
+            Self::Cos => "cos",
+            Self::Tan => "tan",
+            Self::Asin => "asin",
+            Self::Acos => "acos",
+            Self::Atan => "atan",
+            Self::Sinh => "sinh",
+            Self::Cosh => "cosh",
+            Self::Tanh => "tanh",
+            Self::Asinh => "asinh",
+            Self::Acosh => "acosh",
+            Self::Atanh => "atanh",
+            Self::Powf => "powf",
+            Self::Atan2 => "atan2",
+            Self::Hypot => "hypot",
+        }
+    }
+
     /// The number of operands.
     pub fn arity(self) -> usize {
         if matches!(self, Self::Powf | Self::Atan2 | Self::Hypot) { 2 } else { 1 }

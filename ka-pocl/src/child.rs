@@ -10,6 +10,9 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{env, fs};
 
+/// The old and the new name of the variable that sets PoCL's number of threads.
+pub(crate) const THREADS: [&str; 2] = ["POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"];
+
 /// It is empty if it could not be built.
 const PROGRAM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/helper"));
 const BUILD_LOG: &str = include_str!(concat!(env!("OUT_DIR"), "/failure"));
@@ -84,7 +87,7 @@ fn command(program: &Path, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.env(FOLDER_VARIABLE, folder).env("TMPDIR", folder);
     // A binary is made of the files in its cache, and has a shared library only if the JIT is off. It runs no kernel.
-    command.envs([("POCL_KERNEL_CACHE", "1"), ("POCL_CPU_JIT", "0")]).envs(crate::probe::THREADS.map(|it| (it, "1")));
+    command.envs([("POCL_KERNEL_CACHE", "1"), ("POCL_CPU_JIT", "0")]).envs(THREADS.map(|it| (it, "1")));
     #[cfg(unix)]
     {
         let mut path = env::var_os("PATH").filter(|path| !path.is_empty()).unwrap_or_else(|| "/usr/bin".into());

@@ -1,5 +1,6 @@
 //! What OpenCL has on this machine. A helper finds that out, and the disk cache remembers it.
 
+use crate::child::THREADS;
 use crate::helpers;
 use crate::protocol::{self, FOLDER_VARIABLE, Message, ask};
 use ka_cache::Key;
@@ -7,9 +8,6 @@ use ka_core::{Error, ErrorKind, Result};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fs};
-
-/// The old and the new name of the variable that sets PoCL's number of threads.
-pub(crate) const THREADS: [&str; 2] = ["POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"];
 
 /// PoCL's device for the host's processor.
 #[derive(Debug)]

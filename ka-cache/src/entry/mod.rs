@@ -1,7 +1,6 @@
 //! An entry is one file: the whole key, the value, and a checksum of both. It is named by a hash of the key, and
 //! is put in place by a rename, so processes need no lock.
 
-use crate::Key;
 use std::cmp::Reverse;
 use std::fs::{self, DirBuilder, File};
 use std::hash::{BuildHasher, DefaultHasher, Hasher, RandomState};
@@ -26,8 +25,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub(crate) fn new(folder: &Path, key: Key) -> Self {
-        let key = key.into_prefix();
+    pub(crate) fn new(folder: &Path, key: Vec<u8>) -> Self {
         let hash = hash(&key);
         Self { path: folder.join(format!("{:x}", hash % SHARDS)).join(format!("{hash:016x}.{EXTENSION}")), key }
     }

@@ -1,9 +1,10 @@
 use super::*;
+use crate::Key;
 use std::time::Duration;
 use tempfile::tempdir;
 
 fn entry(folder: &Path, parts: &[&str]) -> Entry {
-    Entry::new(folder, parts.iter().fold(Key::new("test"), Key::with))
+    Entry::new(folder, parts.iter().fold(Key::new("test"), Key::with).into_prefix())
 }
 
 /// Entries that all fall into one shard.

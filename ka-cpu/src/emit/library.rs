@@ -3,7 +3,6 @@
 //! A helper for a vector that is wider than a register calls itself on each half.
 
 use super::blocks::shuffle;
-use super::subgroup::permute;
 use super::value::scalar_type;
 use crate::storage::CACHE_LINE;
 use ka_ir::Type;
@@ -163,10 +162,29 @@ impl Library {
         })
     }
 
+    /// A function of a vector of signed integers, and of the lane that each lane takes, modulo their number.
+    /// Where those are constants, the compiler makes a fixed shuffle of it.
+    pub fn permute(&mut self, ty: Type, lanes: u32) -> String {
+        self.define(format!("permute_{ty}x{lanes}"), |this, name| {
+            let (vector, words) = (this.vector_type(ty, lanes), this.vector_type(Type::I32, lanes));
+            let of_words = |this: &mut Self, x: &str| {
+                format!("CONVERT({}(CONVERT({x}, {words}), from), {vector})", this.permute(Type::I32, lanes))
+            };
+            let body = match ty {
+                Type::I32 => permute_words(&vector, lanes),
+                Type::I64 => {
+                    format!("return ({} & 0xffffffffL) | {} << 32;", of_words(this, "x"), of_words(this, "x >> 32"))
+                }
+                _ => format!("return {};", of_words(this, "x")),
+            };
+            format!("INLINE {vector} {name}({vector} x, {words} from) {{ {body} }}")
+        })
+    }
+
     /// The vector whose lane `k` is lane `k ^ bits` of `vector`.
     fn flipped(&mut self, ty: Type, lanes: u32, vector: &str) -> String {
         let [own, signed] = [ty, ty.signed()].map(|ty| self.vector_type(ty, lanes));
-        let (permute, iota) = (permute(self, ty.signed(), lanes), self.iota(Type::I32, lanes));
+        let (permute, iota) = (self.permute(ty.signed(), lanes), self.iota(Type::I32, lanes));
         format!("AS({permute}(AS({vector}, {signed}), {iota} ^ bits), {own})")
     }
 
@@ -223,6 +241,16 @@ impl Library {
             };
             format!("INLINE void {name}(size_t at, {vector} x, {mask} m) {{ {body} }}")
         })
+    }
+}
+
+fn permute_words(vector: &str, lanes: u32) -> String {
+    let portable = format!("{vector} y; EACH(k, {lanes}) y[k] = x[from[k] & {}]; return y;", lanes - 1);
+    match lanes {
+        4 => either("__AVX__", "return AS(__builtin_ia32_vpermilvarps(AS(x, float4), from), int4);", &portable),
+        8 => either("__AVX2__", "return __builtin_ia32_permvarsi256(x, from);", &portable),
+        16 => either("__AVX512F__", "return __builtin_ia32_permvarsi512(x, from);", &portable),
+        _ => portable,
     }
 }
 

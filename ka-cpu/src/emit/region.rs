@@ -4,7 +4,7 @@ use super::Writer;
 use super::code::put;
 use crate::lanes::Lifetimes;
 use crate::plan::Version;
-use crate::rows::ROWS;
+use crate::split::ROWS;
 use ka_ir::{Label, Stmt};
 
 impl<'a> Writer<'a> {

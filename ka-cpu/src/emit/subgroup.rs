@@ -2,7 +2,6 @@
 
 use super::Writer;
 use super::code::put;
-use super::library::{Library, either};
 use super::value::scalar_type;
 use crate::lanes::Shape;
 use ka_ir::{SubgroupOp, Type, Value};
@@ -33,38 +32,9 @@ impl Writer<'_> {
 
     fn shuffle(&mut self, value: Value, from: Value) -> String {
         let ty = Some(self.kernel.ty(value)).filter(|&ty| ty != Type::Bool).unwrap_or(Type::I32);
-        let function = permute(&mut self.library, ty.signed(), self.lanes);
+        let function = self.library.permute(ty.signed(), self.lanes);
         let (vector, from) = (self.vector(value), self.truncated_vector(from, Type::I32));
         let bits = self.reinterpret(ty, ty.signed(), &vector);
         self.reinterpret(ty.signed(), ty, &format!("{function}({bits}, {from})"))
-    }
-}
-
-/// A function of a vector of signed integers, and of the lane that each lane takes, modulo their number.
-/// Where those are constants, the compiler makes a fixed shuffle of it.
-pub fn permute(library: &mut Library, ty: Type, lanes: u32) -> String {
-    library.define(format!("permute_{ty}x{lanes}"), |library, name| {
-        let (vector, words) = (library.vector_type(ty, lanes), library.vector_type(Type::I32, lanes));
-        let of_words = |library: &mut Library, x: &str| {
-            format!("CONVERT({}(CONVERT({x}, {words}), from), {vector})", permute(library, Type::I32, lanes))
-        };
-        let body = match ty {
-            Type::I32 => permute_words(&vector, lanes),
-            Type::I64 => {
-                format!("return ({} & 0xffffffffL) | {} << 32;", of_words(library, "x"), of_words(library, "x >> 32"))
-            }
-            _ => format!("return {};", of_words(library, "x")),
-        };
-        format!("INLINE {vector} {name}({vector} x, {words} from) {{ {body} }}")
-    })
-}
-
-fn permute_words(vector: &str, lanes: u32) -> String {
-    let portable = format!("{vector} y; EACH(k, {lanes}) y[k] = x[from[k] & {}]; return y;", lanes - 1);
-    match lanes {
-        4 => either("__AVX__", "return AS(__builtin_ia32_vpermilvarps(AS(x, float4), from), int4);", &portable),
-        8 => either("__AVX2__", "return __builtin_ia32_permvarsi256(x, from);", &portable),
-        16 => either("__AVX512F__", "return __builtin_ia32_permvarsi512(x, from);", &portable),
-        _ => portable,
     }
 }

@@ -9,11 +9,15 @@ mod counters;
 mod cut;
 mod exits;
 mod prune;
+mod rows;
 mod skeleton;
+#[cfg(test)]
+mod tests;
+
+pub use rows::ROWS;
 
 use crate::bounds::Bounds;
 use crate::lanes::{Context, Shape, Shapes};
-use crate::rows;
 use crate::tally::{self, Tally};
 use ka_core::Result;
 use ka_core::backend::validate;

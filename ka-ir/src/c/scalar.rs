@@ -73,29 +73,11 @@ pub fn expression(
 /// The name that C gives the function for `double`.
 pub fn math_function(function: MathFn) -> &'static str {
     match function {
-        MathFn::Exp => "exp",
-        MathFn::Exp2 => "exp2",
         MathFn::ExpM1 => "expm1",
         MathFn::Ln => "log",
-        MathFn::Log2 => "log2",
-        MathFn::Log10 => "log10",
         MathFn::Ln1p => "log1p",
-        MathFn::Cbrt => "cbrt",
-        MathFn::Sin => "sin",
-        MathFn::Cos => "cos",
-        MathFn::Tan => "tan",
-        MathFn::Asin => "asin",
-        MathFn::Acos => "acos",
-        MathFn::Atan => "atan",
-        MathFn::Sinh => "sinh",
-        MathFn::Cosh => "cosh",
-        MathFn::Tanh => "tanh",
-        MathFn::Asinh => "asinh",
-        MathFn::Acosh => "acosh",
-        MathFn::Atanh => "atanh",
         MathFn::Powf => "pow",
-        MathFn::Atan2 => "atan2",
-        MathFn::Hypot => "hypot",
+        _ => function.name(),
     }
 }
 

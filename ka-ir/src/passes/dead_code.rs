@@ -3,6 +3,7 @@
 use crate::graph::{Graph, Node};
 use crate::{Block, Kernel, Op, Space, Stmt, StmtKind, Var};
 
+/// Runs the pass.
 pub fn run(kernel: &mut Kernel) {
     kernel.with_body(|kernel, body| {
         let vars = kernel.values.len();

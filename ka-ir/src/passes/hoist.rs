@@ -2,6 +2,7 @@
 
 use crate::{Block, Builder, CompareOp, Kernel, Stmt, StmtKind, Value};
 
+/// Runs the pass.
 pub fn run(kernel: &mut Kernel) {
     kernel.with_body(|kernel, body| {
         Hoister { levels: vec![0; kernel.values.len()], kernel, hoisted: Vec::new() }.block(body, 0);

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 const MAX_NESTED_JUMPS: usize = 8;
 const MAX_DEPTH: usize = 32;
 
+/// Runs the pass.
 pub fn run(kernel: &mut Kernel) {
     let mut tidier = Tidier::default();
     walk(&kernel.body, &mut |stmt| {

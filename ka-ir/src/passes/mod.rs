@@ -3,20 +3,20 @@
 //! None changes a float's result, removes a check that may fail or a loop that may not end, changes
 //! which fault an item reports, or puts a barrier or an exchange in divergent control flow.
 
-mod arrays;
-mod counted_loops;
-mod dead_code;
-mod hoist;
-mod jumps;
+pub mod arrays;
+pub mod counted_loops;
+pub mod dead_code;
+pub mod hoist;
+pub mod jumps;
 mod lockstep;
 mod narrow;
 mod proof;
-mod select;
+pub mod select;
 mod shared_bools;
-mod simplify;
+pub mod simplify;
 mod subgroups;
-mod thread;
-mod unroll;
+pub mod thread;
+pub mod unroll;
 
 pub use lockstep::{IN_STEP_SHARED_BYTES, keep_in_step};
 pub use narrow::narrow_indices;

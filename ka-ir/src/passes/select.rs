@@ -10,6 +10,7 @@ const MAX_STMTS: usize = 12;
 pub enum Branches {
     /// Those of `&&` and `||`. The others are left for jump threading to see.
     Logical,
+    /// Every one that is small enough.
     All,
 }
 

@@ -1,4 +1,4 @@
-use crate::{Given, below, check, kernel, with};
+use crate::{Given, assert_reads, below, check, kernel, with};
 use ka_ir::BinaryOp::{Add, Div, Mul, Rem, Sub};
 use ka_ir::passes::{narrow_indices, optimise};
 use ka_ir::{Builder, CompareOp, Kernel, MemoryDef, Op, Space, StmtKind, Type, VarDef, validate};
@@ -8,17 +8,6 @@ fn optimised(write: impl FnOnce(&mut Builder<'_>, Given)) -> Kernel {
     validate(&kernel).unwrap();
     optimise(&mut kernel);
     kernel
-}
-
-/// Compares the kernel's statements, but not its declarations or indentation.
-#[track_caller]
-fn assert_reads(kernel: &Kernel, expected: &str) {
-    validate(kernel).unwrap();
-    let text = kernel.to_string();
-    let is_stmt = |line: &&str| !["param ", "buffer ", "var "].iter().any(|word| line.starts_with(word));
-    let mut lines: Vec<_> = text.lines().skip(1).map(str::trim).filter(is_stmt).collect();
-    lines.pop();
-    assert!(lines == expected.trim().lines().map(str::trim).collect::<Vec<_>>(), "{text}");
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use crate::{Given, below, kernel, with};
-use ka_ir::{BinaryOp, Builder, LabelDef, MemoryDef, Space, StmtKind, Type, validate};
+use ka_ir::{BinaryOp, Builder, Copier, Intrinsic, LabelDef, MemoryDef, Space, StmtKind, Type, validate};
 
 #[track_caller]
 fn assert_refused(why: &str, write: impl FnOnce(&mut Builder<'_>, Given)) {
@@ -46,4 +46,26 @@ fn spaces() {
         let table = b.kernel.memories.push(MemoryDef { space, name: "table".into() });
         b.store(table, n, n);
     });
+}
+
+#[test]
+fn a_statement_stands_once_but_may_be_copied() {
+    let fence = |b: &mut Builder<'_>| b.nested(|b| b.push(StmtKind::Fence));
+    assert_refused("stands twice", |b, _| {
+        let fence = fence(b);
+        b.extend([fence.clone(), fence].concat());
+    });
+    let copied = kernel(|b, _| {
+        let fence = fence(b);
+        let copy = Copier::default().copy(b.kernel, &fence);
+        b.extend([fence, copy].concat());
+    });
+    validate(&copied).unwrap();
+}
+
+#[test]
+fn intrinsics() {
+    assert_refused("where a u16 is needed", |b, Given { n, .. }| _ = b.intrinsic(Type::F32, Intrinsic::F16ToF32, &[n]));
+    assert_refused("cannot give a u64", |b, Given { n, .. }| _ = b.intrinsic(Type::U64, Intrinsic::Erf, &[n]));
+    assert_refused("cannot give a u32", |b, _| _ = b.intrinsic(Type::U32, Intrinsic::WorkgroupId(3), &[]));
 }

@@ -11,6 +11,8 @@ mod limits;
 pub mod memory;
 mod scratch;
 pub mod target;
+#[cfg(test)]
+mod tests;
 
 pub use target::Target;
 

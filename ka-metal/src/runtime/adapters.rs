@@ -1,15 +1,12 @@
-//! Finds devices, and says what each can do.
+//! Says what a device can do.
 
-use super::driver::WgpuDriver;
 use super::event::Clock;
-use super::{API, IS_APPLE, NAME, memory};
+use super::{API, NAME};
 use crate::codegen::Target;
 use crate::codegen::grid::OPEN_GROUP_SIZE;
 use crate::codegen::target::APPLE_SUBGROUP_SIZE;
-use ka_core::backend::{Backend, Driver};
 use ka_core::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 use naga::valid::Capabilities;
-use std::sync::LazyLock;
 use wgpu::{DeviceType, Features};
 
 /// Each feature that shaders use, with naga's name for it.
@@ -24,51 +21,6 @@ const FEATURES: [(Features, Capabilities); 6] = [
 
 /// Those that no shader can do without.
 const REQUIRED: Features = Features::IMMEDIATES.union(Features::SHADER_INT64);
-
-/// Discrete GPUs come first, and software ones last.
-static ADAPTERS: LazyLock<Vec<wgpu::Adapter>> = LazyLock::new(|| {
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    descriptor.backends = API.into();
-    descriptor.flags = wgpu::InstanceFlags::empty().with_env();
-    let mut adapters = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(API.into()));
-    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
-        DeviceType::DiscreteGpu => 0,
-        DeviceType::IntegratedGpu | DeviceType::VirtualGpu | DeviceType::Other => 1,
-        DeviceType::Cpu => 2,
-    });
-    adapters
-});
-
-pub struct Adapters;
-
-impl Backend for Adapters {
-    fn name(&self) -> &'static str {
-        NAME
-    }
-
-    fn devices(&self) -> Result<Vec<DeviceInfo>> {
-        if ADAPTERS.is_empty() {
-            let way_out = match IS_APPLE {
-                true => "a virtual machine may have none",
-                false => "install your GPU's Vulkan driver, or a software one (`sudo apt install mesa-vulkan-drivers`)",
-            };
-            return Err(Error::new(ErrorKind::Unavailable, format!("found no `{NAME}` device; {way_out}")));
-        }
-        Ok(ADAPTERS
-            .iter()
-            .map(|it| describe(&it.get_info(), it.features(), &it.limits(), memory::of_adapter(it)).0)
-            .collect())
-    }
-
-    fn open(&self, index: usize) -> Result<Box<dyn Driver>> {
-        let adapter = &ADAPTERS[index];
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&device_descriptor(adapter))).map_err(|error| {
-                Error::new(ErrorKind::Driver, format!("can't open {}: {error}", adapter.get_info().name))
-            })?;
-        Ok(Box::new(WgpuDriver::new(device, queue)?))
-    }
-}
 
 /// Asks for the adapter's own limits, and for each of its features that `ka` can use. Add what your
 /// program needs, request a device with it, and give that to [`from_wgpu`](super::from_wgpu).

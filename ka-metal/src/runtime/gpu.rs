@@ -2,6 +2,7 @@
 
 use super::bindings::{BindGroups, Storage};
 use super::tally::Tally;
+use super::{USAGES, lost};
 use crate::codegen::Target;
 use ka_core::{Error, ErrorKind, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,9 +10,6 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use wgpu::{BufferUsages, ErrorFilter};
-
-/// What each buffer that kernels use must allow.
-pub const USAGES: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
 
 pub struct Gpu {
     pub device: wgpu::Device,
@@ -132,9 +130,4 @@ impl Gpu {
     pub fn max_binding_size(&self) -> u64 {
         self.limits.max_storage_buffer_binding_size.min(u32::MAX.into()) & !7
     }
-}
-
-/// The error after which nothing that was queued can be trusted to have run.
-pub fn lost(why: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::DeviceLost, format!("the device is lost, so open it again: {why}"))
 }

@@ -1,9 +1,8 @@
 //! Shares a device and buffers with a program's own use of wgpu.
 
-use super::NAME;
 use super::bindings::{Owned, Part};
 use super::driver::WgpuDriver;
-use super::gpu::USAGES;
+use super::{NAME, USAGES};
 use bytemuck::Pod;
 use ka_core::backend::interop;
 use ka_core::{Buffer, Device, DeviceSlice, Error, ErrorKind, Result};

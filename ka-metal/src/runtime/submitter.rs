@@ -1,7 +1,8 @@
 //! Submits batches: when a caller needs that, and otherwise soon, from a thread of its own.
 
 use super::batch::{Batch, Dispatches};
-use super::gpu::{Gpu, lost};
+use super::gpu::Gpu;
+use super::lost;
 use super::pace::Pace;
 use ka_core::{Error, ErrorKind, Result};
 use parking_lot::{Condvar, MappedMutexGuard, Mutex, MutexGuard};

@@ -5,7 +5,7 @@
 //! first and the last end by clearing a mark, and the pass ends with a dispatch that counts itself and the cleared marks.
 //! Once any is lost, the count stays short of the host's.
 
-use super::gpu::{USAGES, lost};
+use super::{USAGES, lost};
 use ka_core::Result;
 use parking_lot::Mutex;
 use std::borrow::Cow;

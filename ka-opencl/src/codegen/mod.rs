@@ -7,6 +7,8 @@ mod limits;
 mod loop_guards;
 pub mod mailbox;
 mod one_barrier;
+#[cfg(test)]
+mod tests;
 
 pub use convention::Convention;
 pub use grid::{Grid, Piece};

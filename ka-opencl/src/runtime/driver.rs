@@ -1,25 +1,21 @@
-//! An open device, and its memory.
+//! An open device.
 
+use super::buffer::Buffer;
 use super::event::OpenClEvent;
 use super::handle::{Doing, Handle};
 use super::pinned::Mapped;
 use super::platform::Context;
-use super::pocl;
 use super::program::OpenClProgram;
 use super::queue::OpenClQueue;
 use crate::codegen;
 use cl3::command_queue::{enqueue_migrate_mem_object, finish};
-use cl3::memory::{
-    CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, create_buffer,
-    release_mem_object,
-};
-use cl3::types::cl_mem;
+use cl3::memory::CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
 use ka_core::Result;
 use ka_core::backend::{
-    Allocation, Bytes, CompileJob, DeviceInfo, Driver, Event, EventKind, Listing, PinnedMemory, Program, Queue,
+    Allocation, CompileJob, DeviceInfo, Driver, Event, EventKind, Listing, PinnedMemory, Program, Queue,
 };
 use std::any::Any;
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 use std::sync::Arc;
 
 pub(super) struct OpenClDriver {
@@ -89,45 +85,5 @@ impl Driver for OpenClDriver {
 
     fn reaches(&self, peer: &dyn Driver) -> Result<bool> {
         Ok((peer as &dyn Any).downcast_ref::<Self>().is_some_and(|peer| std::ptr::eq(peer.context, self.context)))
-    }
-}
-
-/// Device memory.
-pub(super) struct Buffer {
-    pub handle: Arc<Handle>,
-    /// Where it is in the host's memory. Every buffer that we make on PoCL has one.
-    pub address: Option<usize>,
-}
-
-impl Allocation for Buffer {}
-
-impl Buffer {
-    pub fn new(context: &Context, bytes: usize) -> Result<Self> {
-        if context.device.facts.is_pocl {
-            let (handle, address) = pocl::allocate(&context.handle, bytes)?;
-            return Ok(Self { handle: Arc::new(handle), address: Some(address) });
-        }
-        // Without this flag a CPU's driver may allocate only at the first launch.
-        let place = if context.device.facts.is_cpu { CL_MEM_ALLOC_HOST_PTR } else { 0 };
-        // SAFETY: the context is live, no host memory is lent, and the buffer is ours once it is made.
-        let made = unsafe {
-            create_buffer(context.handle.raw(), CL_MEM_READ_WRITE | place, bytes, null_mut())
-                .map(|raw| Self::opaque(Handle::new(raw, release_mem_object)))
-        };
-        made.or_else(|status| Err(status).doing(&format!("allocate {bytes} bytes")))
-    }
-
-    /// One whose place only the driver knows.
-    pub fn opaque(handle: Handle) -> Self {
-        Self { handle: Arc::new(handle), address: None }
-    }
-
-    pub fn raw(&self) -> cl_mem {
-        self.handle.raw()
-    }
-
-    /// The buffer that holds `bytes`.
-    pub fn of(bytes: Bytes<'_>) -> &Self {
-        (bytes.allocation as &dyn Any).downcast_ref().expect("ka-core passes only this driver's allocations")
     }
 }

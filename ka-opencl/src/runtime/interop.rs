@@ -4,7 +4,8 @@
 //! `ka` has queued something.
 
 use super::OpenCl;
-use super::driver::{self, OpenClDriver};
+use super::buffer;
+use super::driver::OpenClDriver;
 use super::handle::{Doing, Handle};
 use super::platform::{self, Context};
 use bytemuck::Pod;
@@ -85,7 +86,7 @@ pub unsafe fn buffer<T: Pod + ocl::OclPrm>(device: &Device, theirs: &ocl::Buffer
     // SAFETY: the buffer is live and of this size, and the handle owns the reference that is added.
     unsafe {
         retain_mem_object(raw).doing("share a buffer")?;
-        let memory = driver::Buffer::opaque(Handle::new(raw, release_mem_object));
+        let memory = buffer::Buffer::opaque(Handle::new(raw, release_mem_object));
         interop::buffer(device, Box::new(memory), theirs.len() * size_of::<T>())
     }
 }
@@ -95,5 +96,5 @@ pub fn memory<T: Pod>(slice: &DeviceSlice<T>) -> Result<(ocl::core::Mem, usize)>
     driver(&slice.device())?;
     let bytes = interop::bytes(slice)?;
     // SAFETY: the slice keeps the object alive until a reference is added.
-    Ok((unsafe { ocl::core::Mem::from_raw_copied_ptr(driver::Buffer::of(bytes).raw()) }, bytes.offset))
+    Ok((unsafe { ocl::core::Mem::from_raw_copied_ptr(buffer::Buffer::of(bytes).raw()) }, bytes.offset))
 }

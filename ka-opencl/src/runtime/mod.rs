@@ -1,5 +1,6 @@
 //! Runs generated OpenCL C on the system's OpenCL loader, which is opened at run time.
 
+mod buffer;
 mod build;
 mod driver;
 mod event;

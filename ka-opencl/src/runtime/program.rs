@@ -1,7 +1,7 @@
 //! A compiled kernel.
 
+use super::buffer::Buffer;
 use super::build::Build;
-use super::driver::Buffer;
 use super::handle::{Doing, Handle};
 use super::mailbox::Mailbox;
 use super::platform::Context;

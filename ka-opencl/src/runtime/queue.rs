@@ -1,6 +1,6 @@
 //! An in-order command queue.
 
-use super::driver::Buffer;
+use super::buffer::Buffer;
 use super::handle::{Doing, Handle};
 use super::mailbox::Mailbox;
 use super::platform::Context;

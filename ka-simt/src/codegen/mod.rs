@@ -4,6 +4,8 @@ mod dialect;
 mod layout;
 mod signature;
 mod signed;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use layout::{Grid, Layout, MAX_FREE_BLOCK, MIN_FREE_BLOCK, spread_block_size};
 pub(crate) use signature::{Argument, MAX_ARGUMENT_BYTES, alignment};

@@ -25,7 +25,7 @@ impl Emitter<'_> {
             Op::Math(MathFn::Cos, _) if self.kernel.fast_math && ty == Type::F32 => {
                 self.math(MathFunction::Cos, &operands)
             }
-            Op::Math(function, _) => self.call(library::name(function), ty, &operands),
+            Op::Math(function, _) => self.call(function.name(), ty, &operands),
             Op::MulAdd(..) => self.math(MathFunction::Fma, &operands),
             Op::Select(..) => self.select(operands[0], operands[1], operands[2]),
             Op::Cast(value) => match self.before_widening(value).filter(|_| ty == Type::U32) {

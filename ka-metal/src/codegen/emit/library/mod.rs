@@ -1,7 +1,7 @@
 //! Functions that WebGPU lacks, written in WGSL. Each shader starts from them all, and drops those that it
 //! doesn't call. A name ends with the type that it is for.
 
-use ka_ir::{MathFn, Type};
+use ka_ir::Type;
 use naga::{Function, GlobalVariable, Handle, Module};
 use std::sync::LazyLock;
 
@@ -30,34 +30,6 @@ pub fn function(name: &str, ty: Type) -> Handle<Function> {
 /// The variable that a shader must set before it calls a function of floats.
 pub fn unknown_zero() -> Handle<GlobalVariable> {
     LIBRARY.global_variables.fetch_if(|_| true).expect("it is the library's only variable")
-}
-
-pub fn name(function: MathFn) -> &'static str {
-    match function {
-        MathFn::Exp => "exp",
-        MathFn::Exp2 => "exp2",
-        MathFn::ExpM1 => "exp_m1",
-        MathFn::Ln => "ln",
-        MathFn::Log2 => "log2",
-        MathFn::Log10 => "log10",
-        MathFn::Ln1p => "ln_1p",
-        MathFn::Cbrt => "cbrt",
-        MathFn::Sin => "sin",
-        MathFn::Cos => "cos",
-        MathFn::Tan => "tan",
-        MathFn::Asin => "asin",
-        MathFn::Acos => "acos",
-        MathFn::Atan => "atan",
-        MathFn::Sinh => "sinh",
-        MathFn::Cosh => "cosh",
-        MathFn::Tanh => "tanh",
-        MathFn::Asinh => "asinh",
-        MathFn::Acosh => "acosh",
-        MathFn::Atanh => "atanh",
-        MathFn::Powf => "powf",
-        MathFn::Atan2 => "atan2",
-        MathFn::Hypot => "hypot",
-    }
 }
 
 /// A power series: its name, the largest argument that it is given, and the coefficient of each power.

@@ -1,4 +1,6 @@
-//! Work in the order of the calls. Launches are here, and copies are in [`transfer`](super::transfer).
+//! Work in the order of the calls. Launches are here, and copies are in [`transfer`].
+
+mod transfer;
 
 use super::bindings::Part;
 use super::gpu::Gpu;
@@ -7,7 +9,6 @@ use super::pace::Class;
 use super::pipeline::Compiled;
 use super::program::WgpuProgram;
 use super::submitter::Submitter;
-use super::transfer::Transfers;
 use crate::codegen::arguments::Source;
 use crate::codegen::faults::{PROBE_TRIPS, REPORT_WORDS};
 use crate::codegen::memory::{Binding, Bound};
@@ -18,11 +19,12 @@ use parking_lot::Mutex;
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
+use transfer::Transfers;
 
 pub struct WgpuQueue {
     pub(super) gpu: Arc<Gpu>,
     pub(super) submitter: Submitter,
-    pub(super) transfers: Transfers,
+    transfers: Transfers,
     mailbox: Mailbox,
     proof_scratch: Mutex<ProofScratch>,
 }

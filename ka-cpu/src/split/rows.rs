@@ -4,7 +4,7 @@
 //! region is rewritten to do the work of `ROWS` items, one below the other, with one copy of each
 //! statement that does not depend on the row. The rows must all take the same branches.
 
-use crate::split::Split;
+use super::Split;
 use ka_ir::{
     Address, BinaryOp, Block, Builder, Builtin, CompareOp, FaultSite, Kernel, Label, Memory, Op, Site, Space, Stmt,
     StmtKind, Value, Var, walk,

@@ -2,10 +2,10 @@
 //!
 //! wgpu moves only whole, aligned words, and only between two buffers. A small kernel does the rest.
 
-use super::bindings::Part;
-use super::pipeline::Compiled;
-use super::queue::{WgpuQueue, Work};
-use super::tally::{self, CELL};
+use super::{WgpuQueue, Work};
+use crate::runtime::bindings::Part;
+use crate::runtime::pipeline::Compiled;
+use crate::runtime::tally::{self, CELL};
 use ka_core::Result;
 use ka_core::backend::Listing;
 use ka_ir::{Access, BinaryOp, Builder, Builtin, Kernel, MemoryDef, Op, ParamDef, ParamRole, Space, Type};

@@ -1,0 +1,199 @@
+//! Each pass by itself: what it changes, and beside that something like it which it must leave.
+
+use ka_fuzz::small::{Given, after, assert_count, assert_reads, below, check, jump_if_below, memory};
+use ka_ir::BinaryOp::{Add, Div, Mul};
+use ka_ir::passes::select::Branches;
+use ka_ir::passes::{
+    arrays, counted_loops, dead_code, hoist, jumps, prove_checks_at_launch, select, set_subgroup_size, simplify,
+    thread, unroll,
+};
+use ka_ir::{Builtin, CompareOp, Kernel, Op, Space, StmtKind, SubgroupOp, Type};
+
+#[test]
+fn only_an_array_with_constant_indices_becomes_variables() {
+    let kernel = after(arrays::run, |b, Given { out, n, local }| {
+        for (name, index) in [("fixed", b.constant(1u64)), ("moving", n)] {
+            let array = memory(b, name, Space::Private { ty: Type::U64, len: 4 });
+            b.store(array, index, local);
+            let value = b.load(Type::U64, array, index);
+            b.store(out, local, value);
+        }
+    });
+    assert_reads(
+        &kernel,
+        "private @moving: [u64; 4]
+        $fixed_1 = local_index(0)  %0: u64 = $fixed_1  @out[local_index(0)] = %0
+        @moving[#n] = local_index(0)  %1: u64 = @moving[#n]  @out[local_index(0)] = %1",
+    );
+}
+
+#[test]
+fn only_a_loop_that_steps_by_one_is_counted() {
+    for (step, counted) in [(1, 1), (2, 0)] {
+        let kernel = after(counted_loops::run, |b, Given { out, n, local }| {
+            let counter = b.var("i", local);
+            b.repeat(|b, label| {
+                let index = b.get(counter);
+                let is_done = b.compare(CompareOp::Le, n, index);
+                b.when(is_done, |b| b.push(StmtKind::Break(label)));
+                b.store(out, index, n);
+                let next = b.with(Add, index, step);
+                b.set(counter, next);
+            });
+        });
+        assert_count(&kernel, "in %0..#n {", counted);
+        assert_count(&kernel, "loop {", 1 - counted);
+    }
+}
+
+#[test]
+fn dead_code_goes_and_what_is_observed_stays() {
+    let kernel = after(dead_code::run, |b, Given { out, n, local }| {
+        let unused = b.load(Type::U64, out, n);
+        let x = b.var("x", unused);
+        b.set(x, n);
+        b.count(local, n, |b, _, index| _ = b.with(Add, index, 1));
+        b.value(Type::U64, Op::Native("effect", Vec::new()));
+        let value = b.get(x);
+        b.store(out, local, value);
+    });
+    assert_reads(&kernel, "$x = #n  %0: u64 = native effect()  %1: u64 = $x  @out[local_index(0)] = %1");
+}
+
+#[test]
+fn what_may_not_run_early_is_not_hoisted() {
+    let kernel = after(hoist::run, |b, Given { out, n, local }| {
+        b.count(local, n, |b, _, index| {
+            let holds = below(b, n, 9);
+            check(b, holds);
+            let (product, quotient) = (b.with(Mul, n, 3), b.binary(Div, local, n));
+            let sum = b.binary(Add, product, quotient);
+            b.store(out, index, sum);
+        });
+    });
+    assert_reads(
+        &kernel,
+        r#"%0: bool = #n < 9  %1: u64 = #n * 3
+        %2: bool = local_index(0) < #n  if %2 { check %0 else "bad" }
+        '0: for %3: u64 in local_index(0)..#n {
+            %4: u64 = local_index(0) / #n  %5: u64 = %1 + %4  @out[%3] = %5
+        }"#,
+    );
+}
+
+#[test]
+fn a_break_becomes_an_arm_but_a_return_stays() {
+    let kernel = after(jumps::run, |b, Given { out, n, local }| {
+        jump_if_below(b, n, 1, StmtKind::Return);
+        b.block(|b, label| {
+            jump_if_below(b, n, 2, StmtKind::Break(label));
+            b.store(out, local, n);
+        });
+        b.push(StmtKind::Fence);
+        b.push(StmtKind::Return);
+    });
+    assert_reads(
+        &kernel,
+        "%0: bool = #n < 1  if %0 { return }
+        %1: bool = #n < 2  if %1 { } else { @out[local_index(0)] = #n }
+        fence",
+    );
+}
+
+#[test]
+fn only_a_cheap_arm_becomes_a_select() {
+    for (branches, op, selects) in [(Branches::All, Add, 1), (Branches::All, Div, 0), (Branches::Logical, Add, 0)] {
+        let kernel = after(
+            |kernel| select::run(kernel, branches),
+            |b, Given { n, local, .. }| {
+                let (x, condition) = (b.var("x", n), below(b, local, 3));
+                b.when(condition, |b| {
+                    let value = b.binary(op, local, n);
+                    b.set(x, value);
+                });
+            },
+        );
+        assert_count(&kernel, "select(%0, %1, %2)", selects);
+        assert_count(&kernel, "if %0", 1 - selects);
+    }
+}
+
+#[test]
+fn simplifying_shares_a_load_until_its_memory_is_written() {
+    let kernel = after(
+        |kernel| simplify::run(kernel, None),
+        |b, Given { out, n, local }| {
+            let x = b.var("x", n);
+            let index = b.get(x);
+            let index = b.with(Mul, index, 1);
+            let [first, second] = [index, n].map(|index| b.load(Type::U64, out, index));
+            b.store(out, local, second);
+            let third = b.load(Type::U64, out, n);
+            b.store(out, first, third);
+        },
+    );
+    assert_reads(&kernel, "$x = #n  %0: u64 = @out[#n]  @out[local_index(0)] = %0  %1: u64 = @out[#n]  @out[%0] = %1");
+}
+
+#[test]
+fn a_test_moves_into_the_branch_that_decides_it() {
+    for is_known in [true, false] {
+        let kernel = after(thread::run, |b, Given { out, n, local }| {
+            let (tag, condition) = (b.kernel.add_var("tag", Type::U64), below(b, local, 3));
+            let [some, none] = if is_known { [1u64, 0].map(|tag| b.constant(tag)) } else { [n, local] };
+            b.if_else(condition, |b| b.set(tag, some), |b| b.set(tag, none));
+            let read = b.get(tag);
+            let is_some = b.test(CompareOp::Eq, read, 1);
+            b.when(is_some, |b| b.store(out, local, n));
+        });
+        assert_count(&kernel, "if ", if is_known { 1 } else { 2 });
+        let text = kernel.to_string();
+        assert_eq!(text.find("@out[") < text.find("else"), is_known, "{text}");
+    }
+}
+
+#[test]
+fn a_loop_is_unrolled_if_it_is_tiny_and_within_the_budget() {
+    let unrolled = |trips: u64, mut budget| {
+        after(
+            |kernel| unroll::run(kernel, &mut budget),
+            |b, Given { out, n, .. }| {
+                let [start, end] = [0, trips].map(|bound| b.constant(bound));
+                b.count(start, end, |b, _, index| b.store(out, index, n));
+            },
+        )
+    };
+    assert_reads(&unrolled(2, 2), "'0: { '1: { @out[0] = #n } '2: { @out[1] = #n } }");
+    assert_count(&unrolled(2, 1), "for ", 1);
+    assert_count(&unrolled(5, 100), "for ", 1);
+}
+
+#[test]
+fn a_subgroup_of_one_exchanges_nothing() {
+    for (size, ballots) in [(1, 0), (8, 1)] {
+        let kernel = after(
+            |kernel| set_subgroup_size(kernel, size),
+            |b, Given { local, .. }| {
+                let holds = below(b, local, 3);
+                b.value(Type::U64, Op::Subgroup(SubgroupOp::Size, Vec::new()));
+                b.value(Type::U64, Op::Subgroup(SubgroupOp::Ballot, vec![holds]));
+            },
+        );
+        assert_count(&kernel, &format!("%1: u64 = cast({size})"), 1);
+        assert_count(&kernel, "subgroup_ballot", ballots);
+    }
+}
+
+#[test]
+fn a_launch_proves_no_check_of_a_loaded_index() {
+    let prove = |kernel: &mut Kernel| prove_checks_at_launch(kernel).expect("one check can go");
+    let kernel = after(prove, |b, Given { out, n, .. }| {
+        let own = b.builtin(Builtin::GlobalIndex(0));
+        let is_inside = b.compare(CompareOp::Lt, own, n);
+        check(b, is_inside);
+        let loaded = b.load(Type::U64, out, own);
+        let is_inside = b.compare(CompareOp::Lt, loaded, n);
+        check(b, is_inside);
+    });
+    assert_reads(&kernel, r#"%0: u64 = @out[global_index(0)]  %1: bool = %0 < #n  check %1 else "bad""#);
+}

@@ -1,0 +1,27 @@
+use super::signed::sign_addresses;
+use ka_fuzz::small::{Given, after, assert_count};
+use ka_ir::BinaryOp::Add;
+
+#[test]
+fn an_index_is_signed_only_if_it_is_small_and_varies() {
+    for (narrow, varies, sums) in [(true, true, 1), (false, true, 0), (true, false, 0)] {
+        let kernel = after(sign_addresses, |b, Given { out, n, local }| {
+            b.kernel.narrow = narrow;
+            let index = b.binary(Add, if varies { local } else { n }, n);
+            b.store(out, index, n);
+        });
+        assert_count(&kernel, "i32 = native KA_ADD", sums);
+        assert_count(&kernel, "@out[%0]", 1 - sums);
+    }
+}
+
+#[test]
+fn a_loop_counts_in_32_bits_only_if_its_bounds_fit() {
+    for narrow in [true, false] {
+        let kernel = after(sign_addresses, |b, Given { out, n, local }| {
+            b.kernel.narrow = narrow;
+            b.count(local, n, |b, _, index| b.store(out, index, n));
+        });
+        assert_count(&kernel, ": i32 in ", narrow.into());
+    }
+}
