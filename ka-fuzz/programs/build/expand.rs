@@ -10,21 +10,14 @@ const STATEMENTS: usize = 6;
 const FUEL: u32 = 14;
 
 /// One program in this many may call what a kernel must refuse.
-const HIDER_PERIOD: u64 = 5;
+const HIDER_PERIOD: u64 = 8;
 
 /// The body of a function of `input` and `data`.
 pub fn program(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let (integer, float) = (INTEGERS[rng.usize(..INTEGERS.len())], FLOATS[rng.usize(..FLOATS.len())]);
     let types = ["u32", integer, if rng.bool() { float } else { INTEGERS[rng.usize(..INTEGERS.len())] }];
-    let mut writer = Writer {
-        rng,
-        types,
-        scope: Scope::default(),
-        names: 0,
-        fuel: 0,
-        has_hiders: seed.is_multiple_of(HIDER_PERIOD),
-    };
+    let mut writer = Writer { rng, types, scope: Scope::default(), names: 0, fuel: 0 };
     let (mut start, mut end) = ("let mut hash = 0u64;\n".to_owned(), String::new());
     for (n, ty) in types.into_iter().enumerate() {
         let cast = |word: usize| format!("input[{}] as {ty}", word % 4);
@@ -38,6 +31,10 @@ pub fn program(seed: u64) -> String {
     for _ in 0..STATEMENTS {
         writer.fuel = FUEL;
         start += &writer.statement();
+    }
+    if seed.is_multiple_of(HIDER_PERIOD) {
+        let ty = writer.any_type();
+        end += &format!("hash = mix(hash, {});\n", writer.expand(&crate::shadowing::HIDDEN, ty));
     }
     start + &end + "hash"
 }
@@ -80,7 +77,6 @@ struct Writer {
     scope: Scope,
     names: u32,
     fuel: u32,
-    has_hiders: bool,
 }
 
 impl Writer {
@@ -167,7 +163,6 @@ impl Writer {
             [access @ ("get" | "set" | "lend" | "borrow"), sort] => return self.variable(access, sort, ty),
             ["again", sort] => return self.variable("get", sort, ty).filter(|place| !place.starts_with('(')),
             ["dollar"] => return Some("$".into()),
-            ["hiders"] => return require(self.has_hiders),
             ["is", wanted] => return require(ty == wanted),
             ["int"] => return require(!ty.starts_with('f')),
             ["float"] => return require(ty.starts_with('f')),

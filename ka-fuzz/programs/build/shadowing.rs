@@ -24,8 +24,6 @@ const TEMPLATES: &[&str] = &[
     "({ let v = $num; shadows::$[any steps strides]::$[any up down](v) })",
     "({ let v = $num; use std::cmp::max; let max = |a: $t| a * a; max(v) })",
     "({ let v = $num; fn min(a: $t, b: $t) -> $t { a - b } min(v, $literal) })",
-    "$hiders shadows::hider::$[any up up down]($num)",
-    "$hiders({ let v = $num; use shadows::hider::up; $[any up(v) up(v) down(v)] + [v].map($[any up down])[0] })",
     // Methods.
     "Marked($num).$[any size doubled]()",
     "(&&Marked($num)).size()",
@@ -33,10 +31,6 @@ const TEMPLATES: &[&str] = &[
     "$int Marked($num).$[any min wrapping_sub]($num)",
     "({ let v = $array; use shadows::Earlier; v.first() + v[..].first().unwrap() })",
     "({ let (v, w) = ($num, $num); use shadows::Earlier; (&v).rem_euclid(w) })",
-    "$hiders Hider($num, 0).$[any size doubled]()",
-    "$hiders$[any Hider Measure]::$[any size doubled](&Hider($num, 0))",
-    "$hiders$int Hider($num, 0).$[any min max](Hider($num, 1)).0",
-    "$hiders(Hider($num, 0).clone().1 as $t)",
     // Variants.
     "({ let v = $enum; use Shape::{One as Row, Row as One}; match v { One([v, ..]) => v, Row(v) => v * v, _ => $literal } })",
     "({ let v = $num; use End::{High as Low, Low as High}; \
@@ -53,4 +47,16 @@ const TEMPLATES: &[&str] = &[
      if $[any matches std::matches]!(v == v, false) { v * v } else { v } })",
     "({ let mut v = $num; macro_rules! assert { ($[dollar]a:expr, $[dollar]v:ident) => { if !$[dollar]a { $[dollar]v += $[dollar]v } } } \
      assert!(v < $literal, v); v })",
+];
+
+/// A number that may come from a function with no mark, which a kernel must then refuse.
+pub const HIDDEN: Sort = Sort { name: "hidden", borrows: false, leaves: WITH_HIDERS, branches: WITH_HIDERS };
+
+const WITH_HIDERS: &[&str] = &[
+    "shadows::hider::$[any up up down]($num)",
+    "({ let v = $num; use shadows::hider::up; $[any up(v) up(v) down(v)] + [v].map($[any up down])[0] })",
+    "Hider($num, 0).$[any size doubled]()",
+    "$[any Hider Measure]::$[any size doubled](&Hider($num, 0))",
+    "$int Hider($num, 0).$[any min max](Hider($num, 1)).0",
+    "(Hider($num, 0).clone().1 as $t)",
 ];
