@@ -3,7 +3,7 @@
 //! The arguments name the backends. `KA_FUZZ_SEEDS`, when this is built, picks the programs.
 
 // Which of these are used depends on the seeds.
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 mod shadows;
 #[allow(dead_code)]
 mod vocabulary;

@@ -24,6 +24,7 @@ mod library {
     }
 
     pub unsafe fn at<T: Copy>(items: &[T], position: usize) -> T {
+        // SAFETY: the caller gives a position in the slice.
         unsafe { *items.get_unchecked(position) }
     }
 
@@ -79,7 +80,9 @@ refused!(a_function_of_std_has_the_name_of_another, "cmp::max<u32>` is not a dev
 
 gives!(generic_arguments_are_inferred_as_before, 5 + 2 + 7 + 3 + 10, |x| {
     let (row, nothing): (_, u32) = ([x, 7], zero());
-    let mut sum = library::first(&row, |x| x) + longer(&row, &row[1..]).len() as u32 + unsafe { at(&row, 1) };
+    // SAFETY: the row has two items.
+    let last = unsafe { at(&row, 1) };
+    let mut sum = library::first(&row, |x| x) + longer(&row, &row[1..]).len() as u32 + last;
     for one in ones() {
         let one: u32 = one;
         sum += one;
