@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::fmt;
+use std::io::Write;
 
 /// The result of anything that `ka` does.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -64,3 +65,17 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+pub(crate) fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}
+
+#[cold]
+pub(crate) fn bug(what: String) -> Error {
+    Error::new(ErrorKind::Internal, format!("{what}; this is a bug in ka, so please report it"))
+}
+
+/// Tells the user something that no caller can be told. Unlike `eprintln!`, it never panics.
+pub fn notice(message: impl fmt::Display) {
+    _ = writeln!(std::io::stderr(), "ka: {message}");
+}

@@ -1,54 +1,8 @@
-//! The [`Kernel`] trait: where the kernel language meets the launch API.
+//! What a launch asks of lowering, and what it gets back.
 
 use crate::Result;
-use crate::host::Arguments;
 use crate::twin::ClosureCode;
 use std::any::TypeId;
-
-/// A kernel with its arguments, ready for [`Device::launch`](crate::Device::launch).
-///
-/// Calling a [`#[ka::kernel]`](macro@crate::kernel) function gives one, and so does a [`closure!`](crate::closure)
-/// with no parameters. Nothing else can implement it.
-#[must_use = "a kernel does nothing until it is given to `Device::launch`"]
-pub trait Kernel {
-    /// Gives the kernel the seed that [`random`](crate::random::random) draws from. Use a new one for each launch.
-    fn seed(self, seed: u64) -> impl Kernel
-    where
-        Self: Sized,
-    {
-        Seeded(self, seed)
-    }
-
-    #[doc(hidden)]
-    fn source(&self) -> KernelSource;
-
-    #[doc(hidden)]
-    fn bind<'a>(&'a self, arguments: &mut Arguments<'a>);
-
-    /// Other crates can't name this result, so they can't pair arguments with the wrong code.
-    #[doc(hidden)]
-    fn sealed(&self) -> Sealed;
-}
-
-struct Seeded<K>(K, u64);
-
-impl<K: Kernel> Kernel for Seeded<K> {
-    fn source(&self) -> KernelSource {
-        self.0.source()
-    }
-
-    fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
-        self.0.bind(arguments);
-        arguments.seed = Some(self.1);
-    }
-
-    fn sealed(&self) -> Sealed {
-        Sealed(())
-    }
-}
-
-/// See [`Kernel::sealed`].
-pub struct Sealed(pub(crate) ());
 
 /// The code of a kernel, apart from its arguments.
 #[derive(Clone, Copy)]

@@ -73,7 +73,7 @@ pub fn expand(Options { target, backend, types }: Options, function: ItemFn) -> 
             #quiet
             const _: () = {
                 use #private::std_twins::*;
-                #private::enrol!(#private::OVERRIDES, #private::Override = #private::Override {
+                #private::submit!(#private::Override {
                     backend: #backend,
                     name: #text,
                     at: #at,

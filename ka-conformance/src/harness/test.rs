@@ -1,6 +1,5 @@
 //! One test: how it is collected, and how it ends.
 
-use ka_core::__private::Roster;
 use libtest_mimic::{Completion, Failed};
 use std::cell::{Cell, RefCell};
 use std::fmt::Debug;
@@ -13,8 +12,8 @@ macro_rules! register_test {
         fn $name() $($rest)*
 
         const _: () = {
-            use crate::harness::test::{Returned, TESTS, Test};
-            ka_core::__private::enrol!(TESTS, Test = Test {
+            use crate::harness::test::{Returned, Test};
+            inventory::submit!(Test {
                 path: concat!(module_path!(), "::", stringify!($name)),
                 body: || Returned::into_result($name()),
             });
@@ -28,7 +27,7 @@ pub struct Test {
     pub body: fn() -> Result<(), Failed>,
 }
 
-pub static TESTS: Roster<Test> = Roster::empty();
+inventory::collect!(Test);
 
 thread_local! {
     /// The message and place of the latest panic. It is `None` on threads that are not a test's own.
@@ -38,7 +37,7 @@ thread_local! {
 
 impl Test {
     pub fn all() -> Vec<&'static Self> {
-        let mut tests = TESTS.all();
+        let mut tests = Vec::from_iter(inventory::iter::<Self>);
         tests.sort_by_key(|test| test.path);
         tests
     }

@@ -1,19 +1,19 @@
 //! What one `Device::open` makes, and what all of its streams and buffers share.
 
-use super::build::{Build, BuildKey};
-use super::cache::Cache;
+use super::compile::build::{Build, BuildKey};
+use super::compile::cache::Cache;
+use super::compile::lowered::Lowered;
 use super::faults::{Census, Faults, News};
-use super::profile::Profiler;
-use super::streams::SideStreams;
-use super::variant::Lowered;
-use crate::backend::{CompileJob, DeviceInfo, DeviceKind, Driver, Listing, Program};
+use crate::driver::{CompileJob, DeviceInfo, DeviceKind, Driver, Listing, Program};
+use crate::error::notice;
 use crate::kernel::Target;
 use crate::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::any::TypeId;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 /// The most compiled kernels that a device keeps.
 const CACHE_CAPACITY: usize = 1024;
@@ -26,8 +26,9 @@ pub(crate) struct Context {
     pub(super) faults: Mutex<Faults>,
     causes: Census,
     pub(super) counters: Counters,
-    pub(super) streams: SideStreams,
-    pub(super) profiler: Profiler,
+    /// The streams besides the first that have, or may yet have, unfinished work. It rises only under the journal's lock
+    /// of a stream that the new one then follows, so work that was queued while it was 0 needs no tracking.
+    pub(super) side_streams: AtomicUsize,
     /// The folder that `KA_DUMP` named when the device was opened.
     pub(super) dump: Option<PathBuf>,
     is_gpu: bool,
@@ -78,8 +79,7 @@ impl Context {
             causes: faults.census(),
             faults: Mutex::new(faults),
             counters: Counters::default(),
-            streams: SideStreams::default(),
-            profiler: Profiler::default(),
+            side_streams: 0.into(),
             dump: std::env::var_os("KA_DUMP").filter(|dir| !dir.is_empty()).map(PathBuf::from),
             is_gpu: driver.info().kind == DeviceKind::Gpu,
             takes_host_memory: driver.takes_host_memory(),
@@ -88,14 +88,15 @@ impl Context {
         }
     }
 
-    pub fn info(&self) -> &DeviceInfo {
-        &self.info
-    }
-
     /// Whether there is a fault to hear of, or a buffer that depends on one.
     #[inline]
     pub(super) fn has_faults(&self) -> bool {
         self.causes.any()
+    }
+
+    #[inline]
+    pub(super) fn has_several_streams(&self) -> bool {
+        self.side_streams.load(Acquire) > 0
     }
 
     pub(super) fn driver(&self) -> &dyn Driver {
@@ -145,7 +146,7 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         if let Some(error) = self.faults.get_mut().take_all().map(News::into_error) {
-            super::notice(format_args!("a device was dropped with a fault that nothing had waited for: {error}"));
+            notice(format_args!("a device was dropped with a fault that nothing had waited for: {error}"));
         }
     }
 }

@@ -1,20 +1,19 @@
 //! Points in a stream's work, to wait for and to time.
 
-use super::context::Context;
+use super::device::Device;
 use super::faults::Wait;
-use super::journal::Mark;
-use super::{Device, invalid};
-use crate::Result;
-use crate::backend::{self, EventKind, Queue};
-use std::any::Any;
+use super::queue::history::Mark;
+use super::queue::recorder::duration;
+use crate::error::invalid;
+use crate::{Result, driver};
 use std::fmt;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The point that a stream's work had come to at [`Device::record`].
 #[derive(Clone)]
 pub struct Event {
-    timestamp: Arc<dyn backend::Event>,
+    timestamp: Arc<dyn driver::Event>,
     mark: Mark,
     /// Last, since the driver must outlive the timestamp.
     device: Device,
@@ -73,36 +72,5 @@ impl Event {
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Event").field("device", &self.device).finish_non_exhaustive()
-    }
-}
-
-/// Zero for a negative time.
-pub(super) fn duration(seconds: f64) -> Duration {
-    Duration::try_from_secs_f64(seconds).unwrap_or_default()
-}
-
-pub(super) fn new_event(context: &Context, kind: EventKind) -> Result<Box<dyn backend::Event>> {
-    Ok(context.call(|driver| driver.event(kind))?.unwrap_or_else(|| Box::new(HostEvent(Instant::now()))))
-}
-
-/// The event of a driver that has none: it waits for the queue, and reads the host's clock.
-struct HostEvent(Instant);
-
-impl backend::Event for HostEvent {
-    fn record(&mut self, queue: &dyn Queue) -> Result<()> {
-        queue.wait().map(|()| self.0 = Instant::now())
-    }
-
-    fn wait(&self) -> Result<()> {
-        Ok(())
-    }
-
-    fn is_done(&self) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn seconds_since(&self, other: &dyn backend::Event) -> Result<f64> {
-        let Self(other) = (other as &dyn Any).downcast_ref().expect("a driver has events of a kind always or never");
-        Ok(self.0.duration_since(*other).as_secs_f64() - other.duration_since(self.0).as_secs_f64())
     }
 }

@@ -4,10 +4,12 @@
 //! fault for as long as it does. Until somebody has heard of it, [`Faults`] holds it too, for the thread that
 //! launched it. If that thread has ended, the next to synchronize hears in its place.
 
-use super::journal::Launched;
+use super::compile::build::Build;
+use super::range::Extents;
 use super::thread::Thread;
-use crate::Error;
-use crate::backend::Fault;
+use crate::driver::Fault;
+use crate::error::bug;
+use crate::{Error, ErrorKind, driver};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -57,10 +59,10 @@ impl Cause {
 
 /// What some data depends on, oldest first.
 #[derive(Clone, Default)]
-pub(super) struct Causes(Vec<Arc<Cause>>);
+pub(crate) struct Causes(Vec<Arc<Cause>>);
 
 /// The causes of a buffer's contents.
-pub(super) type Lineage = Mutex<Causes>;
+pub(crate) type Lineage = Mutex<Causes>;
 
 impl Causes {
     pub fn extend(&mut self, other: &Self) {
@@ -83,7 +85,7 @@ impl Causes {
 
 /// The faults of a device.
 #[derive(Default)]
-pub(super) struct Faults {
+pub(crate) struct Faults {
     /// Oldest first.
     unheard: Vec<Unheard>,
     /// The length at which to compact next.
@@ -94,7 +96,7 @@ pub(super) struct Faults {
 }
 
 /// Tells what [`Faults::is_empty`] would, with no lock.
-pub(super) struct Census(Weak<()>);
+pub(crate) struct Census(Weak<()>);
 
 impl Census {
     #[inline]
@@ -111,7 +113,7 @@ struct Unheard {
 }
 
 /// Faulted launches, to tell somebody of.
-pub(super) struct News {
+pub(crate) struct News {
     /// The earliest, which often causes the others.
     first: Arc<Cause>,
     launches: u64,
@@ -135,7 +137,7 @@ impl News {
 
 /// What a thread waits for.
 #[derive(Clone, Copy)]
-pub(super) enum Wait<'a> {
+pub(crate) enum Wait<'a> {
     /// The contents of one buffer.
     Read(&'a Lineage),
     /// Work, whatever it wrote.
@@ -246,4 +248,39 @@ impl Faults {
 fn summarise(news: Vec<News>) -> Option<News> {
     let launches = news.iter().map(|news| news.launches).sum();
     news.into_iter().min_by_key(|news| news.first.number).map(|earliest| News { launches, ..earliest })
+}
+
+/// What it takes to explain a launch's fault.
+pub(crate) struct Launched {
+    pub build: Arc<Build>,
+    pub thread: Thread,
+    pub start: Extents,
+    pub shape: Extents,
+}
+
+impl Launched {
+    fn explain(&self, fault: &Fault) -> Error {
+        let (name, item) = (self.build.source.name, self.index_of(fault.item));
+        let message = match &fault.cause {
+            driver::Cause::Found { message, at } => {
+                format!("kernel `{name}` faulted at {at}, item {item:?}: {message}")
+            }
+            driver::Cause::Check { site, values } => {
+                let Some(kernel) = self.build.stages.typed().filter(|kernel| site.index() < kernel.sites.len()) else {
+                    return bug(format!("kernel `{name}` reported a fault at a site that it does not have"));
+                };
+                let site = &kernel.sites[*site];
+                format!("kernel `{name}` panicked at {}, item {item:?}: {}", site.at, site.render(values))
+            }
+        };
+        Error::new(ErrorKind::Fault, message)
+    }
+
+    /// What `global_index()` gave the item at this row-major position.
+    fn index_of(&self, position: u64) -> Extents {
+        Extents::from_fn(self.shape.len(), |dimension| {
+            let stride: usize = self.shape[dimension + 1..].iter().product();
+            self.start[dimension] + position as usize / stride % self.shape[dimension]
+        })
+    }
 }

@@ -1,9 +1,12 @@
 //! How a backend lets users bring their own contexts and buffers, and see its own.
 
-use super::journal::Touch;
-use super::{Buffer, Device, DeviceSlice, Region};
+use super::device::Device;
+use super::memory::buffer::Buffer;
+use super::memory::slice::DeviceSlice;
+use super::memory::storage::{Region, no_size};
+use super::queue::history::Touch;
 use crate::Result;
-use crate::backend::{Allocation, Bytes, Driver, Queue};
+use crate::driver::{Allocation, Bytes, Driver, Queue};
 use bytemuck::Pod;
 use std::any::Any;
 
@@ -28,7 +31,7 @@ pub fn queue<Q: Queue>(device: &Device) -> Option<&Q> {
 ///
 /// The allocation must be one that the device's driver can use as its own, of at least `bytes` bytes.
 pub unsafe fn buffer<T: Pod>(device: &Device, allocation: Box<dyn Allocation>, bytes: usize) -> Result<Buffer<T>> {
-    let count = bytes.checked_div(size_of::<T>()).ok_or_else(super::storage::no_size)?;
+    let count = bytes.checked_div(size_of::<T>()).ok_or_else(no_size)?;
     Ok(Buffer::new(Region::adopt(device, allocation, count * size_of::<T>())))
 }
 

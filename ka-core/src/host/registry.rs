@@ -1,17 +1,52 @@
 //! Finds devices among the backends that are linked into the program.
 
-use super::{Device, invalid, notice};
-use crate::backend::{BACKENDS, Backend, DeviceInfo, DeviceKind};
+use super::device::Device;
+use crate::driver::{Backend, DeviceInfo, DeviceKind, KNOWN, registered};
+use crate::error::{invalid, notice};
 use crate::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 
-/// The names that users may ask for, built in or not. Of two that drive one GPU, the earlier is preferred.
-const KNOWN: [&str; 7] = ["cpu", "cuda", "rocm", "metal", "vulkan", "opencl", "interpreter"];
+static CPU_THREADS: OnceLock<usize> = OnceLock::new();
 
-/// Whether a backend of this name exists, linked into this program or not.
-pub(crate) fn is_backend_name(name: &str) -> bool {
-    KNOWN.contains(&name) || BACKENDS.all().iter().any(|backend| backend.name() == name)
+impl Device {
+    /// Opens a device by the name of its backend: `"cpu"`, `"cuda"`, `"rocm"`, `"metal"`, `"vulkan"`,
+    /// `"opencl"` or `"interpreter"`. Add an index for any but the backend's first, as in `"cuda:1"`.
+    pub fn open(name: &str) -> Result<Self> {
+        Registry::linked().open(name)
+    }
+
+    /// Opens the device that the environment variable `KA_DEVICE` names. Without that it takes a
+    /// hardware GPU, or else `"cpu"`, or else the interpreter, with a line on stderr.
+    pub fn best() -> Result<Self> {
+        Self::best_of(&Registry::linked())
+    }
+
+    fn best_of(registry: &Registry) -> Result<Self> {
+        match std::env::var_os("KA_DEVICE").filter(|name| !name.is_empty()) {
+            Some(name) => registry
+                .open(&name.to_string_lossy())
+                .map_err(|error| Error::new(error.kind(), format!("KA_DEVICE is {name:?}: {error}"))),
+            None => registry.best(),
+        }
+    }
+
+    /// Opens every device that it can, of every backend. [`open`](Self::open) says why one is missing.
+    pub fn all() -> Vec<Self> {
+        Registry::linked().all()
+    }
+}
+
+/// As [`Device::best`], for the process whose `turn` it is. A CPU's driver that has yet to start is asked for no more
+/// than `threads`.
+pub fn open_share(turn: usize, threads: usize) -> Result<Device> {
+    CPU_THREADS.get_or_init(|| threads);
+    Device::best_of(&Registry::linked().in_turn(turn))
+}
+
+/// The threads that a CPU's driver should start, if this process has only a share of the cores.
+pub fn cpu_threads() -> Option<usize> {
+    CPU_THREADS.get().copied()
 }
 
 pub(super) struct Registry {
@@ -23,7 +58,7 @@ pub(super) struct Registry {
 
 impl Registry {
     pub fn linked() -> Self {
-        Self::new(BACKENDS.all())
+        Self::new(registered().collect())
     }
 
     pub fn new(mut backends: Vec<&'static dyn Backend>) -> Self {

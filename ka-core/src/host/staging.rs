@@ -1,11 +1,13 @@
 //! What `ka-mpi` needs to move elements through the host without waiting for the device, or taking its faults.
 
-use super::copy::copy;
+use super::device::Device;
 use super::faults::Wait;
-use super::journal::Touch;
-use super::profile::Activity;
-use super::stream::Work;
-use super::{Device, DeviceSlice, Region};
+use super::memory::copy::copy;
+use super::memory::slice::DeviceSlice;
+use super::memory::storage::Region;
+use super::queue::history::Touch;
+use super::queue::recorder::Activity;
+use super::queue::stream::Work;
 use crate::Result;
 use std::marker::PhantomData;
 use std::ops::Range;

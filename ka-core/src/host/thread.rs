@@ -5,11 +5,12 @@ use smallvec::SmallVec;
 use std::cell::Cell;
 use std::num::NonZeroU64;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Unlike `std::thread::current`, it costs no allocation and no reference count.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Thread(NonZeroU64);
+pub(crate) struct Thread(NonZeroU64);
 
 static ALIVE: LazyLock<Mutex<SmallVec<[Thread; 256]>>> = LazyLock::new(Mutex::default);
 

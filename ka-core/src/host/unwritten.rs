@@ -3,15 +3,16 @@
 //! A transfer borrows its slice, so other work reaches those bytes only if the transfer was given up. It may have been
 //! forgotten, in which case none of its code runs. So it marks the bytes as it starts, and that work finds the mark.
 
-use super::journal::Touch;
-use super::{Region, invalid};
+use super::memory::storage::Region;
+use super::queue::history::Touch;
+use crate::error::invalid;
 use parking_lot::Mutex;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The marks of one buffer.
 #[derive(Default)]
-pub(super) struct Unwritten {
+pub(crate) struct Unwritten {
     has_any: AtomicBool,
     /// Its lock is taken before a journal's.
     marks: Mutex<Vec<Range<usize>>>,

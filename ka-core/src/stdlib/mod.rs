@@ -6,6 +6,7 @@
 
 mod array;
 mod ascii;
+pub(crate) mod backend_facts;
 mod clone;
 mod cmp;
 mod cmp_compound;
@@ -13,6 +14,7 @@ mod convert;
 mod float;
 mod float_bits;
 pub mod free;
+pub mod halves;
 mod index;
 mod int;
 pub(crate) mod iter;

@@ -2,8 +2,9 @@
 
 use super::description::TypeList;
 use super::{Callee, Function, Sig};
-use crate::host::Arguments;
-use crate::kernel::{GroupShape, KernelSource, Sealed};
+use crate::host::launch::arguments::Arguments;
+use crate::host::launch::kernel::Sealed;
+use crate::kernel::{GroupShape, KernelSource};
 use crate::lang::{Atomic, AtomicValue};
 use crate::value::{Element, Layout, Value, bind_buffer};
 use crate::{DeviceSlice, Kernel};

@@ -3,8 +3,9 @@
 use super::description::TypeList;
 use super::{Callee, Function, Sig, Slot};
 use crate::Kernel;
-use crate::host::Arguments;
-use crate::kernel::{KernelSource, Sealed, Target};
+use crate::host::launch::arguments::Arguments;
+use crate::host::launch::kernel::Sealed;
+use crate::kernel::{KernelSource, Target};
 use crate::value::{Layout, Parts, Value};
 use std::fmt;
 use std::ops::Deref;

@@ -36,7 +36,7 @@ pub use format::{InMessage, IsNotPrintable, IsPrintable, formatter};
 pub use lookup::{Fallbacks, Probe, When, dereferenced_by, is_in_scope};
 pub use origin::{Described, OfAnyOwner, OtherResults, SameCalls, SameItems, SameResults};
 pub(crate) use origin::{Origin, Written};
-pub use overrides::{OVERRIDES, Override, same_signature};
+pub use overrides::{Override, same_signature};
 pub use slot::{AnyAmount, Receiver, Slot, slot, slot_of};
 pub use steps::{LeadsOn, NoOtherMethod, UnsizedStep, common_methods};
 pub use variants::HasNoSamples;

@@ -2,9 +2,8 @@
 
 use super::slot::Signature;
 use super::{Call, Callee, Describe};
-use crate::host::is_backend_name;
+use crate::driver::is_backend_name;
 use crate::kernel::Target;
-use crate::roster::Roster;
 use crate::{Error, ErrorKind, Result};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
@@ -25,8 +24,7 @@ pub struct Override {
     pub functions: fn() -> (Callee, Callee),
 }
 
-/// Those of the whole program.
-pub static OVERRIDES: Roster<Override> = Roster::empty();
+inventory::collect!(Override);
 
 /// Has rustc check that one function can stand in for the other.
 pub fn same_signature<Args, R, A: Describe, B: Describe>(
@@ -38,7 +36,7 @@ pub fn same_signature<Args, R, A: Describe, B: Describe>(
 
 static TABLE: LazyLock<FxHashMap<TypeId, Vec<&'static Override>>> = LazyLock::new(|| {
     let mut table = FxHashMap::<_, Vec<_>>::default();
-    for entry in OVERRIDES.all() {
+    for entry in inventory::iter::<Override> {
         table.entry((entry.functions)().0.key).or_default().push(entry);
     }
     table.values_mut().for_each(|entries| entries.sort_by_key(|entry| entry.at));

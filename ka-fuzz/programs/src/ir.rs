@@ -4,7 +4,7 @@
 //! `KA_FUZZ_SEEDS` picks the programs.
 
 use ka as _;
-use ka_core::backend::BACKENDS;
+use ka_core::backend::registered;
 use ka_fuzz::Options;
 use ka_sample_backend as _;
 use std::error::Error;
@@ -13,8 +13,8 @@ use std::process::ExitCode;
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let mut status = ExitCode::SUCCESS;
     for name in std::env::args().skip(1) {
-        let registered = BACKENDS.all().into_iter().find(|backend| backend.name() == name);
-        let driver = registered.ok_or_else(|| format!("there is no backend `{name}`"))?.open(0)?;
+        let backend = registered().find(|backend| backend.name() == name);
+        let driver = backend.ok_or_else(|| format!("there is no backend `{name}`"))?.open(0)?;
         let (seeds, options) = (ka_fuzz::seeds(10), Options::for_device(driver.info()));
         let mut same = 0;
         for seed in seeds.clone() {

@@ -1,7 +1,7 @@
 use super::assert_error;
 use super::handmade::*;
 use super::stand_in::StandIn;
-use crate::host::cache::Cache;
+use crate::host::compile::cache::Cache;
 use crate::{Device, Error, ErrorKind, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Barrier};

@@ -2,8 +2,10 @@
 //!
 //! Each takes a buffer to write, a buffer to read, a length and an inner stride. They differ in their bodies.
 
-use crate::host::{Arguments, Region};
-use crate::kernel::{GroupShape, KernelSource, Sealed, Target};
+use crate::host::launch::arguments::Arguments;
+use crate::host::launch::kernel::Sealed;
+use crate::host::memory::storage::Region;
+use crate::kernel::{GroupShape, KernelSource, Target};
 use crate::{DeviceSlice, Error, ErrorKind, Kernel, Result};
 use ka_ir::*;
 use std::any::TypeId;

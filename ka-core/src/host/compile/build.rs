@@ -1,0 +1,116 @@
+//! Takes one variant of a kernel from lowered IR to a program.
+
+use super::lowered::{Lowered, Variant};
+use super::refusals;
+use crate::deep::on_large_stack;
+use crate::driver::{CompileJob, DeviceInfo, Listing, Program, validate};
+use crate::kernel::{KernelSource, Target};
+use crate::{Error, Result};
+use ka_ir::analysis::Usage;
+use ka_ir::{Op, StmtKind};
+use std::any::TypeId;
+
+/// All that shapes the code of a kernel on one device.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct BuildKey {
+    pub kernel: TypeId,
+    pub target: Target,
+    pub variant: Variant,
+}
+
+/// A compile, whether or not it succeeded.
+pub(crate) struct Build {
+    pub source: KernelSource,
+    pub key: BuildKey,
+    pub stages: Stages,
+    pub program: Result<Box<dyn Program>>,
+}
+
+/// The forms of the kernel that a compile reached.
+#[derive(Default)]
+pub(crate) struct Stages {
+    pub lowered: Option<ka_ir::Kernel>,
+    pub optimised: Option<ka_ir::Kernel>,
+    pub listing: Listing,
+    /// Whether barriers or shared memory outlived the optimiser.
+    pub needs_whole_groups: bool,
+    /// The source files of the checks and atomics that did.
+    steering_files: Vec<&'static str>,
+}
+
+/// Calls the backend's compiler.
+type Compiler<'a> = &'a (dyn Fn(&CompileJob<'_>, &mut Listing) -> Result<Box<dyn Program>> + Sync);
+
+impl Build {
+    pub(crate) fn new(
+        source: KernelSource,
+        key: BuildKey,
+        lowered: &Lowered,
+        info: &DeviceInfo,
+        compiler: Compiler<'_>,
+    ) -> Self {
+        let mut stages = Stages::default();
+        let program = on_large_stack(|| stages.compile(lowered.specialise(&key.variant), info, compiler));
+        Self { source, key, stages, program }
+    }
+
+    /// The build of a kernel that could not even be lowered.
+    pub(crate) fn unlowered(source: KernelSource, target: Target, error: Error) -> Self {
+        let key = BuildKey { kernel: source.key, target, variant: Variant::default() };
+        Self { source, key, stages: Stages::default(), program: Err(error) }
+    }
+
+    pub fn program(&self) -> Result<&dyn Program> {
+        self.program.as_deref().map_err(Clone::clone)
+    }
+}
+
+impl Stages {
+    /// The last IR that was reached after optimising.
+    pub fn typed(&self) -> Option<&ka_ir::Kernel> {
+        self.listing.typed.as_ref().or(self.optimised.as_ref())
+    }
+
+    /// Whether all that could end an item early, or differ from one launch to the next, was written in `folder`.
+    pub fn is_steered_only_by(&self, folder: &str) -> bool {
+        self.steering_files.iter().all(|file| file.starts_with(folder))
+    }
+
+    fn compile(
+        &mut self,
+        lowered: ka_ir::Kernel,
+        info: &DeviceInfo,
+        compiler: Compiler<'_>,
+    ) -> Result<Box<dyn Program>> {
+        let lowered = &*self.lowered.insert(lowered);
+        let optimised = &*self.optimised.insert(optimise(lowered)?);
+        let usage = Usage::of(optimised);
+        self.needs_whole_groups = usage.needs_whole_groups();
+        self.steering_files = steering_files(optimised);
+        refusals::check(optimised, &usage, info)?;
+        compiler(&CompileJob::new(lowered, optimised), &mut self.listing)
+    }
+}
+
+fn steering_files(kernel: &ka_ir::Kernel) -> Vec<&'static str> {
+    let mut files = Vec::new();
+    ka_ir::walk(&kernel.body, &mut |stmt| {
+        let file = match stmt.kind {
+            StmtKind::Check { site, .. } => kernel.sites[site].at.file,
+            StmtKind::Let(value) if matches!(kernel.op(value), Op::Atomic { .. }) => stmt.at.file,
+            _ => return,
+        };
+        if !files.contains(&file) {
+            files.push(file);
+        }
+    });
+    files
+}
+
+/// A copy of the kernel, after the passes that suit every device.
+pub(crate) fn optimise(lowered: &ka_ir::Kernel) -> Result<ka_ir::Kernel> {
+    let mut optimised = lowered.clone();
+    ka_ir::passes::optimise(&mut optimised);
+    validate(&optimised, "the optimiser")?;
+    Ok(optimised)
+}

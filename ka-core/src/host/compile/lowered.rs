@@ -1,0 +1,108 @@
+//! A kernel is lowered once, and then specialised into a fixed few variants.
+
+use crate::Result;
+use crate::driver::validate;
+use crate::host::range::Extents;
+use crate::kernel::{Count, GroupShape, KernelSource, LaunchNeeds, MAX_SHARED_ARGUMENTS, Target};
+use crate::twin::ClosureCode;
+use ka_ir::analysis::Usage;
+use ka_ir::{Access, Builtin, Op, ParamRole, Space};
+
+/// A valid kernel as it came from Rust, and what a launch must know to pick a variant.
+pub(crate) struct Lowered {
+    pub ir: ka_ir::Kernel,
+    pub needs: LaunchNeeds,
+    /// The group that the kernel's attribute fixes.
+    pub group: Option<GroupShape>,
+    pub observes_groups: bool,
+    pub has_subgroups: bool,
+    /// Whether it has barriers or shared memory.
+    pub cooperates: bool,
+    /// The slot of each buffer that it may write.
+    pub written_slots: Vec<usize>,
+    /// Those of them that it has a store or an atomic for.
+    pub stored_slots: Vec<usize>,
+    pub slots: usize,
+    /// That of each parameter.
+    pub roles: Vec<ParamRole>,
+}
+
+/// The facts about a launch that are compiled into its code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    /// Set if the kernel observes groups.
+    pub group: Option<Extents>,
+    /// Set if the kernel has operations on subgroups.
+    pub subgroup_size: Option<u32>,
+    /// Whether each view's last stride is 1.
+    pub unit_stride: bool,
+    /// See [`ka_ir::Kernel::narrow`].
+    pub narrow: bool,
+    /// The elements that each `Shared` argument has room for.
+    pub shared: [u32; MAX_SHARED_ARGUMENTS],
+}
+
+impl Lowered {
+    pub fn new(source: &KernelSource, target: &Target, closures: &[ClosureCode]) -> Result<Self> {
+        let (ir, needs) = (source.lower)(target, closures)?;
+        validate(&ir, "lowering")?;
+        let usage = Usage::of(&ir);
+        let (mut slots, mut written_slots, mut stored_slots) = (0, Vec::new(), Vec::new());
+        for (handle, memory) in ir.memories.iter() {
+            if let Space::Buffer { slot, access, .. } = memory.space {
+                slots = slots.max(slot as usize + 1);
+                written_slots.extend((access == Access::Write).then_some(slot as usize));
+                stored_slots.extend(usage.writes(handle).then_some(slot as usize));
+            }
+        }
+        let Usage { observes_groups, has_subgroups, .. } = usage;
+        let cooperates = usage.needs_whole_groups();
+        Ok(Self {
+            roles: ir.params.iter().map(|(_, param)| param.role).collect(),
+            ir,
+            needs,
+            group: (source.group)(),
+            observes_groups,
+            has_subgroups,
+            cooperates,
+            written_slots,
+            stored_slots,
+            slots,
+        })
+    }
+
+    /// The kernel with the variant's facts written into it.
+    pub fn specialise(&self, variant: &Variant) -> ka_ir::Kernel {
+        let mut kernel = self.ir.clone();
+        kernel.narrow = variant.narrow;
+        kernel.group = variant.group.map(|group| group.iter().map(|&extent| extent as u32).collect());
+        if let Some(size) = variant.subgroup_size {
+            ka_ir::passes::set_subgroup_size(&mut kernel, size);
+        }
+        let items: u32 = kernel.group.iter().flatten().product();
+        for &(memory, count) in &self.needs.sized_memories {
+            let count = match count {
+                Count::GroupSize => items,
+                Count::Subgroups => items.div_ceil(variant.subgroup_size.unwrap_or(1)),
+                Count::Argument(position) => variant.shared[position],
+            };
+            // A length that saturates is past every device's limit.
+            if let Space::Shared { len, .. } = &mut kernel.memories[memory].space {
+                *len = len.saturating_mul(count);
+            }
+        }
+        for value in kernel.values.handles() {
+            let known = match (kernel.op(value), &variant.group) {
+                (&Op::Builtin(Builtin::GroupShape(dimension)), Some(group)) => group.get(dimension as usize).copied(),
+                (&Op::Param(param), _) if kernel.params[param].role == ParamRole::InnerStride => {
+                    variant.unit_stride.then_some(1)
+                }
+                _ => None,
+            };
+            if let Some(known) = known {
+                kernel.values[value].op = Op::Constant((known as u64).into());
+            }
+        }
+        kernel
+    }
+}

@@ -1,0 +1,6 @@
+//! From lowered IR to a program, and the cache that keeps both.
+
+pub mod build;
+pub mod cache;
+pub mod lowered;
+pub mod refusals;

@@ -1,0 +1,65 @@
+//! A kernel's IR with no device open.
+
+use super::arguments::Arguments;
+use super::groups::Grid;
+use super::kernel::Kernel;
+use crate::Result;
+use crate::driver::{CompileJob, DeviceInfo, DeviceKind};
+use crate::host::compile::build::optimise;
+use crate::host::compile::lowered::{Lowered, Variant};
+use crate::host::compile::refusals;
+use crate::host::range::{Extents, NdRange};
+use crate::kernel::Target;
+use ka_ir::analysis::Usage;
+
+/// A kernel that is ready for a backend's compiler, from [`prepare`].
+pub struct Prepared {
+    lowered: ka_ir::Kernel,
+    optimised: ka_ir::Kernel,
+}
+
+impl Prepared {
+    /// What [`Driver::compile`](crate::backend::Driver::compile) would be given.
+    pub fn job(&self) -> CompileJob<'_> {
+        CompileJob::new(&self.lowered, &self.optimised)
+    }
+}
+
+/// Lowers, optimises and checks a kernel for a device of `backend` that need not be there.
+///
+/// It gives the variant that a launch of one group would run with the kernel's arguments.
+pub fn prepare(kernel: &impl Kernel, backend: &'static str, info: &DeviceInfo) -> Result<Prepared> {
+    let target = Target { backend: Some(backend), is_gpu: info.kind == DeviceKind::Gpu, rank: None, has_offset: false };
+    let (general, arguments) = lower(kernel, &target)?;
+    let grid = Grid::new(&NdRange::groups(Extents::from_fn(general.ir.rank.into(), |_| 1)), &general, info)?;
+    let lowered = general.specialise(&general.variant(&grid, &arguments));
+    let optimised = optimise(&lowered)?;
+    refusals::check(&optimised, &Usage::of(&optimised), info)?;
+    Ok(Prepared { lowered, optimised })
+}
+
+/// The optimised IR that holds for every device and every argument.
+fn portable_ir(kernel: &impl Kernel) -> Result<ka_ir::Kernel> {
+    let (general, arguments) = lower(kernel, &Target { backend: None, is_gpu: false, rank: None, has_offset: false })?;
+    let fixed = general.group.as_ref().filter(|group| general.observes_groups && group.len() == general.ir.rank.into());
+    let group = fixed.map(|group| Extents::from_fn(group.len(), |dimension| group[dimension]));
+    optimise(&general.specialise(&Variant {
+        group,
+        shared: general.shared_capacities(&arguments),
+        ..Variant::default()
+    }))
+}
+
+fn lower<'a>(kernel: &'a impl Kernel, target: &Target) -> Result<(Lowered, Arguments<'a>)> {
+    let (source, mut arguments) = (kernel.source(), Arguments::default());
+    kernel.bind(&mut arguments);
+    arguments.require_accepted(source.name)?;
+    Ok((Lowered::new(&source, target, &arguments.closures)?, arguments))
+}
+
+/// A kernel's optimised IR, with the portable body of each function. It launches nothing and compiles
+/// for no device.
+pub fn code_typed(kernel: &impl Kernel) -> Result<String> {
+    let source = kernel.source();
+    Ok(format!("; kernel {}{}\n{}", source.name, (source.generics)(), portable_ir(kernel)?))
+}

@@ -1,0 +1,232 @@
+//! One launch, from its arguments to the driver. Once its kernel is cached, nothing here allocates.
+
+use super::arguments::{Arguments, INLINE_BUFFERS, with_mirrors};
+use super::groups::Grid;
+use super::kernel::Kernel;
+use super::printing;
+use crate::Result;
+use crate::driver::{Bytes, Launch, Queue};
+use crate::error::invalid;
+use crate::host::compile::build::{Build, BuildKey};
+use crate::host::compile::lowered::Lowered;
+use crate::host::context::Context;
+use crate::host::device::Device;
+use crate::host::queue::history::Touch;
+use crate::host::queue::journal::Journal;
+use crate::host::queue::recent::Known;
+use crate::host::queue::stream::{Stream, Work};
+use crate::host::range::NdRange;
+use crate::host::reflect;
+use crate::host::reflect::Job;
+use crate::kernel::{KernelSource, Target};
+use ka_ir::Access;
+use smallvec::SmallVec;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+impl Device {
+    /// Queues `kernel` to run once for each item of `range`, and returns without waiting for it.
+    ///
+    /// A kernel's first launch compiles it; later ones allocate nothing. If it panics on the device, the
+    /// error comes from this thread's next [`synchronize`](Self::synchronize) or read on this stream, and from each
+    /// thread's first read of a buffer that depends on it. A kernel that prints is waited for.
+    #[inline]
+    pub fn launch(&self, range: impl Into<NdRange>, kernel: impl Kernel) -> Result<()> {
+        let mut arguments = Arguments::default();
+        kernel.bind(&mut arguments);
+        launch(self, &range.into(), &kernel.source(), &mut arguments)
+    }
+}
+
+fn launch(device: &Device, range: &NdRange, source: &KernelSource, arguments: &mut Arguments<'_>) -> Result<()> {
+    let context = device.context();
+    context.check_alive()?;
+    arguments.require_accepted(source.name)?;
+    let (mut has_loan, mut is_ready) = (arguments.has_host_views, true);
+    for (region, _) in arguments.regions() {
+        region.require_on(device)?;
+        has_loan |= region.loan().is_some();
+        is_ready &= region.is_visible() && !region.may_be_unwritten();
+    }
+    let target = context.target(range.count.len(), range.has_offset());
+    if target.has_offset {
+        arguments.scalars.extend(range.start.iter().map(|&start| start as u64));
+    }
+
+    let request = Request { device, range, source, target };
+    let is_plain = is_ready && (context.takes_host_memory || !has_loan) && !reflect::has_hooks();
+    let outcome = match if is_plain { request.repeat(arguments) } else { Ok(false) } {
+        Ok(false) => request.look_up(arguments),
+        repeated => repeated.map(drop),
+    };
+    if !has_loan {
+        return outcome;
+    }
+    // Even work that failed may have been queued in part.
+    outcome.and(device.stream.wait())?;
+    device.stream.hear_for_loan(arguments.regions().map(|(region, _)| region))
+}
+
+struct Request<'a> {
+    device: &'a Device,
+    range: &'a NdRange,
+    source: &'a KernelSource,
+    target: Target,
+}
+
+impl Request<'_> {
+    /// Launches the kernel if the stream has lately launched this very variant, and tells whether it did.
+    #[inline]
+    fn repeat(&self, arguments: &mut Arguments<'_>) -> Result<bool> {
+        let (stream, context) = (&self.device.stream, self.device.context());
+        let mut journal = stream.lock_with_room(arguments.buffers.len())?;
+        let Some((place, known)) = journal.recent.take(self.source.key, self.target, context.builds.clock()) else {
+            return Ok(false);
+        };
+        let Known { lowered, build } = &known;
+        let scalars = arguments.scalars.len();
+        let mut attempt = || {
+            self.add_seed(lowered, arguments)?;
+            let grid = self.grid(lowered, arguments)?;
+            let is_same = !grid.is_empty() && lowered.variant(&grid, arguments) == build.key.variant;
+            if is_same {
+                self.enqueue(Some(&mut journal), build, &grid, arguments)?;
+            }
+            Ok(is_same)
+        };
+        let outcome = attempt();
+        arguments.scalars.truncate(scalars);
+        journal.recent.put_back(place, known);
+        outcome
+    }
+
+    /// Launches the kernel from the device's caches, which compile it if need be.
+    #[inline(never)]
+    fn look_up(&self, arguments: &mut Arguments<'_>) -> Result<()> {
+        let Self { device, range, source, target } = *self;
+        let lowered = lower(device.context(), source, target, arguments)?;
+        self.add_seed(&lowered, arguments)?;
+        let run = |arguments: &Arguments<'_>| match &lowered.needs.output {
+            None => self.look_up_variant(&lowered, arguments),
+            Some(output) => printing::launch(device, source.name, range, output, |region| {
+                self.look_up_variant(&lowered, &arguments.with_buffer(region))
+            }),
+        };
+        if arguments.has_host_views && !device.context().takes_host_memory {
+            return with_mirrors(device, arguments, |slot| lowered.stored_slots.contains(&slot), run);
+        }
+        run(arguments)
+    }
+
+    /// `arguments` has the hidden ones too.
+    fn look_up_variant(&self, lowered: &Arc<Lowered>, arguments: &Arguments<'_>) -> Result<()> {
+        let (context, grid) = (self.device.context(), self.grid(lowered, arguments)?);
+        if grid.is_empty() {
+            return Ok(());
+        }
+        let key = BuildKey { kernel: self.source.key, target: self.target, variant: lowered.variant(&grid, arguments) };
+        let clock = context.builds.clock();
+        let (build, was_cached) = build(context, self.source, key, lowered);
+        let outcome = self.enqueue(None, &build, &grid, arguments);
+        if was_cached && outcome.is_ok() && lowered.needs.output.is_none() {
+            self.device.stream.remember(Known { lowered: lowered.clone(), build: build.clone() }, clock);
+        }
+        // Only now, since some drivers finish their compile at the first launch.
+        if !was_cached || reflect::has_hooks() {
+            announce(context, &build, was_cached);
+        }
+        outcome
+    }
+
+    #[inline]
+    fn add_seed(&self, lowered: &Lowered, arguments: &mut Arguments<'_>) -> Result<()> {
+        if lowered.needs.has_seed {
+            // A default would repeat the same numbers at every step.
+            let name = self.source.name;
+            let unseeded = || invalid(format!("kernel `{name}` draws random numbers: launch `{name}(..).seed(n)`"));
+            arguments.scalars.push(arguments.seed.ok_or_else(unseeded)?);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn grid(&self, lowered: &Lowered, arguments: &Arguments<'_>) -> Result<Grid> {
+        lowered.check(arguments, self.range.count.len())?;
+        Grid::new(self.range, lowered, &self.device.context().info)
+    }
+
+    /// `build` must be the variant that was chosen for this grid and these arguments. With the stream's `journal`,
+    /// nothing is zeroed or copied back.
+    #[inline(always)]
+    fn enqueue(
+        &self,
+        journal: Option<&mut Journal<Stream>>,
+        build: &Arc<Build>,
+        grid: &Grid,
+        arguments: &Arguments<'_>,
+    ) -> Result<()> {
+        let program = build.program()?;
+        if build.stages.needs_whole_groups {
+            grid.require_whole_groups(build.source.name)?;
+        }
+        let (rank, shape) = (grid.shape.len(), grid.shape.all().map(|extent| extent as u64));
+        let hint = grid.group.as_ref().filter(|_| build.key.variant.group.is_none());
+        let hint = hint.map(|hint| hint.all().map(|extent| extent as u32));
+        let mut buffers = SmallVec::<[Bytes<'_>; INLINE_BUFFERS]>::new();
+        arguments.buffers.iter().for_each(|(memory, _)| buffers.push(memory.bytes()));
+        let touches = arguments.regions().map(|(region, access)| match access {
+            Access::Read => (region, Touch::Read),
+            Access::Write => (region, Touch::Update),
+        });
+        let call = |queue: &dyn Queue, mailbox_slot| {
+            let (shape, group_hint) = (&shape[..rank], hint.as_ref().map(|hint| &hint[..rank]));
+            let launch = Launch { shape, group_hint, scalars: &arguments.scalars, buffers: &buffers, mailbox_slot };
+            // SAFETY: `Kernel` is sealed, so the arguments were bound for this code, and `Lowered::check` has
+            // compared the two. The program is the variant that was chosen for these very arguments.
+            unsafe { queue.launch(program, &launch) }
+        };
+        let (stream, work) =
+            (&self.device.stream, Work::Launch { build, start: &self.range.start, shape: &grid.shape });
+        match journal {
+            Some(journal) => {
+                stream.submit_in(journal, work, touches.map(|(region, touch)| region.touched(touch)), call)
+            }
+            None => stream.submit(work, touches, call),
+        }?;
+        self.device.context().counters.launches.fetch_add(1, Relaxed);
+        Ok(())
+    }
+}
+
+fn lower(
+    context: &Arc<Context>,
+    source: &KernelSource,
+    target: Target,
+    arguments: &Arguments<'_>,
+) -> Result<Arc<Lowered>> {
+    let make = || Lowered::new(source, &target, &arguments.closures).map(Arc::new);
+    let lowered = context.lowered.get_or_make(&(source.key, target), make);
+    lowered.inspect_err(|error| announce(context, &Arc::new(Build::unlowered(*source, target, error.clone())), false))
+}
+
+/// Gives the build, and whether it was cached. One that failed is given too, but is not kept.
+fn build(context: &Arc<Context>, source: &KernelSource, key: BuildKey, lowered: &Lowered) -> (Arc<Build>, bool) {
+    let mut was_cached = true;
+    let (Ok(build) | Err(build)) = context.builds.get_or_make(&key, || {
+        was_cached = false;
+        let build =
+            Arc::new(Build::new(*source, key, lowered, &context.info, &|job, listing| context.compile(job, listing)));
+        if build.program.is_ok() { Ok(build) } else { Err(build) }
+    });
+    (build, was_cached)
+}
+
+/// Tells reflection of a lookup. No lock is held, so a hook may do anything.
+#[cold]
+fn announce(context: &Arc<Context>, build: &Arc<Build>, was_cached: bool) {
+    let job = Job::new(context, build, was_cached);
+    if let Some(dir) = context.dump.as_ref().filter(|_| !was_cached) {
+        reflect::dump(&job, dir);
+    }
+    reflect::notify(&job);
+}

@@ -1,0 +1,94 @@
+//! Memory that a program owns on a device.
+
+use super::slice::DeviceSlice;
+use super::storage::Region;
+use crate::Result;
+use crate::host::device::Device;
+use bytemuck::Pod;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::Ordering;
+
+/// Elements in a device's memory. It derefs to [`DeviceSlice`], as a `Vec` does to a slice.
+///
+/// [`Device::upload`], [`Device::zeros`] and [`Device::alloc`] make one. It keeps its device open, and
+/// may be dropped while queued work still uses it.
+pub struct Buffer<T: Pod> {
+    region: Region,
+    elements: PhantomData<T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    pub(crate) fn new(region: Region) -> Self {
+        Self { region, elements: PhantomData }
+    }
+}
+
+impl<T: Pod> Deref for Buffer<T> {
+    type Target = DeviceSlice<T>;
+
+    #[inline]
+    fn deref(&self) -> &DeviceSlice<T> {
+        DeviceSlice::from_ref(&self.region)
+    }
+}
+
+impl<T: Pod> DerefMut for Buffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
+        DeviceSlice::from_mut(&mut self.region)
+    }
+}
+
+impl<T: Pod> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.deref().fmt(f)
+    }
+}
+
+impl Device {
+    /// A buffer that holds a copy of `elements`. To use a struct of your own, see [`Element`](crate::Element).
+    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.alloc(elements.len())?;
+        buffer.write(elements)?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` elements whose bytes are all 0.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.alloc(len)?;
+        if !buffer.region().is_visible() {
+            self.fill(buffer.region(), &[0])?;
+        }
+        Ok(buffer)
+    }
+
+    /// As [`zeros`](Self::zeros), but the zeros are written only when something is about to see them. So they
+    /// cost nothing for elements that a write, a fill or a copy covers first, from the buffer's start on.
+    pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        Region::allocate(self, len, size_of::<T>(), None).map(Buffer::new)
+    }
+}
+
+/// A buffer that is not zeroed for the launches of `owner`, which is the folder of a library's source. It is zeroed
+/// all the same for a kernel that has a check or an atomic from elsewhere, since a user's closure could then make it
+/// leave elements out.
+///
+/// # Safety
+///
+/// Unless that happens, the library must write each element before it reads it or lets it be read.
+pub unsafe fn temporary<T: Pod>(device: &Device, len: usize, owner: &'static str) -> Result<Buffer<T>> {
+    Region::allocate(device, len, size_of::<T>(), Some(owner)).map(Buffer::new)
+}
+
+/// A buffer that is never zeroed.
+///
+/// # Safety
+///
+/// Each element must be written before it is read.
+pub(crate) unsafe fn unzeroed<T: Pod>(device: &Device, len: usize) -> Result<Buffer<T>> {
+    let region = Region::allocate(device, len, size_of::<T>(), None)?;
+    region.visible().end.store(region.end(), Ordering::Release);
+    Ok(Buffer::new(region))
+}
