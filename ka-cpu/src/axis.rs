@@ -1,6 +1,7 @@
 //! Chooses the dimension along which a vector's items lie.
 
-use ka_ir::{BinaryOp, Builtin, Kernel, Op, Space, StmtKind, Value, walk};
+use ka_ir::analysis::Affine;
+use ka_ir::{Builtin, Kernel, Op, Space, Value, walk};
 use rustc_hash::FxHashMap;
 
 /// It is the last, unless groups are too thin there, or some other runs along memory in its place.
@@ -12,46 +13,32 @@ pub fn of(kernel: &Kernel) -> u8 {
     }
 }
 
-/// The dimensions that an integer is a sum of, as bits, whether they have a factor or not.
-#[derive(Clone, Copy, Default)]
-struct Terms {
-    plain: u8,
-    scaled: u8,
-}
-
 /// The one dimension that is a plain term in indices of buffers, if some index has it beside a scaled last one.
 /// An index with only one of them, as of a bias for each row, says nothing of how the rows lie.
 fn dimension_along_memory(kernel: &Kernel) -> Option<u8> {
-    let (last, mut known) = (1 << (kernel.rank - 1), FxHashMap::<Value, Terms>::default());
+    // The dimensions that each value comes from, as bits.
+    let (last, mut known) = (1 << (kernel.rank - 1), FxHashMap::<Value, u8>::default());
     let (mut plain, mut is_across_rows) = (0, false);
     walk(&kernel.body, &mut |stmt| {
-        let terms = |value| match *kernel.op(value) {
-            Op::Builtin(Builtin::GlobalIndex(d)) => Terms { plain: 1 << d, scaled: 0 },
-            _ => known.get(&value).copied().unwrap_or_default(),
+        let of = |value| match *kernel.op(value) {
+            Op::Builtin(Builtin::GlobalIndex(d)) => 1 << d,
+            _ => known.get(&value).copied().unwrap_or(0),
         };
         if let Some(at) = kernel.address_of(stmt)
             && matches!(kernel.memories[at.memory].space, Space::Buffer { .. })
         {
-            let index = terms(at.index);
-            plain |= index.plain;
-            is_across_rows |= index.plain != 0 && index.scaled & last != 0;
-        } else if let StmtKind::Let(value) = stmt.kind {
-            let mut sum = Terms::default();
-            kernel.op(value).for_each_operand(|operand| sum.add(terms(operand)));
-            // A constant factor is most likely the size of an element, and any other the length of a row.
-            if let Op::Binary(BinaryOp::Mul, a, b) = *kernel.op(value)
-                && [a, b].iter().all(|&factor| kernel.constant(factor).is_none())
-            {
-                sum = Terms { plain: 0, scaled: sum.plain | sum.scaled };
+            // A coefficient is most likely the size of an element, and a second factor the length of a row.
+            let [mut alone, mut scaled] = [0, 0];
+            for (_, factors) in Affine::of_low_bits(kernel, at.index, 32, |it| of(it) == 0).terms {
+                factors.iter().for_each(|&it| *(if factors.len() == 1 { &mut alone } else { &mut scaled }) |= of(it));
             }
-            known.insert(value, sum);
+            plain |= alone;
+            is_across_rows |= alone != 0 && scaled & last != 0;
+        } else if let Some(value) = stmt.value() {
+            let mut dimensions = 0;
+            kernel.op(value).for_each_operand(|operand| dimensions |= of(operand));
+            known.insert(value, dimensions);
         }
     });
     (is_across_rows && plain.is_power_of_two()).then_some(plain.trailing_zeros() as u8)
-}
-
-impl Terms {
-    fn add(&mut self, other: Self) {
-        (self.plain, self.scaled) = (self.plain | other.plain, self.scaled | other.scaled);
-    }
 }

@@ -1,7 +1,7 @@
 //! Chooses the vectors for each region.
 
 use crate::cost::Estimate;
-use crate::lanes::{Context, Shapes};
+use crate::lanes::Shapes;
 use crate::split::Split;
 use crate::storage::Storage;
 use crate::streaming;
@@ -131,7 +131,7 @@ impl Chooser<'_> {
     }
 
     fn version(&self, region: &[Stmt], lanes: u32, may_guess: bool) -> Version {
-        let context = Context { split: self.split, axis: self.axis, lanes, may_guess };
+        let context = self.split.context(lanes, may_guess);
         Version { lanes, is_whole: may_guess || self.fills_rows(lanes), shapes: Shapes::of(&context, region) }
     }
 

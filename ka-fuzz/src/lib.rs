@@ -11,11 +11,13 @@
 //! # Ok::<(), ka_core::Error>(())
 //! ```
 
+mod affine_loop;
 mod case;
 mod generate;
 mod seeds;
 pub mod small;
 
+pub use affine_loop::affine_loops;
 pub use case::{Case, Outcome};
 pub use generate::{Options, generate};
 pub use seeds::seeds;

@@ -2,7 +2,7 @@
 
 use ka_core::backend::Cause;
 use ka_fuzz::{Case, Options, generate, seeds};
-use ka_ir::passes::{narrow_indices, optimise};
+use ka_ir::passes::{narrow_indices, optimise, version_loops};
 
 #[test]
 fn optimising_and_narrowing_change_no_result() {
@@ -14,7 +14,9 @@ fn optimising_and_narrowing_change_no_result() {
         assert!(!matches!(cause, Some(Cause::Found { .. })), "seed {seed} is a bad program: {cause:?}");
         *if expected.fault.is_some() { &mut faults } else { &mut finishes } += 1;
         let mut case = original.clone();
-        for (name, pass) in [("optimise", optimise as fn(&mut _)), ("narrow_indices", narrow_indices)] {
+        for (name, pass) in
+            [("optimise", optimise as fn(&mut _)), ("version_loops", version_loops), ("narrow_indices", narrow_indices)]
+        {
             pass(&mut case.kernel);
             let problem = Case::interpret(&case)
                 .map_or_else(|error| Some(error.to_string()), |actual| actual.difference(&expected));

@@ -31,7 +31,7 @@ impl Writer<'_> {
     }
 
     /// If the condition is `index < len` for a linear index: a test that implies it in each lane.
-    fn index_test(&self, holds: Value) -> Option<(String, Value, Value)> {
+    pub fn index_test(&self, holds: Value) -> Option<(String, Value, Value)> {
         let Op::Compare(CompareOp::Lt, index, len) = *self.kernel.op(holds) else { return None };
         let (ty, span) = (self.kernel.ty(index), self.span(index));
         if !ty.is_unsigned() || self.shapes.value(len) != Shape::Uniform || span.abs() > ty.range().1 {

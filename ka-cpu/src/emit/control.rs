@@ -56,12 +56,12 @@ impl<'a> Writer<'a> {
             StmtKind::Loop { label, ref body } => self.repeat(label, None, body),
             StmtKind::For { label, index, start, end, ref body } => {
                 self.counters.push((index, self.lanes == 1));
-                self.counted_loop(label, Counter { index, start, end }, body);
+                self.counted_loop(stmt, label, Counter { index, start, end }, body);
                 self.counters.pop();
             }
             StmtKind::Break(_) | StmtKind::Continue(_) => self.jump(&stmt.kind),
             StmtKind::Return => put!(self, "goto next_group;"),
-            StmtKind::Check { .. } if self.settled_checks.contains(&stmt.id) => {}
+            StmtKind::Check { holds, .. } if self.settled.contains(&holds) => {}
             StmtKind::Check { holds, site, ref values } => {
                 self.check(holds, site, values, self.shapes.may_restart(stmt))
             }

@@ -4,7 +4,8 @@ use super::Writer;
 use super::blocks::{block_lanes, shuffle};
 use super::code::put;
 use crate::lanes::Shape;
-use ka_ir::{Address, BinaryOp, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value};
+use ka_ir::analysis::{Affine, Term};
+use ka_ir::{Address, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// The most scalars in an element for which shuffles beat one access for each lane.
@@ -14,7 +15,7 @@ const MAX_FIELDS: i64 = 8;
 pub struct Bundle {
     memory: Memory,
     ty: Type,
-    root: Value,
+    root: Vec<Term>,
     /// The index of the first access.
     index: Value,
     /// The distance between the lanes, if it is small. If not, the bundle moves one block for each lane.
@@ -41,7 +42,7 @@ impl Bundle {
 
     fn accepts(&self, other: &Self) -> bool {
         let offset = other.first_offset();
-        (self.memory, self.ty, self.root, self.is_store) == (other.memory, other.ty, other.root, other.is_store)
+        (self.memory, self.ty, &self.root, self.is_store) == (other.memory, other.ty, &other.root, other.is_store)
             && match self.stride {
                 Some(stride) => self.offsets().all(|own| own != offset && own.abs_diff(offset) < stride as u64),
                 None => !self.fills_block() && offset == self.first_offset() + self.fields.len() as i64,
@@ -117,20 +118,18 @@ impl Writer<'_> {
             _ if ty.size() < 4 || self.shapes.is_often_consecutive(index) => return None,
             _ => None,
         };
-        let (mut root, mut offset) = (index, 0i64);
-        while let Op::Binary(BinaryOp::Add, rest, step) = *self.kernel.op(root)
-            && let Some(step) = self.kernel.constant(step).filter(|step| step.bits() < 1 << 32)
-        {
-            (root, offset) = (rest, offset + step.bits() as i64);
-        }
+        // Only steps with a constant are looked into, so that each field of an element comes to the same root.
+        let is_step = |it| matches!(*self.kernel.op(it), Op::Binary(_, _, by) if self.kernel.constant(by).is_some());
+        let mut form = Affine::of(self.kernel, index, |it| !is_step(it));
+        let (offset, root) = (i32::try_from(form.take_constant()).ok()?.into(), form.terms);
         Some(Bundle { memory, ty, root, index, stride, is_store, fields: vec![(offset, value, stmt.id)] })
     }
 
     /// Writes a bundle. Every lane must be on.
     pub fn bundle(&mut self, bundle: &Bundle) {
         let Some(stride) = bundle.stride else { return self.move_blocks(bundle) };
-        let place = self.place(Address { memory: bundle.memory, index: bundle.root }, bundle.ty);
-        let at = |offset: i64| format!("({} + {})", place.base, bundle.first_offset() + offset);
+        let place = self.place(Address { memory: bundle.memory, index: bundle.index }, bundle.ty);
+        let at = |offset: i64| format!("({} + {})", place.base, bundle.first_offset() - bundle.fields[0].0 + offset);
         let lanes = i64::from(self.lanes);
         if bundle.is_store {
             let fields = self.interleaved_fields(bundle, stride as u32);

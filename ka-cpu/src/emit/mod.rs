@@ -65,7 +65,7 @@ pub fn source(plan: &Plan<'_>) -> Source {
         is_cold: false,
         flow: Flow::default(),
         group_vars: BTreeSet::new(),
-        settled_checks: FxHashSet::default(),
+        settled: FxHashSet::default(),
         windows: FxHashMap::default(),
         counters: Vec::new(),
         loop_depth: 0,
@@ -96,8 +96,8 @@ struct Writer<'a> {
     flow: Flow,
     /// The variables that the skeleton uses.
     group_vars: BTreeSet<Var>,
-    /// The checks that a test before their loop has shown to pass.
-    settled_checks: FxHashSet<StmtId>,
+    /// The conditions of checks that a test before their loop has shown to be true.
+    settled: FxHashSet<Value>,
     /// Those of the open loops, until their accesses are written.
     windows: FxHashMap<StmtId, Window>,
     /// The index of each `For` round the current statement, and whether that is a part of the skeleton.

@@ -2,12 +2,12 @@
 
 use super::Writer;
 use super::code::put;
-use super::value::{literal, scalar_type};
+use super::value::{literal, scalar_type, sum};
 use crate::lanes::Shape;
+use ka_ir::analysis::Affine;
 use ka_ir::{Address, BinaryOp, Memory, Op, Space, Type, Value, c};
 
 /// How far the parts of an index are looked into.
-const MAX_SUMMANDS: usize = 5;
 const MAX_SEARCH_DEPTH: u32 = 4;
 
 /// Where the lanes of an access are.
@@ -164,26 +164,21 @@ impl Writer<'_> {
     /// The index as a sum, with the parts that change least often first. Added to a pointer in that
     /// order, they leave little to do in a loop: PoCL does not reduce the strength of addresses itself.
     fn summands(&self, index: Value) -> String {
-        let is_plain =
-            |value| self.bounds.is_natural(self.kernel, value) && self.bounds.fits(self.kernel, value, Type::I64);
-        let (mut pending, mut parts) = (vec![index], Vec::new());
-        while let Some(part) = pending.pop() {
-            match *self.kernel.op(part) {
-                Op::Binary(BinaryOp::Add, a, b)
-                    if self.kernel.ty(part) == Type::U64
-                        && parts.len() + pending.len() < MAX_SUMMANDS
-                        && [a, b].into_iter().all(|it| is_plain(it) && !self.varies(it)) =>
-                {
-                    pending.extend([b, a]);
-                }
-                _ => parts.push(part),
-            }
+        if self.kernel.ty(index) != Type::U64 {
+            return self.scalar(index);
         }
-        let depth = |part: &Value| self.loop_depths.get(part).copied().unwrap_or(0);
-        parts.sort_by_key(|part| {
-            (self.kernel.constant(*part).is_some(), depth(part), self.shapes.value(*part) != Shape::Uniform)
+        let is_plain = |it| {
+            self.bounds.is_natural(self.kernel, it) && self.bounds.fits(self.kernel, it, Type::I64) && !self.varies(it)
+        };
+        let is_sum = |it| matches!(*self.kernel.op(it), Op::Binary(BinaryOp::Add, a, b) if is_plain(a) && is_plain(b));
+        let mut parts = Affine::of(self.kernel, index, |it| !is_sum(it)).terms;
+        parts.sort_by_key(|(_, factors)| match &factors[..] {
+            [part, ..] => {
+                (self.loop_depths.get(part).copied().unwrap_or(0), self.shapes.value(*part) != Shape::Uniform)
+            }
+            [] => (usize::MAX, true),
         });
-        Vec::from_iter(parts.into_iter().map(|part| self.scalar(part))).join(" + ")
+        sum(parts, |part| self.scalar(part))
     }
 
     fn private_place(&mut self, memory: Memory, start: &str, index: Value) -> (String, Pattern) {

@@ -16,8 +16,7 @@ impl<'a> Writer<'a> {
         let versions = &self.plan.regions[&label];
         let Some(fast) = &versions.fast else {
             let write = |this: &mut Self| this.careful_row(start, label, body);
-            let is_scalar = versions.is_scalar() && self.kernel.group.is_none();
-            return if is_scalar { self.scalar_row(body, write) } else { write(self) };
+            return if versions.is_scalar() { self.scalar_row(label, body, write) } else { write(self) };
         };
         self.flow.restart = format!("careful{}", self.fresh());
         if fast.shapes.is_repeatable() && self.kernel.group.is_none() {

@@ -3,8 +3,9 @@
 use super::Writer;
 use super::code::put;
 use crate::lanes::Shape;
+use ka_ir::analysis::{Affine, Term};
 use ka_ir::c::{self, Dialect, OpenClC};
-use ka_ir::{BinaryOp, Constant, Op, Type, UnaryOp, Value, Var};
+use ka_ir::{BinaryOp, Constant, Op, Type, Value, Var};
 
 pub fn scalar_type(ty: Type) -> &'static str {
     OpenClC.type_name(ty)
@@ -12,6 +13,15 @@ pub fn scalar_type(ty: Type) -> &'static str {
 
 pub fn literal(ty: Type, value: impl Into<i128>) -> String {
     c::literal(&OpenClC, Constant::from_int(ty, value.into()))
+}
+
+/// The sum of some terms, in C. Their factors are unsigned, or else multiplied as `ulong`s.
+pub fn sum(terms: impl IntoIterator<Item = Term>, name: impl Fn(Value) -> String) -> String {
+    let products = terms.into_iter().map(|(coefficient, factors)| match factors[..] {
+        [only] if coefficient == 1 => name(only),
+        _ => factors.iter().fold(literal(Type::U64, coefficient), |product, &it| format!("{product} * {}", name(it))),
+    });
+    products.reduce(|a, b| format!("{a} + {b}")).unwrap_or("0".into())
 }
 
 impl Writer<'_> {
@@ -46,6 +56,7 @@ impl Writer<'_> {
             Op::Constant(constant) => c::literal(&OpenClC, constant),
             Op::Param(param) => c::param_name(self.kernel, param),
             Op::Builtin(builtin) => self.builtin(builtin),
+            _ if self.plan.split.tests.own(value) => format!("test{}", value.index()),
             _ => format!("v{}", value.index()),
         }
     }
@@ -169,19 +180,15 @@ impl Writer<'_> {
 
     /// The stride of a value whose shape is `Strided`.
     fn new_stride(&self, value: Value) -> String {
-        let stride = |value| format!("(ulong){}", self.stride(value));
-        match *self.kernel.op(value) {
-            Op::Unary(UnaryOp::Neg | UnaryOp::Not, a) => format!("-{}", stride(a)),
-            Op::Binary(BinaryOp::Add, a, b) => format!("{} + {}", stride(a), stride(b)),
-            Op::Binary(BinaryOp::Sub, a, b) => format!("{} - {}", stride(a), stride(b)),
-            Op::Binary(BinaryOp::Mul, a, b) => {
-                let (line, factor) = if self.shapes.value(b) == Shape::Uniform { (a, b) } else { (b, a) };
-                format!("{} * (ulong){}", stride(line), self.scalar(factor))
+        let is_uniform = |it| self.shapes.value(it) == Shape::Uniform;
+        match (Affine::of_operands(self.kernel, value), self.kernel.op(value)) {
+            (Some(form), _) => {
+                let changing = form.terms.into_iter().filter(|(_, factors)| !factors.iter().all(|&it| is_uniform(it)));
+                sum(changing, |it| if is_uniform(it) { self.scalar(it) } else { self.stride(it) })
             }
-            Op::Binary(BinaryOp::Shl, a, b) => {
-                format!("{} << ({} & {})", stride(a), self.scalar(b), self.kernel.ty(a).bits() - 1)
+            (None, &Op::Binary(BinaryOp::Shl, a, by)) => {
+                format!("(ulong){} << ({} & {})", self.stride(a), self.scalar(by), self.kernel.ty(a).bits() - 1)
             }
-            Op::Cast(a) | Op::Bitcast(a) => stride(a),
             _ => unreachable!("no other operation keeps a line"),
         }
     }

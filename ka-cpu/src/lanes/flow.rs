@@ -20,7 +20,7 @@ pub enum Guessing {
 }
 
 pub fn analyse(context: &Context<'_>, body: &[Stmt], guessing: Guessing) -> Shapes {
-    let kernel = &context.split.kernel;
+    let kernel = context.kernel;
     let mut flow = Flow {
         context,
         guessing,
@@ -137,13 +137,28 @@ impl Flow<'_> {
 
     fn block(&mut self, block: &[Stmt], mut position: Position) {
         for stmt in block {
-            self.kernel.for_each_use(&stmt.kind, |value| {
-                if let Op::Builtin(_) = self.kernel.op(value) {
-                    self.shapes.values.insert(value, self.rules().proved(value));
-                }
-            });
+            self.builtins(stmt);
             self.stmt(stmt, position);
             position = self.lifetimes.after(position);
+        }
+    }
+
+    fn builtins(&mut self, stmt: &Stmt) {
+        self.kernel.for_each_use(&stmt.kind, |value| {
+            if let Op::Builtin(_) = self.kernel.op(value) {
+                self.shapes.values.insert(value, self.rules().proved(value));
+            }
+        });
+    }
+
+    /// The values of the test before a loop. They get no guess but that a cast doesn't wrap, as the loop's own would.
+    fn test(&mut self, of_loop: &Stmt) {
+        for stmt in self.context.tests.of_loops.get(&of_loop.id).into_iter().flat_map(|test| &test.values) {
+            self.builtins(stmt);
+            match stmt.kind {
+                StmtKind::Let(value) if matches!(self.kernel.op(value), Op::Cast(_)) => self.value(value),
+                _ => self.shapes.values.extend(stmt.value().map(|value| (value, self.rules().proved(value)))),
+            }
         }
     }
 
@@ -176,6 +191,7 @@ impl Flow<'_> {
             StmtKind::Block { label, ref body } => self.labelled(label, body, position, false),
             StmtKind::Loop { label, ref body } => self.labelled(label, body, position, true),
             StmtKind::For { label, index, start, end, ref body } => {
+                self.test(stmt);
                 self.counter(label, index, [start, end], position);
                 self.labelled(label, body, position, true);
             }
@@ -189,7 +205,7 @@ impl Flow<'_> {
     /// Whether the region gives the same result if it finds its own writes already made.
     fn may_write_twice(&self, memory: Memory) -> bool {
         let is_private = matches!(self.kernel.memories[memory].space, Space::Private { .. });
-        !self.uses.read.contains(&memory) || (is_private && !self.context.split.carried.contains_key(&memory))
+        !self.uses.read.contains(&memory) || (is_private && !self.context.carried.contains_key(&memory))
     }
 
     fn value(&mut self, value: Value) {

@@ -7,14 +7,14 @@ mod walks;
 
 pub use lifetime::Lifetimes;
 
-use crate::split::Split;
+use crate::loop_tests::LoopTests;
 use flow::Guessing;
-use ka_ir::{Label, Stmt, StmtId, Value, Var};
+use ka_ir::{Kernel, Label, Memory, Stmt, StmtId, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use walks::Walks;
 
-/// How a scalar differs from lane to lane.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How a scalar differs from lane to lane. Later ones say less.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shape {
     /// It is the same in each lane.
     Uniform,
@@ -29,7 +29,10 @@ pub enum Shape {
 
 /// One way to run a region.
 pub struct Context<'a> {
-    pub split: &'a Split,
+    pub kernel: &'a Kernel,
+    /// The private memories that outlive a region, with the shapes that they are likely to hold.
+    pub carried: &'a FxHashMap<Memory, Shape>,
+    pub tests: &'a LoopTests,
     /// The dimension along which a vector's items lie.
     pub axis: u8,
     /// The items of a vector.
@@ -83,7 +86,7 @@ impl Shapes {
             .into_iter()
             .filter(|&(value, hope)| hope == Shape::Linear(1) && shapes.value(value) == Shape::Varying);
         shapes.often_consecutive = hoped.map(|(value, _)| value).collect();
-        shapes.walks = Walks::of(&context.split.kernel, &shapes, body);
+        shapes.walks = Walks::of(context.kernel, &shapes, body);
         shapes
     }
 

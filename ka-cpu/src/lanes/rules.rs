@@ -2,7 +2,8 @@
 
 use super::{Context, Shape, Shapes};
 use Shape::{Linear, Strided, Uniform, Varying};
-use ka_ir::{AtomicOp, BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, Space, SubgroupOp, Type, UnaryOp, Value};
+use ka_ir::analysis::Affine;
+use ka_ir::{AtomicOp, BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, Space, SubgroupOp, Value};
 
 /// Past this stride, the lanes are too far apart for a guess about all of them to be likely.
 const MAX_GUESSED_STRIDE: u64 = 1 << 16;
@@ -14,15 +15,16 @@ pub struct Rules<'a> {
 
 impl Rules<'_> {
     fn kernel(&self) -> &Kernel {
-        &self.context.split.kernel
+        self.context.kernel
     }
 
     /// The shape that the value is sure to have.
     pub fn proved(&self, value: Value) -> Shape {
         let (kernel, shape) = (self.kernel(), |value| self.shapes.value(value));
         let (ty, op) = (kernel.ty(value), kernel.op(value));
-        let mut is_uniform = true;
-        op.for_each_operand(|operand| is_uniform &= shape(operand) == Uniform);
+        let mut widest = Uniform;
+        op.for_each_operand(|operand| widest = widest.max(shape(operand)));
+        let is_uniform = widest == Uniform;
         match *op {
             Op::Builtin(Builtin::GlobalIndex(d) | Builtin::LocalIndex(d)) if d == self.context.axis => Linear(1),
             Op::Get(var) => self.shapes.var(var),
@@ -36,26 +38,22 @@ impl Rules<'_> {
             _ if is_uniform => Uniform,
             Op::Compare(CompareOp::Eq | CompareOp::Ne, a, b) if is_same_line(shape(a), shape(b)) => Uniform,
             _ if !ty.is_integer() => Varying,
-            Op::Unary(UnaryOp::Neg | UnaryOp::Not, a) => scale(ty, shape(a), -1),
-            Op::Binary(BinaryOp::Add, a, b) => add(ty, shape(a), shape(b)),
-            Op::Binary(BinaryOp::Sub, a, b) => add(ty, shape(a), scale(ty, shape(b), -1)),
-            Op::Binary(BinaryOp::Mul, a, b) if shape(b) == Uniform => self.product(a, b),
-            Op::Binary(BinaryOp::Mul, a, b) if shape(a) == Uniform => self.product(b, a),
-            Op::Binary(BinaryOp::Shl, a, b) if shape(b) == Uniform => match kernel.constant(b) {
-                Some(amount) => scale(ty, shape(a), 1 << (amount.bits() % u64::from(ty.bits()))),
-                None => self.product(a, b),
-            },
-            Op::Cast(a) | Op::Bitcast(a) if kernel.ty(a).bits() >= ty.bits() => scale(ty, shape(a), 1),
             Op::Select(condition, a, b) if shape(condition) == Uniform && is_same_line(shape(a), shape(b)) => shape(a),
-            _ => Varying,
-        }
-    }
-
-    fn product(&self, a: Value, factor: Value) -> Shape {
-        match (self.shapes.value(a), self.kernel().constant(factor)) {
-            (shape, Some(factor)) => scale(factor.ty(), shape, factor.bits() as i64),
-            (Varying, None) => Varying,
-            (_, None) => Strided,
+            _ if widest == Varying => Varying,
+            Op::Binary(BinaryOp::Shl, _, by) if shape(by) == Uniform && kernel.constant(by).is_none() => Strided,
+            _ => {
+                // Where a stride is not known, it only matters that it isn't 0.
+                let stride =
+                    |it| Some(if let Linear(stride) = shape(it) { stride } else { (shape(it) == Strided).into() });
+                let Some(growth) = Affine::of_operands(kernel, value).and_then(|form| form.growth(stride)) else {
+                    return Varying;
+                };
+                match growth.into_constant().filter(|_| widest != Strided) {
+                    Some(0) => Uniform,
+                    Some(stride) => Linear(stride),
+                    None => Strided,
+                }
+            }
         }
     }
 
@@ -65,7 +63,7 @@ impl Rules<'_> {
         let is_near = |value| self.is_near(value);
         match *kernel.op(value) {
             Op::Load(from) if kernel.ty(value).is_integer() => {
-                self.context.split.carried.get(&from.memory).copied().filter(|it| matches!(it, Uniform | Linear(_)))
+                self.context.carried.get(&from.memory).copied().filter(|it| matches!(it, Uniform | Linear(_)))
             }
             Op::Cast(a) if kernel.ty(value).is_integer() && is_near(a) => Some(shape(a)),
             Op::Compare(_, a, b) => [a, b].iter().all(|&it| is_near(it) || shape(it) == Uniform).then_some(Uniform),
@@ -124,25 +122,4 @@ impl Rules<'_> {
 
 fn is_same_line(a: Shape, b: Shape) -> bool {
     matches!(a, Linear(_)) && a == b
-}
-
-/// The shape with this stride, of which only the type's bits count.
-fn line(ty: Type, stride: i64) -> Shape {
-    match Constant::from_bits(ty.signed(), stride as u64).as_int() {
-        0 => Uniform,
-        stride => Linear(stride as i64),
-    }
-}
-
-fn scale(ty: Type, shape: Shape, factor: i64) -> Shape {
-    if let Linear(stride) = shape { line(ty, stride.wrapping_mul(factor)) } else { shape }
-}
-
-fn add(ty: Type, a: Shape, b: Shape) -> Shape {
-    match (a, b) {
-        (Varying, _) | (_, Varying) => Varying,
-        (Uniform, other) | (other, Uniform) => other,
-        (Linear(a), Linear(b)) => line(ty, a.wrapping_add(b)),
-        _ => Strided,
-    }
 }

@@ -4,7 +4,8 @@
 //! those as blocks, and turns them round. It loads early and stores late, which only the item itself could notice.
 
 use super::{Shape, Shapes};
-use ka_ir::{Address, BinaryOp, Kernel, Label, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value, walk};
+use ka_ir::analysis::Affine;
+use ka_ir::{Address, Kernel, Label, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most windows of one loop. Each adds code, and as many streams through memory as there are lanes.
@@ -45,8 +46,9 @@ impl Walks {
 /// What the body of a loop does.
 struct Survey<'k> {
     kernel: &'k Kernel,
-    /// By how much each of its values grows in a trip, if that is known. Those from outside don't change.
-    steps: FxHashMap<Value, Option<i64>>,
+    counter: Value,
+    /// The values that may differ from trip to trip.
+    changing: FxHashSet<Value>,
     memories: FxHashMap<Memory, Accesses>,
 }
 
@@ -65,14 +67,16 @@ impl<'k> Survey<'k> {
             return None;
         }
         let mut survey =
-            Self { kernel, steps: [(counter, Some(1))].into_iter().collect(), memories: Default::default() };
+            Self { kernel, counter, changing: [counter].into_iter().collect(), memories: Default::default() };
         walk(body, &mut |stmt| survey.stmt(stmt));
         Some(survey)
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
         if let StmtKind::Let(value) | StmtKind::For { index: value, .. } = stmt.kind {
-            self.steps.insert(value, self.new_step(value));
+            let mut changes = !self.kernel.is_speculable(value);
+            self.kernel.op(value).for_each_operand(|operand| changes |= self.changing.contains(&operand));
+            self.changing.extend(changes.then_some(value));
         }
         if let Some(Address { memory, index }) = self.kernel.address_of(stmt) {
             let (accesses, op) = (self.memories.entry(memory).or_default(), self.kernel.op_of(stmt));
@@ -82,22 +86,11 @@ impl<'k> Survey<'k> {
         }
     }
 
-    fn step(&self, value: Value) -> Option<i64> {
-        self.steps.get(&value).copied().unwrap_or(Some(0))
-    }
-
-    fn new_step(&self, value: Value) -> Option<i64> {
-        let is_wide = |value| self.kernel.ty(value).is_integer() && self.kernel.ty(value).size() >= 4;
-        match *self.kernel.op(value) {
-            Op::Binary(BinaryOp::Add, a, b) if is_wide(value) => self.step(a)?.checked_add(self.step(b)?),
-            Op::Binary(BinaryOp::Sub, a, b) if is_wide(value) => self.step(a)?.checked_sub(self.step(b)?),
-            Op::Cast(a) if is_wide(a) && is_wide(value) => self.step(a),
-            ref op => {
-                let mut is_fixed = self.kernel.is_speculable(value);
-                op.for_each_operand(|operand| is_fixed &= self.step(operand) == Some(0));
-                is_fixed.then_some(0)
-            }
-        }
+    /// By how much the low 32 bits of an index grow in each trip.
+    fn step(&self, index: Value) -> Option<i64> {
+        let is_fixed = |value| !self.changing.contains(&value);
+        let step = |value| if is_fixed(value) { Some(0) } else { (value == self.counter).then_some(1) };
+        Affine::of_low_bits(self.kernel, index, 32, is_fixed).growth(step)?.into_constant()
     }
 
     fn walks(&self, shapes: &Shapes, label: Label, body: &[Stmt]) -> Vec<StmtId> {

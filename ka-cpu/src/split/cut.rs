@@ -18,6 +18,7 @@ pub fn into_regions(kernel: &Kernel, axis: u8) -> Split {
         rows_at_once: Default::default(),
         rows_below: Default::default(),
         tallies: Default::default(),
+        tests: Default::default(),
     };
     for (memory, def) in kernel.memories.iter() {
         if let Space::Private { ty, len } = def.space

@@ -18,6 +18,7 @@ pub use rows::ROWS;
 
 use crate::bounds::Bounds;
 use crate::lanes::{Context, Shape, Shapes};
+use crate::loop_tests::LoopTests;
 use crate::tally::{self, Tally};
 use ka_core::Result;
 use ka_core::backend::validate;
@@ -42,13 +43,14 @@ pub struct Split {
     pub rows_below: FxHashMap<Value, u32>,
     /// The buffers whose updates a work-item may gather.
     pub tallies: BTreeMap<Memory, Tally>,
+    pub tests: LoopTests,
 }
 
 impl Split {
     /// Splits a kernel whose vectors will lie along the dimension `axis`.
     pub fn of(kernel: &Kernel, axis: u8) -> Self {
         let mut split = cut::into_regions(kernel, axis);
-        let likely = Shapes::of(&Context { split: &split, axis, lanes: 2, may_guess: false }, &split.kernel.body);
+        let likely = Shapes::of(&split.context(2, false), &split.kernel.body);
         exits::close_regions(&mut split);
         carry::between_regions(&mut split, &likely);
         split.for_each_region(|split, label, body, _| {
@@ -57,7 +59,14 @@ impl Split {
             split.rows_at_once.extend(combined.map(|body| (label, body)));
         });
         split.tallies = tally::add_tallies(&mut split.kernel);
+        split.tests = LoopTests::of(&mut split.kernel, &split.regions, &split.rows_at_once, axis);
         split
+    }
+
+    /// One way to run its regions.
+    pub fn context(&self, lanes: u32, may_guess: bool) -> Context<'_> {
+        let Self { ref kernel, ref carried, ref tests, axis, .. } = *self;
+        Context { kernel, carried, tests, axis, lanes, may_guess }
     }
 
     /// Checks the kernel, both as it is and with its regions for several rows at once.

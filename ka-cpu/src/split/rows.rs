@@ -150,7 +150,9 @@ impl Combiner<'_> {
         }
         let mut stmt = stmt.clone();
         b.inside(&mut stmt, |b, inner| self.block(b, &inner));
-        b.keep(stmt);
+        // With a name of its own, a loop gets a test of its own, which covers every row.
+        b.at = stmt.at;
+        b.push(stmt.kind);
     }
 
     /// Writes a simple statement again, for a later row.

@@ -36,6 +36,20 @@ fn index_programs_match_the_interpreter() {
 }
 
 #[test]
+fn affine_loops_fault_exactly_when_they_would_have() {
+    for seed in seeds(3) {
+        for case in ka_fuzz::affine_loops(seed) {
+            // SAFETY: each item accesses only its own element.
+            let (found, expected) =
+                (unsafe { case.run(&*DRIVERS[seed as usize % 3]) }.unwrap(), case.interpret().unwrap());
+            let agree = found.fault.is_some() == expected.fault.is_some()
+                && (found.fault.is_some() || found.buffers == expected.buffers);
+            assert!(agree, "{}\nseed {seed}, with {:?}", case.kernel, case.scalars);
+        }
+    }
+}
+
+#[test]
 fn random_programs_match_the_interpreter() {
     for seed in seeds(9) {
         let driver = &*DRIVERS[seed as usize % 3];

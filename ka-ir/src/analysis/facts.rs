@@ -238,7 +238,7 @@ fn scaling(kernel: &Kernel, value: Value, op: BinaryOp, shift: BinaryOp) -> Opti
 }
 
 /// The range that a value has wherever it stands.
-pub(super) fn ambient_range(kernel: &Kernel, value: Value) -> Interval {
+pub(crate) fn ambient_range(kernel: &Kernel, value: Value) -> Interval {
     let ty = kernel.ty(value);
     let most = if kernel.narrow { NARROW_LIMIT - 1 } else { u64::MAX.into() };
     let extent = |d: u8| kernel.group.as_ref().and_then(|group| group.get(usize::from(d))).map(|&n| i128::from(n));

@@ -3,7 +3,7 @@
 use crate::{BinaryOp, Type, UnaryOp};
 
 /// The integers from `min` to `max`, both included. A `Bool` is 0 or 1. For a float it means nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Interval {
     /// The least.
     pub min: i128,

@@ -1,5 +1,7 @@
 //! Facts about a valid kernel, kept in side tables. They hold until the kernel changes.
 
+mod affine;
+mod comparisons;
 mod facts;
 mod interval;
 mod ranges;
@@ -8,7 +10,9 @@ mod subgroups;
 mod uniformity;
 mod usage;
 
-pub(crate) use facts::Facts;
+pub use affine::{Affine, Term};
+pub(crate) use comparisons::comparisons;
+pub(crate) use facts::{Facts, ambient_range};
 pub use interval::Interval;
 pub use ranges::Ranges;
 pub use slice::{Slice, Source};

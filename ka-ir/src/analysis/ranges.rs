@@ -1,7 +1,6 @@
 //! Bounds on integers.
 
-use super::facts::ambient_range;
-use super::{Facts, Interval};
+use super::{Facts, Interval, ambient_range};
 use crate::{Kernel, Op, Stmt, StmtKind, Value, Var, ends_in_jump};
 
 /// The walks in which the ranges of variables must settle, or else nothing is assumed of them.

@@ -1,5 +1,6 @@
 //! How subgroups line up with the items' indices, which shows that `global_id() / size` is the same in each.
 
+use super::Affine;
 use crate::{BinaryOp, Builtin, CompareOp, Kernel, MAX_SUBGROUP_SIZE, Op, SubgroupOp, Value};
 
 /// How many sums are followed from a value to an index. The limit keeps the time linear.
@@ -75,13 +76,6 @@ impl<'k> Alignment<'k> {
 
     /// Whether the value is sure to be a multiple of the size.
     fn is_multiple(&self, value: Value) -> bool {
-        let known = |value| self.kernel.constant(value).map(|constant| constant.bits());
-        let value = self.before_casts(value);
-        let factor = match *self.kernel.op(value) {
-            Op::Binary(BinaryOp::Mul, a, b) => known(a).or(known(b)),
-            Op::Binary(BinaryOp::Shl, a, by) => known(by).map(|by| 1 << (by % u64::from(self.kernel.ty(a).bits()))),
-            _ => known(value),
-        };
-        factor.is_some_and(|factor| factor.is_multiple_of(self.size.into()))
+        Affine::of_low_bits(self.kernel, value, self.size.ilog2(), |_| false).terms.is_empty()
     }
 }

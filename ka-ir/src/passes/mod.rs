@@ -17,11 +17,13 @@ pub mod simplify;
 mod subgroups;
 pub mod thread;
 pub mod unroll;
+mod versioning;
 
 pub use lockstep::{IN_STEP_SHARED_BYTES, keep_in_step};
 pub use narrow::narrow_indices;
 pub use proof::{Proof, ProofScratch, prove_checks_at_launch};
 pub use subgroups::set_subgroup_size;
+pub use versioning::{LoopTest, LoopTester, version_loops};
 
 use crate::analysis::Ranges;
 use crate::{Kernel, size};

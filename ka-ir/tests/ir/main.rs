@@ -1,11 +1,13 @@
 //! The validator, the analyses and the passes, on small kernels written by hand.
 
+mod affine;
 mod lockstep;
 mod optimise;
 mod passes;
 mod subgroups;
 mod uniformity;
 mod validate;
+mod versioning;
 
 use ka_fuzz::small::{Given, assert_reads, below, check, kernel};
 use ka_ir::{BinaryOp, Builder, Value};

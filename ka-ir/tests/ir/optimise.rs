@@ -247,3 +247,14 @@ fn indices_narrow_only_with_the_promise() {
         assert_eq!(text.contains(": u32 ="), narrow, "{text}");
     }
 }
+
+#[test]
+fn the_length_of_a_row_is_the_same_for_each_item() {
+    let kernel = optimised(|b, Given { out, n, local }| {
+        let next = with(b, local, Add, 1);
+        let [start, end] = [local, next].map(|row| b.binary(Mul, row, n));
+        let len = b.binary(Sub, end, start);
+        b.store(out, local, len);
+    });
+    assert_reads(&kernel, "@out[local_index(0)] = #n");
+}

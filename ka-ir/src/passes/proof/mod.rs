@@ -47,65 +47,43 @@ impl Default for ProofScratch {
     }
 }
 
-/// Gives a range of integers. Its operands are earlier steps.
+/// Gives a range of integers, from the ranges of two earlier steps. One that its rule has no use for is step 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Step {
-    Fixed {
-        min: i128,
-        max: i128,
-    },
+struct Step(Rule, [usize; 2]);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Rule {
+    Fixed(Interval),
     Param(usize, Type),
     Shape(usize),
-    Cast(usize, Type),
-    Binary(BinaryOp, Type, usize, usize),
-    /// Those of the first that are at least `gap` below one of the second.
-    Below {
-        value: usize,
-        bound: usize,
-        gap: u8,
-    },
-    /// Those of the first that are at least `gap` above one of the second.
-    Above {
-        value: usize,
-        bound: usize,
-        gap: u8,
-    },
+    Cast(Type),
+    Binary(BinaryOp, Type),
+    /// Those of the first that are at least this far below one of the second.
+    Below(u8),
+    /// Those of the first that are at least this far above one of the second.
+    Above(u8),
     /// Those of the first that differ from one of the second.
-    Unlike {
-        value: usize,
-        other: usize,
-    },
+    Unlike,
 }
 
 impl Step {
-    fn operands(&mut self) -> impl Iterator<Item = &mut usize> {
-        let operands = match self {
-            Self::Fixed { .. } | Self::Param(..) | Self::Shape(_) => [None, None],
-            Self::Cast(a, _) => [Some(a), None],
-            Self::Binary(_, _, a, b)
-            | Self::Below { value: a, bound: b, .. }
-            | Self::Above { value: a, bound: b, .. }
-            | Self::Unlike { value: a, other: b } => [Some(a), Some(b)],
-        };
-        operands.into_iter().flatten()
-    }
-
     #[inline]
     fn range(self, earlier: &[Option<Interval>], shape: &[u64], scalars: &[u64]) -> Option<Interval> {
-        let within = |value: usize, min, max| earlier[value]?.intersection(Interval::new(min, max));
-        match self {
-            Self::Fixed { min, max } => Some(Interval::new(min, max)),
-            Self::Param(param, ty) => Some(Interval::point(Constant::from_bits(ty, scalars[param]).as_int())),
-            Self::Shape(d) => Some(Interval::point(shape[d].into())),
-            Self::Cast(a, ty) => Some(earlier[a]?.wrap(ty)),
-            Self::Binary(op, ty, a, b) => {
+        let Self(rule, [a, b]) = self;
+        match rule {
+            Rule::Fixed(range) => Some(range),
+            Rule::Param(param, ty) => Some(Interval::point(Constant::from_bits(ty, scalars[param]).as_int())),
+            Rule::Shape(d) => Some(Interval::point(shape[d].into())),
+            Rule::Cast(ty) => Some(earlier[a]?.wrap(ty)),
+            Rule::Binary(op, ty) => {
                 Some(Interval::exact(op, ty, earlier[a]?, earlier[b]?).map_or(Interval::full(ty), |it| it.wrap(ty)))
             }
-            Self::Below { value, bound, gap } => within(value, i128::MIN, earlier[bound]?.max - i128::from(gap)),
-            Self::Above { value, bound, gap } => within(value, earlier[bound]?.min + i128::from(gap), i128::MAX),
-            Self::Unlike { value, other } => {
-                let (Interval { min, max }, other) = (earlier[value]?, earlier[other]?.single());
-                within(value, min + i128::from(other == Some(min)), max - i128::from(other == Some(max)))
+            Rule::Below(gap) => earlier[a]?.intersection(Interval::new(i128::MIN, earlier[b]?.max - i128::from(gap))),
+            Rule::Above(gap) => earlier[a]?.intersection(Interval::new(earlier[b]?.min + i128::from(gap), i128::MAX)),
+            Rule::Unlike => {
+                let (own, other) = (earlier[a]?, earlier[b]?.single());
+                let [low, high] = [own.min, own.max].map(|end| i128::from(other == Some(end)));
+                own.intersection(Interval::new(own.min + low, own.max - high))
             }
         }
     }
@@ -134,19 +112,18 @@ impl Proof {
     }
 
     /// The proof without the steps that no claim needs.
-    fn pruned(mut self) -> Self {
+    fn pruned(self) -> Self {
         let mut is_needed = vec![false; self.steps.len()];
         self.claims.iter().flat_map(|&Claim(_, a, b)| [a, b]).for_each(|step| is_needed[step] = true);
-        for (index, step) in self.steps.iter_mut().enumerate().rev() {
+        for (index, Step(_, operands)) in self.steps.iter().enumerate().rev() {
             if is_needed[index] {
-                step.operands().for_each(|operand| is_needed[*operand] = true);
+                operands.iter().for_each(|&operand| is_needed[operand] = true);
             }
         }
         let (mut steps, mut moved_to) = (Vec::new(), Vec::new());
-        for (mut step, is_needed) in self.steps.into_iter().zip(is_needed) {
+        for (Step(rule, operands), is_needed) in self.steps.into_iter().zip(is_needed) {
             moved_to.push(steps.len());
-            step.operands().for_each(|operand| *operand = moved_to[*operand]);
-            steps.extend(is_needed.then_some(step));
+            steps.extend(is_needed.then(|| Step(rule, operands.map(|operand| moved_to[operand]))));
         }
         Self { steps, claims: self.claims.iter().map(|&Claim(op, a, b)| Claim(op, moved_to[a], moved_to[b])).collect() }
     }

@@ -2,13 +2,10 @@
 //!
 //! One check that can't be proved costs a launch all the others, so a check that is in doubt stays.
 
-use super::{Claim, Proof, Step};
-use crate::analysis::Interval;
-use crate::{BinaryOp, Block, Builtin, CompareOp, Kernel, Op, StmtKind, Type, UnaryOp, Value, ends_in_jump};
+use super::{Claim, Proof, Rule, Step};
+use crate::analysis::{Interval, ambient_range, comparisons};
+use crate::{BinaryOp, Block, Builtin, CompareOp, Kernel, Op, StmtKind, Type, Value, ends_in_jump};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// The most parts of one condition that are looked at.
-const MAX_TERMS: usize = 32;
 
 /// Takes those checks out of `body`, which is a copy of the kernel's.
 pub(super) fn remove_checks(kernel: &Kernel, body: &mut Block) -> Proof {
@@ -99,8 +96,8 @@ impl Search<'_> {
         })
     }
 
-    fn fixed(&mut self, Interval { min, max }: Interval) -> usize {
-        self.step(Step::Fixed { min, max })
+    fn leaf(&mut self, rule: Rule) -> usize {
+        self.step(Step(rule, [0; 2]))
     }
 
     fn name(&self, value: Value) -> Name {
@@ -119,28 +116,26 @@ impl Search<'_> {
         if let Some(&known) = self.known.get(&self.name(value)) {
             return known;
         }
-        let (ty, group) = (self.kernel.ty(value), self.kernel.group.as_deref());
-        let extent = |d: u8| group.map(|group| i128::from(group[usize::from(d)]));
-        let (step, grasp) = match *self.kernel.op(value) {
-            Op::Constant(constant) => (self.fixed(Interval::point(constant.as_int())), Grasp::Exact),
-            Op::Param(param) => (self.step(Step::Param(param.index(), ty)), Grasp::Exact),
-            Op::Builtin(Builtin::GlobalShape(d)) => (self.step(Step::Shape(d.into())), Grasp::Exact),
-            Op::Builtin(Builtin::GlobalIndex(d)) => (self.global_index(d), Grasp::Bounded),
-            Op::Builtin(Builtin::LocalIndex(d)) if group.is_some() => {
-                (self.fixed(Interval::new(0, extent(d).unwrap_or(1) - 1)), Grasp::Bounded)
+        let (ty, anywhere) = (self.kernel.ty(value), Rule::Fixed(ambient_range(self.kernel, value)));
+        let (step, grasp) = match (self.kernel.op(value), &self.kernel.group) {
+            (Op::Constant(_), _) => (self.leaf(anywhere), Grasp::Exact),
+            (Op::Param(param), _) => (self.leaf(Rule::Param(param.index(), ty)), Grasp::Exact),
+            (&Op::Builtin(Builtin::GlobalShape(d)), _) => (self.leaf(Rule::Shape(d.into())), Grasp::Exact),
+            (&Op::Builtin(Builtin::GlobalIndex(d)), _) => (self.global_index(d), Grasp::Bounded),
+            (Op::Builtin(Builtin::LocalIndex(_)), Some(_)) => (self.leaf(anywhere), Grasp::Bounded),
+            (&Op::Builtin(Builtin::GroupIndex(d)), Some(group)) => {
+                let extent = Rule::Fixed(Interval::point(group[usize::from(d)].into()));
+                let operands = [self.global_index(d), self.leaf(extent)];
+                (self.step(Step(Rule::Binary(BinaryOp::Div, ty), operands)), Grasp::Bounded)
             }
-            Op::Builtin(Builtin::GroupIndex(d)) if group.is_some() => {
-                let (index, extent) = (self.global_index(d), self.fixed(Interval::point(extent(d).unwrap_or(1))));
-                (self.step(Step::Binary(BinaryOp::Div, ty, index, extent)), Grasp::Bounded)
-            }
-            _ => (self.fixed(Interval::full(ty)), Grasp::Unknown),
+            _ => (self.leaf(Rule::Fixed(Interval::full(ty))), Grasp::Unknown),
         };
         Known { step, grasp }
     }
 
     fn global_index(&mut self, d: u8) -> usize {
-        let (value, bound) = (self.fixed(Interval::full(Type::U64)), self.step(Step::Shape(d.into())));
-        self.step(Step::Below { value, bound, gap: 1 })
+        let operands = [Rule::Fixed(Interval::full(Type::U64)), Rule::Shape(d.into())].map(|rule| self.leaf(rule));
+        self.step(Step(Rule::Below(1), operands))
     }
 
     fn define(&mut self, value: Value) {
@@ -149,7 +144,7 @@ impl Search<'_> {
         match *self.kernel.op(value) {
             Op::Cast(a) if self.kernel.ty(a).is_integer() => {
                 let a = self.get(a);
-                self.learn(value, Step::Cast(a.step, ty), a.grasp);
+                self.learn(value, Step(Rule::Cast(ty), [a.step, 0]), a.grasp);
             }
             Op::Binary(op, a, b) => {
                 let (a, b) = (self.get(a), self.get(b));
@@ -160,37 +155,14 @@ impl Search<'_> {
                     Rem => b.grasp.max(Grasp::Bounded),
                     Or | Xor | MulHigh | CopySign => Grasp::Unknown,
                 };
-                self.learn(value, Step::Binary(op, ty, a.step, b.step), grasp);
+                self.learn(value, Step(Rule::Binary(op, ty), [a.step, b.step]), grasp);
             }
             _ => {}
         }
     }
 
-    /// Comparisons of integers that follow from the outcome of a condition, and whether it follows from them.
-    fn terms(&self, condition: Value, holds: bool) -> (Vec<(CompareOp, Value, Value)>, bool) {
-        let (mut terms, mut are_all, mut pending) = (Vec::new(), true, vec![(condition, holds)]);
-        for _ in 0..MAX_TERMS {
-            let Some((condition, holds)) = pending.pop() else { break };
-            match (self.kernel.op(condition), holds) {
-                (&Op::Unary(UnaryOp::Not, a), _) => pending.push((a, !holds)),
-                (&Op::Binary(BinaryOp::And, a, b), true) | (&Op::Binary(BinaryOp::Or, a, b), false) => {
-                    pending.extend([(b, holds), (a, holds)]);
-                }
-                (&Op::Compare(op, a, b), _) if self.kernel.ty(a).is_integer() => terms.push(match op {
-                    _ if holds => (op, a, b),
-                    CompareOp::Lt => (CompareOp::Le, b, a),
-                    CompareOp::Le => (CompareOp::Lt, b, a),
-                    CompareOp::Eq => (CompareOp::Ne, a, b),
-                    CompareOp::Ne => (CompareOp::Eq, a, b),
-                }),
-                _ => are_all = false,
-            }
-        }
-        (terms, are_all && pending.is_empty())
-    }
-
     fn assume(&mut self, condition: Value, holds: bool) {
-        for (op, a, b) in self.terms(condition, holds).0 {
+        for (op, a, b) in comparisons(self.kernel, condition, holds).0 {
             match op {
                 CompareOp::Lt => self.order(a, b, 1),
                 CompareOp::Le => self.order(a, b, 0),
@@ -203,18 +175,18 @@ impl Search<'_> {
     /// Learns that `low + gap <= high`.
     fn order(&mut self, low: Value, high: Value, gap: u8) {
         let (a, b) = (self.get(low), self.get(high));
-        self.learn(low, Step::Below { value: a.step, bound: b.step, gap }, a.grasp.min(b.grasp.max(Grasp::Bounded)));
-        self.learn(high, Step::Above { value: b.step, bound: a.step, gap }, b.grasp);
+        self.learn(low, Step(Rule::Below(gap), [a.step, b.step]), a.grasp.min(b.grasp.max(Grasp::Bounded)));
+        self.learn(high, Step(Rule::Above(gap), [b.step, a.step]), b.grasp);
     }
 
     fn differ(&mut self, value: Value, other: Value) {
         let (a, b) = (self.get(value), self.get(other));
-        self.learn(value, Step::Unlike { value: a.step, other: b.step }, a.grasp);
+        self.learn(value, Step(Rule::Unlike, [a.step, b.step]), a.grasp);
     }
 
     /// Has the launch prove a condition, if it is likely to manage.
     fn claim(&mut self, condition: Value) -> bool {
-        let (terms, are_all) = self.terms(condition, true);
+        let (terms, are_all) = comparisons(self.kernel, condition, true);
         let terms = Vec::from_iter(terms.into_iter().map(|(op, a, b)| (op, self.get(a), self.get(b))));
         let is_likely = |&(op, a, b): &(CompareOp, Known, Known)| match (a.grasp.min(b.grasp), a.grasp.max(b.grasp)) {
             (Grasp::Exact, Grasp::Exact) => true,

@@ -2,8 +2,12 @@
 
 use super::values::Values;
 use crate::BinaryOp::{self, Add, And, Div, Max, Min, Mul, MulHigh, Or, Rem, Shl, Shr, Sub, Xor};
-use crate::analysis::Interval;
+use crate::analysis::{Affine, Interval};
 use crate::{CompareOp, Constant, Op, Space, Type, UnaryOp, Value, eval};
+use std::cell::Cell;
+
+/// The values on each side of a difference that are looked into. Every round of the optimiser pays for them.
+const MAX_CANCELLED: u32 = 8;
 
 impl Values<'_> {
     /// Gives a simpler value that equals `op`, or else leaves `op` in its canonical form.
@@ -40,11 +44,19 @@ impl Values<'_> {
         self.compute(Type::Bool, Op::Unary(UnaryOp::Not, condition), None)
     }
 
-    fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
+    pub fn compare(&mut self, op: CompareOp, a: Value, b: Value) -> Value {
+        self.compute(Type::Bool, Op::Compare(op, a, b), None)
+    }
+
+    pub fn cast(&mut self, a: Value, to: Type) -> Value {
+        self.compute(to, Op::Cast(a), None)
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
         self.compute(self.kernel.ty(a), Op::Binary(op, a, b), None)
     }
 
-    fn with_constant(&mut self, op: BinaryOp, a: Value, constant: i128) -> Value {
+    pub fn with_constant(&mut self, op: BinaryOp, a: Value, constant: i128) -> Value {
         let constant = self.int(self.kernel.ty(a), constant);
         self.binary(op, a, constant)
     }
@@ -151,6 +163,7 @@ impl Values<'_> {
             (Sub, &Op::Binary(Add, x, y), _) if x == b => y,
             (Sub, &Op::Binary(Add, x, y), _) if y == b => x,
             (Sub, _, &Op::Binary(Sub, x, y)) if x == a => y,
+            (Sub, Op::Binary(..), Op::Binary(..)) => return self.fold_difference(a, b),
             (Add, &Op::Binary(Sub, x, y), _) if y == b => x,
             (Add, _, &Op::Binary(Sub, x, y)) if y == a => x,
             (Min, ..) if at_most(a, b) => a,
@@ -160,6 +173,26 @@ impl Values<'_> {
             (Rem, ..) if kernel.ty(a).is_unsigned() && self.facts.proves(kernel, a, b, true) => a,
             _ => return None,
         })
+    }
+
+    /// Finds what is left where nearly all cancels, as in `(i + 1) * d - i * d`.
+    fn fold_difference(&mut self, a: Value, b: Value) -> Option<Value> {
+        let ty = self.kernel.ty(a);
+        let [a, b] = [a, b].map(|side| {
+            let seen = Cell::new(0);
+            Affine::of(self.kernel, side, |_| seen.replace(seen.get() + 1) >= MAX_CANCELLED)
+        });
+        let mut difference = a.plus(-1, b);
+        let constant = i128::from(difference.take_constant());
+        let scaled = match difference.terms[..] {
+            [] => self.int(ty, 0),
+            [(times @ 1.., ref factors)] if factors.len() == 1 => {
+                let factor = self.cast(factors[0], ty);
+                self.with_constant(Mul, factor, times.into())
+            }
+            _ => return None,
+        };
+        Some(self.with_constant(if constant < 0 { Sub } else { Add }, scaled, constant.abs()))
     }
 
     /// Compares a constant with a value that a condition picks from two constants.

@@ -11,7 +11,7 @@ use crate::{
     Block, Constant, Kernel, Label, Op, Space, Stmt, StmtKind, Type, Value, ValueDef, Var, ends_in_jump, walk,
 };
 use rustc_hash::FxHashMap;
-use values::Values;
+pub(super) use values::Values;
 use variables::{Content, Join, Variables};
 
 /// With `ranges`, it also knows what variables may hold where their values are unknown.
