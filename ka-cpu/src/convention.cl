@@ -26,7 +26,7 @@ void ka_post(volatile global ka_report *report, ulong site, ulong item, ulong a,
 __attribute__((noinline))
 bool ka_take(global const ka_call *call, ulong *emptied, ulong *first, ulong *end) {
     if (call->part_count == 1) {
-        *first = 0, *end = call->parts->end;
+        *first = call->parts->next, *end = call->parts->end;
         return (*emptied)++ == 0;
     }
     for (; *emptied < call->part_count; ++*emptied) {

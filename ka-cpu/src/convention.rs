@@ -81,7 +81,7 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    /// A single part starts at box 0, and is for one thread alone.
+    /// A single part is for one thread alone.
     #[inline]
     pub fn new(words: &'a [u64], parts: &'a [Part], own_part: usize, report: &'a Report) -> Self {
         let (words, part_count) = (words.as_ptr(), parts.len());

@@ -25,6 +25,7 @@ mod plan;
 mod report;
 mod runtime;
 mod split;
+mod steering;
 mod storage;
 mod streaming;
 mod tally;

@@ -217,7 +217,7 @@ fn a_gate_has_one_owner_or_only_guests() {
             owner.with(|number| *number += 1);
             Some(owner.open(2))
         };
-        let Some(guest) = gate.try_enter(|_| true).or_else(open) else { return 0 };
+        let Some(guest) = gate.try_enter(|| true).or_else(open) else { return 0 };
         assert_eq!(guest.with(|number| number % 2), 1);
         let Some(mut owner) = guest.leave() else { return 0 };
         owner.with(|number| *number += 1);

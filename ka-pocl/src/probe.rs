@@ -79,8 +79,9 @@ fn machine() -> Result<&'static Machine> {
     let machine = Machine::read(&fields).ok_or_else(|| {
         Error::new(ErrorKind::Driver, "PoCL changed while it was being asked about its device; try again")
     })?;
-    // That there is nothing may have a passing cause.
-    if let Some(entry) = entry.filter(|_| machine.has_gpu || machine.pocl.is_some()) {
+    // That there is nothing may have a passing cause. Only on Linux does the key show that PoCL has been installed.
+    let has_pocl = machine.pocl.as_ref().is_some_and(|pocl| !pocl.stamp.is_empty());
+    if let Some(entry) = entry.filter(|_| has_pocl || (machine.has_gpu && cfg!(target_os = "linux"))) {
         entry.store(&protocol::encode(&fields));
     }
     Ok(MACHINE.get_or_init(|| machine))
@@ -129,7 +130,11 @@ fn surroundings() -> Key {
     }
     files.sort();
     let boot = fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default();
-    let key = Key::new("OpenCL's devices").with(boot).with(features()).with_variables(matters);
+    // PoCL takes the size of its memory from this.
+    let limits = fs::read_to_string("/proc/self/limits").unwrap_or_default();
+    let data_limit = limits.lines().find(|line| line.starts_with("Max data size"));
+    let key =
+        Key::new("OpenCL's devices").with(boot).with(data_limit.unwrap_or("")).with(features()).with_variables(matters);
     files.iter().filter_map(|file| ka_cache::stamp(file)).fold(key, Key::with)
 }
 

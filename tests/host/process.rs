@@ -297,3 +297,24 @@ fn a_compiler_that_crashes_or_makes_no_library_is_an_error() -> ka::Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_launch_that_its_data_make_long_is_finished_by_the_pool() -> ka::Result<()> {
+    #[ka::kernel]
+    fn count_to(x: &mut [u64], rounds: &[u64]) {
+        for _ in 0..rounds[0] {
+            x[global_id()] = (x[global_id()] ^ x[global_id()] >> 7).wrapping_mul(3) + 1;
+        }
+    }
+    in_child("", &[("POCL_MAX_PTHREAD_COUNT", "2")], || {
+        let device = Device::open("cpu")?;
+        let (mut x, mut rounds) = (device.zeros(1024)?, device.zeros(1)?);
+        (0..100)
+            .try_for_each(|_| device.launch(1024, count_to(&mut x, &rounds)).and_then(|()| device.synchronize()))?;
+        rounds.fill(20_000)?;
+        device.launch(1024, count_to(&mut x, &rounds))?;
+        let expected = (0..20_000).fold(0u64, |x, _| (x ^ x >> 7).wrapping_mul(3).wrapping_add(1));
+        assert_eq!(x.to_vec()?, [expected; 1024]);
+        Ok(())
+    })
+}

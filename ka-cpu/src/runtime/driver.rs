@@ -12,7 +12,6 @@ use ka_core::backend::{
     Allocation, Backend, CompileJob, DeviceInfo, DeviceKind, Driver, Event, EventKind, Feature, Listing, Program, Queue,
 };
 use ka_core::{Error, ErrorKind, Result};
-use ka_ir::analysis::Usage;
 use ka_pocl::Pocl;
 use std::any::Any;
 use std::sync::Arc;
@@ -117,7 +116,7 @@ impl Driver for CpuDriver {
         let code = self.pocl.compile(convention.name(), source, convention.options())?;
         // SAFETY: PoCL has just given it.
         let function = unsafe { code.load() }?;
-        let pace = Pace::new(kernel, &Usage::of(kernel));
+        let pace = Pace::new(kernel);
         let compiled = Compiled { function, convention, tiling, pace, array_bytes, at: kernel.at, code };
         Ok(Box::new(CpuProgram(Arc::new(compiled))))
     }

@@ -27,7 +27,7 @@ pub enum Step {
         program: Arc<Compiled>,
         slot: u32,
         sort: Sort,
-        boxes: u64,
+        boxes: Range<u64>,
     },
     Transfer(Transfer),
     /// Notes the time.
@@ -185,11 +185,12 @@ impl Task for Job {
         self.words.extend(backlog.words.drain(..words));
         self.blocks.extend(backlog.blocks.drain(..blocks));
         let units = match &step {
-            Step::Launch { boxes, .. } => *boxes,
-            Step::Transfer(transfer) => transfer.len.div_ceil(transfer.piece_len()) as u64,
-            Step::Stamp(_) | Step::Follow(..) => 0,
+            Step::Launch { boxes, .. } => boxes.clone(),
+            Step::Transfer(transfer) => 0..transfer.len.div_ceil(transfer.piece_len()) as u64,
+            Step::Stamp(_) | Step::Follow(..) => 0..0,
         };
-        let edge = |seat: usize| (u128::from(units) * seat as u128 / seats as u128) as u64;
+        let edge =
+            |seat: usize| units.start + (u128::from(units.end - units.start) * seat as u128 / seats as u128) as u64;
         self.parts.extend((0..seats).map(|seat| Part::new(edge(seat)..edge(seat + 1))));
         self.step = Some(step);
         Next::Run { seats }

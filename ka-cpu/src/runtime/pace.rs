@@ -1,7 +1,7 @@
 //! How long a kernel's launches take, as they have been measured.
 
+use crate::steering::Steering;
 use ka_core::backend::Launch;
-use ka_ir::analysis::Usage;
 use ka_ir::{Kernel, Type};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -20,6 +20,7 @@ pub struct Pace {
     steering: Vec<(usize, Option<u32>)>,
     /// None if it has loops.
     guess: Option<f32>,
+    is_erratic: bool,
 }
 
 /// Launches whose items, and whose scalars that may steer loops, are of about the same magnitudes.
@@ -41,25 +42,25 @@ impl Sort {
 }
 
 impl Pace {
-    pub fn new(kernel: &Kernel, usage: &Usage) -> Self {
-        let (mut statements, mut has_loops) = (0, false);
-        ka_ir::walk(&kernel.body, &mut |stmt| (statements, has_loops) = (statements + 1, has_loops || stmt.is_loop()));
+    pub fn new(kernel: &Kernel) -> Self {
         let exponent = |ty| match ty {
             Type::F32 => Some(f32::MANTISSA_DIGITS + 1),
             Type::F64 => Some(f64::MANTISSA_DIGITS + 1),
             _ => None,
         };
-        let steering = kernel.params.iter().filter(|&(param, _)| has_loops && usage.uses_param(param));
+        let steering = Steering::of(kernel);
+        let params = steering.iter().flat_map(|steering| &steering.params);
         Self {
             known: [const { AtomicU64::new(0) }; SORTS],
-            steering: steering.map(|(param, def)| (param.index(), exponent(def.ty))).collect(),
-            guess: (!has_loops).then_some(statements as f32 * NANOSECONDS_PER_STATEMENT),
+            steering: params.map(|&param| (param.index(), exponent(kernel.params[param].ty))).collect(),
+            guess: steering.is_none().then(|| ka_ir::size(&kernel.body) as f32 * NANOSECONDS_PER_STATEMENT),
+            is_erratic: steering.is_some_and(|steering| steering.has_data),
         }
     }
 
     /// Whether launches of one sort may differ much, because of their data.
     pub fn is_erratic(&self) -> bool {
-        self.guess.is_none()
+        self.is_erratic
     }
 
     #[inline]
@@ -107,7 +108,7 @@ mod tests {
         b.count(start, end, |b, _, _| b.push(StmtKind::Fence));
         kernel.body = b.finish();
 
-        let pace = Pace::new(&kernel, &Usage::of(&kernel));
+        let pace = Pace::new(&kernel);
         let sort = |items, rounds| pace.sort(&Launch::new(&[items], &[rounds], &[], 0));
         pace.record(sort(100, 10), Duration::from_nanos(400));
         let measured =

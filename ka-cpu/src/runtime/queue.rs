@@ -2,7 +2,6 @@
 
 use super::job::{Backlog, Job, Mailbox, Source, Step, Transfer, USUAL_WORDS};
 use super::memory::{Block, locate};
-use super::pace::Sort;
 use super::pool::{Line, Pool};
 use super::program::{Compiled, CpuProgram};
 use super::threads;
@@ -28,6 +27,9 @@ const STREAK: u64 = 500_000;
 
 /// Work that keeps each thread busy for less than this has finished when its call returns.
 const WORTH_QUEUING: f32 = 250_000.0;
+
+/// The fewest boxes of a launch whose first shows whether the others should be shared.
+const TRIAL_BOXES: usize = 4;
 
 const NANOSECONDS_PER_BYTE: f32 = 0.02;
 
@@ -173,19 +175,29 @@ impl CpuQueue {
         unsafe { self.transfer(transfer, [block, None], must_wait) }
     }
 
+    /// Runs some boxes on this thread, and tells whether they ended with no fault.
+    ///
     /// # Safety
     ///
     /// As [`Compiled::call`], and the queue has no other work.
-    #[inline]
-    unsafe fn run_alone(&self, program: &Compiled, words: &[u64], boxes: u64, slot: u32, timed: Option<Sort>) {
-        let (mut report, start) = (Report::default(), timed.map(|sort| (sort, Instant::now())));
+    #[inline(always)]
+    unsafe fn run_alone(&self, program: &Compiled, words: &[u64], boxes: Range<u64>, slot: u32) -> bool {
+        let mut report = Report::default();
         // SAFETY: the caller's promise.
-        unsafe { program.call(words, &[Part::new(0..boxes)], 0, &report) };
-        if !report.is_empty() {
+        unsafe { program.call(words, &[Part::new(boxes)], 0, &report) };
+        let is_sound = report.is_empty();
+        if !is_sound {
             self.mailbox.post(program.fault(&mut report, slot));
-        } else if let Some((sort, start)) = start {
-            program.pace.record(sort, start.elapsed());
         }
+        is_sound
+    }
+
+    /// Counts a launch, and tells whether it is one of those that are timed for good measure.
+    #[inline]
+    fn is_sampled(&self) -> bool {
+        let count = self.launches.load(Relaxed).wrapping_add(1);
+        self.launches.store(count, Relaxed);
+        count.is_multiple_of(TIMED_ONE_IN)
     }
 }
 
@@ -236,25 +248,37 @@ impl Queue for CpuQueue {
         let (this, sort) = (self.here()?, program.pace.sort(launch));
         let measured = program.pace.measured(sort);
         let work = measured.unwrap_or_else(|| program.pace.guess(sort));
-        let mut cut = Cut::WHOLE;
-        program.tiling.cut(launch, this.seats(work), work, &mut cut);
+        let (seats, mut cut) = (this.seats(work), Cut::WHOLE);
+        // New data may make such a kernel take far longer than it did, so its first box is a trial.
+        let has_trial = seats == 1 && this.threads > 1 && program.pace.is_erratic();
+        program.tiling.cut(launch, if has_trial { this.threads.max(TRIAL_BOXES) } else { seats }, work, &mut cut);
         let mut words = SmallVec::<[u64; USUAL_WORDS]>::new();
         program.convention.pack(launch, &cut.extras, |bytes| locate(bytes).0, &mut words);
 
-        let (is_for_now, slot) = (this.is_for_now(work, cut.threads), launch.mailbox_slot);
-        if is_for_now && cut.threads == 1 {
-            let count = this.launches.load(Relaxed).wrapping_add(1);
-            this.launches.store(count, Relaxed);
-            let is_timed = measured.is_none()
-                || work > WORTH_A_THREAD
-                || program.pace.is_erratic()
-                || count.is_multiple_of(TIMED_ONE_IN);
+        let (mut boxes, mut seats, slot) = (0..cut.boxes, seats.min(cut.threads), launch.mailbox_slot);
+        let mut is_for_now = this.is_for_now(work, seats);
+        if is_for_now && seats == 1 {
+            let is_timed =
+                measured.is_none() || work > WORTH_A_THREAD || program.pace.is_erratic() || this.is_sampled();
+            let start = is_timed.then(Instant::now);
             // SAFETY: the caller vouches for the launch, and the line is idle.
-            unsafe { this.run_alone(program, &words, cut.boxes, slot, is_timed.then_some(sort)) };
-        } else {
-            let step = Step::Launch { program: program.clone(), slot, sort, boxes: cut.boxes };
-            this.submit(step, (cut.threads, is_for_now), &words, launch.buffers.iter().filter_map(|&it| locate(it).1));
+            let run = |boxes| unsafe { this.run_alone(program, &words, boxes, slot) };
+            if let Some(start) = start.filter(|_| has_trial && cut.boxes > 1) {
+                if !run(0..1) {
+                    return Ok(());
+                }
+                (boxes.start, is_for_now) = (1, start.elapsed().as_nanos() as f32 * (cut.boxes as f32) < WORTH_WAKING);
+            }
+            if is_for_now {
+                if let (true, Some(start)) = (run(boxes), start) {
+                    program.pace.record(sort, start.elapsed());
+                }
+                return Ok(());
+            }
+            seats = this.threads.min(cut.threads);
         }
+        let step = Step::Launch { program: program.clone(), slot, sort, boxes };
+        this.submit(step, (seats, is_for_now), &words, launch.buffers.iter().filter_map(|&it| locate(it).1));
         Ok(())
     }
 

@@ -40,11 +40,11 @@ impl<T> Gate<T> {
         self.state.fetch_update(Acquire, Relaxed, take).ok().map(|_| Owner(self))
     }
 
-    /// Takes a free seat, if `is_wanted` holds, given the number of seats, during that same opening.
-    pub fn try_enter(&self, is_wanted: impl Fn(usize) -> bool) -> Option<Guest<'_, T>> {
+    /// Takes a free seat, if `is_wanted` holds during that same opening.
+    pub fn try_enter(&self, is_wanted: impl Fn() -> bool) -> Option<Guest<'_, T>> {
         let enter = |state| {
             let seats = state >> SEATS_SHIFT & FIELD;
-            (state & FIELD < seats && is_wanted(seats as usize)).then_some(state + 1)
+            (state & FIELD < seats && is_wanted()).then_some(state + 1)
         };
         self.state.fetch_update(Acquire, Acquire, enter).ok().map(|_| Guest(self))
     }

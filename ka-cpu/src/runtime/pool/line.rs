@@ -16,6 +16,8 @@ pub struct Line<T: Task> {
     waiters: AtomicUsize,
     /// The tasks of other lines that can't start until this one has come further.
     followers: AtomicUsize,
+    /// Those of the task that is running.
+    seats: AtomicUsize,
     bells: Arc<Bells>,
 }
 
@@ -31,8 +33,8 @@ pub(super) enum Hand {
 impl<T: Task> Line<T> {
     pub(super) fn new(task: T, backlog: T::Backlog, bells: Arc<Bells>) -> Self {
         let [queued, finished] = [0; 2].map(AtomicU64::new);
-        let [waiters, followers] = [0; 2].map(AtomicUsize::new);
-        Self { gate: Gate::new(task), backlog: Mutex::new(backlog), queued, finished, waiters, followers, bells }
+        let [waiters, followers, seats] = [0; 3].map(AtomicUsize::new);
+        Self { gate: Gate::new(task), backlog: Mutex::new(backlog), queued, finished, waiters, followers, seats, bells }
     }
 
     /// The number of tasks that have been added.
@@ -125,7 +127,7 @@ impl<T: Task> Line<T> {
     pub(super) fn work(&self, hand: Hand) -> bool {
         let number = if let Hand::Worker(number) = hand { number } else { 0 };
         // The same threads take the same parts each time, and so find them in their caches.
-        let mut guest = self.gate.try_enter(|seats| number < seats && self.is_for(hand));
+        let mut guest = self.gate.try_enter(|| number < self.bells.seats.load(Relaxed).max(1) && self.is_for(hand));
         if guest.is_none() && !self.is_idle() && self.is_for(hand) {
             guest = self.gate.try_own().and_then(|owner| self.start(owner, hand, false));
         }
@@ -150,8 +152,11 @@ impl<T: Task> Line<T> {
         self.finished.fetch_add(has_finished_one.into(), Release);
         let is_mine = self.is_for(hand);
         let next = if is_mine { owner.with(|task| task.load(&mut backlog)) } else { Next::Nothing };
+        let seats = if let Next::Run { seats } = next { seats } else { 0 };
+        let change = seats.wrapping_sub(self.seats.swap(seats, Relaxed));
+        let all_seats = self.bells.seats.fetch_add(change, Relaxed).wrapping_add(change);
         let guest = match next {
-            Next::Run { seats } => Some((owner.open(seats), seats)),
+            Next::Run { seats } => Some(owner.open(seats)),
             Next::Nothing => {
                 owner.release();
                 None
@@ -160,16 +165,20 @@ impl<T: Task> Line<T> {
         let is_left_to_others = !is_mine && !self.is_idle();
         drop(backlog);
 
-        if let Some((_, seats @ 2..)) = guest {
-            self.bells.call(seats, !self.has_waiter());
+        if seats > 1 {
+            self.bells.call(all_seats, !self.has_waiter());
         }
         // An addition, unlike a load, is in order with a follower's own.
-        if is_left_to_others || (has_finished_one && self.followers.fetch_add(0, AcqRel) > 0) {
+        if has_finished_one && self.followers.fetch_add(0, AcqRel) > 0 {
+            // Any worker may just have found the follower held back, and be keeping the others out of its gate.
+            self.bells.call(usize::MAX, true);
+            self.bells.progress.raise();
+        } else if is_left_to_others {
             self.bells.call_all();
         } else if has_finished_one || guest.is_some() {
             self.bells.progress.raise();
         }
-        guest.map(|(guest, _)| guest)
+        guest
     }
 }
 

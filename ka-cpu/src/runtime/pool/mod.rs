@@ -45,6 +45,8 @@ struct Bells {
     /// leaves most of a large pool asleep.
     tiers: Box<[Signal]>,
     lines: AtomicUsize,
+    /// Those of all the tasks that are running. Only the workers below this join one.
+    seats: AtomicUsize,
 }
 
 fn tier(worker: usize) -> usize {
@@ -57,9 +59,9 @@ impl Bells {
         self.tiers.iter().take(tier(seats - 1) + 1).skip(usize::from(!with_first)).for_each(Signal::raise);
     }
 
-    /// Calls the waiters, and enough workers that each line can have one.
+    /// Calls the waiters, and enough workers that each line can have one more.
     fn call_all(&self) {
-        self.call(self.lines.load(Relaxed) + 1, true);
+        self.call(self.seats.load(Relaxed) + self.lines.load(Relaxed) + 1, true);
         self.progress.raise();
     }
 }
@@ -75,7 +77,8 @@ impl<T: Task> Pool<T> {
     /// The caller starts a thread for each number below `threads`, which calls [`serve`](Self::serve).
     pub fn new(threads: usize) -> Self {
         let tiers = (0..=tier(threads - 1)).map(|_| Signal::default()).collect();
-        let bells = Arc::new(Bells { progress: Signal::default(), tiers, lines: AtomicUsize::new(0) });
+        let [lines, seats] = [0; 2].map(AtomicUsize::new);
+        let bells = Arc::new(Bells { progress: Signal::default(), tiers, lines, seats });
         Self { bells, lines: Mutex::new(Vec::new()), changes: AtomicUsize::new(0) }
     }
 
