@@ -51,6 +51,7 @@ pub mod backend {
 pub mod __private {
     pub use crate::backend::register;
     pub use crate::error::notice;
+    pub use crate::host::forks;
     pub use crate::host::registry::{cpu_threads, open_share};
     pub use crate::host::staging::{Destination, Staging};
     pub use crate::host::{launch::arguments::Arguments, memory::buffer::temporary, queue::exit::report_at_exit};

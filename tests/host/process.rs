@@ -215,6 +215,23 @@ fn a_child_that_was_forked_from_a_busy_device_is_told() -> ka::Result<()> {
 }
 
 #[test]
+fn a_child_that_was_forked_in_the_middle_of_a_short_launch_does_not_hang() -> ka::Result<()> {
+    in_child("", &[], || {
+        let device = Device::open("cpu")?;
+        let (mut x, mut y, busy) = (device.zeros::<u32>(20_000)?, device.zeros::<u32>(20_000)?, device.clone());
+        (0..3).try_for_each(|_| device.launch(20_000, shift(&mut y, 1)))?;
+        thread::spawn(move || while busy.launch(20_000, shift(&mut x, 1)).is_ok() {});
+        for _ in 0..10 {
+            in_fork(|| match device.launch(20_000, shift(&mut y, 1)).and_then(|()| y.read_at(0)) {
+                Err(error) if error.kind() == ErrorKind::DeviceLost => Ok(()),
+                read => read.map(|number| assert_eq!(number, 4)),
+            });
+        }
+        Ok(())
+    })
+}
+
+#[test]
 fn the_environment_and_the_signals_stay_and_pocl_is_never_loaded() -> ka::Result<()> {
     // SAFETY: zeros are valid for both structs, and the calls only fill them in.
     let state = || unsafe {

@@ -2,6 +2,7 @@
 
 use crate::{files_in, scale, shift};
 use ka::prelude::*;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What `ka::$show!` shows while the expression runs.
 macro_rules! shown {
@@ -265,6 +266,21 @@ fn code_typed_is_the_same_whatever_the_device() -> ka::Result<()> {
     for device in Device::all() {
         assert_eq!(ka::code_typed(&scale(&mut device.zeros(9)?, 3.0f32))?, texts.0);
         assert_eq!(device.stats().compiles, 0);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_hook_that_panics_leaves_no_work_on_the_hosts_memory() -> ka::Result<()> {
+    #[ka::kernel]
+    fn slowly(mut x: ViewMut<u32, 1>, rounds: u32) {
+        (0..rounds).for_each(|round| x[global_id()] = x[global_id()].rotate_left(1).max(round));
+    }
+    for device in Device::all() {
+        let mut x = [0; 64];
+        let launch = || device.launch(64, slowly(ViewMut::new(&mut x, [64]).unwrap(), 2000));
+        assert!(catch_unwind(AssertUnwindSafe(|| ka::reflect::with_hook(|_| panic!("in the hook"), launch))).is_err());
+        assert_eq!(x, [(0..2000).fold(0u32, |x, round| x.rotate_left(1).max(round)); 64], "{device}");
     }
     Ok(())
 }

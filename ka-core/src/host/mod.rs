@@ -8,6 +8,7 @@ pub mod context;
 pub mod device;
 pub mod event;
 mod faults;
+pub mod forks;
 pub mod interop;
 pub mod launch;
 pub mod memory;

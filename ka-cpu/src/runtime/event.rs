@@ -2,8 +2,8 @@
 
 use super::job::{Job, Step};
 use super::pool::Line;
-use super::queue::{CpuQueue, forked_while_busy};
-use super::threads;
+use super::queue::CpuQueue;
+use ka_core::__private::forks;
 use ka_core::Result;
 use ka_core::backend::{Event, EventKind, Queue};
 use std::any::Any;
@@ -32,7 +32,7 @@ impl CpuEvent {
     /// Its point, unless that has been reached.
     fn pending(&self) -> Result<Option<&Point>> {
         match self.point.as_ref().filter(|point| !point.line.has_finished(point.tasks)) {
-            Some(point) if point.forks != threads::forks() => Err(forked_while_busy()),
+            Some(point) if point.forks != forks::count() => Err(forks::while_busy()),
             point => Ok(point),
         }
     }
@@ -54,7 +54,7 @@ impl Event for CpuEvent {
                 queue.submit(Step::Stamp(time.clone()), (1, false), &[], iter::empty());
             }
         }
-        self.point = (!is_idle).then(|| Point { line: line.clone(), tasks: line.end(), forks: threads::forks() });
+        self.point = (!is_idle).then(|| Point { line: line.clone(), tasks: line.end(), forks: forks::count() });
         Ok(())
     }
 

@@ -7,8 +7,9 @@ use super::program::{Compiled, CpuProgram};
 use super::threads;
 use crate::convention::{Part, Report};
 use crate::tiling::Cut;
+use ka_core::__private::forks;
+use ka_core::Result;
 use ka_core::backend::{Bytes, Fault, Launch, Program, Queue};
-use ka_core::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::any::Any;
 use std::ops::Range;
@@ -46,7 +47,7 @@ pub struct CpuQueue {
     streak_start: AtomicU64,
     streak_work: AtomicU32,
     made: Instant,
-    /// The [`threads::forks`] that its pool belongs to, and the queue that takes its place after the next.
+    /// The count of forks that its pool belongs to, and the queue that takes its place after the next.
     forks: u32,
     heir: OnceLock<Box<Self>>,
 }
@@ -63,7 +64,7 @@ impl CpuQueue {
             streak_start: 0.into(),
             streak_work: 0.into(),
             made: Instant::now(),
-            forks: threads::forks(),
+            forks: forks::count(),
             heir: OnceLock::new(),
         })
     }
@@ -75,7 +76,7 @@ impl CpuQueue {
     /// The queue that works in this process.
     #[inline]
     fn here(&self) -> Result<&Self> {
-        if self.forks == threads::forks() { Ok(self) } else { self.after_fork() }
+        if self.forks == forks::count() { Ok(self) } else { self.after_fork() }
     }
 
     #[cold]
@@ -84,7 +85,7 @@ impl CpuQueue {
             return heir.here();
         }
         if !self.line.is_idle() {
-            return Err(forked_while_busy());
+            return Err(forks::while_busy());
         }
         let heir = Box::new(Self::new(self.mailbox.clone())?);
         Ok(self.heir.get_or_init(|| heir))
@@ -201,12 +202,6 @@ impl CpuQueue {
     }
 }
 
-pub fn forked_while_busy() -> Error {
-    let message = "this process was forked while the device had work, which only the parent's threads can finish; \
-                   `synchronize` before a fork, or open the device again in the child";
-    Error::new(ErrorKind::DeviceLost, message)
-}
-
 impl Queue for CpuQueue {
     fn write(&self, to: Bytes<'_>, from: &[u8]) -> Result<()> {
         // SAFETY: the copy is waited for, and reads exactly `from`.
@@ -298,7 +293,7 @@ impl Queue for CpuQueue {
 
 impl Drop for CpuQueue {
     fn drop(&mut self) {
-        if self.forks == threads::forks() {
+        if self.forks == forks::count() {
             self.line.wait(self.line.end());
             self.pool.remove_line(&self.line);
             // Events and workers may hold the line a while longer.

@@ -2,8 +2,8 @@
 
 use super::job::Job;
 use super::pool::Pool;
+use ka_core::__private::forks;
 use ka_core::{Error, ErrorKind, Result};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::{io, thread};
 
@@ -12,14 +12,6 @@ const MAX_THREADS: usize = 4096;
 
 /// Kernels run on [stacks of their own](super::stack).
 const STACK_BYTES: usize = 256 << 10;
-
-static FORKS: AtomicU32 = AtomicU32::new(0);
-
-/// Changes in the child of a fork, which has none of the pool's threads.
-#[inline]
-pub fn forks() -> u32 {
-    FORKS.load(Relaxed)
-}
 
 /// What the user has chosen, or else this process's share of the cores.
 pub fn count() -> usize {
@@ -32,16 +24,15 @@ pub fn count() -> usize {
 pub fn pool() -> Result<&'static Pool<Job>> {
     static POOL: Mutex<Option<(u32, &Pool<Job>)>> = Mutex::new(None);
     let mut current = POOL.lock().unwrap_or_else(PoisonError::into_inner);
-    match *current {
-        Some((born, pool)) if born == forks() => return Ok(pool),
-        Some(_) => {}
-        None => watch_forks(),
+    // The child of a fork has none of the pool's threads.
+    if let Some((_, pool)) = current.filter(|&(born, _)| born == forks::watch()) {
+        return Ok(pool);
     }
     let pool = Box::leak(Box::new(Pool::new(count())));
     spawn(pool, 0).map_err(|error| {
         Error::new(ErrorKind::Driver, format!("`cpu` could not start a thread: {error}; raise the process's limits"))
     })?;
-    Ok(current.insert((forks(), pool)).1)
+    Ok(current.insert((forks::watch(), pool)).1)
 }
 
 /// Each worker starts the next, so a short program never waits for them. The work gets done with any number.
@@ -53,15 +44,4 @@ fn spawn(pool: &'static Pool<Job>, number: usize) -> io::Result<()> {
         pool.serve(number, || true);
     };
     thread::Builder::new().name(format!("ka cpu {number}")).stack_size(STACK_BYTES).spawn(serve).map(drop)
-}
-
-fn watch_forks() {
-    #[cfg(unix)]
-    {
-        extern "C" fn in_child() {
-            FORKS.fetch_add(1, Relaxed);
-        }
-        // SAFETY: the handler only changes an atomic.
-        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-    }
 }

@@ -25,7 +25,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Device {
-    /// Queues `kernel` to run once for each item of `range`, and returns without waiting for it.
+    /// Queues `kernel` to run once for each item of `range`, and does not wait for a long launch, unless
+    /// it is on [the program's own memory](Self::wrap).
     ///
     /// A kernel's first launch compiles it; later ones allocate nothing. If it panics on the device, the
     /// error comes from this thread's next [`synchronize`](Self::synchronize) or read on this stream, and from each
@@ -128,6 +129,8 @@ impl Request<'_> {
         let clock = context.builds.clock();
         let (build, was_cached) = build(context, self.source, key, lowered);
         let outcome = self.enqueue(None, &build, &grid, arguments);
+        // A hook may panic, and the views be freed.
+        let outcome = if arguments.has_host_views { outcome.and(self.device.stream.wait()) } else { outcome };
         if was_cached && outcome.is_ok() && lowered.needs.output.is_none() {
             self.device.stream.remember(Known { lowered: lowered.clone(), build: build.clone() }, clock);
         }

@@ -14,11 +14,12 @@ use crate::driver::{Bytes, Event, EventKind, Queue};
 use crate::host::compile::build::Build;
 use crate::host::context::Context;
 use crate::host::faults::{Launched, Wait};
+use crate::host::forks;
 use crate::host::range::Extents;
 use crate::host::thread::Thread;
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 /// How long a thread that has yet to hear of its fault is given to end.
@@ -32,6 +33,8 @@ pub(crate) struct Stream {
     retired: AtomicU64,
     /// Where it ends, for the same.
     recorded: AtomicU64,
+    /// The count of forks when the journal was last known to be free, or held by a thread of this process.
+    forks: AtomicU32,
     markers: Markers,
     queue: Box<dyn Queue>,
     /// Tells the streams of a device apart in a profile.
@@ -61,7 +64,17 @@ pub(crate) enum Work<'a> {
 impl Stream {
     pub fn new(context: Arc<Context>, queue: Box<dyn Queue>, number: u64, profiler: Arc<Profiler>) -> Self {
         let (journal, markers) = (Mutex::new(Journal::new()), Markers::default());
-        Self { journal, retired: 0.into(), recorded: 0.into(), markers, queue, number, profiler, context }
+        Self {
+            journal,
+            retired: 0.into(),
+            recorded: 0.into(),
+            forks: forks::watch().into(),
+            markers,
+            queue,
+            number,
+            profiler,
+            context,
+        }
     }
 
     pub fn queue(&self) -> &dyn Queue {
@@ -131,8 +144,28 @@ impl Stream {
     }
 
     #[inline]
+    fn lock(&self) -> Result<MutexGuard<'_, Journal<Self>>> {
+        if self.forks.load(Ordering::Acquire) != forks::count() {
+            self.adopt()?;
+        }
+        Ok(self.journal.lock())
+    }
+
+    /// Takes it over in the child of a fork, unless one of the parent's threads was in the middle of a call.
+    #[cold]
+    fn adopt(&self) -> Result<()> {
+        let is_held = self.journal.try_lock_for(TIME_TO_END).is_none();
+        // Another thread of the child may have taken it over meanwhile.
+        if is_held && self.forks.load(Ordering::Acquire) != forks::count() {
+            return self.context.call(|_| Err(forks::while_busy()));
+        }
+        self.forks.store(forks::count(), Ordering::Release);
+        Ok(())
+    }
+
+    #[inline]
     pub fn lock_with_room(&self, touches: usize) -> Result<MutexGuard<'_, Journal<Self>>> {
-        let mut journal = self.journal.lock();
+        let mut journal = self.lock()?;
         self.context.check_alive()?;
         while !journal.has_room(touches) {
             self.catch_up(&mut journal)?;
@@ -166,7 +199,7 @@ impl Stream {
 
     /// A timestamp after all the work that has been queued.
     pub fn record(&self) -> Result<(Arc<dyn Event>, Mark)> {
-        let journal = self.journal.lock();
+        let journal = self.lock()?;
         Ok((self.timestamp()?, journal.now()))
     }
 
@@ -180,11 +213,11 @@ impl Stream {
     }
 
     /// Marks the end of the work so far. `meanwhile` runs after that work was queued, and before any more is.
-    pub fn fork(&self, meanwhile: impl FnOnce()) -> Mark {
-        let journal = self.journal.lock();
+    pub fn fork(&self, meanwhile: impl FnOnce()) -> Result<Mark> {
+        let journal = self.lock()?;
         meanwhile();
         self.place_marker(&journal);
-        journal.now()
+        Ok(journal.now())
     }
 
     /// Makes all later work wait for that of another stream before `mark`.
@@ -210,7 +243,7 @@ impl Stream {
 
     /// Waits, and copies to the host, unless this thread has a fault to hear of at such a `wait`.
     pub fn download(&self, from: Bytes<'_>, to: &mut [u8], wait: Option<Wait<'_>>) -> Result<()> {
-        let mut journal = self.journal.lock();
+        let mut journal = self.lock()?;
         self.catch_up(&mut journal)?;
         if let Some(news) =
             wait.filter(|_| self.context.has_faults()).and_then(|wait| self.context.faults.lock().take(wait))
@@ -253,17 +286,17 @@ impl Stream {
     }
 
     pub fn remember(&self, known: Known, clock: u64) {
-        self.journal.lock().recent.add(known, clock);
+        _ = self.lock().map(|mut journal| journal.recent.add(known, clock));
     }
 
     pub fn forget_kernels(&self) {
-        self.journal.lock().recent.clear();
+        _ = self.lock().map(|mut journal| journal.recent.clear());
     }
 
     /// Waits, and leaves the faults to whoever should hear of them.
     #[inline]
     pub fn wait(&self) -> Result<()> {
-        if self.has_work() { self.catch_up(&mut self.journal.lock()) } else { self.context.check_alive() }
+        if self.has_work() { self.catch_up(&mut self.lock()?) } else { self.context.check_alive() }
     }
 
     /// As [`wait`](Self::wait), but only for the work before `mark`.
@@ -286,7 +319,7 @@ impl Stream {
 
     /// Collects the faults of the work before `mark`, which has finished.
     pub fn collect(&self, mark: Mark) -> Result<()> {
-        if self.has_retired(mark) { Ok(()) } else { self.retire(&mut self.journal.lock(), mark) }
+        if self.has_retired(mark) { Ok(()) } else { self.retire(&mut self.lock()?, mark) }
     }
 
     /// Waits for the work that is in the journal, and collects its faults. Other threads may queue more meanwhile.

@@ -39,7 +39,7 @@ impl OwnedStream {
         self.prepare_markers()?;
         stream.prepare_markers()?;
 
-        let mark = self.fork(|| _ = self.context.side_streams.fetch_add(1, Ordering::AcqRel));
+        let mark = self.fork(|| _ = self.context.side_streams.fetch_add(1, Ordering::AcqRel))?;
         let side = Self::new(stream, Some(first.clone()));
         side.queue_wait(&self.stream, mark)?;
         let mut all = first.sides.lock();
