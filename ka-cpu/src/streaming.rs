@@ -80,7 +80,7 @@ impl Search<'_> {
                 ref kind => kind.blocks().for_each(|body| self.block(body, in_loop.as_deref_mut())),
             }
         }
-        if block.last().is_some_and(|last| last.kind.is_jump()) {
+        if ka_ir::ends_in_jump(block) {
             self.path.truncate(start);
         }
     }

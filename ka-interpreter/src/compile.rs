@@ -5,8 +5,7 @@ use crate::code::{Code, Formula, Input, Instruction, MemoryLayout, Operand, Pc, 
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::{
-    Address, AtomicOp, BinaryOp, CompareOp, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Type,
-    Value, walk,
+    Address, AtomicOp, BinaryOp, CompareOp, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -30,7 +29,7 @@ pub fn compile(kernel: &Kernel) -> Result<Code> {
         code,
         at: kernel.at,
         homes: vec![0; kernel.values.len()],
-        uses_left: count_uses(kernel),
+        uses_left: kernel.count_uses(),
         inputs: FxHashMap::default(),
         free: Vec::new(),
         depths: vec![0; kernel.values.len()],
@@ -77,29 +76,14 @@ fn lay_out_memories(kernel: &Kernel, usage: &Usage, code: &mut Code) {
 fn race_granules(kernel: &Kernel) -> Vec<Option<usize>> {
     let mut smallest_write = vec![None; kernel.memories.len()];
     let mut has_plain_access = vec![false; kernel.memories.len()];
-    walk(&kernel.body, &mut |stmt| {
-        let (address, value, is_plain, writes) = match stmt.kind {
-            StmtKind::Store(address, value) => (address, value, true, true),
-            StmtKind::Let(value) => match *kernel.op(value) {
-                Op::Load(address) => (address, value, true, false),
-                Op::Atomic(op, address, _) => (address, value, false, op != AtomicOp::Load),
-                _ => return,
-            },
-            _ => return,
-        };
-        let (memory, size) = (address.memory.index(), kernel.ty(value).size() as usize);
-        has_plain_access[memory] |= is_plain;
-        if writes {
+    kernel.for_each_access(&kernel.body, |stmt, address, ty| {
+        let (memory, size, op) = (address.memory.index(), ty.size() as usize, kernel.op_of(stmt));
+        has_plain_access[memory] |= !matches!(op, Some(Op::Atomic(..)));
+        if !matches!(op, Some(Op::Load(_) | Op::Atomic(AtomicOp::Load, ..))) {
             smallest_write[memory] = Some(size.min(smallest_write[memory].unwrap_or(size)));
         }
     });
     smallest_write.into_iter().zip(has_plain_access).map(|(size, can_race)| size.filter(|_| can_race)).collect()
-}
-
-fn count_uses(kernel: &Kernel) -> Vec<u32> {
-    let mut uses = vec![0; kernel.values.len()];
-    walk(&kernel.body, &mut |stmt| kernel.for_each_use(&stmt.kind, |value| uses[value.index()] += 1));
-    uses
 }
 
 /// Variables have the first registers. A value gives its register back after the last statement of its
@@ -109,7 +93,7 @@ struct Compiler<'k> {
     code: Code,
     at: Location,
     homes: Vec<Register>,
-    uses_left: Vec<u32>,
+    uses_left: Vec<usize>,
     inputs: FxHashMap<Input, Register>,
     free: Vec<Register>,
     /// How deep the block of each value is.

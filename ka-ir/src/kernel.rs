@@ -2,7 +2,7 @@
 
 use crate::{
     Address, Arena, BinaryOp, Block, Constant, FaultSite, LabelDef, Location, Memory, MemoryDef, Op, ParamDef, Stmt,
-    StmtDef, StmtKind, Type, UnaryOp, Value, ValueDef, VarDef, contains, find, walk,
+    StmtDef, StmtKind, Type, UnaryOp, Value, ValueDef, Var, VarDef, contains, find, walk,
 };
 
 /// The most dimensions that a range has.
@@ -83,6 +83,23 @@ impl Kernel {
     /// The memory of that address.
     pub fn memory_of(&self, stmt: &Stmt) -> Option<Memory> {
         self.address_of(stmt).map(|address| address.memory)
+    }
+
+    /// Visits each statement of a block that reads or writes memory, at every depth, with where and as what type.
+    pub fn for_each_access(&self, block: &[Stmt], mut visit: impl FnMut(&Stmt, Address, Type)) {
+        walk(block, &mut |stmt| {
+            if let (StmtKind::Let(value) | StmtKind::Store(_, value), Some(at)) = (&stmt.kind, self.address_of(stmt)) {
+                visit(stmt, at, self.ty(*value));
+            }
+        });
+    }
+
+    /// The variable that the statement itself reads or writes.
+    pub fn var_of(&self, stmt: &Stmt) -> Option<Var> {
+        match (&stmt.kind, self.op_of(stmt)) {
+            (StmtKind::Set(var, _), _) | (_, Some(Op::Get(var))) => Some(*var),
+            _ => None,
+        }
     }
 
     /// The first `Let` whose type and operation pass the test.

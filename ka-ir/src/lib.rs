@@ -49,7 +49,7 @@ pub use location::Location;
 pub use op::{Address, AtomicOp, BinaryOp, Builtin, CompareOp, MathFn, Op, SubgroupOp, UnaryOp, Value, ValueDef};
 pub use stmt::{
     Block, Label, LabelDef, Stmt, StmtDef, StmtId, StmtKind, barriers_end, contains, ends_in_jump, find, is_longer,
-    jumps_out, size, walk, walk_mut,
+    jumps_out, size, vars_set_in, walk, walk_mut,
 };
 pub use types::Type;
 pub use validate::{Valid, ValidationError, validate};

@@ -68,15 +68,9 @@ impl Printer<'_> {
             writeln!(f, "    param {}: {}", self.names.get('#', param.index(), &def.name), def.ty)?;
         }
         let (mut memories, mut vars) = (FxHashSet::default(), FxHashSet::default());
-        walk(&kernel.body, &mut |stmt| match stmt.kind {
-            StmtKind::Set(var, _) => _ = vars.insert(var),
-            StmtKind::Store(address, _) => _ = memories.insert(address.memory),
-            StmtKind::Let(value) => match *kernel.op(value) {
-                Op::Get(var) => _ = vars.insert(var),
-                Op::Load(address) | Op::Atomic(_, address, _) => _ = memories.insert(address.memory),
-                _ => {}
-            },
-            _ => {}
+        walk(&kernel.body, &mut |stmt| {
+            memories.extend(kernel.memory_of(stmt));
+            vars.extend(kernel.var_of(stmt));
         });
         for (memory, def) in kernel.memories.iter().filter(|(memory, _)| memories.contains(memory)) {
             let name = self.memory(memory);

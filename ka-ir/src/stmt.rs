@@ -2,6 +2,7 @@
 
 use crate::{Address, Handle, Location, Site, Value, Var};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 /// Statements that run in order. Nothing follows a `Break`, `Continue` or `Return`.
 pub type Block = Vec<Stmt>;
@@ -181,6 +182,13 @@ pub fn jumps_out(block: &[Stmt]) -> bool {
         _ => inside.extend(stmt.kind.label()),
     });
     jumps_out
+}
+
+/// The variables that the block sets, at every depth.
+pub fn vars_set_in(block: &[Stmt]) -> BTreeSet<Var> {
+    let mut vars = BTreeSet::new();
+    walk(block, &mut |stmt| vars.extend(if let StmtKind::Set(var, _) = stmt.kind { Some(var) } else { None }));
+    vars
 }
 
 /// The number of statements up to and including the last that has a barrier.

@@ -4,7 +4,9 @@
 
 use super::{Split, prune};
 use crate::lanes::{Lifetimes, Shapes};
-use ka_ir::{Block, Builder, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, Value, Var, walk, walk_mut};
+use ka_ir::{
+    Block, Builder, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, Value, Var, vars_set_in, walk, walk_mut,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -184,14 +186,4 @@ fn carry_vars(split: &mut Split, likely: &Shapes) {
         }
         body.splice(..0, b.finish());
     });
-}
-
-fn vars_set_in(block: &[Stmt]) -> BTreeSet<Var> {
-    let mut vars = BTreeSet::new();
-    walk(block, &mut |stmt| {
-        if let StmtKind::Set(var, _) = stmt.kind {
-            vars.insert(var);
-        }
-    });
-    vars
 }

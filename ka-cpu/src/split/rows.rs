@@ -97,10 +97,7 @@ impl Dependents {
     }
 
     fn affects(&self, kernel: &Kernel, stmt: &Stmt) -> bool {
-        let mut affects = match (&stmt.kind, kernel.op_of(stmt)) {
-            (StmtKind::Set(var, _), _) | (_, Some(Op::Get(var))) => self.vars.contains(var),
-            _ => false,
-        };
+        let mut affects = kernel.var_of(stmt).is_some_and(|var| self.vars.contains(&var));
         kernel.for_each_use(&stmt.kind, |value| affects |= self.has(value));
         affects
     }
@@ -188,8 +185,7 @@ impl Combiner<'_> {
 
     fn value(&mut self, b: &mut Builder<'_>, value: Value, row: usize) -> Value {
         if self.by_row.has(value) && b.kernel.op(value).is_ambient() {
-            let below = b.constant(row as u64);
-            return b.binary(BinaryOp::Add, value, below);
+            return b.with(BinaryOp::Add, value, row as u64);
         }
         self.values.get(&(value, row)).copied().unwrap_or(value)
     }

@@ -1,7 +1,7 @@
 //! All that some statements depend on.
 
 use super::Uniformity;
-use crate::{Kernel, Label, Memory, Op, Space, Stmt, StmtId, StmtKind, Value, Var};
+use crate::{Kernel, Label, Memory, Space, Stmt, StmtId, StmtKind, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Something that statements write, and others depend on.
@@ -87,18 +87,19 @@ impl<'k> Slice<'k> {
             if !follow(stmt) {
                 continue;
             }
-            let state = match (&stmt.kind, self.kernel.op_of(stmt)) {
-                (&StmtKind::Set(var, _), _) | (_, Some(&Op::Get(var))) => Some(Source::Var(var)),
-                (_, Some(Op::Load(from))) if self.is_private(from.memory) => Some(Source::Memory(from.memory)),
-                (kind, _) => kind.label().map(Source::Jumps),
-            };
+            let array = self.kernel.memory_of(stmt).filter(|&it| self.is_private(it) && stmt.value().is_some());
+            let state = [
+                self.kernel.var_of(stmt).map(Source::Var),
+                array.map(Source::Memory),
+                stmt.kind.label().map(Source::Jumps),
+            ];
             let mut need = |source| {
                 if self.needs.insert(source) {
                     pending.extend(self.writers.get(&source).into_iter().flatten());
                 }
             };
             self.kernel.for_each_use(&stmt.kind, |value| need(Source::Value(value)));
-            state.into_iter().for_each(need);
+            state.into_iter().flatten().for_each(need);
         }
     }
 }

@@ -124,11 +124,7 @@ impl Writer<'_> {
             }
         }
         let mut vars = BTreeSet::new();
-        walk(&kernel.body, &mut |stmt| match stmt.kind {
-            StmtKind::Set(var, _) => _ = vars.insert(var),
-            StmtKind::Let(value) => vars.extend(if let Op::Get(var) = kernel.op(value) { Some(var) } else { None }),
-            _ => {}
-        });
+        walk(&kernel.body, &mut |stmt| vars.extend(kernel.var_of(stmt)));
         // Reading a variable that was never set would be undefined in C.
         for var in vars {
             self.line(format_args!("{} {} = 0;", dialect.type_name(kernel.vars[var].ty), var_name(kernel, var)));

@@ -1,17 +1,13 @@
 //! Turns a private array whose indices are all constants into variables.
 
-use crate::{Address, Kernel, Op, Space, StmtKind, walk, walk_mut};
+use crate::{Address, Kernel, Op, Space, StmtKind, walk_mut};
 use rustc_hash::FxHashMap;
 
 /// Says whether it changed anything.
 pub fn run(kernel: &mut Kernel) -> bool {
     let mut can_go: Vec<_> =
         kernel.memories.iter().map(|(_, def)| matches!(def.space, Space::Private { .. })).collect();
-    walk(&kernel.body, &mut |stmt| {
-        if let Some(address) = kernel.address_of(stmt) {
-            can_go[address.memory.index()] &= kernel.constant(address.index).is_some();
-        }
-    });
+    kernel.for_each_access(&kernel.body, |_, at, _| can_go[at.memory.index()] &= kernel.constant(at.index).is_some());
     let mut vars = FxHashMap::default();
     kernel.with_body(|kernel, body| {
         walk_mut(body, &mut |stmt| {

@@ -5,7 +5,7 @@ use super::gpu::Gpu;
 use crate::codegen::{self, Shader};
 use ka_core::Result;
 use ka_core::backend::Listing;
-use ka_ir::{Kernel, Location, StmtKind, walk};
+use ka_ir::{Kernel, Location, Stmt, StmtKind, contains, find};
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -40,13 +40,8 @@ pub struct Pipeline {
 impl Compiled {
     pub fn new(gpu: &Gpu, kernel: &Kernel, listing: &mut Listing) -> Result<Self> {
         let shader = codegen::generate(kernel, &gpu.target, listing)?;
-        let (mut first_loop, mut has_open_loops) = (None, false);
-        walk(&kernel.body, &mut |stmt| {
-            has_open_loops |= matches!(stmt.kind, StmtKind::Loop { .. });
-            if stmt.is_loop() {
-                first_loop.get_or_insert(stmt.at);
-            }
-        });
+        let first_loop = find(&kernel.body, &Stmt::is_loop).map(|stmt| stmt.at);
+        let has_open_loops = contains(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Loop { .. }));
         let tables = &shader.resources.tables;
         Ok(Self {
             name: kernel.name.clone(),

@@ -5,7 +5,7 @@ use super::layout::Layout;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::c::{self, Dialect};
-use ka_ir::{Access, Builtin, Kernel, Op, ParamRole, Space, StmtKind, Type};
+use ka_ir::{Access, Builtin, Kernel, Op, ParamRole, Space, Type};
 
 /// The most bytes of arguments that every GPU takes.
 pub(crate) const MAX_ARGUMENT_BYTES: usize = 4096;
@@ -131,24 +131,17 @@ pub(crate) fn alignment(element_size: usize) -> usize {
 }
 
 fn has_float_atomics(kernel: &Kernel) -> bool {
-    let is_one = |value| kernel.ty(value).is_float() && matches!(kernel.op(value), Op::Atomic(..));
-    ka_ir::contains(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Let(value) if is_one(value)))
+    kernel.find_let(|ty, op| ty.is_float() && matches!(op, Op::Atomic(..))).is_some()
 }
 
 /// For each memory, the fewest bytes that a load or store of it moves.
 fn narrowest_accesses(kernel: &Kernel) -> Vec<usize> {
     let mut narrowest = vec![usize::MAX; kernel.memories.len()];
-    ka_ir::walk(&kernel.body, &mut |stmt| {
-        let (address, value) = match stmt.kind {
-            StmtKind::Store(address, value) => (address, value),
-            StmtKind::Let(value) => match *kernel.op(value) {
-                Op::Load(address) => (address, value),
-                _ => return,
-            },
-            _ => return,
-        };
-        let bytes = &mut narrowest[address.memory.index()];
-        *bytes = (kernel.ty(value).size() as usize).min(*bytes);
+    kernel.for_each_access(&kernel.body, |stmt, address, ty| {
+        if !matches!(kernel.op_of(stmt), Some(Op::Atomic(..))) {
+            let bytes = &mut narrowest[address.memory.index()];
+            *bytes = (ty.size() as usize).min(*bytes);
+        }
     });
     narrowest
 }

@@ -202,13 +202,10 @@ fn make_division_safe(b: &mut Builder<'_>, value: Value) {
     if b.kernel.is_speculable(value) {
         return;
     }
-    let equals = |b: &mut Builder<'_>, value, number| {
-        let number = b.constant(Constant::from_int(ty, number));
-        b.compare(CompareOp::Eq, value, number)
-    };
-    let mut fails = equals(b, divisor, 0);
+    let mut fails = b.test(CompareOp::Eq, divisor, 0);
     if ty.is_signed() {
-        let (is_least, is_minus_one) = (equals(b, dividend, ty.range().0), equals(b, divisor, -1));
+        let is_least = b.test(CompareOp::Eq, dividend, 1 << (ty.bits() - 1));
+        let is_minus_one = b.test(CompareOp::Eq, divisor, ty.mask());
         let overflows = b.binary(BinaryOp::And, is_least, is_minus_one);
         fails = b.binary(BinaryOp::Or, fails, overflows);
     }

@@ -1,6 +1,6 @@
 //! Finds loops that constants alone bring to an end, such as a reduction's `while step > 0 { ..; step /= 2 }`.
 
-use crate::{Constant, Kernel, Label, Op, Stmt, StmtKind, Value, Var, contains, eval, walk};
+use crate::{Constant, Kernel, Label, Op, Stmt, StmtKind, Value, Var, contains, eval, vars_set_in};
 use rustc_hash::FxHashMap;
 
 /// Enough to halve or double through every bit of a `usize`.
@@ -75,9 +75,5 @@ fn set(known: &mut FxHashMap<Var, Constant>, var: Var, value: Option<Constant>) 
 }
 
 fn forget_what_is_set(block: &[Stmt], known: &mut FxHashMap<Var, Constant>) {
-    walk(block, &mut |stmt| {
-        if let StmtKind::Set(var, _) = stmt.kind {
-            known.remove(&var);
-        }
-    });
+    vars_set_in(block).iter().for_each(|var| _ = known.remove(var));
 }

@@ -9,7 +9,7 @@ use super::arguments::{Arguments, Source};
 use access::Place;
 use ka_ir::{
     Access, Address, AtomicOp, BinaryOp, Builder, Kernel, Location, Memory, MemoryDef, Op, Space, Stmt, StmtKind, Type,
-    barriers_end, walk,
+    barriers_end,
 };
 use naga::valid::Capabilities;
 use rustc_hash::FxHashMap;
@@ -113,21 +113,14 @@ pub fn access_by_cells(
 
 fn survey(kernel: &Kernel, block: &[Stmt]) -> BTreeMap<usize, Uses> {
     let mut all = BTreeMap::new();
-    walk(block, &mut |stmt| {
-        let (address, ty, atomic) = match stmt.kind {
-            StmtKind::Store(address, value) => (address, kernel.ty(value), None),
-            StmtKind::Let(value) => match *kernel.op(value) {
-                Op::Load(address) => (address, kernel.ty(value), None),
-                Op::Atomic(op, address, _) => (address, kernel.ty(value), Some(op)),
-                _ => return,
-            },
-            _ => return,
-        };
+    kernel.for_each_access(block, |stmt, address, ty| {
         let uses = all.entry(address.memory.index()).or_insert_with(|| Uses { first: stmt.at, ..Uses::default() });
         if !uses.types.contains(&ty) {
             uses.types.push(ty);
         }
-        uses.atomics.extend(atomic.map(|op| (ty, op)));
+        if let Some(&Op::Atomic(op, ..)) = kernel.op_of(stmt) {
+            uses.atomics.push((ty, op));
+        }
         if matches!(stmt.kind, StmtKind::Store(..)) {
             uses.has_stores = true;
             uses.has_small_stores |= ty.size() < 4;
