@@ -1,10 +1,14 @@
-//! What a kernel is refused for, before wgpu or a driver sees it.
+//! What a device allows, and what a kernel is refused for, before wgpu or a driver sees it.
 
 use super::Target;
 use super::arguments::Arguments;
+use super::grid::OPEN_GROUP_SIZE;
 use super::memory::{Bound, Resources, shared_bytes};
-use ka_core::{Error, ErrorKind, Result};
+use super::target::LAVAPIPE_TRIPS;
+use ka_core::{DeviceInfo, Error, ErrorKind, Feature, Result};
+use ka_ir::passes::IN_STEP_SHARED_BYTES;
 use ka_ir::{Block, Kernel, Label, Location, Memory, Op, Space, Stmt, StmtKind, ends_in_jump, find};
+use naga::valid::Capabilities;
 
 /// The words of arguments that every device can take: 16 KiB, the least that a uniform buffer may hold.
 pub const MAX_ARGUMENT_WORDS: usize = 4096;
@@ -15,6 +19,22 @@ const FLATTEN_DEPTH: usize = 12;
 /// Lavapipe ignores conditions past a depth of 80, and Metal's parser stops at 256. Drivers add levels too.
 const MAX_DEPTH_ON_LAVAPIPE: usize = 64;
 const MAX_DEPTH: usize = 120;
+
+impl Target {
+    /// Sets the limits and features that bear on kernels.
+    pub fn describe(&self, info: &mut DeviceInfo) {
+        info.max_group_size = self.max_group_size;
+        info.recommended_group_size = OPEN_GROUP_SIZE as usize;
+        info.subgroup_size = self.subgroup_size;
+        info.max_shared_memory = (self.shared_bytes as usize).saturating_sub(IN_STEP_SHARED_BYTES);
+        info.max_private_memory = 64 << 10;
+        info.max_loop_trips = self.is_lavapipe.then_some(LAVAPIPE_TRIPS);
+        let features =
+            [(Capabilities::FLOAT64, Feature::F64), (Capabilities::SHADER_INT64_ATOMIC_ALL_OPS, Feature::Atomics64)];
+        info.features =
+            features.iter().filter(|(needed, _)| self.capabilities.contains(*needed)).map(|it| it.1).collect();
+    }
+}
 
 fn refusal(kind: ErrorKind, kernel: &Kernel, at: Location, why: String) -> Error {
     Error::new(kind, format!("kernel `{}`, at {at}, {why}", kernel.name))
