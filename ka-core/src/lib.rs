@@ -50,6 +50,7 @@ pub mod backend {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::backend::register;
+    pub use crate::deep::{on_large_stack, on_stack_of};
     pub use crate::error::notice;
     pub use crate::host::forks;
     pub use crate::host::registry::{cpu_threads, open_share};

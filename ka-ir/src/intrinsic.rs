@@ -15,8 +15,10 @@ pub enum Intrinsic {
     ShuffleWord,
     /// A `U32`: the position of the driver's workgroup along one of its three axes.
     WorkgroupId(u8),
-    /// A `U32`: the item's position in that workgroup.
-    LocalId,
+    /// A `U32`: the item's position in that workgroup, along an axis.
+    LocalId(u8),
+    /// A `U32`: that workgroup's extent along an axis.
+    LocalSize(u8),
     /// A `Bool` that is true, but seems to a compiler to vary between items.
     Always,
     /// The sum of two `I32`s, which must not overflow.
@@ -55,8 +57,9 @@ impl Intrinsic {
             Self::LaunchFaulted => "KA_FAULTED",
             Self::Ballot => "ka_ballot",
             Self::ShuffleWord => "ka_shuffle",
-            Self::WorkgroupId(axis) => ["workgroup_x", "workgroup_y", "workgroup_z"][usize::from(axis)],
-            Self::LocalId => "local_id",
+            Self::WorkgroupId(axis) => ["KA_GROUP_X", "KA_GROUP_Y", "KA_GROUP_Z"][usize::from(axis)],
+            Self::LocalId(axis) => ["KA_LOCAL_X", "KA_LOCAL_Y", "KA_LOCAL_Z"][usize::from(axis)],
+            Self::LocalSize(axis) => ["KA_SIZE_X", "KA_SIZE_Y", "KA_SIZE_Z"][usize::from(axis)],
             Self::Always => "KA_ALWAYS",
             Self::AddNoWrap => "KA_ADD",
             Self::SubNoWrap => "KA_SUB",

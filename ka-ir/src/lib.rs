@@ -28,6 +28,7 @@ mod edit;
 pub mod eval;
 mod fault;
 mod graph;
+pub mod grid;
 mod intrinsic;
 mod kernel;
 mod location;

@@ -269,8 +269,7 @@ impl<'k> Validator<'k> {
                 match intrinsic {
                     ReportFault(site) => self.report(site, operands).map(|()| ty == Bool)?,
                     LaunchFaulted | Always => operands.is_empty() && ty == Bool,
-                    WorkgroupId(3..) => false,
-                    WorkgroupId(_) | LocalId => operands.is_empty() && ty == U32,
+                    WorkgroupId(axis) | LocalId(axis) | LocalSize(axis) => axis < 3 && operands.is_empty() && ty == U32,
                     Ballot => are(operands, &[Bool])? && ty == U64,
                     ShuffleWord => are(operands, &[U32, U32])? && ty == U32,
                     AddNoWrap | SubNoWrap | MulNoWrap => are(operands, &[I32, I32])? && ty == I32,

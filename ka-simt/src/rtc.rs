@@ -5,9 +5,7 @@ use crate::library::text;
 use ka_cache::Key;
 use ka_core::{Error, ErrorKind, Result};
 use std::ffi::{CString, c_char, c_int};
-use std::panic::resume_unwind;
 use std::ptr::null;
-use std::thread;
 
 /// The stack of a compile. NVRTC recurses along a chain of values, with up to 2 KiB for each statement.
 const LEAST_STACK_BYTES: usize = 16 << 20;
@@ -47,13 +45,7 @@ impl Calls {
     /// Compiles `source`. The error of a compile that fails holds the compiler's log.
     pub fn run(&self, source: &str, options: &[&str], output: Output) -> Result<Vec<u8>> {
         let stack_bytes = LEAST_STACK_BYTES + STACK_BYTES_PER_SOURCE_BYTE * source.len();
-        let builder = thread::Builder::new().name("ka compiler".into()).stack_size(stack_bytes);
-        thread::scope(|scope| {
-            let thread = builder.spawn_scoped(scope, || self.run_here(source, options, output)).map_err(|error| {
-                Error::new(ErrorKind::OutOfMemory, format!("could not start a thread to compile on: {error}"))
-            })?;
-            thread.join().unwrap_or_else(|panic| resume_unwind(panic))
-        })
+        ka_core::__private::on_stack_of(stack_bytes, || self.run_here(source, options, output))
     }
 
     fn run_here(&self, source: &str, options: &[&str], output: Output) -> Result<Vec<u8>> {

@@ -24,7 +24,7 @@ pub fn portable_source(valid: Valid<'_>) -> String {
         OPENING,
         &builtins(kernel),
         &arguments(kernel),
-        &body(&PortableC, valid, Loads::Plain),
+        &body(&PortableC, valid, Loads::Plain, &[]),
         "}\n",
     ]
     .concat()

@@ -50,6 +50,16 @@ pub fn tables(dialect: &dyn Dialect, kernel: &Kernel) -> String {
     text
 }
 
+/// Defines the intrinsics that a [layout](crate::grid::Layout) uses. `spell` gives, for an axis, the workgroup's
+/// position, the item's in it, and its extent.
+pub fn grid_macros(spell: impl Fn(usize) -> [String; 3]) -> String {
+    let of_axis = |axis: u8| {
+        let intrinsics = [Intrinsic::WorkgroupId(axis), Intrinsic::LocalId(axis), Intrinsic::LocalSize(axis)];
+        intrinsics.into_iter().zip(spell(axis.into())).map(|(it, text)| format!("#define {}() {text}\n", it.name()))
+    };
+    (0..3).flat_map(of_axis).collect()
+}
+
 /// How memory that other items may write is read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Loads {
@@ -69,11 +79,14 @@ pub enum Loads {
 /// - each buffer, by [`memory_name`], as a pointer to its first byte;
 /// - `KA_FAULT(site, item, a, b, c, d)`, which reports a fault and goes on, and `KA_FAULTED()`, which
 ///   tells whether the launch has one.
-pub fn body(dialect: &dyn Dialect, kernel: Valid<'_>, loads: Loads) -> String {
+///
+/// If a layout has [placed](crate::grid::Placed) the kernel, `indices` are what it gave, and else there are none.
+pub fn body(dialect: &dyn Dialect, kernel: Valid<'_>, loads: Loads, indices: &[Value]) -> String {
     let mut writer = Writer {
         dialect,
         kernel: &kernel,
         loads,
+        indices,
         text: String::new(),
         depth: 1,
         at: None,
@@ -90,6 +103,7 @@ struct Writer<'a> {
     dialect: &'a dyn Dialect,
     kernel: &'a Kernel,
     loads: Loads,
+    indices: &'a [Value],
     text: String,
     depth: usize,
     /// The line that the latest comment named.
@@ -252,8 +266,11 @@ impl Writer<'_> {
     }
 
     fn report(&self, site: Site, values: &[Value]) -> String {
-        let [index, extent] =
-            [Builtin::GlobalIndex, Builtin::GlobalShape].map(|builtin| move |d| builtin_name(builtin(d)));
+        let extent = |d| builtin_name(Builtin::GlobalShape(d));
+        let index = |d: u8| match self.indices.get(usize::from(d)) {
+            Some(&index) => self.operand(index),
+            None => builtin_name(Builtin::GlobalIndex(d)),
+        };
         let item = (1..self.kernel.rank).fold(index(0), |outer, d| format!("({outer} * {} + {})", extent(d), index(d)));
         let bits: [String; MAX_FAULT_VALUES] = std::array::from_fn(|n| {
             values

@@ -1,6 +1,7 @@
 //! The validator, the analyses and the passes, on small kernels written by hand.
 
 mod affine;
+mod grid;
 mod lockstep;
 mod optimise;
 mod passes;

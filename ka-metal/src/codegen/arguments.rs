@@ -1,5 +1,6 @@
 //! The 32-bit words that each dispatch is given. The first are immediates, and any others a uniform buffer.
 
+use ka_ir::grid::Argument;
 use ka_ir::{Builder, Op, Param, ParamDef, ParamRole, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -8,12 +9,8 @@ use rustc_hash::FxHashMap;
 pub enum Source {
     /// One of the launch's scalars.
     Scalar(Param),
-    /// The items in a dimension.
-    Shape(u8),
-    /// The first group of this dispatch along an axis.
-    FirstGroup(u8),
-    /// The shape of a group that the kernel leaves open: see [`Grid::tile`](super::grid::Grid::tile).
-    Tile,
+    /// Something of the range, or of this dispatch's piece of it.
+    Grid(Argument),
     /// How far a slice starts into its binding, in scalars of `size` bytes.
     Offset {
         slot: u32,
@@ -53,9 +50,7 @@ impl Arguments {
         *self.values.entry(word).or_insert_with(|| {
             let mut name = match word.source {
                 Source::Scalar(param) => b.kernel.params[param].name.to_string(),
-                Source::Shape(dimension) => format!("shape{dimension}"),
-                Source::FirstGroup(axis) => format!("first_group{axis}"),
-                Source::Tile => "tile".into(),
+                Source::Grid(argument) => argument.name(),
                 Source::Offset { slot, .. } => format!("offset{slot}"),
                 Source::MailboxSlot => "mailbox_slot".into(),
                 Source::ProbeTrips => "probe_trips".into(),

@@ -17,21 +17,23 @@ mod tests;
 pub use target::Target;
 
 use arguments::Arguments;
-use grid::Grid;
+use ka_core::__private::on_large_stack;
 use ka_core::backend::{Listing, validate};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
+use ka_ir::grid::Layout;
 use ka_ir::{Kernel, Op, Type, passes};
 use memory::{Bound, Resources};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 use scratch::Scratch;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A kernel as wgpu takes it, and how to launch it.
 pub struct Shader {
     pub module: naga::Module,
     pub arguments: Arguments,
-    pub grid: Grid,
+    pub layout: Layout,
     pub resources: Resources,
     pub scratch: Option<Scratch>,
     /// Whether naga must keep each index in bounds, though the kernel checks them.
@@ -45,14 +47,9 @@ pub fn generate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> R
 
 /// Runs work of naga's, which in a debug build takes tens of KiB of stack for each level of nesting.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let thread =
-            std::thread::Builder::new().name("ka-compiler".into()).stack_size(64 << 20).spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| Error::new(ErrorKind::Driver, format!("can't start a thread: {error}")))?;
-        let panicked =
-            || Error::new(ErrorKind::Internal, "building a shader panicked; this is a bug in ka, so please report it");
-        thread.join().unwrap_or_else(|_| Err(panicked()))
-    })
+    let panicked =
+        || Error::new(ErrorKind::Internal, "building a shader panicked; this is a bug in ka, so please report it");
+    on_large_stack(|| catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(panicked())))
 }
 
 fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Result<Shader> {
@@ -65,16 +62,17 @@ fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Resu
     let mut kernel = kernel.clone();
     let mut arguments = Arguments::default();
     let mailbox = faults::report_to_mailbox(&mut kernel, &mut arguments, target);
-    let grid = Grid::new(&kernel);
-    let scratch = target.is_lavapipe.then(|| scratch::move_large_arrays(&mut kernel, grid.group_size())).flatten();
+    let group_size = grid::group_size(&kernel);
+    let scratch = target.is_lavapipe.then(|| scratch::move_large_arrays(&mut kernel, group_size)).flatten();
     let own_buffers = [mailbox.zip(Some(Bound::Mailbox)), scratch.map(|scratch| (scratch.memory, Bound::Scratch))];
     let own_buffers = own_buffers.into_iter().flatten().collect();
     let resources = memory::access_by_cells(&mut kernel, &mut arguments, &own_buffers, target);
-    grid.define_ambients(&mut kernel, &mut arguments, !usage.needs_whole_groups(), target);
+    let layout = grid::layout(&mut kernel, scratch);
+    grid::define_ambients(&mut kernel, &layout, &mut arguments, !usage.needs_whole_groups(), target);
     limits::flatten_branches(&mut kernel, target)?;
     limits::check_resources(&kernel, &resources, &arguments, target)?;
 
-    let module = emit::module(validate(&kernel, "the backend")?, &arguments, &resources, grid.group_size(), target);
+    let module = emit::module(validate(&kernel, "the backend")?, &arguments, &resources, group_size, target);
     let info = Validator::new(ValidationFlags::all(), target.capabilities)
         .validate(&module)
         .map_err(|error| bug(&kernel, format!("{:?}", error.as_inner())))?;
@@ -83,7 +81,7 @@ fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Resu
     let clamps_indices = target.is_lavapipe || (target.is_metal && floats_decide_integers(optimised));
     let source = if target.is_metal { msl(&module, &info, clamps_indices) } else { wgsl(&module, &info) };
     listing.source = Some(source.map_err(|error| bug(&kernel, error))?);
-    Ok(Shader { module, arguments, grid, resources, scratch, clamps_indices })
+    Ok(Shader { module, arguments, layout, resources, scratch, clamps_indices })
 }
 
 fn floats_decide_integers(kernel: &Kernel) -> bool {

@@ -41,7 +41,7 @@ pub fn move_large_arrays(kernel: &mut Kernel, group_size: u32) -> Option<Scratch
 
     let body = std::mem::take(&mut kernel.body);
     let mut b = Builder::new(kernel);
-    let [group, local] = [Intrinsic::WorkgroupId(0), Intrinsic::LocalId].map(|id| b.intrinsic(Type::U32, id, &[]));
+    let [group, local] = [Intrinsic::WorkgroupId(0), Intrinsic::LocalId(0)].map(|id| b.intrinsic(Type::U32, id, &[]));
     let first = b.with(Mul, group, group_size.into());
     let item = b.binary(Add, first, local);
     let moved = |b: &mut Builder<'_>, address: Address, ty: Type| {

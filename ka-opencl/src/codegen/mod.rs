@@ -1,7 +1,6 @@
 //! Writes a kernel as OpenCL C, with one work-item for each item.
 
 mod convention;
-mod grid;
 mod layout;
 mod limits;
 mod loop_guards;
@@ -11,7 +10,6 @@ mod one_barrier;
 mod tests;
 
 pub use convention::Convention;
-pub use grid::{Grid, Piece};
 
 use crate::facts::Facts;
 use convention::Needs;
@@ -20,7 +18,7 @@ use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Listing, validate};
 use ka_ir::analysis::Usage;
 use ka_ir::c::{self, Loads, OpenClC};
 use ka_ir::passes;
-use layout::Layout;
+use layout::Geometry;
 use limits::POCL_STACK_BYTES;
 
 /// The largest group that is run on PoCL, where a group's items share one thread's stack.
@@ -30,7 +28,7 @@ const POCL_MAX_GROUP_SIZE: usize = 1024;
 pub struct Generated {
     pub convention: Convention,
     pub source: String,
-    pub layout: Layout,
+    pub geometry: Geometry,
 }
 
 /// Changes what the driver says of a device into what kernels can have on it.
@@ -59,26 +57,30 @@ pub fn generate(facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> R
     }
 
     limits::check_tables(facts, job.optimised, &usage)?;
-    let layout = Layout::new(facts, kernel, limits::max_group_size(facts, job.optimised, &usage)?);
+    let geometry = Geometry::new(facts, kernel, limits::max_group_size(facts, job.optimised, &usage)?);
+    let kernel = &mut kernel.clone();
+    let placed = geometry.layout.apply_with_parameters(kernel, !usage.needs_whole_groups());
     // Other items' writes may show through any of these.
     let restrict_writes = !(usage.has_barriers || usage.has_fences || usage.has_natives);
     let is_inlined = facts.knows_addresses && !usage.needs_whole_groups();
-    let needs = Needs { restrict_writes, is_inlined, origin_axes: layout.axes() };
+    let named = |&(param, argument)| (c::param_name(kernel, param), kernel.params[param].ty, argument);
+    let needs = Needs { restrict_writes, is_inlined, grid: placed.parameters.iter().map(named).collect() };
     let convention = Convention::new(job.optimised, facts, needs)?;
     // Rather than save a value across a barrier, PoCL 7 may compute it again, loads and all, though another
     // work-item has written there since. It never repeats a volatile load.
     let loads = if facts.is_pocl && usage.has_barriers { Loads::Volatile } else { Loads::Plain };
-    let body = c::body(&OpenClC, validate(kernel, "the backend")?, loads);
+    let body = c::body(&OpenClC, validate(kernel, "the backend")?, loads, &placed.indices);
     let source = [
         convention.prelude(),
+        layout::macros(),
         if facts.is_pocl { loop_guards::definition() } else { String::new() },
         c::tables(&OpenClC, kernel),
         format!("\n{}\n", c::comment(&format!("{}, from {}", kernel.name, kernel.at))),
         // PoCL builds for each work-group's shape anyway. With this attribute, 3.1 can abort if it is asked for the
         // binary of a kernel that is running.
-        if facts.is_pocl { String::new() } else { layout.attribute() },
-        convention.kernel(&(layout.builtins(!usage.needs_whole_groups()) + &body)),
+        if facts.is_pocl { String::new() } else { geometry.attribute() },
+        convention.kernel(&body),
     ]
     .concat();
-    Ok(Generated { convention, source, layout })
+    Ok(Generated { convention, source, geometry })
 }

@@ -6,12 +6,13 @@ use super::handle::{Doing, Handle};
 use super::mailbox::Mailbox;
 use super::platform::Context;
 use super::pocl;
-use crate::codegen::{Convention, Generated, Grid, Piece};
+use crate::codegen::{Convention, Generated};
 use cl3::command_queue::finish;
 use cl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES, CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
 use cl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info, set_kernel_arg};
 use ka_core::backend::{Launch, Program, VendorLevel};
 use ka_core::{Error, ErrorKind, Result};
+use ka_ir::grid::{Grid, Piece};
 use ka_pocl::Code;
 use parking_lot::Mutex;
 use std::ptr::{null, null_mut};
@@ -47,8 +48,8 @@ impl OpenClProgram {
         &self.build.generated.convention
     }
 
-    pub fn grid(&self, launch: &Launch<'_>) -> Grid {
-        self.build.generated.layout.grid(launch, self.max_local_size)
+    pub fn grid<'a>(&'a self, launch: &Launch<'a>) -> Grid<'a> {
+        self.build.generated.geometry.grid(launch, self.max_local_size)
     }
 
     /// Queues one `piece` of `grid`.
@@ -60,8 +61,8 @@ impl OpenClProgram {
         &self,
         queue: &Handle,
         launch: &Launch<'_>,
-        grid: &Grid,
-        piece: &Piece,
+        grid: &Grid<'_>,
+        piece: &Piece<'_>,
         mailbox: &Mailbox,
     ) -> Result<()> {
         let convention = self.convention();
@@ -80,12 +81,14 @@ impl OpenClProgram {
             pass(&buffer.expose_provenance().to_ne_bytes())?;
         }
         let address = |bytes| Buffer::of(bytes).address.expect("this device takes no buffer of a user's");
-        convention.pack(launch, piece.origin, mailbox.address(), address, scalars);
+        convention.pack(launch, piece, mailbox.address(), address, scalars);
         pass(scalars)?;
 
         // An event adds to the cost of a launch, and `cl3`'s own wrapper always asks for one.
         let loader = cl3::load_library().as_ref().expect("the loader made this kernel");
-        let (size, local) = (piece.size.as_ptr(), grid.local.as_ptr());
+        let workgroup = grid.workgroup.map(|extent| extent as usize);
+        let items: [usize; 3] = std::array::from_fn(|axis| piece.groups[axis] as usize * workgroup[axis]);
+        let (size, local) = (items.as_ptr(), workgroup.as_ptr());
         // Each array has three entries, every argument is set, and the caller vouches for them.
         let start = |event| match loader.clEnqueueNDRangeKernel(
             queue.raw(),
@@ -101,13 +104,13 @@ impl OpenClProgram {
             Some(CL_SUCCESS) => Ok(()),
             // Only a failure shows that a group is too large: NVIDIA states a limit of 256 for kernels that take more.
             Some(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
-                if grid.local.iter().product::<usize>() > self.max_local_size =>
+                if grid.workgroup_size() as usize > self.max_local_size =>
             {
                 Err(self.group_too_large())
             }
             failure => Err(failure.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)).doing("launch the kernel"),
         };
-        if !(self.build.context.device.facts.is_pocl && specialisations.launching(grid.local, piece.size)) {
+        if !(self.build.context.device.facts.is_pocl && specialisations.launching(workgroup, items)) {
             return start(null_mut());
         }
         // An exit should wait for the compile, and not for the work before it.

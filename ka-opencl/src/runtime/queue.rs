@@ -151,7 +151,7 @@ impl Queue for OpenClQueue {
         }
         let (facts, is_huge) = (&self.context.device.facts, launch.shape.iter().product::<u64>() > HUGE_LAUNCH);
         let max_items = if is_huge && facts.is_cpu { HUGE_LAUNCH_CPU_PIECE } else { u64::MAX };
-        for piece in grid.pieces(max_items) {
+        for piece in grid.pieces_of(max_items) {
             // SAFETY: the caller vouches for the launch.
             unsafe { program.enqueue(&self.handle, launch, &grid, &piece, &self.mailbox) }?;
             if is_huge {

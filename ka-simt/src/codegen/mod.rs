@@ -7,7 +7,7 @@ mod signed;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use layout::{Grid, Layout, MAX_FREE_BLOCK, MIN_FREE_BLOCK, spread_block_size};
+pub(crate) use layout::{MAX_FREE_BLOCK, MIN_FREE_BLOCK, free_block};
 pub(crate) use signature::{Argument, MAX_ARGUMENT_BYTES, alignment};
 
 use crate::Source;
@@ -15,6 +15,7 @@ use dialect::Cpp;
 use ka_core::Result;
 use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Feature, Listing, validate};
 use ka_ir::analysis::Usage;
+use ka_ir::grid::Layout;
 use ka_ir::passes::{self, Proof};
 use ka_ir::{Kernel, c};
 use signature::Signature;
@@ -50,9 +51,12 @@ pub(crate) fn device_info(name: &str, shared_bytes: usize, warp_size: u32) -> De
 
 pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Generated> {
     let kernel = job.optimised;
-    let (usage, layout, name) = (Usage::of(kernel), Layout::new(kernel), c::kernel_name(kernel));
+    let (usage, layout, name) = (Usage::of(kernel), Layout::new(kernel, layout::LIMITS), c::kernel_name(kernel));
     let mut text = [
         include_str!("prelude.cu"),
+        &c::grid_macros(|axis| {
+            ["blockIdx", "threadIdx", "blockDim"].map(|it| format!("{it}.{}", ["x", "y", "z"][axis]))
+        }),
         if usage.has_checks { include_str!("faults.cu") } else { "" },
         if usage.has_atomics { include_str!("atomics.cu") } else { "" },
         if usage.has_exchanges { include_str!("subgroups.cu") } else { "" },
@@ -62,21 +66,23 @@ pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Ge
     ]
     .concat();
 
+    let max_block = layout.fixed_workgroup().map_or(MAX_FREE_BLOCK, |block| block.iter().product());
     let mut function = |mut kernel: Kernel, name: String, note: &str| {
         let usage = Usage::of(&kernel);
-        let signature = Signature::new(&kernel, &usage, &layout)?;
+        let mut signature = Signature::new(&kernel, &usage);
         signed::sign_addresses(&mut kernel);
         passes::narrow_indices(&mut kernel);
         passes::keep_in_step(&mut kernel);
+        listing.typed.get_or_insert_with(|| kernel.clone());
+        let placed = layout.apply_with_parameters(&mut kernel, !usage.needs_whole_groups());
+        signature.finish(&kernel, &placed.parameters)?;
         text.extend([
             format!("\n{}\n", c::comment(&format!("{}, from {}{note}", kernel.name, kernel.at))),
-            format!("extern \"C\" __global__ void __launch_bounds__({}) {name}", layout.max_block()),
+            format!("extern \"C\" __global__ void __launch_bounds__({max_block}) {name}"),
             signature.opening(),
-            layout.builtins(!usage.needs_whole_groups()),
-            c::body(&Cpp, validate(&kernel, "the backend")?, c::Loads::Plain),
+            c::body(&Cpp, validate(&kernel, "the backend")?, c::Loads::Plain, &placed.indices),
             "}\n".into(),
         ]);
-        listing.typed.get_or_insert(kernel);
         Result::Ok(Entry { name, arguments: signature.arguments() })
     };
     let mut lighter = kernel.clone();

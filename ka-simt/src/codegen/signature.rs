@@ -1,27 +1,20 @@
 //! A kernel's parameters in C++, and where a launch finds the argument for each.
 
 use super::dialect::Cpp;
-use super::layout::Layout;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::c::{self, Dialect};
-use ka_ir::{Access, Builtin, Kernel, Op, ParamRole, Space, Type};
+use ka_ir::{Access, Builtin, Kernel, Op, ParamRole, Space, Type, grid};
 
 /// The most bytes of arguments that every GPU takes.
 pub(crate) const MAX_ARGUMENT_BYTES: usize = 4096;
 
-/// What one parameter is given. Numbers are indices into the launch's scalars, buffers or dimensions.
+/// What one parameter is given. Numbers are indices into the launch's scalars or buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Argument {
     Scalar(usize),
     Buffer(usize),
-    Shape(usize),
-    /// The first group of this piece of the grid.
-    Origin(usize),
-    /// The number of groups in this piece.
-    Count(usize),
-    /// What stands in for a division by that.
-    Reciprocal(usize),
+    Grid(grid::Argument),
     /// Whether `ka` allocated each of the buffers.
     IsOurs,
     /// The address of the word that a faulting item claims.
@@ -45,7 +38,7 @@ pub(super) struct Signature {
 }
 
 impl Signature {
-    pub fn new(kernel: &Kernel, usage: &Usage, layout: &Layout) -> Result<Self> {
+    pub fn new(kernel: &Kernel, usage: &Usage) -> Self {
         let mut signature = Self::default();
         let extent = if kernel.narrow { Type::U32 } else { Type::U64 };
         // Other items' writes may show through any of these.
@@ -66,10 +59,8 @@ impl Signature {
             signature.scalar(&c::param_name(kernel, param), def.ty, passed, Argument::Scalar(param.index()));
         }
         for d in 0..kernel.rank {
-            signature.scalar(&c::builtin_name(Builtin::GlobalShape(d)), Type::U64, extent, Argument::Shape(d.into()));
-        }
-        for (name, ty, argument) in layout.parameters() {
-            signature.scalar(&name, ty, ty, argument);
+            let argument = Argument::Grid(grid::Argument::Shape(d));
+            signature.scalar(&c::builtin_name(Builtin::GlobalShape(d)), Type::U64, extent, argument);
         }
         if has_float_atomics(kernel) {
             signature.add("const u32 ka_is_ours".into(), 4, Argument::IsOurs);
@@ -78,9 +69,18 @@ impl Signature {
             signature.add("u32 *ka_claim".into(), 8, Argument::Claim);
             signature.add("u64 *__restrict__ ka_record".into(), 8, Argument::Record);
         }
-        signature.parameters.sort_by_key(|parameter| std::cmp::Reverse(parameter.size));
+        signature
+    }
 
-        let bytes: usize = signature.parameters.iter().map(|parameter| parameter.size as usize).sum();
+    /// Adds the parameters that the layout has given the kernel.
+    pub fn finish(&mut self, kernel: &Kernel, of_grid: &[grid::Parameter]) -> Result<()> {
+        for &(param, argument) in of_grid {
+            let ty = kernel.params[param].ty;
+            self.scalar(&c::param_name(kernel, param), ty, ty, Argument::Grid(argument));
+        }
+        self.parameters.sort_by_key(|parameter| std::cmp::Reverse(parameter.size));
+
+        let bytes: usize = self.parameters.iter().map(|parameter| parameter.size as usize).sum();
         if bytes > MAX_ARGUMENT_BYTES {
             let message = format!(
                 "the arguments of `{}` ({}) take {bytes} bytes, and this device takes {MAX_ARGUMENT_BYTES}: pass \
@@ -89,7 +89,7 @@ impl Signature {
             );
             return Err(Error::new(ErrorKind::LimitExceeded, message));
         }
-        Ok(signature)
+        Ok(())
     }
 
     fn add(&mut self, declaration: String, size: u32, argument: Argument) {

@@ -5,9 +5,10 @@ use super::memory::Heap;
 use super::stream::Stream;
 use crate::Compiled;
 use crate::api::{FUNCTION_LOCAL_BYTES, Handle};
-use crate::codegen::{Argument, Entry, Generated, Grid, Layout, MAX_FREE_BLOCK, MIN_FREE_BLOCK, spread_block_size};
+use crate::codegen::{Argument, Entry, Generated, MAX_FREE_BLOCK, MIN_FREE_BLOCK, free_block};
 use ka_core::Result;
 use ka_core::backend::{Launch, Program, VendorLevel, Warning};
+use ka_ir::grid::{Grid, Layout};
 use ka_ir::passes::{Proof, ProofScratch};
 use ka_ir::{Kernel, Location};
 use std::ffi::{CString, c_int};
@@ -44,19 +45,20 @@ impl Module {
 
     /// What to run for a launch.
     #[inline]
-    pub fn plan(&self, launch: &Launch<'_>, scratch: &mut ProofScratch) -> (&Function, Grid) {
+    pub fn plan<'a>(&'a self, launch: &Launch<'a>, scratch: &mut ProofScratch) -> (&'a Function, Grid<'a>) {
         let function = match &self.proved {
             Some((proof, function)) if proof.holds(launch.shape, launch.scalars, scratch) => function,
             _ => &self.checked,
         };
-        let size = spread_block_size(launch.shape, function.free_block, self.multiprocessors);
-        (function, self.layout.grid(launch.shape, launch.group_hint, size, self.warp_size))
+        let tile = free_block(launch.shape, function.free_block, self.multiprocessors, self.warp_size);
+        let hint = launch.group_hint.filter(|hint| hint.iter().product::<u32>() <= MAX_FREE_BLOCK);
+        (function, self.layout.plan(launch.shape, hint, tile))
     }
 
     /// The least memory in which AMD's runtime runs a function: that for one block on each multiprocessor.
     #[inline]
-    pub fn least_scratch(&self, function: &Function, grid: &Grid) -> usize {
-        let threads = grid.block.iter().product::<u32>().next_multiple_of(self.warp_size);
+    pub fn least_scratch(&self, function: &Function, grid: &Grid<'_>) -> usize {
+        let threads = grid.workgroup_size().next_multiple_of(self.warp_size);
         function.local_bytes * threads as usize * self.multiprocessors as usize
     }
 }
@@ -102,7 +104,7 @@ impl Image {
         let handle = self.stream.get("find a kernel in its module", |calls, function| unsafe {
             (calls.module_function)(function, self.handle, name.as_ptr())
         })?;
-        let free_block = if layout.is_free() { self.fullest_block(handle)? } else { MAX_FREE_BLOCK };
+        let free_block = if layout.fixed_workgroup().is_none() { self.fullest_block(handle)? } else { MAX_FREE_BLOCK };
         // SAFETY: the function is live, and the call writes one integer.
         let local_bytes: c_int = self.stream.get("describe a kernel", |calls, bytes| unsafe {
             (calls.function_attribute)(bytes, FUNCTION_LOCAL_BYTES, handle)

@@ -106,17 +106,14 @@ impl Queue for GpuQueue {
             values.extend(function.arguments.iter().map(|&argument| match argument {
                 Argument::Scalar(index) => launch.scalars[index],
                 Argument::Buffer(slot) => address_of(launch.buffers[slot]),
-                Argument::Shape(d) => launch.shape[d],
-                Argument::Origin(d) => piece.origin[d],
-                Argument::Count(d) => piece.count[d],
-                Argument::Reciprocal(d) => piece.reciprocal(d),
+                Argument::Grid(argument) => piece.value(argument),
                 Argument::IsOurs => launch.buffers.iter().all(|&bytes| is_ours(bytes)).into(),
                 Argument::Claim => self.mailbox.claim(launch.mailbox_slot),
                 Argument::Record => self.mailbox.record(launch.mailbox_slot),
             }));
             pointers.clear();
             pointers.extend(values.iter_mut().map(|value| Handle(std::ptr::from_mut(value).cast())));
-            let ([x, y, z], [width, height, depth]) = (piece.blocks, grid.block);
+            let ([x, y, z], [width, height, depth]) = (piece.groups, grid.workgroup);
             let (stream, pointers) = (self.stream.handle, pointers.as_mut_ptr().cast());
             // On CUDA, a first launch sets memory aside for the arrays of every thread that the GPU can hold.
             self.heap.making_room(|| {

@@ -147,7 +147,7 @@ impl Emitter<'_> {
             Op::Intrinsic(Intrinsic::Ballot, ref operands) => self.ballot(operands[0]),
             Op::Intrinsic(Intrinsic::ShuffleWord, ref operands) => self.shuffle(operands[0], operands[1]),
             Op::Intrinsic(Intrinsic::WorkgroupId(axis), _) => self.workgroup_id(axis),
-            Op::Intrinsic(Intrinsic::LocalId, _) => self.id(1, 0),
+            Op::Intrinsic(Intrinsic::LocalId(axis), _) => self.id(1, axis.into()),
             _ => self.compute(ty, op),
         };
         self.values.insert(value, expression);

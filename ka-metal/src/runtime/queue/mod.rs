@@ -11,6 +11,7 @@ use super::program::WgpuProgram;
 use super::submitter::Submitter;
 use crate::codegen::arguments::Source;
 use crate::codegen::faults::{PROBE_TRIPS, REPORT_WORDS};
+use crate::codegen::grid::TILE;
 use crate::codegen::memory::{Binding, Bound};
 use ka_core::backend::{Bytes, Fault, Launch, MAILBOX_SLOTS, Program, Queue};
 use ka_core::{Error, ErrorKind, Result};
@@ -62,22 +63,16 @@ impl WgpuQueue {
         }
         let pipeline = program.pipeline(&self.gpu, is_aliased)?;
 
-        let (groups, tile) = program.shader.grid.groups(work.shape);
-        let most = u64::from(self.gpu.limits.max_compute_workgroups_per_dimension);
-        let most = program.shader.scratch.map_or([most; 3], |scratch| [scratch.groups.min(most), 1, 1]);
-        let [columns, rows, layers] = std::array::from_fn(|axis| groups[axis].div_ceil(most[axis]));
-        for piece in 0..columns * rows * layers {
-            let first = [piece % columns * most[0], piece / columns % rows * most[1], piece / columns / rows * most[2]];
+        let grid = program.shader.layout.plan(work.shape, None, TILE);
+        for piece in grid.pieces() {
             let number = |source| match source {
                 Source::Scalar(param) => work.scalars[param.index()],
-                Source::Shape(dimension) => work.shape[usize::from(dimension)],
-                Source::FirstGroup(axis) => first[usize::from(axis)],
-                Source::Tile => tile.into(),
+                Source::Grid(argument) => piece.value(argument),
                 Source::Offset { slot, size } => (work.buffer)(slot).offset % alignment / u64::from(size),
                 Source::MailboxSlot => work.mailbox_slot.into(),
                 Source::ProbeTrips => PROBE_TRIPS,
             };
-            let groups = std::array::from_fn(|axis| (groups[axis] - first[axis]).min(most[axis]) as u32);
+            let groups = piece.groups;
             self.submitter.batch(words.len(), bindings.len())?.push(
                 pipeline,
                 Class::new(pipeline.id, work.shape, groups, if program.has_loops { work.scalars } else { &[] }),

@@ -10,13 +10,13 @@ use crate::facts::{DeviceFence, Facts};
 use ka_core::backend::{Bytes, Launch};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
+use ka_ir::grid::{Argument, Piece};
 use ka_ir::{Access, Kernel, ParamRole, Space, StmtKind, Type, c};
 
 /// What a kernel's code needs besides its own arguments.
-#[derive(Clone, Copy)]
 pub struct Needs {
-    /// Along how many of OpenCL's dimensions it reads where its piece of the grid starts, as `ka_origin{axis}`.
-    pub origin_axes: usize,
+    /// The name, type and meaning of each parameter that tells where its piece of the grid is.
+    pub grid: Vec<(String, Type, Argument)>,
     /// Whether the buffers that it writes may be `restrict`.
     pub restrict_writes: bool,
     /// Whether its body stands in an inlined function, whose parameters say that buffers which came as addresses are
@@ -37,10 +37,9 @@ struct Field {
 #[derive(Clone, Copy)]
 enum Source {
     Param(usize),
-    Shape(usize),
+    Grid(Argument),
     /// Where a slice starts: in its buffer, or in the host's memory if the kernel takes addresses.
     Offset(usize),
-    Origin(usize),
     Slot,
     MailboxAddress,
 }
@@ -79,8 +78,9 @@ impl Convention {
             let packed = if kernel.params[param].role == ParamRole::Plain { c::stored_type(ty) } else { extent };
             fields.push(Field { name: c::param_name(kernel, param), ty, packed, source: Source::Param(param.index()) });
         }
-        fields.extend((0..kernel.rank.into()).map(|d| wide(format!("ka_shape{d}"), extent, Source::Shape(d))));
-        fields.extend((0..needs.origin_axes).map(|n| wide(format!("ka_origin{n}"), extent, Source::Origin(n))));
+        fields.extend((0..kernel.rank).map(|d| wide(format!("ka_shape{d}"), extent, Source::Grid(Argument::Shape(d)))));
+        let of_grid = |(name, ty, argument)| Field { name, ty, packed: ty, source: Source::Grid(argument) };
+        fields.extend(needs.grid.iter().cloned().map(of_grid));
         let mut buffers = Vec::new();
         for memory in kernel.memories.handles().filter(|&memory| usage.uses_memory(memory)) {
             if let Space::Buffer { slot, access, .. } = kernel.memories[memory].space {
@@ -163,12 +163,12 @@ impl Convention {
         self.scalar_bytes
     }
 
-    /// Fills the struct of scalars, for the piece of the grid that starts at `origin`. The addresses of the mailbox and
+    /// Fills the struct of scalars, for one piece of the grid. The addresses of the mailbox and
     /// of buffers count only if the kernel takes them.
     pub fn pack<'a>(
         &self,
         launch: &Launch<'a>,
-        origin: [usize; 3],
+        piece: &Piece<'_>,
         mailbox: u64,
         address: impl Fn(Bytes<'a>) -> usize,
         mut bytes: &mut [u8],
@@ -176,12 +176,11 @@ impl Convention {
         for field in &self.fields {
             let value = match field.source {
                 Source::Param(index) => launch.scalars[index],
-                Source::Shape(dimension) => launch.shape[dimension],
+                Source::Grid(argument) => piece.value(argument),
                 Source::Offset(slot) if self.takes_addresses() => {
                     (address(launch.buffers[slot]) + launch.buffers[slot].offset) as u64
                 }
                 Source::Offset(slot) => launch.buffers[slot].offset as u64,
-                Source::Origin(axis) => origin[axis] as u64,
                 Source::Slot => launch.mailbox_slot.into(),
                 Source::MailboxAddress => mailbox,
             };

@@ -50,7 +50,7 @@ impl Convention {
     ///
     /// - each parameter that it uses, by [`ka_ir::c::param_name`];
     /// - each buffer that it uses, by [`ka_ir::c::memory_name`], as a `global uchar *` to its first byte;
-    /// - `ulong ka_shape0` and so on, for the launch's shape, and so too `ka_origin0`.
+    /// - `ulong ka_shape0` and so on, for the launch's shape, and the parameters of [`Needs::grid`](super::Needs::grid).
     pub fn kernel(&self, body: &str) -> String {
         let (name, locals, declarations) = (&self.name, self.locals(), self.declarations());
         let mut entry = format!("kernel void {name}(\n    {}\n) {{\n", self.parameters().join(",\n    "));
