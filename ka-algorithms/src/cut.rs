@@ -6,18 +6,46 @@ pub use crate::piece::piece;
 
 use crate::tile::{self, GROUP};
 use ka_core::{Device, DeviceKind, NdRange, device, group_id, group_size, local_id};
-use std::ops::RangeInclusive;
 
 /// Larger elements fill whole lines of memory by themselves, and gain nothing from shared memory.
 const SMALL_ELEMENT: usize = 32;
 
-/// A CPU cuts an array into this many runs, unless they would be shorter or longer than this. The number of
-/// cores has no say, so float results do not depend on it.
+/// A CPU cuts an array that is too long for one run into up to so many, and more only past the longest.
+/// The number of cores has no say, so float results do not depend on it.
 const LONG_RUNS: usize = 256;
-const LONG_RUN: RangeInclusive<usize> = 2048..=65_536;
+const FEWEST_LONG_RUNS: usize = 8;
+const LONGEST_RUN: usize = 65_536;
 
-/// A long run is an odd number of these, so that its kernels take whole steps, and so that runs which are read
-/// together do not compete for the same lines of the cache.
+/// One core gets through this many bytes in the time that sharing them out would take.
+const ONE_RUN_BYTES: usize = 512 << 10;
+
+/// As that, in elements that a user's closure computes, which may take long.
+const ONE_COMPUTED_RUN: usize = 16_384;
+
+/// Where the elements of a fold come from.
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// They are computed by a user's closure.
+    Computed,
+    /// They are in memory, where each takes this many bytes.
+    Stored(usize),
+}
+
+impl Source {
+    pub fn stored<T>() -> Self {
+        Self::Stored(size_of::<T>())
+    }
+
+    /// The most elements that a CPU takes as one run, in one launch.
+    fn one_run(self) -> usize {
+        match self {
+            Self::Computed => ONE_COMPUTED_RUN,
+            Self::Stored(bytes) => ONE_RUN_BYTES / bytes.max(size_of::<u32>()),
+        }
+    }
+}
+
+/// A long run is a multiple of this, so that its kernels take whole steps.
 const RUN_UNIT: usize = 256;
 
 /// The elements of a short run, and the items in a group of them.
@@ -58,11 +86,12 @@ impl Cut {
     }
 
     /// The elements in a piece of those kernels, for an array of `len`.
-    pub fn piece_len<T>(self, len: usize) -> usize {
+    pub fn piece_len<T>(self, len: usize, source: Source) -> usize {
         match self {
             Self::Tiles => tile::len::<T>(),
+            Self::LongRuns if len <= source.one_run() => len.max(1),
             Self::LongRuns => {
-                ((len / LONG_RUNS).clamp(*LONG_RUN.start(), *LONG_RUN.end()) | RUN_UNIT) / RUN_UNIT * RUN_UNIT
+                (len / LONG_RUNS).clamp(source.one_run() / FEWEST_LONG_RUNS, LONGEST_RUN).next_multiple_of(RUN_UNIT)
             }
             Self::ShortRuns => SHORT_RUN,
         }

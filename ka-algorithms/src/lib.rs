@@ -14,6 +14,7 @@ mod combine;
 mod cut;
 mod filter;
 mod key;
+mod lanes;
 mod map;
 mod merge;
 mod piece;
@@ -21,6 +22,7 @@ mod radix;
 mod reduce;
 mod scan;
 mod search;
+mod survey;
 mod temporary;
 mod tile;
 

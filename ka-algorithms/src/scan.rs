@@ -1,12 +1,13 @@
 //! Scans, in place: fold each piece, scan those totals, and then scan each piece from the total before it.
 
 use crate::combine::{after, join};
-use crate::cut::{Cut, SHORT_RUN, piece, run_id};
+use crate::cut::{Cut, SHORT_RUN, Source, piece, run_id};
+use crate::lanes;
 use crate::reduce::Pass;
 use crate::temporary::temporary;
 use crate::tile;
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, Shared};
-use ka_core::{closure, device, group, group_id, kernel};
+use ka_core::{closure, device, group, group_id, kernel, subgroup};
 
 /// Replaces each element with those up to and including it, combined in order by `op`.
 pub fn inclusive_scan<T: Element>(
@@ -14,7 +15,7 @@ pub fn inclusive_scan<T: Element>(
     x: &mut DeviceSlice<T>,
     op: Closure<impl Fn(T, T) -> T>,
 ) -> Result<()> {
-    scan(device, x, &mut room_for_totals(device, x.len())?, None, &op)
+    scan_whole(device, x, None, &op)
 }
 
 /// Replaces each element with `start` and those before it, combined in order by `op`.
@@ -26,7 +27,7 @@ pub fn exclusive_scan<T: Element>(
     start: T,
     op: Closure<impl Fn(T, T) -> T>,
 ) -> Result<()> {
-    scan(device, x, &mut room_for_totals(device, x.len())?, Some(start), &op)
+    scan_whole(device, x, Some(start), &op)
 }
 
 /// The counts of some pieces, which become the place where each one's output starts.
@@ -46,9 +47,8 @@ impl Offsets {
     }
 }
 
-/// A core takes several long runs at once. They are that much shorter, so that the work is shared out as evenly.
 fn piece_len<T>(cut: Cut, len: usize) -> usize {
-    cut.piece_len::<T>(len / STREAMS)
+    cut.piece_len::<T>(len, Source::stored::<T>())
 }
 
 /// The totals that a scan of `len` elements needs: those of every piece but the last.
@@ -64,6 +64,19 @@ fn room_for_totals<T: Element>(device: &Device, len: usize) -> Result<Buffer<T>>
 }
 
 /// With a `start` it is exclusive, and with none inclusive.
+fn scan_whole<T: Element>(
+    device: &Device,
+    x: &mut DeviceSlice<T>,
+    start: Option<T>,
+    op: &Closure<impl Fn(T, T) -> T>,
+) -> Result<()> {
+    if total_count::<T>(Cut::for_folds::<T>(device), x.len()) == 0 {
+        let (no_totals, mut x) = x.split_at_mut(0)?;
+        return scan_pieces(device, &mut x, &no_totals, start, op);
+    }
+    scan(device, x, &mut room_for_totals(device, x.len())?, start, op)
+}
+
 fn scan<T: Element>(
     device: &Device,
     x: &mut DeviceSlice<T>,
@@ -72,19 +85,30 @@ fn scan<T: Element>(
     op: &Closure<impl Fn(T, T) -> T>,
 ) -> Result<()> {
     let cut = Cut::for_folds::<T>(device);
-    let piece_len = piece_len::<T>(cut, x.len());
-    let (mut totals, mut room) = room.split_at_mut(total_count::<T>(cut, x.len()))?;
-    if !totals.is_empty() {
-        let pass = Pass { cut, shape: [totals.len() * piece_len], piece_len };
-        pass.launch_on_slice(device, totals.as_view_mut(), x, None, op)?;
+    let (piece_len, count) = (piece_len::<T>(cut, x.len()), total_count::<T>(cut, x.len()));
+    let (mut totals, mut room) = room.split_at_mut(count)?;
+    if count > 0 {
+        let pass = Pass { cut, shape: [count * piece_len], axis: 0, piece_len };
+        pass.launch_on_slice(device, totals.as_view_mut(), x, op)?;
         scan(device, &mut totals, &mut room, None, op)?;
     }
-    let (pieces, totals) = (x.len().div_ceil(piece_len), &*totals);
+    scan_pieces(device, x, &totals, start, op)
+}
+
+/// The last launch. `totals` has those up to the end of each piece but the last.
+fn scan_pieces<T: Element>(
+    device: &Device,
+    x: &mut DeviceSlice<T>,
+    totals: &DeviceSlice<T>,
+    start: Option<T>,
+    op: &Closure<impl Fn(T, T) -> T>,
+) -> Result<()> {
+    let cut = Cut::for_folds::<T>(device);
+    let piece_len = piece_len::<T>(cut, x.len());
+    let pieces = x.len().div_ceil(piece_len);
     match cut {
         Cut::Tiles => device.launch(cut.range(pieces), scan_tiles(x, totals, start, op, Shared::new(piece_len))),
-        Cut::LongRuns => {
-            device.launch(cut.range(pieces.div_ceil(STREAMS)), scan_long_runs(x, piece_len, totals, start, op))
-        }
+        Cut::LongRuns => device.launch(lanes::range(device, [pieces]), scan_long_runs(x, piece_len, totals, start, op)),
         Cut::ShortRuns => device.launch(cut.range(pieces), scan_short_runs(x, totals, start, op)),
     }
 }
@@ -133,12 +157,7 @@ fn scan_short_runs<T: Element>(x: &mut [T], totals: &[T], start: Option<T>, op: 
     scan_serially(&mut x[own], carry(run_id(), totals, start, op), start.is_some(), op);
 }
 
-/// A core scans this many runs at once. Each step of a scan waits for the one before, and the others fill that time.
-const STREAMS: usize = 4;
-
-/// The elements that it takes from each in turn. The length of a long run is a multiple of this.
-const STEP: usize = 16;
-
+/// Each vector is scanned by itself, so only one operation for each waits for the vector before.
 #[kernel]
 fn scan_long_runs<T: Element>(
     x: &mut [T],
@@ -147,27 +166,46 @@ fn scan_long_runs<T: Element>(
     start: Option<T>,
     op: &Closure<impl Fn(T, T) -> T>,
 ) {
-    let (first, own) = (run_id() * STREAMS, piece(run_id(), STREAMS * run_len, x.len()));
-    let (x, is_exclusive) = (&mut x[own], start.is_some());
-    if x.len() < STREAMS * run_len {
-        scan_serially(x, carry(first, totals, start, op), is_exclusive, op);
-        return;
-    }
-    // The first step is apart, since the first run may have nothing before it.
-    let mut running: [T; STREAMS] = std::array::from_fn(|stream| {
-        let head = &mut x[stream * run_len..][..STEP];
-        scan_serially(head, carry(first + stream, totals, start, op), is_exclusive, op).expect("a step is not empty")
-    });
-    let mut scan_rest = |is_exclusive: bool| {
-        for step in 1..run_len / STEP {
-            for (stream, total) in running.iter_mut().enumerate() {
-                for element in &mut x[stream * run_len + step * STEP..][..STEP] {
-                    let before = std::mem::replace(total, op(*total, *element));
-                    *element = if is_exclusive { before } else { *total };
-                }
+    lanes::begin();
+    let own = piece(group_id(), run_len, x.len());
+    let (x, mut before) = (&mut x[own], carry(group_id(), totals, start, op));
+    let vectors = x.len() / subgroup::size();
+    if vectors > 0 {
+        // The first is apart, and each kind of scan has a loop of its own, so that no loop has a test.
+        let mut total = scan_vector(x, 0, before, start.is_some(), op);
+        let mut scan_rest = |is_exclusive: bool| {
+            for vector in 1..vectors {
+                total = scan_vector(x, vector, Some(total), is_exclusive, op);
             }
+        };
+        if start.is_some() {
+            scan_rest(true)
+        } else {
+            scan_rest(false)
         }
+        before = Some(total);
+    }
+    if subgroup::lane() == 0 {
+        scan_serially(&mut x[vectors * subgroup::size()..], before, start.is_some(), op);
+    }
+}
+
+/// As [`scan_serially`], for one vector of `x`.
+#[device]
+#[allow(clippy::redundant_closure, reason = "a `Closure` only derefs to an `Fn`")]
+fn scan_vector<T: Element>(
+    x: &mut [T],
+    vector: usize,
+    before: Option<T>,
+    is_exclusive: bool,
+    op: &Closure<impl Fn(T, T) -> T>,
+) -> T {
+    let element = &mut x[lanes::position(vector)];
+    let within = subgroup::inclusive_scan(*element, |a, b| op(a, b));
+    let total = after(before, within, op);
+    *element = match before {
+        Some(before) if is_exclusive => subgroup::shuffle_up(total, 1).unwrap_or(before),
+        _ => total,
     };
-    // Each kind gets a loop of its own, with no test in it.
-    if is_exclusive { scan_rest(true) } else { scan_rest(false) }
+    after(before, subgroup::broadcast(within, subgroup::size() - 1), op)
 }

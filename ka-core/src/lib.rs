@@ -53,6 +53,7 @@ pub mod __private {
     pub use crate::deep::{on_large_stack, on_stack_of};
     pub use crate::error::notice;
     pub use crate::host::forks;
+    pub use crate::host::memory::buffer::is_mirrored;
     pub use crate::host::registry::{cpu_threads, open_share};
     pub use crate::host::staging::{Destination, Staging};
     pub use crate::host::{launch::arguments::Arguments, memory::buffer::temporary, queue::exit::report_at_exit};

@@ -1,9 +1,9 @@
 //! The merge sort, where one item takes each piece.
 
-use super::Level;
 use super::pair::{Shares, merge, overtakes};
+use super::{Level, is_needed};
 use crate::cut::{piece, run_id};
-use ka_core::{Closure, Element, device, kernel};
+use ka_core::{Closure, Element, Shared, device, kernel};
 use std::cmp::Ordering;
 
 /// Merges of fewer elements than this would spend their time starting and stopping.
@@ -18,10 +18,28 @@ pub fn sort_each<T: Element>(
     x: &mut [T],
     spare: &mut [T],
     piece_len: usize,
+    findings: &[u32],
     compare: &Closure<impl Fn(T, T) -> Ordering>,
 ) {
-    let own = piece(run_id(), piece_len, x.len());
-    let (x, spare) = (&mut x[own.clone()], &mut spare[own]);
+    if is_needed(findings) {
+        let own = piece(run_id(), piece_len, x.len());
+        sort_run(&mut x[own.clone()], &mut spare[own], compare);
+    }
+}
+
+/// The whole of a sort of one piece.
+#[kernel]
+pub fn sort_few<T: Element>(x: &mut [T], mut spare: Shared<T>, compare: &Closure<impl Fn(T, T) -> Ordering>) {
+    let falls = |at: usize| overtakes(x[at], x[at - 1], compare);
+    if (1..x.len()).all(&falls) {
+        x.reverse();
+    } else if (1..x.len()).any(&falls) {
+        sort_run(x, &mut spare[..x.len()], compare);
+    }
+}
+
+#[device]
+fn sort_run<T: Element>(x: &mut [T], spare: &mut [T], compare: &Closure<impl Fn(T, T) -> Ordering>) {
     let mut run_len = 1;
     if size_of::<T>() <= IN_REGISTERS {
         x.chunks_mut(BLOCK).for_each(|block| sort_block(block, compare));
@@ -41,10 +59,13 @@ pub fn merge_each<T: Element>(
     splits: &[usize],
     overlaps: &[u32],
     level: Level,
+    findings: &[u32],
     compare: &Closure<impl Fn(T, T) -> Ordering>,
 ) {
-    let to = &mut to[piece(run_id(), level.piece_len, level.len)];
-    merge_from_both_ends(to, from, level.safe_shares(run_id(), splits, overlaps), compare);
+    if is_needed(findings) {
+        let to = &mut to[piece(run_id(), level.piece_len, level.len)];
+        merge_from_both_ends(to, from, level.safe_shares(run_id(), splits, overlaps), compare);
+    }
 }
 
 /// Swaps neighbours, in a fixed pattern with no branch.

@@ -1,56 +1,23 @@
-//! The kernels that fold a CPU's runs. A group's items are the lanes of a vector.
+//! The kernels that fold a CPU's runs.
 //!
-//! Elements must combine in order, so a lane can't take every eighth as in the usual vector sum. It takes a
-//! *branch* of eight neighbours, which a CPU sorts into lanes with a few shuffles, and then one lane combines
-//! the branches. A run is read as four *streams* at once, which keeps more of memory busy than one would.
+//! Elements must combine in order, so a lane can't take every sixteenth as in the usual vector sum. Instead each lane
+//! holds the total of a stretch of neighbours, and two such vectors [`merge`] into one.
 
 use super::kernels::moved_to;
 use crate::combine::{after, join};
 use crate::cut::piece;
-use ka_core::{Closure, Element, ViewMut, barrier, device, group_id, group_index, kernel, local_id, shared};
-use std::array::from_fn;
-use std::ops::Range;
+use crate::lanes;
+use ka_core::{Closure, Element, ViewMut, device, group_id, group_index, kernel, subgroup};
 
-const STREAMS: usize = 4;
-const BRANCH: usize = 8;
+/// The vectors that one trip of a loop takes.
+const STEP: usize = 8;
 
-/// The items in a group of [`fold_stored`], and of [`fold_computed`].
-pub const STORED_LANES: usize = 8;
-pub const COMPUTED_LANES: usize = 32;
+/// The rows and the columns that a group of [`fold_columns`] takes.
+pub const BAND: usize = 128;
+pub const STRIP: usize = 2048;
 
-/// In each step, each lane loads a branch of each stream.
 #[kernel]
-pub fn fold_stored<T: Element>(
-    mut totals: ViewMut<T, 1>,
-    x: &[T],
-    run_len: usize,
-    start: Option<T>,
-    op: &Closure<impl Fn(T, T) -> T>,
-) {
-    const ROW: usize = STORED_LANES * BRANCH;
-    let (branches, streams) = (shared::<[[T; STORED_LANES]; STREAMS]>(), shared());
-    let (run, lane) = (&x[piece(group_id(), run_len, x.len())], local_id());
-    let steps = run.len() / (STREAMS * ROW);
-    for step in 0..steps {
-        for (stream, branches) in branches.iter_mut().enumerate() {
-            // The row is cut first, so that its bounds are checked once for all lanes.
-            let row = &run[(stream * steps + step) * ROW..][..ROW];
-            branches[lane] = fold_eight(&row[lane * BRANCH..][..BRANCH], op);
-        }
-        barrier();
-        if lane == 0 {
-            extend(streams, from_fn(|stream| fold_eight(&branches[stream], op)), step, op);
-        }
-        barrier();
-    }
-    if lane == 0 {
-        totals[group_id()] = finish(start, streams, steps * STREAMS * ROW..run.len(), |at| run[at], op);
-    }
-}
-
-/// In each step the lanes first compute a row of each stream, side by side, so that `element` runs on whole vectors.
-#[kernel]
-pub fn fold_computed<T: Element, const N: usize>(
+pub fn fold_long_runs<T: Element, const N: usize>(
     mut totals: ViewMut<T, 1>,
     len: usize,
     run_len: usize,
@@ -58,57 +25,76 @@ pub fn fold_computed<T: Element, const N: usize>(
     start: Option<T>,
     op: &Closure<impl Fn(T, T) -> T>,
 ) {
-    const ROW: usize = COMPUTED_LANES;
-    let (rows, branches) = (shared::<[T; STREAMS * ROW]>(), shared::<[T; STREAMS * ROW / BRANCH]>());
-    let (streams, index, lane) = (shared(), group_index::<N>(), local_id());
+    lanes::begin();
+    let index = group_index::<N>();
     let run = piece(index[N - 1], run_len, len);
-    let (steps, element) = (run.len() / (STREAMS * ROW), |at| element(moved_to(index, N - 1, run.start + at)));
+    let element = |at: usize| element(moved_to(index, N - 1, run.start + at));
+    let vectors = run.len() / subgroup::size();
+    let most = fold_vectors(vectors, |vector| element(lanes::position(vector)), op);
+    if subgroup::lane() == 0 {
+        let mut total = join(start, most, op);
+        for at in vectors * subgroup::size()..run.len() {
+            total = Some(after(total, element(at), op));
+        }
+        totals[group_id()] = total.expect("no run is empty");
+    }
+}
+
+/// The total of all the lanes of this many vectors.
+#[device]
+fn fold_vectors<T: Element>(count: usize, vector: impl Fn(usize) -> T, op: &Closure<impl Fn(T, T) -> T>) -> Option<T> {
+    let extend = |so_far: Option<T>, next: T| Some(so_far.map_or(next, |so_far| merge(so_far, next, op)));
+    let two = |first: usize| merge(vector(first), vector(first + 1), op);
+    let four = |first: usize| merge(two(first), two(first + 2), op);
+    let (mut total, steps) = (None, count / STEP);
     for step in 0..steps {
-        for stream in 0..STREAMS {
-            rows[stream * ROW + lane] = element((stream * steps + step) * ROW + lane);
-        }
-        barrier();
-        if lane < branches.len() {
-            branches[lane] = fold_eight(&rows[lane * BRANCH..][..BRANCH], op);
-        }
-        barrier();
-        if lane == 0 {
-            extend(streams, from_fn(|stream| fold_four(&branches[stream * ROW / BRANCH..], op)), step, op);
-        }
+        total = extend(total, merge(four(step * STEP), four(step * STEP + 4), op));
     }
-    if lane == 0 {
-        totals[group_id()] = finish(start, streams, steps * STREAMS * ROW..run.len(), element, op);
+    for rest in steps * STEP..count {
+        total = extend(total, vector(rest));
     }
+    let mut total = total?;
+    for _ in 0..subgroup::size().trailing_zeros() {
+        total = merge(total, total, op);
+    }
+    Some(subgroup::broadcast(total, 0))
 }
 
-/// Adds the totals of one step's rows to those of their streams.
+/// Lays two vectors end to end, and combines each pair of neighbours. That takes two shuffles.
 #[device]
-fn extend<T: Element>(streams: &mut [T; STREAMS], rows: [T; STREAMS], step: usize, op: &Closure<impl Fn(T, T) -> T>) {
-    *streams = if step == 0 { rows } else { from_fn(|stream| op(streams[stream], rows[stream])) };
+fn merge<T: Element>(first: T, second: T, op: &Closure<impl Fn(T, T) -> T>) -> T {
+    let pick = |at: usize| {
+        let (a, b) = subgroup::shuffle((first, second), at % subgroup::size());
+        if at < subgroup::size() { a } else { b }
+    };
+    op(pick(2 * subgroup::lane()), pick(2 * subgroup::lane() + 1))
 }
 
-/// The total of a run: `start`, the streams if they have any elements, and the `rest`.
-#[device]
-fn finish<T: Element>(
+/// Folds runs of the first axis. A group adds a few rows at a time to a strip of totals, which stays in its cache.
+#[kernel]
+pub fn fold_columns<T: Element, const N: usize>(
+    mut totals: ViewMut<T, 1>,
+    shape: [usize; N],
+    run_len: usize,
+    element: Closure<impl Fn([usize; N]) -> T>,
     start: Option<T>,
-    streams: &[T; STREAMS],
-    rest: Range<usize>,
-    element: impl Fn(usize) -> T,
     op: &Closure<impl Fn(T, T) -> T>,
-) -> T {
-    let so_far = join(start, (rest.start > 0).then(|| fold_four(streams, op)), op);
-    rest.fold(so_far, |total, at| Some(after(total, element(at), op))).expect("no run is empty")
-}
-
-/// The first four values, as a tree, whose halves a CPU works on at the same time.
-#[device]
-fn fold_four<T: Element>(values: &[T], op: &Closure<impl Fn(T, T) -> T>) -> T {
-    op(op(values[0], values[1]), op(values[2], values[3]))
-}
-
-/// The same for eight. Their loads come before any operator, which might fault, so that they can merge.
-#[device]
-fn fold_eight<T: Element>(values: &[T], op: &Closure<impl Fn(T, T) -> T>) -> T {
-    let values: [T; BRANCH] = from_fn(|at| values[at]);
-    op(fold_four(&values, op), fold_four(&values[4..], op))
+) {
+    lanes::begin();
+    let (index, width) = (group_index::<N>(), shape[N - 1]);
+    let (rows, columns) = (piece(index[0], run_len, shape[0]), piece(index[N - 1], STRIP, width));
+    let first = group_id() / width.div_ceil(STRIP) * width;
+    let element = |row: usize, column: usize| element(moved_to(moved_to(index, 0, row), N - 1, column));
+    lanes::each(columns.clone(), |at| totals[first + at] = after(start, element(rows.start, at), op));
+    let steps = (rows.len() - 1) / 4;
+    for step in 0..steps {
+        let two = |row: usize, at: usize| op(element(row, at), element(row + 1, at));
+        let row = rows.start + 1 + 4 * step;
+        lanes::each(columns.clone(), |at| {
+            totals[first + at] = op(totals[first + at], op(two(row, at), two(row + 2, at)))
+        });
+    }
+    for row in rows.start + 1 + 4 * steps..rows.end {
+        lanes::each(columns.clone(), |at| totals[first + at] = op(totals[first + at], element(row, at)));
+    }
 }

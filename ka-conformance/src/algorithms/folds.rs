@@ -1,6 +1,6 @@
 //! Reductions, scans and filters, against std.
 
-use super::support::{Affine, LENGTHS, assert_same, devices, each_case, generate};
+use super::support::{Affine, LENGTHS, as_a_cpu, assert_same, devices, each_case, generate};
 use fastrand::Rng;
 use ka::prelude::*;
 use ka::{Closure, algorithms, closure};
@@ -39,7 +39,8 @@ fn check_folds<T: Element + Debug, F: Fn(T, T) -> T>(
 
 #[test]
 fn folds_keep_the_order_of_an_operator_that_does_not_commute() -> ka::Result<()> {
-    check_folds(&LENGTHS, Affine::random, compose)
+    // The last is more than a CPU takes as one run.
+    check_folds(&[&LENGTHS[..], &[66_001]].concat(), Affine::random, compose)
 }
 
 #[test]
@@ -65,8 +66,36 @@ fn a_sum_of_floats_is_accurate_and_the_same_each_time() -> ka::Result<()> {
 }
 
 #[test]
+fn floats_give_the_same_bits_on_any_number_of_cores() -> ka::Result<()> {
+    let mut rng = Rng::with_seed(1);
+    let (elements, plus) = (generate(70_000, || rng.f64() - 0.5), closure!(|a: f64, b: f64| a + b));
+    let results = |device: &Device| {
+        let (mut x, mut columns) = (device.upload(&elements)?, device.alloc(100)?);
+        let sums = vec![algorithms::sum(device, &x)?, algorithms::dot(device, &x, &x)?];
+        algorithms::reduce_axis(device, &mut columns, x.view([700, 100])?, 0, 0.0, plus)?;
+        algorithms::inclusive_scan(device, &mut x, plus)?;
+        ka::Result::Ok([sums, columns.to_vec()?, x.to_vec()?].concat())
+    };
+    assert_same(&results(&as_a_cpu(1)?)?, &results(&as_a_cpu(48)?)?);
+    Ok(())
+}
+
+#[test]
+fn filter_keeps_numbers_in_any_pattern() -> ka::Result<()> {
+    each_case(&[0, 5, 64, 9001], |device, len, rng| {
+        let elements = generate(len, || rng.u32(..1000));
+        let x = device.upload(&elements)?;
+        for bound in [0, 30, 500, 970, 1000] {
+            let expected = Vec::from_iter(elements.iter().copied().filter(|&x| x < bound));
+            assert_same(&algorithms::filter(device, &x, closure!(|x: u32| x < bound))?.to_vec()?, &expected);
+        }
+        Ok(())
+    })
+}
+
+#[test]
 fn any_axis_of_any_view_is_reduced() -> ka::Result<()> {
-    let shapes = [[2, 3, 4], [1100, 2, 3], [3, 70, 5], [2, 1, 9000], [2, 0, 3]];
+    let shapes = [[2, 3, 4], [1100, 2, 3], [3, 70, 5], [2, 1, 9000], [2, 0, 3], [135, 2, 70], [35, 1, 2070]];
     for (device, shape) in devices()?.iter().flat_map(|device| shapes.map(|shape| (device, shape))) {
         let mut rng = Rng::with_seed(1);
         let (start, elements) =

@@ -79,6 +79,21 @@ fn new_lengths_cause_no_new_compiles() -> ka::Result<()> {
 }
 
 #[test]
+fn a_short_input_takes_a_cpu_one_launch_and_no_allocation() -> ka::Result<()> {
+    let change = |info: &mut ka::DeviceInfo| info.kind = ka::DeviceKind::Cpu;
+    let (device, allowance) = disguised("as a CPU", change)?;
+    let (mut x, mut y) = (device.upload(&[3; 1000])?, device.upload(&[4; 1000])?);
+    allowance.store(0, Relaxed);
+    // The last is `filter`, whose result is a new buffer.
+    for algorithm in &IN_PLACE[..6] {
+        let before = device.stats().launches;
+        algorithm(&device, &mut x, &mut y)?;
+        assert_eq!(device.stats().launches, before + 1);
+    }
+    Ok(())
+}
+
+#[test]
 fn wide_integers_sort_on_a_device_without_f64() -> ka::Result<()> {
     let (device, _) = disguised("without f64", |info| info.features.clear())?;
     let (mut x, mut places) = (device.upload(&[1i64 << 40, -1, 0])?, device.alloc::<u8>(3)?);

@@ -49,7 +49,7 @@ fn floats_sort_as_by_total_cmp() -> ka::Result<()> {
 /// A compile for each type is slow, so only the interpreter takes more than a narrow one and a wide one.
 #[test]
 fn every_type_of_key_sorts() -> ka::Result<()> {
-    each_case(&[4100], |device, len, rng| {
+    each_case(&[200, 4100], |device, len, rng| {
         check_keys(device, any_keys(len, rng), rng, i8::cmp)?;
         check_keys(device, any_keys(len, rng), rng, i64::cmp)?;
         if device.backend() == "interpreter" {
@@ -79,6 +79,45 @@ fn equal_keys_keep_their_order_and_their_values() -> ka::Result<()> {
             algorithms::sort_pairs(device, &mut x, &mut y)?;
             assert_same(&x.to_vec()?, &Vec::from_iter(expected.iter().map(|&at| keys[at as usize])));
             assert_same(&y.to_vec()?, &Vec::from_iter(expected.iter().map(|&at| values[at as usize])));
+        }
+        Ok(())
+    })
+}
+
+/// A CPU finds these out first, and leaves passes out. The slices are the host's, which some devices mirror.
+#[test]
+fn keys_that_are_in_order_or_reversed_or_alike_sort() -> ka::Result<()> {
+    let is_interpreter = Device::best()?.backend() == "interpreter";
+    each_case(&[70, if is_interpreter { 4201 } else { 40_001 }], |device, len, _| {
+        let last = len as u32 - 1;
+        let patterns: [&dyn Fn(u32) -> u32; 7] = [
+            &|at| at,
+            &|at| last - at,
+            &|at| (last - at) / 3,
+            &|at| if at == last { 0 } else { at + 1 },
+            &|at| if at == last { last } else { last - at },
+            &|at| ((at * 77 % 251) << 16) + 5,
+            &|_| 9,
+        ];
+        // The interpreter is slow, and its other forms sort every input alike.
+        let count = if is_interpreter && device.info().kind != ka::DeviceKind::Cpu { 1 } else { patterns.len() };
+        for pattern in patterns.iter().cycle().skip(2).take(count) {
+            let (keys, positions) = (Vec::from_iter((0..=last).map(pattern)), Vec::from_iter(0..=last));
+            let mut order = positions.clone();
+            order.sort_by_key(|&at| keys[at as usize]);
+            let sorted = Vec::from_iter(order.iter().map(|&at| keys[at as usize]));
+
+            let (mut alone, mut paired, mut values) = (keys.clone(), keys.clone(), positions.clone());
+            algorithms::sort(device, &mut device.wrap_mut(&mut alone)?)?;
+            algorithms::sort_pairs(device, &mut device.wrap_mut(&mut paired)?, &mut device.wrap_mut(&mut values)?)?;
+            let mut records = Vec::from_iter(keys.iter().zip(positions).map(|(&key, at)| [key, at]));
+            let by_key = closure!(|a: [u32; 2], b: [u32; 2]| a[0].cmp(&b[0]));
+            algorithms::sort_by(device, &mut device.wrap_mut(&mut records)?, by_key)?;
+            let by_comparator = Vec::from_iter(records.iter().map(|record| record[1]));
+            assert_same(
+                &[alone, paired, values, by_comparator].concat(),
+                &[&sorted[..], &sorted, &order, &order].concat(),
+            );
         }
         Ok(())
     })
@@ -118,6 +157,18 @@ fn a_long_array_sorts() -> ka::Result<()> {
         algorithms::argsort(device, &mut order, &device.upload(&keys)?)?;
         values.sort_by_key(|&at| keys[at as usize]);
         assert_same(&order.to_vec()?, &values);
+        Ok(())
+    })
+}
+
+#[test]
+fn wide_keys_keep_their_order() -> ka::Result<()> {
+    each_case(&[100], |device, len, rng| {
+        let (keys, mut expected) = (generate(len, || (rng.i64(-9..9) << 40) + 3), Vec::from_iter(0..len as u32));
+        let mut order = device.alloc(len)?;
+        algorithms::argsort(device, &mut order, &device.upload(&keys)?)?;
+        expected.sort_by_key(|&at| keys[at as usize]);
+        assert_same(&order.to_vec()?, &expected);
         Ok(())
     })
 }

@@ -19,8 +19,15 @@ pub fn devices() -> Result<Vec<Device>> {
     if device.backend() != "interpreter" {
         return Ok(vec![device]);
     }
-    let cpu = disguised("as a CPU", |info| info.kind = DeviceKind::Cpu)?.0;
-    Ok(vec![device, cpu, disguised("with small groups", |info| info.max_group_size = 64)?.0])
+    Ok(vec![device, as_a_cpu(2)?, disguised("with small groups", |info| info.max_group_size = 64)?.0])
+}
+
+/// The interpreter as a CPU. It has so little shared memory that a few thousand keys are a long sort.
+pub fn as_a_cpu(cores: u32) -> Result<Device> {
+    let change = |info: &mut DeviceInfo| {
+        (info.kind, info.compute_units, info.max_shared_memory) = (DeviceKind::Cpu, cores, 16 << 10);
+    };
+    Ok(disguised("as a CPU", change)?.0)
 }
 
 /// The interpreter with other limits, and the number of allocations that it will still grant.

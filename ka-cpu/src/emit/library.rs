@@ -177,7 +177,10 @@ impl Library {
                 }
                 _ => format!("return {};", of_words(this, "x")),
             };
-            format!("INLINE {vector} {name}({vector} x, {words} from) {{ {body} }}")
+            // By way of words, the compiler would not see that constant lanes make one shuffle.
+            let fixed = format!("if (__builtin_constant_p(from[0] + from[1])) {{ {} }}", by_lane(&vector, lanes));
+            let fixed = if ty == Type::I32 { "" } else { &fixed };
+            format!("INLINE {vector} {name}({vector} x, {words} from) {{ {fixed} {body} }}")
         })
     }
 
@@ -229,7 +232,15 @@ impl Library {
             let (vector, mask) = (this.vector_type(ty, lanes), this.vector_type(Type::I32, lanes));
             let body = if ty.size() >= 4 && lanes * ty.size() > AVX_BYTES {
                 let (half, bytes) = (this.masked_store(ty, lanes / 2), lanes / 2 * ty.size());
-                format!("{half}(at, x.lo, m.lo); {half}(at + {bytes}, x.hi, m.hi);")
+                let halves = format!("{half}(at, x.lo, m.lo); {half}(at + {bytes}, x.hi, m.hi);");
+                if bytes == AVX_BYTES {
+                    let (suffix, float) = if ty.size() == 4 { ("ps", "float") } else { ("pd", "double") };
+                    let operands = format!("AS(x, {float}{lanes}), {}(m)", this.mask_function("bits", lanes));
+                    let store = format!("__builtin_ia32_storeu{suffix}512_mask(({float} *)at, {operands});");
+                    either("__AVX512F__", &store, &halves)
+                } else {
+                    halves
+                }
             } else {
                 let (bits, scalar) = (this.mask_function("bits", lanes), scalar_type(ty));
                 let portable = format!("EACH_BIT(k, {bits}(m)) (({scalar} *)at)[k] = x[k];");
@@ -244,8 +255,12 @@ impl Library {
     }
 }
 
+fn by_lane(vector: &str, lanes: u32) -> String {
+    format!("{vector} y; EACH(k, {lanes}) y[k] = x[from[k] & {}]; return y;", lanes - 1)
+}
+
 fn permute_words(vector: &str, lanes: u32) -> String {
-    let portable = format!("{vector} y; EACH(k, {lanes}) y[k] = x[from[k] & {}]; return y;", lanes - 1);
+    let portable = by_lane(vector, lanes);
     match lanes {
         4 => either("__AVX__", "return AS(__builtin_ia32_vpermilvarps(AS(x, float4), from), int4);", &portable),
         8 => either("__AVX2__", "return __builtin_ia32_permvarsi256(x, from);", &portable),

@@ -1,7 +1,7 @@
 //! Memory that a program owns on a device.
 
 use super::slice::DeviceSlice;
-use super::storage::Region;
+use super::storage::{Loan, Region};
 use crate::Result;
 use crate::host::device::Device;
 use bytemuck::Pod;
@@ -80,6 +80,11 @@ impl Device {
 /// Unless that happens, the library must write each element before it reads it or lets it be read.
 pub unsafe fn temporary<T: Pod>(device: &Device, len: usize, owner: &'static str) -> Result<Buffer<T>> {
     Region::allocate(device, len, size_of::<T>(), Some(owner)).map(Buffer::new)
+}
+
+/// Whether each call that writes the slice copies it back to the program's memory.
+pub fn is_mirrored<T>(slice: &DeviceSlice<T>) -> bool {
+    matches!(slice.region().loan(), Some(Loan::Mirrored(_)))
 }
 
 /// A buffer that is never zeroed.

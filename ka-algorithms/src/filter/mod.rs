@@ -1,19 +1,24 @@
 //! What a test on each element gives: the elements that pass, and whether any or all do.
 
-use crate::cut::{Cut, piece, run_id};
+mod long_runs;
+
+use crate::cut::{Cut, Source, piece, run_id};
 use crate::reduce::{Pass, answer};
 use crate::scan::Offsets;
 use crate::temporary::temporary;
 use crate::tile::{self, GROUP, MAX_PER_ITEM};
-use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result};
-use ka_core::{barrier, closure, group, group_id, kernel, shared};
+use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, View};
+use ka_core::{barrier, closure, device, group, group_id, kernel, shared};
 
 /// A new buffer of the elements for which `keep` is true, in their order. It waits for the device.
 ///
 /// `keep` is called more than once for each element.
 pub fn filter<T: Element>(device: &Device, x: &DeviceSlice<T>, keep: Closure<impl Fn(T) -> bool>) -> Result<Buffer<T>> {
     let (cut, view, keep) = (Cut::for_folds::<usize>(device), x.as_view(), &keep);
-    let pass @ Pass { piece_len, .. } = Pass::new::<usize>(cut, [x.len()]);
+    if cut == Cut::LongRuns {
+        return long_runs::filter(device, x, keep);
+    }
+    let pass @ Pass { piece_len, .. } = Pass::new::<usize>(cut, [x.len()], Source::Computed);
     let pieces = x.len().div_ceil(piece_len);
 
     // One more count than there are pieces becomes the length of the result.
@@ -28,7 +33,9 @@ pub fn filter<T: Element>(device: &Device, x: &DeviceSlice<T>, keep: Closure<imp
     let mut out = temporary(device, starts.read_at(pieces)?)?;
     match cut {
         Cut::Tiles => device.launch(range, filter_tiles(&mut out, x, starts, keep)),
-        Cut::LongRuns | Cut::ShortRuns => device.launch(range, filter_runs(&mut out, x, piece_len, starts, keep)),
+        Cut::LongRuns | Cut::ShortRuns => {
+            device.launch(range, filter_runs(&mut out, x, piece_len, starts.as_view(), keep))
+        }
     }?;
     Ok(out)
 }
@@ -51,7 +58,7 @@ fn ever_gives<T: Element>(
 ) -> Result<bool> {
     let (view, test) = (x.as_view(), &test);
     let gives = closure!(|at: usize| u32::from((test)(view[at]) == outcome));
-    Ok(answer(device, x.len(), gives, 0, closure!(|a: u32, b: u32| a | b))? != 0)
+    Ok(answer(device, x.len(), Source::Computed, gives, 0, closure!(|a: u32, b: u32| a | b))? != 0)
 }
 
 #[kernel]
@@ -59,15 +66,21 @@ fn filter_runs<T: Element>(
     out: &mut [T],
     x: &[T],
     run_len: usize,
-    starts: &[usize],
+    starts: View<usize, 1>,
     keep: &Closure<impl Fn(T) -> bool>,
 ) {
     let (out, run) = (&mut out[starts[run_id()]..starts[run_id() + 1]], &x[piece(run_id(), run_len, x.len())]);
+    copy_kept(out, run, keep);
+}
+
+/// Fills `out` with the first elements of `x` that pass.
+#[device]
+fn copy_kept<T: Element>(out: &mut [T], x: &[T], keep: &Closure<impl Fn(T) -> bool>) {
     let (mut read, mut written) = (0, 0);
     // Every element is stored, and the next overwrites one that is not kept. So no branch depends on the data.
     while written < out.len() {
-        out[written] = run[read];
-        written += usize::from(keep(run[read]));
+        out[written] = x[read];
+        written += usize::from(keep(x[read]));
         read += 1;
     }
 }
