@@ -43,7 +43,7 @@ fn main() -> Result<()> {
         })?;
         let all_reduce =
             median_time(|| comm.all_reduce(&mut received, |a, b| a + b)?.wait().and_then(|()| device.synchronize()))?;
-        table += &format!("| {} | {mpi:.1} | {staging:.0} | {exchange:.0} | {all_reduce:.0} |\n", 4 * len);
+        table += &format!("| {} | {mpi:.1} | {staging:.1} | {exchange:.1} | {all_reduce:.1} |\n", 4 * len);
     }
     if comm.rank() == 0 {
         print!("{table}");

@@ -23,6 +23,14 @@ impl Block {
     pub fn bytes(&self) -> *mut [u8] {
         std::ptr::slice_from_raw_parts_mut(self.staging.address(), self.part.len())
     }
+
+    /// # Safety
+    ///
+    /// As for [`Staging::begin`].
+    pub unsafe fn begin(&self, is_awaited: bool) -> *mut [u8] {
+        // SAFETY: the caller's promise.
+        std::ptr::slice_from_raw_parts_mut(unsafe { self.staging.begin(is_awaited) }, self.part.len())
+    }
 }
 
 /// Spare blocks, the oldest first.
@@ -38,10 +46,14 @@ impl Pool {
         parts.map(|part| Ok(Block { staging: self.take_one(&device, part.len().next_power_of_two())?, part })).collect()
     }
 
-    /// Blocks into which the slice is being copied.
-    pub fn download<T>(&self, slice: &DeviceSlice<T>) -> Result<Vec<Block>> {
+    /// The same, each of which has been told of its part.
+    pub fn take_for<T>(
+        &self,
+        slice: &DeviceSlice<T>,
+        tell: fn(&mut Staging, &DeviceSlice<T>, Range<usize>) -> Result<()>,
+    ) -> Result<Vec<Block>> {
         let mut blocks = self.take(slice)?;
-        blocks.iter_mut().try_for_each(|block| block.staging.download(slice, block.part.clone()))?;
+        blocks.iter_mut().try_for_each(|block| tell(&mut block.staging, slice, block.part.clone()))?;
         Ok(blocks)
     }
 
@@ -54,10 +66,14 @@ impl Pool {
     }
 
     /// Copies may still be using them.
-    pub fn give_back(&self, blocks: Vec<Block>) {
+    pub fn give_back(&self, mut blocks: Vec<Block>) {
+        // Nothing is dropped under the lock, since a device's drop may run a `Display` of the user's.
+        blocks.retain(|block| !block.staging.has_fault());
+        blocks.iter_mut().for_each(|block| block.staging.clear());
         let mut spare = self.0.lock();
-        spare.extend(blocks.into_iter().map(|block| block.staging).filter(|staging| !staging.has_fault()));
+        spare.extend(blocks.into_iter().map(|block| block.staging));
         let excess = spare.len().saturating_sub(MAX_SPARE_BLOCKS);
-        spare.drain(..excess);
+        let _oldest = Vec::from_iter(spare.drain(..excess));
+        drop(spare);
     }
 }

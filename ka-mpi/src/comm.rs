@@ -2,12 +2,14 @@
 
 use crate::blocks::Pool;
 use crate::header::Contents;
+use crate::invalid;
 use crate::job::Job;
 use crate::join::{Joined, join};
 use crate::node::Node;
 use crate::runtime::Lease;
-use crate::{Transfer, invalid};
+use crate::transfer::Transfer;
 use bytemuck::Pod;
+use ka_core::__private::{Destination, Staging};
 use ka_core::{Device, DeviceSlice, Result};
 use mpi::topology::{Communicator, SimpleCommunicator};
 use parking_lot::Mutex;
@@ -25,8 +27,8 @@ pub struct Comm {
     rank: usize,
     size: usize,
     node: Node,
-    pub(crate) pool: Pool,
-    pub(crate) lease: Lease,
+    pool: Pool,
+    lease: Lease,
 }
 
 impl Comm {
@@ -80,7 +82,7 @@ impl Comm {
     /// by [`node_rank`](Self::node_rank), going round if there are more ranks. If `KA_DEVICE` has an index, as in
     /// `cuda:1`, that is the device.
     ///
-    /// If it is the process's first device, PoCL starts only as many threads as are this rank's share of its cores.
+    /// If it is the process's first device, `cpu` starts only as many threads as are this rank's share of its cores.
     pub fn device(&self) -> Result<Device> {
         ka_core::__private::open_share(self.node.rank, self.node.threads)
     }
@@ -90,17 +92,18 @@ impl Comm {
     ///
     /// The transfer may not end until `to` has started its receive, however few the elements are.
     pub fn send<T: Pod>(&self, elements: &DeviceSlice<T>, to: impl Into<Option<usize>>) -> Result<Transfer<'_>> {
-        Transfer::start::<T>(self, self.sending(elements, to.into())?, None)
+        Transfer::start::<T>(&self.lease, &self.pool, self.sending(elements, to.into())?, None)
     }
 
-    /// Starts receiving into `elements`, whose length and type must be those of what is sent.
+    /// Starts receiving into `elements`, whose length and type must be those of what is sent. No transfer writes a slice
+    /// from [`Device::wrap_mut`].
     pub fn receive<'a, T: Pod>(
         &'a self,
         elements: &'a mut DeviceSlice<T>,
         from: impl Into<Option<usize>>,
     ) -> Result<Transfer<'a>> {
         let from = from.into();
-        Transfer::start(self, self.receiving(elements, from)?, from.map(|_| elements))
+        Transfer::start(&self.lease, &self.pool, self.receiving(elements, from)?, from.map(|_| elements))
     }
 
     /// Starts a [`send`](Self::send) and a [`receive`](Self::receive), as one transfer. The ranks may differ, and may
@@ -114,32 +117,36 @@ impl Comm {
     ) -> Result<Transfer<'a>> {
         let from = from.into();
         let jobs = [self.sending(sent, to.into())?, self.receiving(received, from)?];
-        Transfer::start(self, jobs.into_iter().flatten(), from.map(|_| received))
+        Transfer::start(&self.lease, &self.pool, jobs.into_iter().flatten(), from.map(|_| received))
     }
 
     /// Starts replacing each element with all the ranks' elements at that index, combined by `operator`. Every rank
     /// must call it, with the same length and type.
     ///
-    /// The operator runs on the host, and must not use MPI. It must be associative, and gets its operands in the order
+    /// The operator runs on the host, where calls of a `Comm` are refused. It must be associative, and gets its operands in the order
     /// of the ranks. Every rank gets the same bits, and so does every run with as many ranks.
     pub fn all_reduce<'a, T: Pod>(
         &'a self,
         elements: &'a mut DeviceSlice<T>,
         operator: impl Fn(T, T) -> T + Copy + Send + 'static,
     ) -> Result<Transfer<'a>> {
-        let blocks = [self.pool.download(elements)?, self.pool.take(elements)?];
+        Destination::check(elements)?;
+        let blocks = [self.pool.take_for(elements, Staging::download)?, self.pool.take(elements)?];
         let job = Job::all_reduce(Contents::of::<T>(elements.len()), blocks, [self.rank, self.size], operator);
-        Transfer::start(self, [job], Some(elements))
+        Transfer::start(&self.lease, &self.pool, [job], Some(elements))
     }
 
     fn sending<T>(&self, elements: &DeviceSlice<T>, to: Option<usize>) -> Result<Option<Job>> {
         let Some(to) = self.check(to)? else { return Ok(None) };
-        Ok(Some(Job::send(Contents::of::<T>(elements.len()), self.pool.download(elements)?, to)))
+        let blocks = self.pool.take_for(elements, Staging::stand_for_source)?;
+        Ok(Some(Job::send(Contents::of::<T>(elements.len()), blocks, to)))
     }
 
     fn receiving<T>(&self, elements: &DeviceSlice<T>, from: Option<usize>) -> Result<Option<Job>> {
+        Destination::check(elements)?;
         let Some(from) = self.check(from)? else { return Ok(None) };
-        Ok(Some(Job::receive(Contents::of::<T>(elements.len()), self.pool.take(elements)?, from)))
+        let blocks = self.pool.take_for(elements, Staging::stand_for_target)?;
+        Ok(Some(Job::receive(Contents::of::<T>(elements.len()), blocks, from)))
     }
 
     fn check(&self, peer: Option<usize>) -> Result<Option<usize>> {

@@ -12,10 +12,11 @@ use std::ffi::c_int;
 pub const HEADER_TAG: c_int = 0;
 
 /// A sort of job. Those of one sort with one peer are matched in the order of the calls.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Lane {
-    Send,
+    /// Its header goes first. So the peer of an exchange knows that its send is good by the time that it can receive.
     Receive,
+    Send,
     AllReduce,
     /// No job, but a question that a rank answers only as it leaves.
     Question,
@@ -23,7 +24,7 @@ pub enum Lane {
 }
 
 impl Lane {
-    const ALL: [Self; 5] = [Self::Send, Self::Receive, Self::AllReduce, Self::Question, Self::Answer];
+    const ALL: [Self; 5] = [Self::Receive, Self::Send, Self::AllReduce, Self::Question, Self::Answer];
 
     /// That of the peer's job.
     pub fn opposite(self) -> Self {

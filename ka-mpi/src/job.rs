@@ -2,13 +2,15 @@
 
 use crate::blocks::Block;
 use crate::header::{Cause, Contents, Header, Lane, Trouble};
-use crate::scheduler::Post;
+use crate::post::Post;
 use crate::wire::Request;
 use crate::{invalid, notice};
 use bytemuck::Pod;
 use ka_core::{Error, Result};
 use std::collections::VecDeque;
+use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{Receiver, sync_channel};
 
 /// Some transports move a long message only while they are asked about it, so one of this many bytes is not slept on.
 const LONG_MESSAGE: u64 = 1 << 20;
@@ -24,6 +26,8 @@ pub struct Job {
     /// What another rank has reduced, before it is combined with `elements`.
     pub operand: Vec<Block>,
     combine: Option<Box<Combine>>,
+    /// Whether it was told of a waiting thread as its elements began to move. They may then move in place.
+    is_awaited: bool,
     /// The first.
     failure: Option<Failure>,
 }
@@ -67,7 +71,12 @@ enum Stage {
     /// The next step has not begun.
     Ready,
     AwaitingHeader,
+    /// The headers have been compared. A job that could move its elements in place rests here for one turn, in which
+    /// a thread may [wait](Job::await_in_place) for it.
+    Matched,
     Moving(VecDeque<Request>),
+    /// A chore has the blocks and the operator, and gives them back with whether that panicked.
+    Combining(Receiver<([Vec<Block>; 2], Box<Combine>, bool)>),
 }
 
 impl Job {
@@ -113,6 +122,7 @@ impl Job {
             elements,
             operand: vec![],
             combine: None,
+            is_awaited: false,
             failure: None,
         }
     }
@@ -139,9 +149,44 @@ impl Job {
         self.elements.iter().find(|block| block.staging.has_fault())
     }
 
-    /// Does the next thing if it can, and tells whether it is worth calling again soon. After an error, which is
-    /// MPI's, the job must be leaked: MPI may still be using its blocks.
+    /// Has the next [`advance`](Self::advance) move the elements in place, if it starts to move them and can. It tells
+    /// whether the job is sure to succeed, if MPI does.
+    ///
+    /// # Safety
+    ///
+    /// Any slice that it writes has been borrowed mutably ever since it was made, and still is at that `advance`.
+    pub unsafe fn await_in_place(&mut self) -> bool {
+        self.is_awaited |= matches!(self.stage, Stage::Matched);
+        self.is_good() && matches!(self.stage, Stage::Matched | Stage::Moving(_))
+    }
+
+    pub fn is_good(&self) -> bool {
+        self.failure.is_none()
+    }
+
+    /// Whether work on a buffer may be held up until MPI has moved its elements.
+    pub fn is_in_place(&self) -> bool {
+        self.is_awaited
+    }
+
+    /// MPI has failed, so the job must be leaked: MPI may still be using its blocks.
+    pub fn give_up(&self) {
+        self.elements.iter().for_each(|block| block.staging.end(true));
+    }
+
+    /// Does what it can, and tells whether there was anything. An error is MPI's.
     pub fn advance(&mut self, post: &mut Post) -> Result<bool> {
+        let mut has_moved = false;
+        while self.take_step(post)? {
+            has_moved = true;
+            if matches!(self.stage, Stage::Matched) && self.elements.iter().any(|block| block.staging.has_claim()) {
+                break;
+            }
+        }
+        Ok(has_moved)
+    }
+
+    fn take_step(&mut self, post: &mut Post) -> Result<bool> {
         match (&mut self.stage, self.steps.front().copied()) {
             (Stage::Downloading, _) => return Ok(self.finish_download(post.wire.rank)),
             (_, None) => return Ok(false),
@@ -153,8 +198,9 @@ impl Job {
             (Stage::AwaitingHeader, Some(step)) => {
                 let Some(header) = post.take(self.lane, step.peer) else { return Ok(false) };
                 self.compare(&header, post.wire.rank, step.peer);
-                self.stage = Stage::Moving(self.start_moving(post, step)?);
+                self.stage = Stage::Matched;
             }
+            (Stage::Matched, Some(step)) => self.stage = Stage::Moving(self.start_moving(post, step)?),
             (Stage::Moving(requests), Some(step)) => {
                 while let Some(request) = requests.front_mut() {
                     if !request.is_done("move elements")? {
@@ -162,14 +208,28 @@ impl Job {
                     }
                     requests.pop_front();
                 }
-                if step.action == Action::Combine && self.failure.is_none() {
-                    self.combine(post.wire.rank);
+                self.elements.iter().for_each(|block| block.staging.end(false));
+                if step.action == Action::Combine && self.is_good() {
+                    self.start_combining(post)
+                } else {
+                    self.end_step()
                 }
-                self.steps.pop_front();
-                self.stage = Stage::Ready;
+            }
+            (Stage::Combining(outcome), _) => {
+                let Ok((blocks, combine, has_panicked)) = outcome.try_recv() else { return Ok(false) };
+                ([self.elements, self.operand], self.combine) = (blocks, Some(combine));
+                if has_panicked {
+                    self.fail(Trouble { cause: Cause::OperatorPanicked, rank: post.wire.rank });
+                }
+                self.end_step();
             }
         }
         Ok(true)
+    }
+
+    fn end_step(&mut self) {
+        self.steps.pop_front();
+        self.stage = Stage::Ready;
     }
 
     pub fn is_downloading(&self) -> bool {
@@ -218,23 +278,28 @@ impl Job {
         }
         let (wire, tag) = (&post.wire, self.lane.tag());
         let blocks = if action == Action::Combine { &self.operand } else { &self.elements };
-        // SAFETY: no copy is using the blocks, and the job keeps them to itself until the requests are done.
+        // SAFETY: no copy is using the blocks, and the job keeps them to itself until the requests are done. Whoever
+        // awaits it has vouched for its slice.
         let start = |block: &Block| unsafe {
+            let bytes = block.begin(self.is_awaited);
             match action {
-                Action::Send => wire.start_send(block.bytes(), peer, tag),
-                Action::Receive | Action::Combine => wire.start_receive(block.bytes(), peer, tag),
+                Action::Send => wire.start_send(bytes, peer, tag),
+                Action::Receive | Action::Combine => wire.start_receive(bytes, peer, tag),
             }
         };
         blocks.iter().map(start).collect()
     }
 
-    fn combine(&mut self, rank: usize) {
-        let combine = self.combine.as_ref().expect("an all-reduce has an operator");
-        let mut pairs = self.elements.iter().zip(&self.operand);
-        // SAFETY: the blocks are distinct and initialised, and neither a copy nor MPI is using them.
-        let all = || pairs.by_ref().for_each(|(left, right)| unsafe { combine(&mut *left.bytes(), &*right.bytes()) });
-        if catch_unwind(AssertUnwindSafe(all)).is_err() {
-            self.fail(Trouble { cause: Cause::OperatorPanicked, rank });
-        }
+    fn start_combining(&mut self, post: &mut Post) {
+        let combine = self.combine.take().expect("an all-reduce has an operator");
+        let (blocks, (sender, outcome)) = ([&mut self.elements, &mut self.operand].map(take), sync_channel(1));
+        self.stage = Stage::Combining(outcome);
+        post.chores.push(Box::new(move || {
+            let pairs = blocks[0].iter().zip(&blocks[1]);
+            // SAFETY: the blocks are distinct and initialised, and neither a copy nor MPI is using them.
+            let all = || pairs.for_each(|(left, right)| unsafe { combine(&mut *left.bytes(), &*right.bytes()) });
+            let panic = catch_unwind(AssertUnwindSafe(all)).err();
+            _ = sender.send((blocks, combine, panic.is_some()));
+        }));
     }
 }

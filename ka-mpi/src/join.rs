@@ -6,7 +6,7 @@
 
 use crate::header::{Cause, Trouble};
 use crate::node::{Node, Seat};
-use crate::runtime::{self, Lease, State, drive};
+use crate::runtime::{self, Lease, Route, State, drive};
 use crate::wire::{ErrorsReturned, Members, Wire};
 use crate::{farewell, invalid};
 use bytemuck::{Pod, Zeroable};
@@ -72,9 +72,6 @@ pub unsafe fn join(lease: &Lease, theirs: MPI_Comm) -> Result<Joined> {
     state.open(lease, wire);
     Ok(joined)
 }
-
-/// A lasting wire's scheduler, and a rank of that wire.
-pub type Route = (u64, usize);
 
 /// Waits until every rank is here, or one has left. A rank that has been here can't leave before this one is past the
 /// barrier, since it waits for this one's greeting.

@@ -1,8 +1,8 @@
 //! Moves the elements of `ka`'s buffers between MPI ranks. Programs use it as `ka::mpi`, and `docs/mpi.md` is the
 //! manual.
 //!
-//! A call of a `Comm` takes `blocks` of pinned memory, queues the copies into them, and hands a `job` to the
-//! communicator's `scheduler`. There the job trades a `header` with its peer, and then the elements, over the `wire`.
+//! A call of a `Comm` takes `blocks` of pinned memory to stand for the elements, and hands a `job` to the communicator's
+//! `scheduler`. There the job trades a `header` with its peer by `post`, and then the elements, over the `wire`.
 //! Jobs are moved on by the `runtime`: in a thread that waits for a `Transfer`, or else in a thread of its own.
 //! A new `Comm` comes of a `join`.
 
@@ -16,6 +16,7 @@ mod header;
 mod job;
 mod join;
 mod node;
+mod post;
 pub mod rsmpi;
 mod runtime;
 mod scheduler;

@@ -2,10 +2,10 @@
 //!
 //! MPI moves a message only during its calls. A thread that waits for a job makes those calls, for all jobs. While no
 //! thread waits, one of ours makes them now and then, if MPI lets it do so while the program makes calls of its own.
-//! Every call is made under one lock.
+//! Every call is made under one lock, and none of the user's code runs under that: it is left to a [`Chore`].
 
 use crate::job::Job;
-use crate::join::Route;
+use crate::post::Chore;
 use crate::scheduler::{QueueKey, Scheduler, queue_key};
 use crate::starter::{self, Starter};
 use crate::wire::{Members, Wire, check, output};
@@ -16,9 +16,10 @@ use mpi::ffi;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::thread;
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 /// A thread that waits only yields between its tries for this long, and then sleeps. A peer answers in less time than
@@ -37,6 +38,8 @@ const TRIES_PER_TICK: usize = 3;
 static STATE: Mutex<State> = Mutex::new(State {
     schedulers: BTreeMap::new(),
     lasting: Vec::new(),
+    chores: Vec::new(),
+    at_chores: Vec::new(),
     numbers_used: 0,
     leases: 0,
     waiters: 0,
@@ -49,11 +52,17 @@ static STATE: Mutex<State> = Mutex::new(State {
 /// Wakes our own thread.
 static NEW_WORK: Condvar = Condvar::new();
 
+/// A lasting wire's scheduler, and a rank of that wire.
+pub type Route = (u64, usize);
+
 pub struct State {
     /// By the number of their leases, which they outlive until they have closed.
     schedulers: BTreeMap<u64, Scheduler>,
     /// The numbers of those that have no lease, and close only as MPI is finalised.
     lasting: Vec<u64>,
+    chores: Vec<Chore>,
+    /// The threads that are doing some.
+    at_chores: Vec<ThreadId>,
     numbers_used: u64,
     /// The leases that are alive.
     leases: usize,
@@ -123,17 +132,19 @@ impl State {
     }
 
     fn has_work(&self) -> bool {
-        self.schedulers.values().any(Scheduler::has_work)
+        !self.chores.is_empty() || self.schedulers.values().any(Scheduler::has_work)
     }
 
-    /// See [`Scheduler::advance`].
-    fn advance(&mut self, awaited: Option<(u64, QueueKey)>) -> bool {
-        let mut is_busy = false;
-        self.schedulers.retain(|&lease, scheduler| {
-            is_busy |= scheduler.advance(awaited.filter(|it| it.0 == lease).map(|it| it.1));
-            !scheduler.is_closed()
-        });
-        is_busy
+    fn any_job(&self, test: fn(&Job) -> bool) -> bool {
+        self.schedulers.values().flat_map(Scheduler::jobs).any(test)
+    }
+
+    /// A chore is done at no certain point of the program, so the ranks could not match its calls. It might also wait
+    /// for its own job.
+    fn refuse_in_chore(&self) -> Result<()> {
+        let message =
+            "a `Comm` was used in the operator of `all_reduce`, or in a panic's message; use it outside those";
+        if self.at_chores.iter().any(|&it| it == thread::current().id()) { Err(invalid(message)) } else { Ok(()) }
     }
 
     pub fn watch_for_finalising(&mut self) -> Result<()> {
@@ -150,6 +161,24 @@ impl State {
         self.is_watching = true;
         Ok(())
     }
+}
+
+/// Gives every scheduler a turn, and tells whether anything has moved. See [`Scheduler::advance`].
+fn advance(state: &mut MutexGuard<'_, State>, awaited: Option<(u64, QueueKey)>) -> bool {
+    let (State { schedulers, chores, .. }, mut has_moved) = (&mut **state, false);
+    schedulers.retain(|&lease, scheduler| {
+        has_moved |= scheduler.advance(awaited.filter(|it| it.0 == lease).map(|it| it.1), chores);
+        !scheduler.is_closed()
+    });
+    // A chore that wrote elements which are moving in place would wait for them, and leave nobody to move them.
+    if state.chores.is_empty() || state.any_job(Job::is_in_place) {
+        return has_moved;
+    }
+    let (chores, this) = (std::mem::take(&mut state.chores), thread::current().id());
+    state.at_chores.push(this);
+    MutexGuard::unlocked(state, || chores.into_iter().for_each(|chore| _ = catch_unwind(AssertUnwindSafe(chore))));
+    state.at_chores.retain(|&it| it != this);
+    true
 }
 
 fn finalised() -> Error {
@@ -173,6 +202,7 @@ impl Lease {
     /// Starts MPI unless it is running.
     pub fn begin() -> Result<Self> {
         let mut state = lock()?;
+        state.refuse_in_chore()?;
         if mpi::is_finalized() {
             return Err(finalised());
         }
@@ -197,26 +227,49 @@ impl Lease {
     /// Starts all the jobs, or none.
     pub fn submit(&self, jobs: impl IntoIterator<Item = Job>) -> Result<Vec<Ticket>> {
         let mut state = STATE.lock();
-        let jobs = Vec::from_iter(jobs.into_iter().map(|job| (job, state.new_number())));
-        let scheduler = state.scheduler(self.number)?;
-        let tickets = Vec::from_iter(jobs.into_iter().map(|(job, number)| {
-            let (queue, (sender, finished)) = (queue_key(job.lane, job.peer()), sync_channel(1));
-            scheduler.add(job, sender);
-            self.awaited.lock().insert(number, finished);
-            Ticket { queue, number }
+        state.refuse_in_chore()?;
+        state.scheduler(self.number)?;
+        let tickets = Vec::from_iter(jobs.into_iter().map(|job| {
+            let ticket = Ticket { queue: queue_key(job.lane, job.peer()), number: state.new_number() };
+            let (sender, finished) = sync_channel(1);
+            state.schedulers.get_mut(&self.number).expect("it was there").add(ticket.number, job, sender);
+            self.awaited.lock().insert(ticket.number, finished);
+            ticket
         }));
-        scheduler.advance(None);
-        NEW_WORK.notify_one();
+        advance(&mut state, None);
+        if state.has_work() {
+            NEW_WORK.notify_one();
+        }
         Ok(tickets)
     }
 
-    /// Gives the job once it has finished.
-    pub fn wait(&self, ticket: &Ticket) -> Result<Job> {
-        let finished = self.awaited.lock().remove(&ticket.number).expect("a ticket is used once");
-        poll(&mut STATE.lock(), Some((self.number, ticket.queue)), |state| match finished.try_recv() {
-            Ok(job) => Ok(Some(job)),
-            Err(_) => state.scheduler(self.number).map(|_| None),
-        })
+    /// Gives the jobs once they have finished. One moves its elements in place only if those before it are sure to
+    /// succeed.
+    ///
+    /// # Safety
+    ///
+    /// Any slice that they write has been borrowed mutably ever since they were made.
+    pub unsafe fn wait(&self, tickets: &[Ticket]) -> Result<Vec<Job>> {
+        let mut jobs = Vec::<Job>::new();
+        for (index, ticket) in tickets.iter().enumerate() {
+            let finished = self.awaited.lock().remove(&ticket.number).expect("a ticket is used once");
+            let (are_good, mut state) = (jobs.iter().all(Job::is_good), STATE.lock());
+            state.refuse_in_chore()?;
+            jobs.push(poll(&mut state, Some((self.number, ticket.queue)), |state| {
+                if let Ok(job) = finished.try_recv() {
+                    return Ok(Some(job));
+                }
+                // Finalising finishes the jobs, so it is no reason to stop waiting.
+                let scheduler = state.schedulers.get_mut(&self.number).ok_or_else(finalised)?;
+                scheduler.check()?;
+                // SAFETY: the caller's promise, and `poll` advances the jobs before it lets go of the lock.
+                let is_sure =
+                    |it: &Ticket| scheduler.job(it.queue, it.number).is_some_and(|job| unsafe { job.await_in_place() });
+                _ = are_good && tickets[index..].iter().all(is_sure);
+                Ok(None)
+            })?);
+        }
+        Ok(jobs)
     }
 
     /// Nobody will wait for the job, if nobody has.
@@ -243,8 +296,7 @@ fn poll<T>(
         if let Some(outcome) = outcome(state).transpose() {
             break outcome;
         }
-        let is_busy = state.advance(awaited);
-        pace.pause(state, is_busy);
+        if advance(state, awaited) { pace = Pace::new() } else { pace.pause(state) }
     };
     state.waiters -= 1;
     outcome
@@ -278,7 +330,9 @@ fn close_all(state: &mut MutexGuard<'_, State>) -> Result<()> {
     }
     state.schedulers.values_mut().for_each(Scheduler::close);
     NEW_WORK.notify_one();
-    poll(state, None, |state| state.breakage().map_or(Ok((!state.has_work()).then_some(())), Err))
+    // Another thread's chore may have a failure to print.
+    let is_done = |state: &State| !state.has_work() && state.at_chores.iter().all(|&it| it == thread::current().id());
+    poll(state, None, |state| state.breakage().map_or(Ok(is_done(state).then_some(())), Err))
 }
 
 /// The first thing that `MPI_Finalize` does, whoever calls it, is to delete the attributes of `MPI_COMM_SELF`.
@@ -307,13 +361,17 @@ unsafe extern "C" fn never_copy(
 
 /// Our own thread.
 fn keep_moving() {
-    let mut state = STATE.lock();
+    let (mut state, mut numbers_seen) = (STATE.lock(), 0);
     while !state.is_finalised {
-        if !state.has_work() {
+        // To be woken for each of many short transfers would take more of the program's core than ticks do.
+        if !state.has_work() && state.numbers_used == std::mem::replace(&mut numbers_seen, state.numbers_used) {
             NEW_WORK.wait(&mut state);
         }
         MutexGuard::unlocked(&mut state, || thread::sleep(TICK));
-        while !state.is_finalised && state.waiters == 0 && (0..TRIES_PER_TICK).any(|_| state.advance(None)) {
+        let mut idle_tries = 0;
+        while !state.is_finalised && state.waiters == 0 && idle_tries < TRIES_PER_TICK {
+            let is_busy = advance(&mut state, None) || state.any_job(Job::is_streaming);
+            idle_tries = if is_busy { 0 } else { idle_tries + 1 };
             MutexGuard::bump(&mut state);
         }
     }
@@ -330,12 +388,11 @@ impl Pace {
     }
 
     /// Lets other threads have the lock. A sleep is a small share of the wait so far, so it adds little to that.
-    fn pause(&mut self, state: &mut MutexGuard<'_, State>, is_busy: bool) {
-        if is_busy {
+    fn pause(&mut self, state: &mut MutexGuard<'_, State>) {
+        if state.any_job(Job::is_streaming) {
             self.last_busy = Instant::now();
         }
-        let spin =
-            if state.schedulers.values().any(Scheduler::awaits_device) { SPIN_FOR_DEVICE } else { SPIN_FOR_PEER };
+        let spin = if state.any_job(Job::is_downloading) { SPIN_FOR_DEVICE } else { SPIN_FOR_PEER };
         match self.last_busy.elapsed() {
             idle if idle < spin => MutexGuard::unlocked(state, thread::yield_now),
             idle => MutexGuard::unlocked(state, || thread::sleep(TICK.min(idle / 4))),

@@ -3,20 +3,27 @@
 //! A scheduler that is closing finishes its jobs, and answers every other header with "this rank has left". It is gone
 //! once all the ranks' schedulers have come that far. So a rank that stops early leaves no other waiting.
 
-use crate::header::{Cause, Contents, HEADER_TAG, Header, Lane, Trouble};
+use crate::header::{Cause, Contents, Header, Lane, Trouble};
 use crate::job::Job;
+use crate::post::{Chore, Post};
 use crate::wire::{Request, Wire};
 use bytemuck::Zeroable;
 use ka_core::{Error, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::mpsc::SyncSender;
 
 pub struct Scheduler {
     post: Post,
     /// Only the first job of each is under way. None is empty.
-    queues: FxHashMap<QueueKey, VecDeque<(Job, SyncSender<Job>)>>,
+    queues: BTreeMap<QueueKey, VecDeque<Entry>>,
     phase: Phase,
+}
+
+struct Entry {
+    number: u64,
+    job: Job,
+    /// The job goes there in the end, if anybody is still waiting.
+    finished: SyncSender<Job>,
 }
 
 /// A lane and its peer. All-reduces, which have many peers, are in one queue.
@@ -38,31 +45,29 @@ enum Phase {
 
 impl Scheduler {
     pub fn new(wire: Wire) -> Self {
-        let post = Post {
-            wire,
-            arrived: FxHashMap::default(),
-            outgoing: VecDeque::new(),
-            asked: FxHashSet::default(),
-            leavers: Vec::new(),
-        };
-        Self { post, queues: FxHashMap::default(), phase: Phase::Open }
+        Self { post: Post::new(wire), queues: BTreeMap::new(), phase: Phase::Open }
     }
 
-    /// The job goes to `finished` in the end, if anybody is still there.
-    pub fn add(&mut self, job: Job, finished: SyncSender<Job>) {
-        self.queues.entry(queue_key(job.lane, job.peer())).or_default().push_back((job, finished));
+    pub fn add(&mut self, number: u64, job: Job, finished: SyncSender<Job>) {
+        self.queues.entry(queue_key(job.lane, job.peer())).or_default().push_back(Entry { number, job, finished });
+    }
+
+    /// The job of this number, if it is under way.
+    pub fn job(&mut self, queue: QueueKey, number: u64) -> Option<&mut Job> {
+        self.queues.get_mut(&queue)?.front_mut().filter(|entry| entry.number == number).map(|entry| &mut entry.job)
+    }
+
+    /// Those that are under way.
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.queues.values().filter(|_| self.has_work()).filter_map(VecDeque::front).map(|entry| &entry.job)
     }
 
     pub fn wire(&self) -> &Wire {
         &self.post.wire
     }
 
-    /// Has `peer` say so when it leaves.
     pub fn ask_after(&mut self, peer: usize) -> Result<()> {
-        if !self.post.asked.insert(peer) {
-            return Ok(());
-        }
-        self.post.send(Header::new(Lane::Question, Contents::zeroed(), None), peer)
+        self.post.ask_after(peer)
     }
 
     pub fn collect_answers(&mut self) -> Result<()> {
@@ -81,7 +86,7 @@ impl Scheduler {
     }
 
     pub fn is_closed(&self) -> bool {
-        matches!(self.phase, Phase::Closed) && self.post.outgoing.is_empty()
+        matches!(self.phase, Phase::Closed) && !self.post.is_sending()
     }
 
     pub fn check(&self) -> Result<()> {
@@ -90,40 +95,38 @@ impl Scheduler {
 
     pub fn has_work(&self) -> bool {
         match self.phase {
-            Phase::Open => !self.queues.is_empty() || !self.post.outgoing.is_empty(),
+            Phase::Open => !self.queues.is_empty() || self.post.is_sending(),
             Phase::Closing | Phase::Leaving(_) | Phase::Closed => true,
             Phase::Broken(_) => false,
         }
     }
 
-    /// Whether a job is waiting for its elements to come from a device.
-    pub fn awaits_device(&self) -> bool {
-        self.queues.values().filter_map(VecDeque::front).any(|(job, _)| job.is_downloading())
-    }
-
-    /// Does all that can be done now, and tells whether it is worth calling again soon. `awaited` is the queue of an
+    /// Does all that can be done now but for `chores`, and tells whether there was anything. `awaited` is the queue of an
     /// unfinished job that the caller is waiting for.
-    pub fn advance(&mut self, awaited: Option<QueueKey>) -> bool {
-        self.has_work()
+    pub fn advance(&mut self, awaited: Option<QueueKey>, chores: &mut Vec<Chore>) -> bool {
+        let has_moved = self.has_work()
             && self.try_advance(awaited).unwrap_or_else(|error| {
+                self.queues.values().flatten().for_each(|entry| entry.job.give_up());
                 self.phase = Phase::Broken(error);
-                false
-            })
+                true
+            });
+        chores.append(&mut self.post.chores);
+        has_moved
     }
 
     fn try_advance(&mut self, awaited: Option<QueueKey>) -> Result<bool> {
-        let mut is_busy = self.post.advance()?;
+        let mut has_moved = self.post.advance()?;
         for queue in self.queues.values_mut() {
-            while let Some((job, _)) = queue.front_mut() {
-                while job.advance(&mut self.post)? {
-                    is_busy = true;
-                }
-                is_busy |= job.is_streaming();
+            while let Some(Entry { job, .. }) = queue.front_mut() {
+                has_moved |= job.advance(&mut self.post)?;
                 if !job.is_finished() {
                     break;
                 }
-                let (job, finished) = queue.pop_front().expect("the queue has a first job");
-                _ = finished.send(job);
+                let Entry { job, finished, .. } = queue.pop_front().expect("the queue has a first job");
+                // Its drop may print, or drop a device, which formats a fault's message.
+                if let Err(abandoned) = finished.send(job) {
+                    self.post.chores.push(Box::new(|| drop(abandoned)));
+                }
             }
         }
         self.queues.retain(|_, queue| !queue.is_empty());
@@ -136,7 +139,7 @@ impl Scheduler {
             (Phase::Open, _) => {}
             _ => self.wind_up()?,
         }
-        Ok(is_busy)
+        Ok(has_moved)
     }
 
     fn wind_up(&mut self) -> Result<()> {
@@ -163,56 +166,5 @@ impl Scheduler {
         let earlier = self.post.leavers.first().copied().filter(|_| lane == Lane::Answer);
         let trouble = Trouble { cause, rank: earlier.unwrap_or(self.post.wire.rank) };
         self.post.send(Header::new(lane, Contents::zeroed(), Some(trouble)), peer)
-    }
-}
-
-/// Sends and receives headers.
-pub struct Post {
-    pub wire: Wire,
-    /// By the lane that they are for, and their sender. None is empty.
-    arrived: FxHashMap<(Lane, usize), VecDeque<Header>>,
-    /// A vector of one header, whose address stays valid as this moves.
-    outgoing: VecDeque<(Request, Vec<Header>)>,
-    /// The ranks that have been sent a question.
-    asked: FxHashSet<usize>,
-    /// Those that the answers show to have left.
-    leavers: Vec<usize>,
-}
-
-impl Post {
-    pub fn send(&mut self, header: Header, to: usize) -> Result<()> {
-        let header = vec![header];
-        // SAFETY: `outgoing` keeps the header until the request is done.
-        let request = unsafe { self.wire.start_send(bytemuck::cast_slice::<_, u8>(&header), to, HEADER_TAG) }?;
-        self.outgoing.push_back((request, header));
-        Ok(())
-    }
-
-    /// The oldest header that `peer` has sent for this rank's `lane`.
-    pub fn take(&mut self, lane: Lane, peer: usize) -> Option<Header> {
-        let mut headers = self.arrived.remove(&(lane, peer))?;
-        let oldest = headers.pop_front();
-        if !headers.is_empty() {
-            self.arrived.insert((lane, peer), headers);
-        }
-        oldest
-    }
-
-    /// Tells whether any header has arrived.
-    fn advance(&mut self) -> Result<bool> {
-        while let Some((request, _)) = self.outgoing.front_mut()
-            && request.is_done("send")?
-        {
-            self.outgoing.pop_front();
-        }
-        let mut has_news = false;
-        while let Some((header, peer)) = self.wire.try_receive::<Header>(HEADER_TAG)? {
-            match header.lane() {
-                Lane::Answer => self.leavers.extend(header.trouble().map(|it| it.rank).into_iter().chain([peer])),
-                lane => self.arrived.entry((lane.opposite(), peer)).or_default().push_back(header),
-            }
-            has_news = true;
-        }
-        Ok(has_news)
     }
 }

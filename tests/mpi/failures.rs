@@ -7,6 +7,7 @@ use ka::bytemuck::{Pod, Zeroable};
 
 pub const TESTS: &[Test] = tests![
     a_bad_rank_starts_nothing,
+    no_transfer_writes_the_programs_own_memory,
     both_ranks_hear_of_a_mismatch,
     both_ranks_hear_if_the_types_differ,
     a_fault_reaches_the_sender_and_each_receiver,
@@ -39,6 +40,17 @@ fn a_bad_rank_starts_nothing(rank: Rank) -> Result<()> {
     assert_error(comm.send(&x, size), InvalidInput, &format!("there is no rank {size}"));
     assert_error(comm.receive(&mut y, usize::MAX), InvalidInput, "there is no rank");
     assert_error(comm.exchange(&x, next, &mut y, size), InvalidInput, "there is no rank");
+    pass_round(&rank)
+}
+
+fn no_transfer_writes_the_programs_own_memory(rank: Rank) -> Result<()> {
+    let Rank { ref comm, ref device, next, previous, .. } = rank;
+    let (sent, mut own) = (device.upload(&[1])?, [2, 3]);
+    let mut lent = device.wrap_mut(&mut own)?;
+    let way_out = "give it a buffer of the device";
+    assert_error(comm.receive(&mut lent, previous), InvalidInput, way_out);
+    assert_error(comm.exchange(&sent, next, &mut lent.slice_mut(1..)?, previous), InvalidInput, way_out);
+    assert_error(comm.all_reduce(&mut lent, u32::max), InvalidInput, way_out);
     pass_round(&rank)
 }
 

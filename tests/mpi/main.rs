@@ -3,7 +3,10 @@
 //! MPI starts once in a process, and every rank must take the tests in one order, so there is no test harness.
 
 mod failures;
+mod in_place;
 mod lifetime;
+mod meddling;
+mod stand_in;
 mod transfers;
 
 use ka::mpi::Comm;
@@ -65,17 +68,17 @@ fn main() -> Result<()> {
             std::process::abort();
         }
     }));
+    let usual = [transfers::TESTS, in_place::TESTS, failures::TESTS, meddling::TESTS].concat();
     match std::env::args().nth(1).as_deref() {
-        None => lifetime::started_by_ka(|| run(&[transfers::TESTS, transfers::IDLE_TESTS, failures::TESTS].concat())),
+        None => lifetime::started_by_ka(|| run(&[&usual, transfers::IDLE_TESTS].concat())),
         Some("huge") => lifetime::started_by_ka(|| run(transfers::HUGE_TESTS)),
         Some("own-universe") => lifetime::started_by_the_program(),
-        Some("serialized") => {
-            lifetime::started_for_one_thread_at_a_time(|| run(&[transfers::TESTS, failures::TESTS].concat()))
-        }
+        Some("serialized") => lifetime::started_for_one_thread_at_a_time(|| run(&usual)),
         Some("other-threads") => lifetime::on_other_threads(),
         Some("leaves") => lifetime::a_rank_leaves(true),
         Some("leaves-at-once") => lifetime::a_rank_leaves(false),
         Some("lost-sends") => lifetime::sends_are_lost(),
+        Some("fails-midway") => in_place::mpi_fails_midway(),
         Some("one-thread") => lifetime::started_for_one_thread(),
         Some(other) => panic!("there is no scenario {other:?}"),
     }

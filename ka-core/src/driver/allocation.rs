@@ -9,6 +9,12 @@ pub trait Allocation: Any + Send + Sync {
     fn is_zeroed(&self) -> bool {
         false
     }
+
+    /// Where it starts, if it owns plain memory of the host's. `ka` then lets MPI use the bytes that no queued work does.
+    #[doc(hidden)]
+    fn host_start(&self) -> Option<HostMemory> {
+        None
+    }
 }
 
 /// The program's own memory, from some address on. It stays until the work that uses it has been waited for.
@@ -18,6 +24,14 @@ pub struct HostMemory(pub(crate) usize);
 impl Allocation for HostMemory {}
 
 impl HostMemory {
+    /// # Safety
+    ///
+    /// The provenance is exposed, and the result is only given out for an allocation that owns the memory from there on.
+    #[doc(hidden)]
+    pub unsafe fn at(address: usize) -> Self {
+        Self(address)
+    }
+
     /// Its provenance has been exposed.
     #[inline]
     pub fn address(&self) -> usize {

@@ -38,7 +38,7 @@ pub unsafe fn buffer<T: Pod>(device: &Device, allocation: Box<dyn Allocation>, b
 /// Where a slice lies. Any zeros that it is owed have been written, so none can come after what others write there.
 pub fn bytes<T: Pod>(slice: &DeviceSlice<T>) -> Result<Bytes<'_>> {
     let (region, stream) = (slice.region(), &slice.region().device().stream);
-    region.check_written(Touch::Update);
+    region.check_written(Touch::Update)?;
     if !region.is_visible() {
         stream.reveal(region).and_then(|()| stream.wait())?;
     }

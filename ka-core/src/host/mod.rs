@@ -3,6 +3,7 @@
 //! [`compile`], [`faults`], the [`context`] of an open device, its [`queue`]s, the [`device`] handle, [`memory`],
 //! [`reflect`], and [`launch`]. Each adds its own methods to `Device`.
 
+mod claims;
 mod compile;
 pub mod context;
 pub mod device;

@@ -2,29 +2,53 @@
 //!
 //! A transfer borrows its slice, so other work reaches those bytes only if the transfer was given up. It may have been
 //! forgotten, in which case none of its code runs. So it marks the bytes as it starts, and that work finds the mark.
+//! It finds the buffer's [claims](super::claims) in the same way.
 
+use super::claims::Claim;
 use super::memory::storage::Region;
 use super::queue::history::Touch;
+use crate::Result;
 use crate::error::invalid;
 use parking_lot::Mutex;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 
-/// The marks of one buffer.
+/// The marks and the claims of one buffer.
 #[derive(Default)]
 pub(crate) struct Unwritten {
-    has_any: AtomicBool,
+    /// Of both together.
+    count: AtomicUsize,
     /// Its lock is taken before a journal's.
     marks: Mutex<Vec<Range<usize>>>,
+    /// No other lock is taken under this one.
+    claims: Mutex<Vec<(Range<usize>, Weak<Claim>)>>,
 }
 
 impl Unwritten {
-    fn change<R>(&self, change: impl FnOnce(&mut Vec<Range<usize>>) -> R) -> R {
-        let mut marks = self.marks.lock();
-        let result = change(&mut marks);
-        marks.retain(|mark| !mark.is_empty());
-        self.has_any.store(!marks.is_empty(), Ordering::Release);
+    fn counting<T, R>(&self, list: &Mutex<Vec<T>>, change: impl FnOnce(&mut Vec<T>) -> R) -> R {
+        let mut list = list.lock();
+        let before = list.len();
+        let result = change(&mut list);
+        self.count.fetch_add(list.len().wrapping_sub(before), Ordering::Release);
         result
+    }
+
+    fn change<R>(&self, change: impl FnOnce(&mut Vec<Range<usize>>) -> R) -> R {
+        self.counting(&self.marks, |marks| {
+            let result = change(marks);
+            marks.retain(|mark| !mark.is_empty());
+            result
+        })
+    }
+
+    pub(super) fn add_claim(&self, claim: &Arc<Claim>) {
+        let bytes = claim.region.start()..claim.region.end();
+        self.counting(&self.claims, |claims| claims.push((bytes, Arc::downgrade(claim))));
+    }
+
+    pub(super) fn remove_claim(&self, claim: &Claim) {
+        self.counting(&self.claims, |claims| claims.retain(|(_, other)| !std::ptr::eq(other.as_ptr(), claim)));
     }
 }
 
@@ -45,22 +69,31 @@ impl Region {
 
     #[inline]
     pub(super) fn may_be_unwritten(&self) -> bool {
-        self.history().unwritten.has_any.load(Ordering::Acquire)
+        self.history().unwritten.count.load(Ordering::Acquire) > 0
     }
 
     /// Call it before any work on these bytes. If that could see some that are marked, the buffer is spoilt.
     #[inline]
-    pub(super) fn check_written(&self, touch: Touch) {
-        if self.may_be_unwritten() {
-            self.meet_marks(touch);
-        }
+    pub(super) fn check_written(&self, touch: Touch) -> Result<()> {
+        if self.may_be_unwritten() { self.meet_claims(touch).map(|()| self.meet_marks(touch)) } else { Ok(()) }
+    }
+
+    fn overlaps(&self, bytes: &Range<usize>) -> bool {
+        bytes.start.max(self.start()) < bytes.end.min(self.end())
+    }
+
+    #[cold]
+    pub(super) fn meet_claims(&self, touch: Touch) -> Result<()> {
+        let claims = self.history().unwritten.claims.lock();
+        let met = Vec::from_iter(claims.iter().filter(|it| self.overlaps(&it.0)).filter_map(|it| it.1.upgrade()));
+        drop(claims);
+        met.iter().try_for_each(|claim| claim.meet(touch))
     }
 
     #[cold]
     fn meet_marks(&self, touch: Touch) {
         self.history().unwritten.change(|marks| {
-            let overlaps = |mark: &mut Range<usize>| mark.start.max(self.start()) < mark.end.min(self.end());
-            let met = Vec::from_iter(marks.extract_if(.., overlaps));
+            let met = Vec::from_iter(marks.extract_if(.., |mark| self.overlaps(mark)));
             if matches!(touch, Touch::Overwrite | Touch::Replace) {
                 marks.extend(met.into_iter().flat_map(|mark| [mark.start..self.start(), self.end()..mark.end]));
             } else if !met.is_empty() {

@@ -74,6 +74,11 @@ impl Allocation for Buffer {
     fn is_zeroed(&self) -> bool {
         self.is_fresh
     }
+
+    fn host_start(&self) -> Option<HostMemory> {
+        // SAFETY: the block's provenance is exposed, and this buffer holds the block.
+        Some(unsafe { HostMemory::at(self.block.address) })
+    }
 }
 
 /// Where some bytes are, and the block that has them unless they are the program's own.

@@ -20,7 +20,7 @@ impl Stream {
         touches: impl Iterator<Item = (&'a Region, Touch)> + Clone,
         enqueue: impl FnOnce(&dyn Queue, u32) -> Result<()>,
     ) -> Result<()> {
-        touches.clone().for_each(|(region, touch)| region.check_written(touch));
+        touches.clone().try_for_each(|(region, touch)| region.check_written(touch))?;
         let submit =
             || self.submit_as_it_is(work, touches.clone().map(|(region, touch)| region.touched(touch)), enqueue);
         let outcome = if touches.clone().all(|(region, _)| region.is_visible()) {
@@ -47,7 +47,7 @@ impl Stream {
     }
 
     fn ready_to_read(self: &Arc<Self>, from: &Region) -> Result<()> {
-        from.check_written(Touch::Read);
+        from.check_written(Touch::Read)?;
         self.reveal(from)?;
         if self.context.has_several_streams() { from.wait_for_conflicts(Touch::Read) } else { Ok(()) }
     }

@@ -247,7 +247,7 @@ impl Region {
         self.touched(touch).conflicts()
     }
 
-    pub(super) fn wait_for_conflicts(&self, touch: Touch) -> Result<()> {
+    pub(crate) fn wait_for_conflicts(&self, touch: Touch) -> Result<()> {
         let wait =
             |(stream, mark): (Arc<Stream>, _)| if stream.has_retired(mark) { Ok(()) } else { stream.wait_until(mark) };
         self.conflicts(touch).into_iter().try_for_each(wait)?;
