@@ -1,10 +1,10 @@
 //! What a launch asks of lowering, and what it gets back.
 
 use crate::Result;
-use crate::twin::ClosureCode;
+use crate::description::ClosureCode;
 use std::any::TypeId;
 
-/// The code of a kernel, apart from its arguments.
+/// The code of a kernel, apart from its arguments. It is not exported, which seals `Kernel`.
 #[derive(Clone, Copy)]
 pub struct KernelSource {
     /// Differs for each function and each list of generic arguments, so it covers every helper and constant.

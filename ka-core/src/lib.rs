@@ -1,11 +1,22 @@
 //! The launch API, kernel language and backend traits of `ka`. Programs use them through the
 //! `kernel-abstractions` crate.
+//!
+//! Its modules depend one way. Each of these uses only those before it:
+//!
+//! - `driver` is what a backend implements, and `description` is what twins say of a program, as data.
+//! - `kernel` and `output` are what lowering makes. `lower` makes that, and `host` compiles and launches it.
+//! - `value` has the types that cross to a kernel, and `twin` is how the macros' output describes a function.
+//! - `stdlib` and `lang` are what kernels can call, and `entry` makes a `Kernel` of a function or a closure.
 
 // The macros' output names this crate as any other would.
 extern crate self as ka_core;
 
+#[doc(hidden)]
+pub mod __private;
 mod deep;
+mod description;
 mod driver;
+mod entry;
 mod error;
 mod host;
 mod kernel;
@@ -18,6 +29,7 @@ mod twin;
 mod value;
 
 pub use driver::{DeviceInfo, DeviceKind, Feature};
+pub use entry::Closure;
 pub use error::{Error, ErrorKind, Result};
 pub use host::launch::{kernel::Kernel, prepare::code_typed};
 pub use host::memory::copy::{CopySource, CopyTarget};
@@ -28,7 +40,7 @@ pub use host::{context::Stats, device::Device, event::Event, profile::Profile, q
 pub use ka_macros::{Value, closure, device, device_function, device_override, kernel};
 pub use lang::*;
 pub use nd_buffer::NdBuffer;
-pub use twin::Closure;
+pub use stdlib::number::{Float, Int, Number};
 pub use value::{Element, Value};
 pub use {bytemuck, half};
 
@@ -38,33 +50,11 @@ pub use ndarray;
 /// What our backends use. `ka::backend` is the part that other crates may rely on, and says what they may assume. The
 /// rest, like the [`ir`](backend::ir), may change in any release.
 pub mod backend {
+    pub use crate::__private::register;
     pub use crate::driver::*;
     pub use crate::host::interop;
     pub use crate::host::launch::prepare::{Prepared, prepare};
     pub use crate::lang::escape::intrinsics;
     pub use crate::stdlib::{backend_facts::*, halves};
     pub use ka_ir as ir;
-}
-
-/// What the macros' output and our other crates use. It may change in any release.
-#[doc(hidden)]
-pub mod __private {
-    pub use crate::backend::register;
-    pub use crate::deep::{on_large_stack, on_stack_of};
-    pub use crate::error::notice;
-    pub use crate::host::forks;
-    pub use crate::host::memory::buffer::is_mirrored;
-    pub use crate::host::registry::{cpu_threads, open_share};
-    pub use crate::host::staging::{Destination, Staging};
-    pub use crate::host::{launch::arguments::Arguments, memory::buffer::temporary, queue::exit::report_at_exit};
-    pub use crate::stdlib::{
-        CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, Try, free as std_functions, mirror, std_twins,
-    };
-    pub use crate::twin::*;
-    pub use crate::value::{
-        Adt, AdtDef, Cloning, Layout, Printable, PrintableField, Shape, Words, bind_tag, item_type,
-    };
-    pub use crate::{Atomic, DeviceSlice, Element, Kernel, Value};
-    pub use inventory::submit;
-    pub use ka_macros::{device, device_function, device_override, inherent_methods, kernel, resume};
 }

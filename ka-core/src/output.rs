@@ -3,8 +3,7 @@
 //! A kernel that prints has one more buffer, of `u64`s: the [`Counter`]s, and then room for records. Each record is its
 //! site and its length as two `u32`s, the position of its item, and a word for each scalar that is printed.
 
-use crate::twin::{ELIDED, Formatter, MAX_COUNT};
-use crate::value::Words;
+use crate::description::{ELIDED, Formatter, MAX_COUNT, Words};
 use ka_ir::{Stmt, StmtKind, Value};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;

@@ -1,8 +1,8 @@
 //! `closure!`.
 
 use crate::body;
-use crate::function::list;
 use crate::names::{Private, allow_lints, hidden, sig};
+use crate::signature::list;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Error, ExprClosure, FnArg, Pat, parse_quote, parse_quote_spanned};

@@ -1,7 +1,7 @@
 //! Twins for the traits that a type derives: each is written out as std's derive would write it.
 
 use crate::adt::{Variant, discriminants, variants};
-use crate::item::twin_impl;
+use crate::function::twin_impl;
 use crate::names::{Private, is_library, last, quiet};
 use crate::std_names::{confirm_macro, is_in_std};
 use proc_macro2::{Ident, TokenStream};

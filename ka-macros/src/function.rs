@@ -1,24 +1,15 @@
-//! The twin of one function.
+//! The twin of a function, and those of the methods of an `impl`.
 
-use crate::body;
+use crate::body::note_marked;
 use crate::mirror::AddMirrors;
-use crate::names::{Private, hidden, sig};
+use crate::names::{Private, conditions, hidden, last, quiet, sig, twin_of};
+use crate::signature::{check_signature, list, output};
+use crate::{body, inherent};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
-use syn::{Error, FnArg, GenericParam, Pat, ReturnType, Signature, Type, parse_quote};
-
-/// `(a, (b, ()))`: a list of any length, which traits can walk.
-pub fn list(items: impl DoubleEndedIterator<Item = impl ToTokens>) -> TokenStream {
-    items.rfold(quote!(()), |rest, item| quote!((#item, #rest)))
-}
-
-/// What the twin of a function with this result and this type of `self` returns.
-pub fn output(result: &dyn ToTokens, receiver: &TokenStream, private: &Private) -> TokenStream {
-    quote!(#private::Call<#result, #private::Described<impl #private::Describe, #receiver, Self>>)
-}
+use syn::{Error, FnArg, GenericParam, ImplItem, ItemFn, ItemImpl, ReturnType, Signature, Type, parse_quote};
 
 /// A twin, before it has a body.
 pub struct Twin<'a> {
@@ -107,7 +98,7 @@ impl<'a> Twin<'a> {
         self.note(quote!(of_trait(#private::inherent::Takes::#takes, #rivals)));
     }
 
-    /// Adds a call of a method of `ka_core::twin::Function`.
+    /// Adds a call of a method of `ka_core::__private::Function`.
     pub fn note(&mut self, call: TokenStream) {
         self.origin.extend(quote!(.#call));
     }
@@ -144,58 +135,6 @@ fn builtin(block: &syn::Block) -> Option<&TokenStream> {
     (call.path.is_ident("builtin") && crate::names::is_library()).then_some(&call.tokens)
 }
 
-/// The parameters as patterns, with `self` as a variable like any other.
-pub fn patterns(signature: &Signature) -> Vec<Pat> {
-    let pattern = |param: &FnArg| match param {
-        FnArg::Receiver(receiver) => {
-            let name = body::self_variable(receiver.self_token.span);
-            let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
-            parse_quote!(#mutability #name)
-        }
-        FnArg::Typed(param) => Pat::clone(&param.pat),
-    };
-    signature.inputs.iter().map(pattern).collect()
-}
-
-pub fn check_signature(signature: &Signature) -> syn::Result<()> {
-    if let Some(token) = signature.asyncness {
-        return Err(Error::new(token.span, "a kernel can't use `async`"));
-    }
-    let mut types = HostOnlyTypes(None);
-    types.visit_signature(signature);
-    types.0.map_or(Ok(()), Err)
-}
-
-/// Refuses a type that has no meaning on a device.
-pub fn check_type(ty: &Type) -> syn::Result<()> {
-    let mut types = HostOnlyTypes(None);
-    types.visit_type(ty);
-    types.0.map_or(Ok(()), Err)
-}
-
-/// Why a kernel can't use the type or module of this name, if it can't.
-pub fn heap_advice(name: &Ident) -> Option<Error> {
-    const HEAP: [&str; 8] = ["Vec", "String", "Rc", "Arc", "HashMap", "HashSet", "BTreeMap", "VecDeque"];
-    let message = || format!("a kernel has no heap, so it can't use `{name}`: use an array, or a slice of a buffer");
-    HEAP.iter().any(|heap| name == heap).then(|| Error::new(name.span(), message()))
-}
-
-struct HostOnlyTypes(Option<Error>);
-
-impl Visit<'_> for HostOnlyTypes {
-    fn visit_type(&mut self, ty: &Type) {
-        let refuse = |message| Some(Error::new_spanned(ty, message));
-        let error = match ty {
-            Type::TraitObject(_) => refuse("a kernel can't use `dyn`: use a generic parameter, or an enum"),
-            Type::Ptr(_) => refuse("a kernel can't use raw pointers: use a reference or an index"),
-            Type::Path(path) => heap_advice(&crate::names::last(&path.path).ident),
-            _ => None,
-        };
-        self.0 = self.0.take().or(error);
-        syn::visit::visit_type(self, ty);
-    }
-}
-
 /// Replaces each `impl Trait` with `_`.
 struct InferOpaque {
     found: bool,
@@ -208,4 +147,88 @@ impl VisitMut for InferOpaque {
             _ => syn::visit_mut::visit_type_mut(self, ty),
         }
     }
+}
+
+/// The twin of a free function is in a type of the same name, so that a `use` brings both.
+pub fn free_twin(function: &ItemFn, private: &Private) -> syn::Result<TokenStream> {
+    note_marked(&function.sig.ident);
+    twin_for(function, Some(function.sig.ident.clone().into()), private)
+}
+
+/// As [`free_twin`], where the host's function is at `path`, if it has one.
+pub fn twin_for(function: &ItemFn, path: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
+    let (vis, name, quiet) = (&function.vis, &function.sig.ident, quiet());
+    let mut twin = Twin::new(&function.sig, Ident::new("on_device", Span::call_site()), private)?;
+    if let Some(path) = path {
+        twin.standing_for(path);
+    }
+    let twin = twin.with_body(&function.block)?;
+    Ok(quote! {
+        #quiet #vis struct #name {}
+        #quiet impl #name { #vis #twin }
+    })
+}
+
+/// The twins of the methods of an `impl`. `note` says what each stands for.
+pub fn method_twins(
+    block: &ItemImpl,
+    private: &Private,
+    note: impl Fn(&mut Twin<'_>, &Ident),
+) -> syn::Result<Vec<TokenStream>> {
+    let is_iterator = block.trait_.as_ref().is_some_and(|(_, path, _)| last(path).ident == "Iterator");
+    let mut twins = Vec::new();
+    for item in &block.items {
+        match item {
+            // A hint changes no result.
+            ImplItem::Fn(method) if is_iterator && method.sig.ident == "size_hint" => {}
+            ImplItem::Fn(method) => {
+                let mut body = method.block.clone();
+                body::spell_out_number(&block.self_ty, &mut body);
+                let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
+                note(&mut twin, &method.sig.ident);
+                let twin = twin.with_body(&body)?;
+                let (vis, conditions, quiet) = (&method.vis, conditions(&method.attrs), quiet());
+                twins.push(quote!(#conditions #quiet #vis #twin));
+                if block.trait_.is_none() {
+                    let marker = inherent::marker(&method.sig.ident);
+                    twins.push(quote!(#conditions #quiet #vis const #marker: bool = true;));
+                }
+            }
+            ImplItem::Macro(call) => {
+                return Err(Error::new_spanned(call, "put `#[ka::device]` on an `impl` inside this macro instead"));
+            }
+            _ => {}
+        }
+    }
+    Ok(twins)
+}
+
+/// What a marked `impl` needs. `holder` is the trait or mirror that they go in, unless they are inherent.
+pub fn twins_of_marked(
+    block: &ItemImpl,
+    holder: Option<&syn::Path>,
+    private: &Private,
+) -> syn::Result<Vec<TokenStream>> {
+    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
+    let mut items = method_twins(block, private, |twin, name| match implemented {
+        Some(path) => {
+            twin.standing_for(quote!(<Self as #path>::#name));
+            twin.of_trait(holder.map(ToTokens::to_token_stream).as_ref());
+        }
+        None => twin.standing_for(quote!(Self::#name)),
+    })?;
+    items.extend(holder.map(|holder| {
+        inherent::of_impl(block, holder, !implemented.is_some_and(|own| std::ptr::eq(own, holder)), private)
+    }));
+    Ok(items)
+}
+
+/// An `impl` of twins alone: inherent, or of the mirror of std's trait.
+pub fn twin_impl(block: &ItemImpl, mirror: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
+    let mut generics = block.generics.clone();
+    AddMirrors(private).visit_generics_mut(&mut generics);
+    let (params, _, bounds) = generics.split_for_impl();
+    let (twins, ty, quiet) = (twins_of_marked(block, mirror.as_ref(), private)?, &block.self_ty, quiet());
+    let mirror = mirror.map(|mirror| quote!(#mirror for));
+    Ok(quote!(#quiet impl #params #mirror #ty #bounds { #(#twins)* }))
 }

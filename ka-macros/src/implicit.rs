@@ -1,12 +1,12 @@
 //! `Clone` and `Deref`, which run where a body has no call to show it. Lowering finds them from the type.
 
-use crate::item::twin_impl;
+use crate::function::twin_impl;
 use crate::mirror::AddMirrors;
 use crate::names::{Private, quiet, twin_of};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::visit_mut::{self, VisitMut};
-use syn::{Error, ImplItem, ItemImpl, Type, parse_quote};
+use syn::visit_mut::VisitMut;
+use syn::{Error, ImplItem, ItemImpl, Type, parse_quote, visit_mut};
 
 /// Unless it is plainly a copy, lowering is told not to copy in its place.
 pub fn clone(block: &ItemImpl, private: &Private) -> syn::Result<TokenStream> {

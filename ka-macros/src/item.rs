@@ -1,11 +1,11 @@
 //! `#[ka::device]`, on each kind of item.
 
-use crate::body::note_marked;
-use crate::function::Twin;
-use crate::mirror::{self, AddMirrors};
+use crate::body::{expand_nested, note_function};
+use crate::function::{Twin, free_twin, twin_impl, twins_of_marked};
+use crate::mirror::AddMirrors;
 use crate::names::{Private, conditions, last, quiet, sig, twin_of};
-use crate::{adt, derived, implicit, inherent, prepare};
-use proc_macro2::{Ident, Span, TokenStream};
+use crate::{adt, derived, implicit, inherent, mirror, prepare};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::visit::Visit;
@@ -45,39 +45,6 @@ pub fn expand(option: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
     }
 }
 
-/// For an item of a marked module or body, which those above it may call before it is marked itself.
-pub fn note_function(item: &Item) {
-    if let Item::Fn(function) = item {
-        note_marked(&function.sig.ident);
-    }
-}
-
-/// An item of a marked module or body, which is marked too unless it says otherwise.
-pub fn expand_nested(item: Item) -> syn::Result<TokenStream> {
-    let attrs = match &item {
-        Item::Fn(syn::ItemFn { attrs, .. })
-        | Item::Impl(syn::ItemImpl { attrs, .. })
-        | Item::Trait(syn::ItemTrait { attrs, .. })
-        | Item::Struct(syn::ItemStruct { attrs, .. })
-        | Item::Enum(syn::ItemEnum { attrs, .. })
-        | Item::Macro(syn::ItemMacro { attrs, ident: Some(_), .. })
-        | Item::Mod(syn::ItemMod { attrs, content: Some(_), .. }) => attrs,
-        _ => return Ok(item.into_token_stream()),
-    };
-    let decides_for_itself = |attr: &syn::Attribute| {
-        const OWN: [&str; 5] = ["device", "kernel", "device_function", "device_override", "test"];
-        let is_for_tests = attr.path().is_ident("cfg") && attr.parse_args::<Ident>().is_ok_and(|name| name == "test");
-        is_for_tests || OWN.iter().any(|name| last(attr.path()).ident == name)
-    };
-    if attrs.iter().any(decides_for_itself) {
-        return Ok(item.into_token_stream());
-    }
-    // Going through the attribute lets rustc apply the item's `#[cfg]`s first.
-    let private = Private::find();
-    let conditions = conditions(attrs);
-    Ok(quote!(#conditions #[#private::device] #item))
-}
-
 /// `#[ka::device_function]`.
 pub fn device_only(mut function: ItemFn) -> syn::Result<TokenStream> {
     let private = &Private::find();
@@ -87,86 +54,6 @@ pub fn device_only(mut function: ItemFn) -> syn::Result<TokenStream> {
     // The body stays in a branch that is never taken, so that rustc checks it.
     function.block = parse_quote!({ if #private::on_device(#name) #body else { ::core::unreachable!() } });
     Ok(quote!(#[track_caller] #function #twin))
-}
-
-/// The twin of a free function is in a type of the same name, so that a `use` brings both.
-pub fn free_twin(function: &ItemFn, private: &Private) -> syn::Result<TokenStream> {
-    note_marked(&function.sig.ident);
-    twin_for(function, Some(function.sig.ident.clone().into()), private)
-}
-
-/// As [`free_twin`], where the host's function is at `path`, if it has one.
-pub fn twin_for(function: &ItemFn, path: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
-    let (vis, name, quiet) = (&function.vis, &function.sig.ident, quiet());
-    let mut twin = Twin::new(&function.sig, Ident::new("on_device", Span::call_site()), private)?;
-    if let Some(path) = path {
-        twin.standing_for(path);
-    }
-    let twin = twin.with_body(&function.block)?;
-    Ok(quote! {
-        #quiet #vis struct #name {}
-        #quiet impl #name { #vis #twin }
-    })
-}
-
-/// The twins of the methods of an `impl`. `note` says what each stands for.
-pub fn method_twins(
-    block: &ItemImpl,
-    private: &Private,
-    note: impl Fn(&mut Twin<'_>, &Ident),
-) -> syn::Result<Vec<TokenStream>> {
-    let is_iterator = block.trait_.as_ref().is_some_and(|(_, path, _)| last(path).ident == "Iterator");
-    let mut twins = Vec::new();
-    for item in &block.items {
-        match item {
-            // A hint changes no result.
-            ImplItem::Fn(method) if is_iterator && method.sig.ident == "size_hint" => {}
-            ImplItem::Fn(method) => {
-                let mut body = method.block.clone();
-                crate::body::spell_out_number(&block.self_ty, &mut body);
-                let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
-                note(&mut twin, &method.sig.ident);
-                let twin = twin.with_body(&body)?;
-                let (vis, conditions, quiet) = (&method.vis, conditions(&method.attrs), quiet());
-                twins.push(quote!(#conditions #quiet #vis #twin));
-                if block.trait_.is_none() {
-                    let marker = inherent::marker(&method.sig.ident);
-                    twins.push(quote!(#conditions #quiet #vis const #marker: bool = true;));
-                }
-            }
-            ImplItem::Macro(call) => {
-                return Err(Error::new_spanned(call, "put `#[ka::device]` on an `impl` inside this macro instead"));
-            }
-            _ => {}
-        }
-    }
-    Ok(twins)
-}
-
-/// What a marked `impl` needs. `holder` is the trait or mirror that they go in, unless they are inherent.
-fn twins_of_marked(block: &ItemImpl, holder: Option<&syn::Path>, private: &Private) -> syn::Result<Vec<TokenStream>> {
-    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
-    let mut items = method_twins(block, private, |twin, name| match implemented {
-        Some(path) => {
-            twin.standing_for(quote!(<Self as #path>::#name));
-            twin.of_trait(holder.map(ToTokens::to_token_stream).as_ref());
-        }
-        None => twin.standing_for(quote!(Self::#name)),
-    })?;
-    items.extend(holder.map(|holder| {
-        inherent::of_impl(block, holder, !implemented.is_some_and(|own| std::ptr::eq(own, holder)), private)
-    }));
-    Ok(items)
-}
-
-/// An `impl` of twins alone: inherent, or of the mirror of std's trait.
-pub fn twin_impl(block: &ItemImpl, mirror: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
-    let mut generics = block.generics.clone();
-    AddMirrors(private).visit_generics_mut(&mut generics);
-    let (params, _, bounds) = generics.split_for_impl();
-    let (twins, ty, quiet) = (twins_of_marked(block, mirror.as_ref(), private)?, &block.self_ty, quiet());
-    let mirror = mirror.map(|mirror| quote!(#mirror for));
-    Ok(quote!(#quiet impl #params #mirror #ty #bounds { #(#twins)* }))
 }
 
 fn expand_impl(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStream> {

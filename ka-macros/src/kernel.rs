@@ -1,9 +1,9 @@
 //! `#[ka::kernel]`.
 
 use crate::body;
-use crate::function::{check_signature, list};
 use crate::mirror::AddMirrors;
 use crate::names::{Private, hidden, last, quiet, sig};
+use crate::signature::{check_signature, list};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;

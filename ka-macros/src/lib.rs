@@ -17,7 +17,7 @@ mod mirror;
 mod names;
 mod overrides;
 mod prepare;
-mod printable;
+mod signature;
 mod std_names;
 
 use proc_macro::TokenStream;

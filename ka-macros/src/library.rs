@@ -2,9 +2,8 @@
 //!
 //! The functions themselves are std's, so only twins are emitted.
 
-use crate::function::Twin;
+use crate::function::{Twin, method_twins, twin_for};
 use crate::inherent::equip_trait;
-use crate::item::{method_twins, twin_for};
 use crate::mirror::AddMirrors;
 use crate::names::{Private, quiet, raw, twin_of};
 use proc_macro2::{Ident, TokenStream};

@@ -62,7 +62,7 @@ pub fn hidden(name: &str, number: usize, span: Span) -> Ident {
     Ident::new(&format!("__ka_{name}{number}"), Span::mixed_site().located_at(span))
 }
 
-/// What a twin's body calls `ka_core::twin::helpers`.
+/// What a twin's body calls `ka_core::__private::helpers`.
 pub fn helpers(span: Span) -> Ident {
     Ident::new("__ka", Span::call_site().located_at(span))
 }

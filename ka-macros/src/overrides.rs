@@ -1,7 +1,7 @@
 //! `#[ka::device_override]`.
 
 use crate::body::twin_path;
-use crate::item::free_twin;
+use crate::function::free_twin;
 use crate::names::{Private, quiet};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};

@@ -1,6 +1,6 @@
 //! Has rustc confirm that the traits, macros and derives which go by their names are std's.
 //!
-//! `ka_core::twin::std_names` says how.
+//! `ka_core::__private::std_names` says how.
 
 use crate::mirror;
 use crate::names::{Private, is_library, last, quiet};

@@ -4,7 +4,7 @@ use super::{Allocation, CompileJob, DeviceInfo, Event, EventKind, Listing, Pinne
 use crate::Result;
 use std::any::Any;
 
-/// What [`register!`] submits.
+/// What `register!` submits.
 #[doc(hidden)]
 pub struct Registered(pub &'static dyn Backend);
 
@@ -14,16 +14,6 @@ inventory::collect!(Registered);
 pub fn registered() -> impl Iterator<Item = &'static dyn Backend> {
     inventory::iter::<Registered>().map(|entry| entry.0)
 }
-
-/// Makes a backend known to `Device::open`, in each program that links the crate.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __register_backend {
-    ($backend:expr) => {
-        $crate::__private::submit!($crate::backend::Registered(&$backend));
-    };
-}
-pub use __register_backend as register;
 
 /// The names that users may ask for, built in or not. Of two that drive one GPU, the earlier is preferred.
 pub(crate) const KNOWN: [&str; 7] = ["cpu", "cuda", "rocm", "metal", "vulkan", "opencl", "interpreter"];

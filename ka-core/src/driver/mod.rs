@@ -9,7 +9,7 @@ mod overlap;
 mod queue;
 
 pub use allocation::{Allocation, HostMemory};
-pub use backend::{Backend, Driver, Registered, register, registered};
+pub use backend::{Backend, Driver, Registered, registered};
 pub(crate) use backend::{KNOWN, is_backend_name};
 pub use c_source::CSource;
 pub use compile::{CompileJob, Listing, Program, VendorLevel, Warning, validate};

@@ -1,8 +1,7 @@
 //! What one `Device::open` makes, and what all of its streams and buffers share.
 
 use super::compile::build::{Build, BuildKey};
-use super::compile::cache::Cache;
-use super::compile::lowered::Lowered;
+use super::compile::{cache::Cache, lowered::Lowered};
 use super::faults::{Census, Faults, News};
 use crate::driver::{CompileJob, DeviceInfo, DeviceKind, Driver, Listing, Program};
 use crate::error::notice;

@@ -1,8 +1,7 @@
 //! The handle through which a program uses a device.
 
 use super::context::{Context, Stats};
-use super::queue::exit;
-use super::queue::streams::OwnedStream;
+use super::queue::{exit, streams::OwnedStream};
 use crate::Result;
 use crate::driver::{DeviceInfo, Driver};
 use std::fmt;

@@ -2,8 +2,7 @@
 
 use super::device::Device;
 use super::faults::Wait;
-use super::queue::history::Mark;
-use super::queue::recorder::duration;
+use super::queue::{history::Mark, recorder::duration};
 use crate::error::invalid;
 use crate::{Result, driver};
 use std::fmt;

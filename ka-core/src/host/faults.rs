@@ -186,13 +186,8 @@ impl Faults {
     }
 
     /// Takes what this thread has yet to hear of, at a wait of this sort.
-    #[inline]
-    pub fn take(&mut self, wait: Wait<'_>) -> Option<News> {
-        if self.is_empty() { None } else { self.take_some(wait) }
-    }
-
     #[cold]
-    fn take_some(&mut self, wait: Wait<'_>) -> Option<News> {
+    pub fn take(&mut self, wait: Wait<'_>) -> Option<News> {
         let thread = Thread::current();
         let is_due =
             |it: &mut Unheard| it.launcher == thread || (matches!(wait, Wait::Synchronize) && it.launcher.has_ended());

@@ -1,9 +1,8 @@
 //! How a backend lets users bring their own contexts and buffers, and see its own.
 
 use super::device::Device;
-use super::memory::buffer::Buffer;
-use super::memory::slice::DeviceSlice;
 use super::memory::storage::{Region, no_size};
+use super::memory::{buffer::Buffer, slice::DeviceSlice};
 use super::queue::history::Touch;
 use crate::Result;
 use crate::driver::{Allocation, Bytes, Driver, Queue};

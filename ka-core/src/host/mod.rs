@@ -23,5 +23,3 @@ pub mod staging;
 mod tests;
 mod thread;
 mod unwritten;
-
-pub use launch::arguments::Arguments;

@@ -3,12 +3,8 @@
 use super::claims::{Claim, Role};
 use super::device::Device;
 use super::faults::Wait;
-use super::memory::copy::copy;
-use super::memory::slice::DeviceSlice;
-use super::memory::storage::Region;
-use super::queue::history::Touch;
-use super::queue::recorder::Activity;
-use super::queue::stream::Work;
+use super::memory::{copy::copy, slice::DeviceSlice, storage::Region};
+use super::queue::{history::Touch, recorder::Activity, stream::Work};
 use crate::Result;
 use crate::error::invalid;
 use std::marker::PhantomData;

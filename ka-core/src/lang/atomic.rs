@@ -1,9 +1,11 @@
 //! Atomic operations on buffers and shared memory.
 
-use super::{Int, Number, builtin};
-use crate::host::Arguments;
+use super::builtin;
+use crate::description::Layout;
+use crate::host::launch::arguments::Arguments;
 use crate::lower::{Flow, Lowering, Val};
-use crate::value::{Layout, Value};
+use crate::stdlib::number::{Int, Number};
+use crate::value::Value;
 use ka_ir::{AtomicOp, BinaryOp, Op};
 use ka_macros::device;
 

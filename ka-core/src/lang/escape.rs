@@ -1,9 +1,10 @@
 //! The way out to a backend's own builtins.
 
-use super::{Number, builtin};
+use super::builtin;
 use crate::ErrorKind;
+use crate::description::NumberType;
 use crate::lower::{Flow, Lowering, Val};
-use crate::value::NumberType;
+use crate::stdlib::number::Number;
 use ka_ir::Op;
 use ka_macros::device_function;
 
@@ -40,8 +41,7 @@ fn lower(cx: &mut Lowering, name: Val, args: Val, result: NumberType) -> Flow<Va
 
 /// The IR's pure [intrinsics](ka_ir::Intrinsic), for the overrides of a backend that has them.
 pub mod intrinsics {
-    use super::super::{Number, builtin};
-    use super::{Flow, Lowering, NumberType, Op, Val, device_function};
+    use super::{Flow, Lowering, Number, NumberType, Op, Val, builtin, device_function};
     use ka_ir::Intrinsic;
 
     macro_rules! intrinsics {

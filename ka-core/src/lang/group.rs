@@ -6,12 +6,13 @@
 // The group is cut into *runs*, which are its subgroups if it has any. Each run is scanned, and then one item
 // combines their totals. What that item reads is apart from what it writes, so two barriers are enough.
 
-use super::subgroup::{self, exchange, live, may_have_returned, previous, scan};
-use super::{Atomic, barrier, for_devices, group_size, local_id, shared};
+use super::subgroup::{exchange, live, may_have_returned, previous, scan};
+use super::{Atomic, barrier, for_devices, group_size, local_id, shared, subgroup};
+use crate::description::Layout;
 use crate::kernel::Count;
 use crate::lower::{Flow, Lowering, Val};
 use crate::stdlib::primitives::{element, hidden_state};
-use crate::value::{Layout, Value};
+use crate::value::Value;
 use ka_ir::Builtin;
 use ka_macros::twins;
 

@@ -5,7 +5,6 @@ pub(crate) mod escape;
 pub mod group;
 mod item;
 pub mod math;
-mod number;
 pub mod random;
 mod shared_slice;
 pub mod subgroup;
@@ -14,17 +13,10 @@ mod view;
 pub use atomic::{Atomic, AtomicValue};
 pub use escape::native;
 pub use item::*;
-pub use number::{Float, Int, Number};
 pub use shared_slice::Shared;
 pub use view::{AtomicView, View, ViewMut};
 
-/// The body of a function whose twin builds IR. The macros take the closure; the host is left with this.
-macro_rules! builtin {
-    ($($lower:tt)*) => {
-        crate::lang::device_only()
-    };
-}
-use builtin;
+use crate::twin::builtin;
 
 /// As `#[device_function]`, for a body that calls functions which have only twins.
 macro_rules! for_devices {
@@ -42,8 +34,3 @@ macro_rules! for_devices {
     )*};
 }
 use for_devices;
-
-/// Only an atomic's methods could get here, and safe host code has no atomic to call them on.
-fn device_only<T>() -> T {
-    panic!("`Atomic` exists on devices only: on the host, use `std::sync::atomic`")
-}

@@ -1,6 +1,7 @@
 //! Random numbers that depend on a seed and a stream alone, so that they are the same on every device.
 
-use super::{Float, Number, for_devices};
+use super::for_devices;
+use crate::stdlib::number::{Float, Number};
 use crate::stdlib::primitives::hidden_state;
 use ka_ir::Builtin;
 use ka_macros::{Value, device, twins};

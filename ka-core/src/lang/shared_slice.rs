@@ -1,7 +1,8 @@
 //! Shared memory that is sized at the launch.
 
-use crate::host::Arguments;
-use crate::value::{Layout, Parts, Value};
+use crate::description::{Layout, Parts};
+use crate::host::launch::arguments::Arguments;
+use crate::value::Value;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 

@@ -8,7 +8,7 @@
 //! A lane is *empty* if its item has returned, or if it lies past the end of the group or the range.
 
 use super::{builtin, for_devices, group_size, local_id};
-use crate::backend::promises_lane_order;
+use crate::stdlib::backend_facts::promises_lane_order;
 use crate::stdlib::primitives::hidden_state;
 use crate::value::Value;
 use ka_ir::{Builtin, Op, SubgroupOp, Type};

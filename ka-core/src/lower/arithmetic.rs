@@ -2,7 +2,7 @@
 
 use super::val::Kind;
 use super::{Flow, Lowering, Val};
-use crate::value::NumberType;
+use crate::description::NumberType;
 use ka_ir::{BinaryOp, CompareOp, Constant, Type, UnaryOp, Value};
 use ka_syntax::Number;
 

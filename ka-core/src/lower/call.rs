@@ -2,10 +2,11 @@
 
 use super::control::LoopExits;
 use super::flow::Exit;
+use super::overrides::Override;
 use super::place::Holds;
 use super::val::{Capture, Closure, Kind};
 use super::{Flow, Lowering, Place, Stop, Val};
-use crate::twin::{Body, Callee, Fact, Function, Override, Source};
+use crate::description::{Body, Callee, Fact, Function, References, Source};
 use ka_syntax::{Expr, FactId, Local, Name, Pattern};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -22,21 +23,11 @@ pub(super) struct Frame {
     exit: Exit,
 }
 
-/// What a type's name says about the references at its start.
-pub(super) struct References {
-    pub depth: usize,
-    pub is_mutable: bool,
-    pub referent: &'static str,
-}
+type Builtin = fn(&mut Lowering, Vec<Val>) -> Flow<Val>;
 
-impl References {
-    pub fn of(type_name: &'static str) -> Self {
-        let (mut depth, mut referent) = (0, type_name);
-        while let Some(rest) = referent.strip_prefix("&mut ").or_else(|| referent.strip_prefix('&')) {
-            (depth, referent) = (depth + 1, rest);
-        }
-        Self { depth, is_mutable: type_name.starts_with("&mut "), referent }
-    }
+/// The body of a function that builds its own IR.
+pub(crate) fn builtin_body(lower: Builtin) -> Body {
+    Body::Builtin(Box::new(lower))
 }
 
 impl Lowering {
@@ -67,7 +58,8 @@ impl Lowering {
         match self.fact(fact) {
             Fact::Callee(callee) => Ok(callee),
             Fact::Checked(callee, written) => {
-                written.mismatch(&self.described(callee)).map_or(Ok(callee), |reason| self.unsupported(reason))
+                let twin = self.described(callee);
+                written.mismatch(twin.name, twin.origin).map_or(Ok(callee), |reason| self.unsupported(reason))
             }
             Fact::Absent => self.unsupported("this writes through `[]`: add `#[ka::device]` to the `impl IndexMut`"),
             _ => self.internal("a callee was expected"),
@@ -85,14 +77,14 @@ impl Lowering {
 
     /// Whether the first parameter of `callee` is a `&mut`.
     pub(super) fn writes_receiver(&mut self, callee: Callee) -> Flow<bool> {
-        Ok(self.resolve(callee)?.params.first().is_some_and(|name| References::of(name).is_mutable))
+        Ok(self.resolve(callee)?.params.first().is_some_and(|ty| ty.references().is_mutable))
     }
 
     /// Borrows or dereferences `place` to suit the first parameter of `callee`.
     pub(super) fn receiver(&mut self, callee: Callee, place: Place) -> Flow<Val> {
-        let wanted = References::of(self.resolve(callee)?.params[0]);
-        let place = self.deref_to(place, &wanted)?;
-        match wanted {
+        let wanted = self.resolve(callee)?.params[0];
+        let place = self.deref_to(place, wanted)?;
+        match wanted.references() {
             References { depth: 0, .. } => self.load(&place),
             References { is_mutable: true, .. } => self.writable(place).map(Val::Ref),
             _ => Ok(Val::Ref(place)),
@@ -102,9 +94,9 @@ impl Lowering {
     pub(super) fn call(&mut self, callee: Callee, args: Vec<Val>) -> Flow<Val> {
         let function = self.resolve(callee)?;
         let args =
-            args.into_iter().zip(&function.params).map(|(arg, name)| self.coerce(arg, name)).collect::<Flow<_>>()?;
+            args.into_iter().zip(&function.params).map(|(arg, &ty)| self.coerce(arg, ty)).collect::<Flow<_>>()?;
         match &function.body {
-            Body::Builtin(lower) => lower(self, args),
+            Body::Builtin(lower) => lower.downcast_ref::<Builtin>().expect("`builtin_body` made it")(self, args),
             Body::Unmarked { trait_name, self_type } => self.unsupported(format_args!(
                 "`{self_type}` implements `{trait_name}` for the host alone: add `#[ka::device]` to that `impl`"
             )),

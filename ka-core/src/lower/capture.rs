@@ -1,8 +1,7 @@
 //! What a closure holds of the variables round it.
 
-use super::call::References;
-use super::storage::{Home, NodeId, Shape};
-use super::val::{Capture, Closure, Kind};
+use super::storage::{Home, Shape};
+use super::val::{Capture, Closure, Kind, NodeId};
 use super::{Flow, Lowering, Place, Val};
 use ka_syntax::{Local, Write};
 use std::rc::Rc;
@@ -66,7 +65,7 @@ impl Lowering {
             }
             let Some(method) = method else { return Ok(true) };
             let method = self.callee(method)?;
-            let receiver = References::of(self.resolve(method)?.params[0]);
+            let receiver = self.resolve(method)?.params[0].references();
             if receiver.is_mutable && receiver.depth > depth {
                 return Ok(true);
             }

@@ -1,34 +1,31 @@
 //! The dereferences that rustc adds: of references, and through a type's own `Deref`.
 
-use super::call::References;
 use super::place::Holds;
 use super::val::Kind;
 use super::{Flow, Lowering, Place, Val};
-use crate::twin::Source;
-use crate::value::AdtDef;
+use crate::description::{AdtDef, References, Source, Ty};
 
 impl Lowering {
-    /// Makes the dereferences of rustc's coercion to the named type.
-    pub(super) fn coerce(&mut self, val: Val, type_name: &'static str) -> Flow<Val> {
-        let (Val::Ref(place), wanted @ References { depth: 1.., .. }) = (&val, References::of(type_name)) else {
-            return Ok(val);
-        };
-        self.deref_to(place.clone(), &wanted).map(Val::Ref)
+    /// Makes the dereferences of rustc's coercion to a type.
+    pub(super) fn coerce(&mut self, val: Val, to: Ty) -> Flow<Val> {
+        match val {
+            Val::Ref(place) if to.references().depth > 0 => self.deref_to(place, to).map(Val::Ref),
+            _ => Ok(val),
+        }
     }
 
     /// Dereferences until a reference to the place is what is `wanted`, or else the place's value is.
-    pub(super) fn deref_to(&mut self, mut place: Place, wanted: &References) -> Flow<Place> {
-        for _ in wanted.depth.saturating_sub(1)..self.reference_depth(&place) {
+    pub(super) fn deref_to(&mut self, mut place: Place, wanted: Ty) -> Flow<Place> {
+        let References { depth, is_mutable } = wanted.references();
+        for _ in depth.saturating_sub(1)..self.reference_depth(&place) {
             place = self.deref(&place)?;
         }
         // The library holds some of std's types as other instances of them, and none of those has a `Deref`.
-        let is_wanted = |own: &AdtDef| match own.module {
-            Some(_) => own.type_name == wanted.referent,
-            None => own.path == AdtDef::path_of(wanted.referent),
-        };
+        let is_wanted =
+            |own: &AdtDef| own.module.is_none() || own.id == wanted.id || own.references.contains(&wanted.id);
         match self.holds(&place) {
             Holds::Record(Kind::Adt(own), _) if !is_wanted(&own) => {
-                let target = self.overloaded_deref(place, wanted.is_mutable)?;
+                let target = self.overloaded_deref(place, is_mutable)?;
                 self.deref_to(target, wanted)
             }
             _ => Ok(place),
@@ -43,7 +40,7 @@ impl Lowering {
             return self.unsupported(format_args!(
                 "this takes `{}` through `{name}` or `dyn`: a kernel needs an `impl {name}` that has `#[ka::device]`, \
                  and no bounds that the type itself lacks",
-                own.path
+                own.path()
             ));
         };
         let place = if to_write { self.writable(place)? } else { place };
@@ -81,7 +78,7 @@ impl Lowering {
         {
             return self.unsupported(format_args!(
                 "both `{}` and its `Deref` target have a field `{name}`: use a pattern, or write the `*` out",
-                own.path
+                own.path()
             ));
         }
         self.field(&base, position)

@@ -3,8 +3,7 @@
 use super::val::{Array, Kind};
 use super::{Flow, Lowering, MAX_DEPTH, Place, Val, location};
 use crate::ErrorKind;
-use crate::twin::{Body, Fact};
-use crate::value::AdtDef;
+use crate::description::{AdtDef, Body, Fact};
 use ka_syntax::{Expr, ExprKind, FactId, Local, VariantName};
 use std::rc::Rc;
 
@@ -84,7 +83,7 @@ impl Lowering {
                 self.convert(val, to)?
             }
             ExprKind::Coerce { value, to } => {
-                let Fact::TypeName(to) = self.fact(*to) else { return self.internal("a type was expected") };
+                let Fact::Type(to) = self.fact(*to) else { return self.internal("a type was expected") };
                 let val = self.eval(value)?;
                 self.coerce(val, to)?
             }
@@ -202,14 +201,14 @@ impl Lowering {
         // One of std's needs it only for an array's iterator, or for a field that was refused already.
         if definition.needs_drop && definition.module.is_some() {
             return self
-                .unsupported(format_args!("a kernel never runs `Drop`, so it can't make a `{}`", definition.path));
+                .unsupported(format_args!("a kernel never runs `Drop`, so it can't make a `{}`", definition.path()));
         }
         let mut row = vec![Val::Unset; definition.fields.len()];
         if definition.is_enum {
             row[0] = self.constant(variant as u32).into();
         }
         for (position, val) in fields {
-            row[position] = self.coerce(val, definition.fields[position].type_name)?;
+            row[position] = self.coerce(val, definition.fields[position].ty)?;
         }
         Ok(Val::Record(Kind::Adt(definition.clone()), row.into()))
     }

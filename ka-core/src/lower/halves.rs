@@ -2,9 +2,7 @@
 
 use super::val::Kind;
 use super::{Flow, Lowering, Val};
-use crate::backend::halves::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_bf16, f64_to_f16};
-use crate::twin::Callee;
-use crate::value::{Half, NumberType};
+use crate::description::{Half, NumberType};
 use half::{bf16, f16};
 use ka_ir::{BinaryOp, CompareOp, Op, Type, UnaryOp, Value};
 
@@ -36,8 +34,7 @@ impl Lowering {
         match (format, self.known(bits)) {
             (Half::F16, Some(bits)) => Ok(self.constant(f16::from_bits(bits as u16).to_f32()).into()),
             (Half::Bf16, Some(bits)) => Ok(self.constant(bf16::from_bits(bits as u16).to_f32()).into()),
-            (Half::F16, None) => self.call(Callee::of_twin(f16_to_f32::on_device), vec![bits.into()]),
-            (Half::Bf16, None) => self.call(Callee::of_twin(bf16_to_f32::on_device), vec![bits.into()]),
+            (_, None) => self.call((self.half_conversion)(format, Type::U16), vec![bits.into()]),
         }
     }
 
@@ -56,13 +53,7 @@ impl Lowering {
             };
             return Ok(Val::half(format, self.constant(bits)));
         }
-        let conversion = match (format, is_double) {
-            (Half::F16, false) => Callee::of_twin(f32_to_f16::on_device),
-            (Half::F16, true) => Callee::of_twin(f64_to_f16::on_device),
-            (Half::Bf16, false) => Callee::of_twin(f32_to_bf16::on_device),
-            (Half::Bf16, true) => Callee::of_twin(f64_to_bf16::on_device),
-        };
-        let bits = self.call(conversion, vec![value.into()])?;
+        let bits = self.call((self.half_conversion)(format, self.ty(value)), vec![value.into()])?;
         Ok(Val::half(format, self.scalar(bits)?))
     }
 

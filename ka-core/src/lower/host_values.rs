@@ -1,12 +1,11 @@
 //! What comes from the host, by its [`Layout`]: parameters, constants, and the shapes of buffers and shared memory.
 
-use super::storage::{Edge, Home, NodeId, Shape};
-use super::val::{Kind, Pointer};
+use super::storage::{Edge, Home, Shape};
+use super::val::{Kind, NodeId, Pointer};
 use super::{Flow, Lowering, Place, Val};
 use crate::ErrorKind;
+use crate::description::{ClosureCode, Constant, Layout, Parts, RecordType};
 use crate::kernel::{Count, MAX_SHARED_ARGUMENTS};
-use crate::twin::ClosureCode;
-use crate::value::{Constant, Layout, Parts, RecordType};
 use ka_ir::{Access, MemoryDef, Op, ParamDef, ParamRole, Space, Type, Value};
 use std::any::TypeId;
 use std::fmt::Display;

@@ -1,7 +1,7 @@
 //! Moving whole values in and out of storage.
 
-use super::storage::{Edge, Home, NodeId, RefShape, Shape};
-use super::val::{Array, Kind, Pointer};
+use super::storage::{Edge, Home, RefShape, Shape};
+use super::val::{Array, Kind, NodeId, Pointer};
 use super::{Flow, Lowering, Place, Val};
 use ka_ir::{Address, CompareOp, Constant, Op, Space, StmtKind, Type, Value};
 use smallvec::SmallVec;

@@ -5,8 +5,7 @@
 //! other code replace that part on the way to a call of the closure, so such a replacement is what is looked for.
 
 use super::paths::Step;
-use super::storage::NodeId;
-use super::val::Closure;
+use super::val::{Closure, NodeId};
 use super::{Flow, Lowering, Val};
 use ka_ir::Location;
 use rustc_hash::FxHashMap;

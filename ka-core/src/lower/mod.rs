@@ -20,6 +20,7 @@ mod hidden_state;
 mod host_values;
 mod load_store;
 mod loans;
+mod overrides;
 mod panics;
 mod paths;
 mod pattern;
@@ -33,12 +34,13 @@ mod val;
 mod variants;
 mod wide;
 
+pub(crate) use call::builtin_body;
 pub(crate) use load_store::MAX_UNROLLED;
+pub use overrides::Override;
 pub(crate) use val::{Array, Place, Val};
 
+use crate::description::{Body, Callee, ClosureCode, Function, Half, Layout, Ty};
 use crate::kernel::{LaunchNeeds, Target};
-use crate::twin::{Body, Callee, ClosureCode, Function};
-use crate::value::Layout;
 use crate::{Error, ErrorKind, Result};
 use ka_ir::{Constant, Kernel, Location, Stmt, Value};
 use rustc_hash::FxHashMap;
@@ -60,10 +62,14 @@ pub(crate) enum Stop {
 
 pub(crate) type Flow<T> = Result<T, Stop>;
 
+/// The library's function that gives a 16-bit float as an `f32` if the type is `U16`, and else rounds that type to one.
+type HalfConversion = fn(Half, ka_ir::Type) -> Callee;
+
 /// The state of one kernel's lowering.
 pub(crate) struct Lowering {
     kernel: Kernel,
     target: Target,
+    half_conversion: HalfConversion,
     needs: LaunchNeeds,
     /// What [`once`](Self::once) has made.
     hidden_state: FxHashMap<TypeId, Val>,
@@ -97,13 +103,14 @@ pub(crate) fn kernel(
     closures: &[ClosureCode],
     fast_math: bool,
     target: &Target,
+    half_conversion: HalfConversion,
 ) -> Result<(Kernel, LaunchNeeds)> {
     let (target, closures) = (*target, closures.to_vec());
     let lower = move || {
-        let mut lowering = Lowering::new(target, target.rank.unwrap_or(1));
+        let mut lowering = Lowering::new(target, target.rank.unwrap_or(1), half_conversion);
         let mut outcome = lowering.entry(callee, &layouts, &closures);
         if let (None, Some(rank)) = (target.rank, lowering.position.wanted_rank) {
-            lowering = Lowering::new(target, rank);
+            lowering = Lowering::new(target, rank, half_conversion);
             outcome = lowering.entry(callee, &layouts, &closures);
         }
         if let Err(Stop::Failed(error)) = outcome {
@@ -130,10 +137,11 @@ pub(crate) fn kernel(
 }
 
 impl Lowering {
-    fn new(target: Target, rank: u8) -> Self {
+    fn new(target: Target, rank: u8, half_conversion: HalfConversion) -> Self {
         Self {
             kernel: Kernel { rank, ..Kernel::default() },
             target,
+            half_conversion,
             needs: LaunchNeeds::default(),
             hidden_state: FxHashMap::default(),
             at: Location::default(),
@@ -162,6 +170,9 @@ impl Lowering {
         let syntax = source.syntax;
         self.at = location(syntax, syntax.at);
         (self.kernel.name, self.kernel.at) = (syntax.name.clone(), self.at);
+        if !Ty::references_can_be_read() {
+            return self.unsupported("this rustc names references in a way that ka does not know: update ka");
+        }
         let (mut args, mut closures) = (Vec::new(), closures.iter());
         for (layout, pattern) in layouts.iter().zip(&syntax.params) {
             let name = pattern.bindings.first().map_or("", |&(local, _)| &syntax.locals[local as usize]);

@@ -3,8 +3,7 @@
 use super::flow::finished;
 use super::val::Kind;
 use super::{Flow, Lowering, Place, Val};
-use crate::twin::{ELIDED, Formatter};
-use crate::value::Words;
+use crate::description::{ELIDED, Formatter, Words};
 use ka_ir::{FaultSite, MAX_FAULT_VALUES, Piece, StmtKind, Value};
 use ka_syntax::{Expr, Placeholder, Style};
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use super::flow::Exit;
 use super::place::Holds;
 use super::val::{Array, Kind};
 use super::{Flow, Lowering, Place, Stop, Val};
-use crate::value::AdtDef;
+use crate::description::AdtDef;
 use ka_ir::{BinaryOp, CompareOp, Value};
 use ka_syntax::{BindMode, Bound, Condition, Expr, Local, Pat, Pattern};
 use std::ops::Range;

@@ -1,10 +1,10 @@
 //! From a place to its parts, and to what it refers to.
 
 use super::emit::Blocks;
-use super::storage::{Edge, Home, NodeId, Shape, Storage};
-use super::val::{Array, Fixed, Kind, Pointer};
+use super::storage::{Edge, Home, Shape, Storage};
+use super::val::{Array, Fixed, Kind, NodeId, Pointer};
 use super::{Flow, Lowering, Place, Val};
-use crate::value::AdtDef;
+use crate::description::AdtDef;
 use ka_ir::{BinaryOp, CompareOp, Value};
 use smallvec::SmallVec;
 use std::fmt::Write;
@@ -139,7 +139,7 @@ impl Lowering {
                     Kind::Text => text.push('s'),
                     Kind::Wide { signed } => text.push(if *signed { 'i' } else { 'u' }),
                     Kind::Half(format) => write!(text, "{format:?}").ok()?,
-                    Kind::Adt(definition) => text.push_str(definition.path),
+                    Kind::Adt(definition) => write!(text, "{:?}", definition.id).ok()?,
                     _ => return None,
                 }
                 &**fields
@@ -162,7 +162,7 @@ impl Lowering {
 
     /// The path of the first that passes `test`, of the structs and enums that make up a value.
     pub(crate) fn find_adt(&self, val: &Val, test: fn(&AdtDef) -> bool) -> Option<&'static str> {
-        let passing = |kind: &Kind| if let Kind::Adt(adt) = kind { test(adt).then_some(adt.path) } else { None };
+        let passing = |kind: &Kind| if let Kind::Adt(adt) = kind { test(adt).then_some(adt.path()) } else { None };
         let of_shape = |shape: &Shape| if let Shape::Record(kind, _) = shape { passing(kind) } else { None };
         let among = |parts: &[Val]| parts.iter().find_map(|part| self.find_adt(part, test));
         match val {

@@ -2,11 +2,10 @@
 
 use super::{Flow, Lowering, MAX_UNROLLED, Place, Val};
 use crate::ErrorKind;
+use crate::description::{Fact, Formatter, MAX_PRINTED_SCALARS, Shape};
 use crate::output::{
     COUNTER_WORDS, Channel, Counter, Demand, LONG_RECORD_BITS, MAX_DROPPED, Output, Part, PrintSite, RECORD_HEADER,
 };
-use crate::twin::{Fact, Formatter};
-use crate::value::{MAX_PRINTED_SCALARS, Shape};
 use ka_ir::{
     Access, Address, AtomicOp, BinaryOp, Builtin, CompareOp, Constant, Memory, MemoryDef, Op, Space, StmtKind, Type,
     Value,

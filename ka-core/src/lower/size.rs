@@ -2,7 +2,7 @@
 
 use super::{Flow, Lowering};
 use crate::ErrorKind;
-use crate::twin::{Body, Fact, Function};
+use crate::description::{Body, Fact, Function};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
 

@@ -5,7 +5,7 @@
 //! parent's. That one rule covers a buffer, which has the host's layout, and a private or shared array,
 //! which has a memory for each scalar.
 
-use super::val::{Kind, Pointer};
+use super::val::{Kind, NodeId, Pointer, Time};
 use super::{Flow, Lowering};
 use crate::ErrorKind;
 use ka_ir::{Access, Memory, MemoryDef, Space, Type, Var, VarDef};
@@ -13,12 +13,6 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 use std::sync::Arc;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
-pub(super) struct NodeId(pub u32);
-
-/// Orders the events of lowering. It moves on as a pass over a loop begins, and as a closure is called.
-pub(super) type Time = u32;
 
 /// Where the leaves of a tree live.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,9 +2,7 @@
 
 use super::emit::Point;
 use super::paths::Step;
-use super::storage::{NodeId, Time};
-use crate::twin::{Callee, Function};
-use crate::value::{AdtDef, Half};
+use crate::description::{AdtDef, Callee, Function, Half};
 use ka_ir::Value;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -74,9 +72,9 @@ impl Kind {
         match (self, other) {
             (Self::Tuple, Self::Tuple) | (Self::Text, Self::Text) | (Self::Wide { .. }, Self::Wide { .. }) => true,
             (Self::Half(a), Self::Half(b)) => a == b,
-            (Self::Adt(a), Self::Adt(b)) => a.path == b.path,
+            (Self::Adt(a), Self::Adt(b)) => a.id == b.id,
             (Self::Function(a), Self::Function(b)) | (Self::HostClosure(a), Self::HostClosure(b)) => a.key == b.key,
-            (Self::Constructor(a, m), Self::Constructor(b, n)) => a.path == b.path && m == n,
+            (Self::Constructor(a, m), Self::Constructor(b, n)) => a.id == b.id && m == n,
             (Self::Closure(a), Self::Closure(b)) => std::ptr::eq(a.syntax, b.syntax) && Rc::ptr_eq(&a.owner, &b.owner),
             (Self::LoopBody(a, m), Self::LoopBody(b, n)) => std::ptr::eq(*a, *b) && m == n,
             _ => false,
@@ -132,6 +130,13 @@ pub(crate) struct Fixed {
     /// The places of its fields or items, kept so that they get storage only once too.
     pub(super) parts: RefCell<FxHashMap<usize, Rc<Fixed>>>,
 }
+
+/// A node of [storage](super::storage).
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(super) struct NodeId(pub u32);
+
+/// Orders the events of lowering. It moves on as a pass over a loop begins, and as a closure is called.
+pub(super) type Time = u32;
 
 /// A place in storage.
 #[derive(Clone)]

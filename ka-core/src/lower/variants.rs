@@ -1,8 +1,7 @@
 //! Which variant a name in an expression or a pattern means.
 
 use super::{Flow, Lowering};
-use crate::twin::{Fact, Meaning};
-use crate::value::AdtDef;
+use crate::description::{AdtDef, Fact, Meaning};
 use ka_syntax::VariantName;
 
 impl Lowering {
@@ -22,7 +21,7 @@ impl Lowering {
                     [only] => Ok(only),
                     _ => self.unsupported(format_args!(
                         "a kernel can't tell which variant of `{}` is imported as `{}`: write the enum's name before it",
-                        definition.path, written.name
+                        definition.path(), written.name
                     )),
                 }
             }

@@ -2,10 +2,10 @@
 
 use super::val::Kind;
 use super::{Flow, Lowering, Val};
-use crate::value::NumberType;
-use ka_ir::BinaryOp::{self, Add, And, Div, Max, Min, Mul, MulHigh, Or, Rem, Shl, Shr, Sub, Xor};
-use ka_ir::CompareOp::{self, Eq, Le, Lt, Ne};
-use ka_ir::{Constant, Op, Type, UnaryOp, Value};
+use crate::description::NumberType;
+use ka_ir::BinaryOp::{Add, And, Div, Max, Min, Mul, MulHigh, Or, Rem, Shl, Shr, Sub, Xor};
+use ka_ir::CompareOp::{Eq, Le, Lt, Ne};
+use ka_ir::{BinaryOp, CompareOp, Constant, Op, Type, UnaryOp, Value};
 
 /// The bits of a 128-bit integer. Both halves are `U64`.
 #[derive(Clone, Copy)]

@@ -5,8 +5,7 @@ mod ndarray;
 
 use crate::error::invalid;
 use crate::host::device::Device;
-use crate::host::memory::buffer::Buffer;
-use crate::host::memory::slice::DeviceSlice;
+use crate::host::memory::{buffer::Buffer, slice::DeviceSlice};
 use crate::{Result, View, ViewMut};
 use bytemuck::Pod;
 use std::ops::{Deref, DerefMut};

@@ -1,10 +1,11 @@
 //! The methods of floats.
 
 use super::cmp::by_total_order;
+use super::number::{Float, Int, Number};
 use super::primitives::cast;
-use crate::lang::{Float, Int, Number};
+use crate::description::NumberType;
 use crate::lower::{Flow, Lowering, Val};
-use crate::value::{NumberType, Scalar};
+use crate::value::Scalar;
 use ka_ir::{BinaryOp, MathFn, Op, UnaryOp};
 use ka_macros::twins;
 use std::cmp::Ordering;

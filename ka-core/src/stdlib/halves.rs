@@ -4,6 +4,8 @@
 //! They have no branches, so that they vectorise, and never make or take a subnormal `f32`, which some
 //! devices flush. Each gives what the crate `half` gives, a NaN's payload included.
 
+use crate::description::{Callee, Half};
+use ka_ir::Type;
 use ka_macros::device;
 
 const F32_INFINITY: u32 = 0x7f80_0000;
@@ -76,6 +78,18 @@ fn from_high_word(word: u32, fraction_bits: u32) -> u16 {
 #[device]
 fn without_low_bits(bits: u32, count: u32) -> u32 {
     bits.wrapping_add((1 << (count - 1)) - 1 + (bits >> count & 1)) >> count
+}
+
+/// The one that takes `from`, where `U16` stands for the 16-bit float itself.
+pub(crate) fn conversion(format: Half, from: Type) -> Callee {
+    match (format, from) {
+        (Half::F16, Type::U16) => Callee::of_twin(f16_to_f32::on_device),
+        (Half::F16, Type::F64) => Callee::of_twin(f64_to_f16::on_device),
+        (Half::F16, _) => Callee::of_twin(f32_to_f16::on_device),
+        (Half::Bf16, Type::U16) => Callee::of_twin(bf16_to_f32::on_device),
+        (Half::Bf16, Type::F64) => Callee::of_twin(f64_to_bf16::on_device),
+        (Half::Bf16, _) => Callee::of_twin(f32_to_bf16::on_device),
+    }
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@
 //!
 //! One body serves signed and unsigned types alike. rustc has checked that the user's type has the method.
 
+use super::number::{Int, Number};
 use super::primitives::cast;
-use crate::lang::{Int, Number};
 use crate::lower::Val;
 use crate::value::Scalar;
 use ka_ir::{BinaryOp, UnaryOp};

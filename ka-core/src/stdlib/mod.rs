@@ -11,6 +11,7 @@ mod clone;
 mod cmp;
 mod cmp_compound;
 mod convert;
+mod default;
 mod float;
 mod float_bits;
 pub mod free;
@@ -18,7 +19,7 @@ pub mod halves;
 mod index;
 mod int;
 pub(crate) mod iter;
-mod number;
+pub(crate) mod number;
 mod ops;
 mod option;
 mod overflow;
@@ -27,22 +28,22 @@ mod range;
 mod result;
 mod slice;
 mod slice_parts;
+pub(crate) mod syntax;
 mod wrappers;
 
 pub use float::{FloatTwins, HalfTwins};
 pub use int::IntTwins;
 pub use number::CastTwins;
-pub(crate) use number::{AsTwins, NumberTwins};
-pub(crate) use ops::Primitive;
 pub use option::{FromResidual, Try};
 
 /// For each of std's traits that kernels dispatch on, the trait that holds the twins of its methods.
 pub mod mirror {
     pub use super::cmp::{DeviceOrd as Ord, DevicePartialEq as PartialEq, DevicePartialOrd as PartialOrd};
     pub use super::convert::{
-        DeviceAsMut as AsMut, DeviceAsRef as AsRef, DeviceDefault as Default, DeviceFrom as From, DeviceInto as Into,
-        DeviceTryFrom as TryFrom, DeviceTryInto as TryInto,
+        DeviceAsMut as AsMut, DeviceAsRef as AsRef, DeviceFrom as From, DeviceInto as Into, DeviceTryFrom as TryFrom,
+        DeviceTryInto as TryInto,
     };
+    pub use super::default::DeviceDefault as Default;
     pub use super::iter::{
         DeviceDoubleEndedIterator as DoubleEndedIterator, DeviceIntoIterator as IntoIterator,
         DeviceIterator as Iterator, DeviceProduct as Product, DeviceSum as Sum,
@@ -71,8 +72,8 @@ pub mod std_twins {
     pub use super::result::ResultTwins as _;
     pub use super::slice::SliceTwins as _;
     pub use super::slice_parts::SlicePartTwins as _;
-    pub use crate::twin::facts::{HasIndexMut as _, Indexed as _, LacksIndexMut as _};
-    pub use crate::twin::{AnyAmount as _, HasNoSamples as _, OfAnyOwner as _, UnsizedStep as _};
+    pub use super::syntax::{AnyAmount as _, HasIndexMut as _, Indexed as _, LacksIndexMut as _};
+    pub use crate::twin::{HasNoSamples as _, OfAnyOwner as _, UnsizedStep as _};
     pub use crate::twin::{IsNotPrintable as _, IsPrintable as _};
     pub use crate::twin::{OtherResults as _, SameCalls as _, SameItems as _, SameResults as _};
 }

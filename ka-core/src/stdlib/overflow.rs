@@ -1,7 +1,7 @@
 //! The rarer ways in which integers meet overflow. Each is written with those of `int.rs`.
 
+use super::number::Int;
 use super::primitives::cast;
-use crate::lang::Int;
 use ka_macros::twins;
 
 #[twins(OverflowTwins)]

@@ -1,9 +1,9 @@
 //! The methods of slices.
 
+use super::backend_facts::checks_unsafe_code;
 use super::clone::cloned;
 use super::index::DeviceSliceIndex;
 use super::primitives::{HeldAs, element, retype, subslice};
-use crate::backend::checks_unsafe_code;
 use ka_macros::twins;
 use std::cmp::Ordering;
 use std::ops::Range;

@@ -1,6 +1,7 @@
 //! A body's facts as one type, so that listing them takes no code.
 
-use super::{Fact, conjure};
+use super::conjure;
+use crate::description::Fact;
 
 /// A closure that gives one fact, or a tuple of `Facts`.
 pub trait Facts: Copy {

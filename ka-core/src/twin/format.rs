@@ -3,32 +3,10 @@
 //! The macros give each placeholder a closure that calls `format!` with its options. So the options and
 //! the type's own `Display` are rustc's business, and no format string reaches a device.
 
-use super::{Fact, Facts, Slot, conjure, slot};
-use crate::value::{Printable, PrintableField, Shape, Words};
+use super::{Facts, Slot, conjure, slot};
+use crate::description::{Fact, Formatter, Shape, Words};
+use crate::value::Printable;
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-/// Stands in a message for what a device can't report.
-pub(crate) const ELIDED: &str = "..";
-
-/// The greatest width or precision that `format!` takes without panicking, with any of its traits.
-pub(crate) const MAX_COUNT: usize = u16::MAX as usize - 1;
-
-/// One placeholder, for one type.
-#[derive(Clone, Copy)]
-pub struct Formatter {
-    pub(crate) shape: fn() -> Shape,
-    format: fn(&mut Words<'_>, &[usize]) -> Option<String>,
-}
-
-impl Formatter {
-    /// Takes the `counts` widths and precisions that are arguments, and then the value.
-    pub(crate) fn render(self, words: &mut Words<'_>, counts: usize) -> Option<String> {
-        let counts = (0..counts).map(|_| Some(usize::read(words)?.min(MAX_COUNT))).collect::<Option<Vec<_>>>()?;
-        // This runs the user's `Display`, whose panic must not lose the fault or the other lines.
-        catch_unwind(AssertUnwindSafe(|| (self.format)(words, &counts))).ok()?
-    }
-}
 
 /// [`Fact::Formatter`].
 pub fn formatter<T: Printable + ?Sized, F: Fn(&T::Printed, &[usize]) -> String + Copy>(_: Slot<T>, _: F) -> impl Facts {

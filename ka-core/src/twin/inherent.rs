@@ -7,34 +7,7 @@ use super::Slot;
 use super::slot::Signature;
 use std::any::TypeId;
 
-/// How a function takes `self`.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Takes {
-    /// `self`.
-    Value,
-    /// `&self`.
-    Shared,
-    /// `&mut self`.
-    Mutable,
-    /// It is no method.
-    Nothing,
-    /// It is not known.
-    Any,
-}
-
-impl Takes {
-    pub(super) fn may_be(self, other: Self) -> bool {
-        self == other || self == Self::Any || other == Self::Any
-    }
-}
-
-/// Says how the function of a name takes `self`, if there is one.
-pub type InherentMethods = fn(&str) -> Option<Takes>;
-
-/// The [`InherentMethods`] of a type that has none.
-pub fn no_methods(_: &str) -> Option<Takes> {
-    None
-}
+pub use crate::description::{Takes, no_methods};
 
 /// A list of generic arguments that meet the bounds of an `impl`.
 pub trait Instance {
@@ -84,7 +57,7 @@ pub type TypeOf<T> = <T as Instance>::Type;
 #[macro_export]
 macro_rules! __if_rustc_cant_infer_this_then_mark_or_rename_the_method {
     ($instance:ty, $name:ident) => {
-        <$crate::__private::inherent::TypeOf<$instance>>::$name
+        <TypeOf<$instance>>::$name
     };
 }
 pub use crate::__if_rustc_cant_infer_this_then_mark_or_rename_the_method as if_rustc_cant_infer_this_then_mark_or_rename_the_method;

@@ -1,7 +1,8 @@
 //! Questions that generated code puts to rustc's method lookup.
 
 use super::slot::Signature;
-use super::{Call, Callee, Describe, Slot};
+use super::{Call, Describe, Slot};
+use crate::description::Callee;
 use crate::value::{Printable, Value, samples};
 use std::ops;
 

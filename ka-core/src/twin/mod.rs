@@ -3,58 +3,47 @@
 //! A macro sees syntax only. So beside the user's function it emits a *twin*: the same signature, and
 //! the same body with a [`Slot`] round each literal, operand and call. That body stands after a
 //! `loop {}`, where rustc infers types but neither checks borrows nor generates code. The slots end
-//! up with the very types of the user's function, and are then read as [`Fact`]s.
+//! up with the very types of the user's function, and are then read as [`Fact`](crate::description::Fact)s.
 //!
 //! A twin is never called. Its result type, a [`Call`], names a closure that captures nothing, and
-//! that closure, made from its type alone, gives the [`Function`] that lowering reads.
+//! that closure, made from its type alone, gives the [`Function`](crate::description::Function) that lowering reads.
 
-mod bound;
-mod closure;
-mod description;
+mod call;
 mod fact_tree;
-pub mod facts;
+mod facts;
 mod format;
 pub mod inherent;
 mod lookup;
 mod origin;
-mod overrides;
 mod slot;
-pub mod std_names;
 mod steps;
 pub mod unmarked;
 mod variants;
 
-pub use bound::{Attributes, Bound, ByValue, Math, Reads, Updates, Writes, generic_arguments, group_shape};
-pub(crate) use closure::ClosureCode;
-pub use closure::{Closure, any_closure, new_closure};
-pub(crate) use description::{Body, Source};
-pub use description::{Call, Callee, Describe, Function, Sig, sig};
+pub(crate) use call::TypeList;
+pub use call::{Call, Describe, Described, Sig, same_signature, sig};
 pub use fact_tree::Facts;
-pub use facts::Fact;
-pub(crate) use format::{ELIDED, Formatter, MAX_COUNT};
 pub use format::{InMessage, IsNotPrintable, IsPrintable, formatter};
 pub use lookup::{Fallbacks, Probe, When, dereferenced_by, is_in_scope};
-pub use origin::{Described, OfAnyOwner, OtherResults, SameCalls, SameItems, SameResults};
-pub(crate) use origin::{Origin, Written};
-pub use overrides::{Override, same_signature};
-pub use slot::{AnyAmount, Receiver, Slot, slot, slot_of};
+pub use origin::{OfAnyOwner, OtherResults, SameCalls, SameItems, SameResults};
+pub use slot::{Receiver, Slot, slot, slot_of};
 pub use steps::{LeadsOn, NoOtherMethod, UnsizedStep, common_methods};
 pub use variants::HasNoSamples;
-pub(crate) use variants::Meaning;
 
-/// What the body of a twin calls.
-pub mod helpers {
+/// What the body of a twin calls, whatever its syntax.
+pub mod body {
+    pub use super::any;
+    pub use super::call::link;
     pub use super::facts::*;
-    pub use super::slot::{Variable, evaluate, expected, link, peek, receiver, see, still_a_variable};
+    pub use super::slot::{Variable, evaluate, expected, peek, receiver, see, still_a_variable};
     pub use super::steps::no_other_method;
     pub use super::variants::*;
-
-    /// Stands for a value in code that never runs.
-    pub fn any<T>() -> T {
-        unreachable!("a twin's body never runs")
-    }
 }
-use helpers::any;
+
+/// Stands for a value in code that never runs.
+pub fn any<T>() -> T {
+    unreachable!("a twin's body never runs")
+}
 
 /// The only value of a closure that captures nothing.
 fn conjure<T: Copy>() -> T {
@@ -90,4 +79,17 @@ pub const fn rank_among(all: &[i128], position: usize) -> u32 {
         other += 1;
     }
     rank
+}
+
+/// The body of a function whose twin builds IR. The macros take the closure; the host is left with this.
+macro_rules! builtin {
+    ($($lower:tt)*) => {
+        crate::twin::device_only()
+    };
+}
+pub(crate) use builtin;
+
+/// Only an atomic's methods could get here, and safe host code has no atomic to call them on.
+pub(crate) fn device_only<T>() -> T {
+    panic!("`Atomic` exists on devices only: on the host, use `std::sync::atomic`")
 }

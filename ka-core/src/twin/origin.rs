@@ -5,103 +5,26 @@
 //! out the receivers that lookup tries earlier ([`super::steps`]), and a marked `impl` or type notes the inherent
 //! methods that would win at the same one ([`super::inherent`]).
 
-use super::inherent::{InherentMethods, Takes, no_methods};
 use super::slot::Signature;
-use super::{Callee, Describe, Fact, Facts, Function, Slot};
+use super::{Call, Describe, Described, Facts, Slot};
+use crate::description::{Callee, Fact, Function, InherentMethods, NumberHas, Origin, Takes, Written, no_methods};
 use crate::value::Adt;
 use std::any::{TypeId, type_name};
-
-/// What a twin knows of the function that it stands for.
-#[derive(Clone, Copy)]
-pub struct Origin {
-    /// The type of the function item. The twins of std's methods can't name theirs.
-    item: Option<TypeId>,
-    takes: Takes,
-    /// Those of the type for which its trait is implemented.
-    rivals: InherentMethods,
-    /// The type, if it is a number. One twin serves them all, although not all have each method.
-    number: Option<(TypeId, NumberHas)>,
-}
-
-/// Whether a type of number has the method of a name. With no type, whether the bound of generic code gives it.
-type NumberHas = fn(Option<TypeId>, &str) -> bool;
-
-impl Origin {
-    pub(super) const UNKNOWN: Self = Self { item: None, takes: Takes::Any, rivals: no_methods, number: None };
-}
 
 impl Function {
     /// Notes the function item that this is the twin of.
     pub fn standing_for<F>(self, _: F) -> Self {
-        self.with_origin(|origin| origin.item = Some(typeid::of::<F>()))
+        Self { origin: Origin { item: Some(typeid::of::<F>()), ..self.origin }, ..self }
     }
 
     /// Notes how a trait's method takes `self`, and what may hide it.
     pub fn of_trait(self, takes: Takes, rivals: InherentMethods) -> Self {
-        self.with_origin(|origin| (origin.takes, origin.rivals) = (takes, rivals))
+        Self { origin: Origin { takes, rivals, ..self.origin }, ..self }
     }
 
     /// Notes that this is the twin of a method that only some numbers have.
     pub fn of_number<T>(self, has: NumberHas) -> Self {
-        self.with_origin(|origin| origin.number = Some((typeid::of::<T>(), has)))
-    }
-
-    #[inline]
-    fn with_origin(mut self, change: impl FnOnce(&mut Origin)) -> Self {
-        change(&mut self.origin);
-        self
-    }
-}
-
-/// A call as the user wrote it.
-#[derive(Clone, Copy)]
-pub struct Written {
-    /// The type and the name of the function item, if the call has a path.
-    item: Option<(TypeId, &'static str)>,
-    /// The name and the inherent methods of the twin's `Self`, unless that is a type parameter at the call.
-    owner: Option<(&'static str, InherentMethods)>,
-}
-
-impl Written {
-    /// Why the host calls something other than what `twin` stands for, if it does.
-    pub(crate) fn mismatch(&self, twin: &Function) -> Option<String> {
-        let (name, origin) = (twin.name, twin.origin);
-        let number_has_it = origin.number.map(|(ty, has)| has(self.owner.map(|_| ty), name));
-        if number_has_it == Some(true) {
-            return None;
-        }
-        if let (Some((item, path)), Some(own)) = (self.item, origin.item) {
-            return (item != own).then(|| {
-                format!(
-                    "`{path}` is not a device function, and a kernel would call another `{name}` in its place: add \
-                     `#[ka::device]` to it, or call it by a name that nothing else has"
-                )
-            });
-        }
-        if number_has_it.is_some() {
-            let ty = self.owner.map_or("a generic number".to_owned(), |(ty, _)| format!("`{ty}`"));
-            return Some(format!(
-                "{ty} has no `{name}` of its own, so this is a trait's: add `#[ka::device]` to the trait and its \
-                 `impl`, and write `Trait::{name}(..)`"
-            ));
-        }
-        let (ty, of_type) = self.owner?;
-        let takes = (origin.rivals)(name).or_else(|| of_type(name))?;
-        (self.item.is_some() || takes.may_be(origin.takes)).then(|| {
-            format!(
-                "`{ty}::{name}` is not a device method, and a kernel would call a trait's `{name}` in its place: add \
-                 `#[ka::device]` to its `impl`, or write `Trait::{name}(..)`"
-            )
-        })
-    }
-}
-
-/// The description `D` of a function of the type `Owner`, whose `self` is a `Receiver`.
-pub struct Described<D, Receiver: ?Sized, Owner: ?Sized>(Slot<D>, Slot<Receiver>, Slot<Owner>);
-
-impl<D: Describe, Receiver: ?Sized, Owner: ?Sized> Describe for Described<D, Receiver, Owner> {
-    fn describe() -> Function {
-        D::describe()
+        Self { origin: Origin { number: Some((typeid::of::<T>(), has)), ..self.origin }, ..self }
     }
 }
 
@@ -162,7 +85,7 @@ impl<D: Describe> OfAnyOwner<D> for Slot<D> {}
 /// below that applies.
 pub struct Results<Twin, Host>(Slot<Twin>, Slot<Host>);
 
-impl<R, D> super::Call<R, D> {
+impl<R, D> Call<R, D> {
     /// See [`Results`].
     pub fn beside<Host>(self, _: Host) -> Results<R, Host> {
         super::any()

@@ -1,8 +1,8 @@
 //! Slots: values of no size, whose type parameter is inferred from the code round them.
 
-use super::{Call, any};
-use crate::lang::Int;
-use crate::value::{Constant, Value};
+use super::any;
+use crate::description::Constant;
+use crate::value::Value;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
@@ -41,14 +41,6 @@ pub fn expected<T>(_: Slot<T>) -> T {
     any()
 }
 
-/// Takes the description of `twin`, instantiated as `function` is.
-pub fn link<D, F, Args, R>(_: Slot<D>, _: Slot<F>, function: F, _twin: impl Signature<Args, Call<R, D>>) -> F
-where
-    F: Signature<Args, R>,
-{
-    function
-}
-
 /// Is given a variable's name, to see whether a glob import hides it.
 pub struct Variable;
 
@@ -70,23 +62,6 @@ pub fn still_a_variable(_: &impl IsVariable) {}
 pub fn evaluate<T, F: Fn(Sink<T>) -> Constant>(_: Slot<(T, F)>, _: F) -> T {
     any()
 }
-
-impl<T: Int> Slot<T> {
-    /// Gives a type to a literal by which an integer is shifted. Which type changes no result.
-    pub fn ka_amount(self, amount: u32) -> u32 {
-        amount
-    }
-}
-
-/// What method lookup finds if the type that is shifted is no integer.
-pub trait AnyAmount: Sized {
-    /// Leaves the literal's type to the operator.
-    fn ka_amount<A>(self, amount: A) -> A {
-        amount
-    }
-}
-
-impl<T> AnyAmount for Slot<T> {}
 
 /// Stands before the receiver of a method that numbers have, so that the twin of an inherent method
 /// wins over that of a user's trait, as the method itself does. Any other is found through `Deref`.

@@ -1,6 +1,7 @@
 //! What a call falls back on when its path names no twin. Using one is an error that says so.
 
-use super::{Call, Describe, Described, Function, any};
+use super::{Call, Describe, Described, any};
+use crate::description::Function;
 
 /// Nothing implements this.
 #[diagnostic::on_unimplemented(

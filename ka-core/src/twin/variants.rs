@@ -1,19 +1,9 @@
 //! Which variant a name means, where a `use` may have given it another's.
 
 use super::slot::Signature;
-use super::{Fact, Facts, Slot, conjure};
+use super::{Facts, Slot, conjure};
+use crate::description::{Fact, Meaning};
 use crate::value::{Adt, Printable, samples};
-
-/// What the host says of a name in `CamelCase`.
-#[derive(Clone, Copy)]
-pub enum Meaning {
-    /// A value of the variant at this position: the variant itself, or a constant.
-    Value(usize),
-    /// The constructor or the pattern of the variant at this position.
-    Variant(usize),
-    /// The host could make no value to try it on.
-    Unknown,
-}
 
 /// A struct or enum, or the constructor of one, as in `map(Some)`. `Marker` tells which.
 #[diagnostic::on_unimplemented(

@@ -1,8 +1,7 @@
-//! The variants and fields of structs and enums.
+//! The structs and enums that kernels can use.
 
-use crate::host::Arguments;
-use crate::twin::Callee;
-use crate::twin::inherent::Takes;
+use crate::description::{AdtDef, Callee, Cloning, Field, Takes, Ty, Variant};
+use crate::host::launch::arguments::Arguments;
 use std::any::{TypeId, type_name};
 use std::cmp::Ordering;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
@@ -40,67 +39,24 @@ pub fn item_type<F>(_: F) -> TypeId {
     typeid::of::<F>()
 }
 
-/// What is known of a type's `Clone`.
-#[derive(Clone, Copy)]
-pub struct Cloning {
-    /// Whether it is known to be `Copy` if its fields are.
-    pub is_copy: bool,
-    /// Whether it is known to derive `Clone`.
-    pub is_derived: bool,
-    /// Whether a marked `impl` has a `clone` that is not plainly a copy.
-    pub is_own: bool,
-    /// Tries `clone` on some values, if the host can make any, and says whether it gave something other than a copy.
-    pub differs: fn() -> bool,
-}
-
-/// A struct or enum. Lowering holds one as a row of fields: an enum's tag, then those of every variant.
-pub struct AdtDef {
-    /// The type's path, without generic arguments.
-    pub(crate) path: &'static str,
-    /// Its whole name.
-    pub(crate) type_name: &'static str,
-    pub(crate) deref: Option<Callee>,
-    pub(crate) deref_mut: Option<Callee>,
-    pub(crate) is_enum: bool,
-    pub(crate) needs_drop: bool,
-    pub(crate) cloning: Cloning,
-    /// The module that it is defined in, unless it is one of std's.
-    pub(crate) module: Option<&'static str>,
-    pub(crate) variants: Vec<Variant>,
-    pub(crate) fields: Vec<Field>,
-}
-
-pub(crate) struct Variant {
-    pub name: &'static str,
-    pub discriminant: i128,
-    /// Its part of [`AdtDef::fields`].
-    pub fields: Range<usize>,
-}
-
-pub(crate) struct Field {
-    pub name: &'static str,
-    pub type_name: &'static str,
-    /// The path of the module that it is private to, as `pub(in ..)` would have it. It is empty for `pub`.
-    private_to: &'static [&'static str],
-}
-
 /// A variant's name, its discriminant, and the parts of each [`Field`].
-type VariantSpec<'a> = (&'static str, i128, &'a [(&'static str, &'static str, &'static [&'static str])]);
+type VariantSpec<'a> = (&'static str, i128, &'a [(&'static str, Ty, &'static [&'static str])]);
 
 impl AdtDef {
     /// The definition of `T`. A struct has one variant.
     pub fn new<T: Adt>(specs: &[VariantSpec<'_>]) -> Self {
         let is_enum = T::IS_ENUM;
         let mut fields =
-            Vec::from_iter(is_enum.then_some(Field { name: "variant", type_name: "u32", private_to: &[] }));
+            Vec::from_iter(is_enum.then_some(Field { name: "variant", ty: Ty::of::<u32>(), private_to: &[] }));
         let variant = |&(name, discriminant, own): &VariantSpec<'_>| {
-            fields.extend(own.iter().map(|&(name, type_name, private_to)| Field { name, type_name, private_to }));
+            fields.extend(own.iter().map(|&(name, ty, private_to)| Field { name, ty, private_to }));
             Variant { name, discriminant, fields: fields.len() - own.len()..fields.len() }
         };
         let variants = specs.iter().map(variant).collect();
         Self {
-            path: Self::path_of(type_name::<T>()),
             type_name: type_name::<T>(),
+            id: typeid::of::<T>(),
+            references: [typeid::of::<&T>(), typeid::of::<&mut T>()],
             deref: None,
             deref_mut: None,
             is_enum,
@@ -112,44 +68,15 @@ impl AdtDef {
         }
     }
 
-    /// Adds what std's types have no need of.
-    pub fn of_user(self, module: &'static str, cloning: Cloning) -> Self {
-        Self { module: Some(module), cloning, ..self }
-    }
-
-    /// Adds its marked `Deref` and `DerefMut`.
-    pub fn with_derefs(self, deref: Option<Callee>, deref_mut: Option<Callee>) -> Self {
-        Self { deref, deref_mut, ..self }
-    }
-
-    /// A type's name, up to its generic arguments.
-    pub(crate) fn path_of(type_name: &'static str) -> &'static str {
-        type_name.split('<').next().unwrap_or(type_name)
-    }
-
-    /// The position of a variant. A struct may go by any name: `Self`, or an alias.
-    pub(crate) fn variant(&self, name: &str) -> Option<usize> {
-        if self.is_enum { self.variants.iter().position(|variant| variant.name == name) } else { Some(0) }
-    }
-
-    /// Whether code in `module` sees the field at this position in the row.
-    pub(crate) fn is_visible(&self, field: usize, module: &str) -> bool {
-        let (Some(own), path @ [_, ..]) = (self.module, self.fields[field].private_to) else { return true };
-        let mut scope = Vec::from_iter(own.split("::"));
-        for &segment in path {
-            match segment {
-                "self" => {}
-                "crate" => scope.truncate(1),
-                "super" => scope.truncate(scope.len() - 1),
-                name => scope.push(name),
-            }
-        }
-        Vec::from_iter(module.split("::")).starts_with(&scope)
-    }
-
-    /// The position in the row of a variant's field.
-    pub(crate) fn field(&self, variant: usize, name: &str) -> Option<usize> {
-        self.variants[variant].fields.clone().find(|&field| self.fields[field].name == name)
+    /// Adds what std's types have no need of, such as a marked `Deref` and `DerefMut`.
+    pub fn of_user(
+        self,
+        module: &'static str,
+        cloning: Cloning,
+        deref: Option<Callee>,
+        deref_mut: Option<Callee>,
+    ) -> Self {
+        Self { module: Some(module), cloning, deref, deref_mut, ..self }
     }
 }
 
@@ -163,7 +90,8 @@ macro_rules! std_structs {
     ($(impl[$($param:tt)*] $ty:ty { $($field:literal: $field_ty:ty),* })*) => {$(
         impl<$($param)*> Adt for $ty {
             fn definition() -> AdtDef {
-                AdtDef::new::<Self>(&[("", 0, &[$(($field, type_name::<$field_ty>(), &[])),*])])
+                struct Family;
+                AdtDef { id: TypeId::of::<Family>(), ..AdtDef::new::<Self>(&[("", 0, &[$(($field, Ty::of::<$field_ty>(), &[])),*])]) }
             }
         }
     )*};
@@ -186,7 +114,8 @@ macro_rules! std_enums {
             const IS_ENUM: bool = true;
 
             fn definition() -> AdtDef {
-                AdtDef::new::<Self>(&[$((stringify!($variant), $discriminant, &[$(("0", type_name::<$field>(), &[]))?])),*])
+                struct Family;
+                AdtDef { id: TypeId::of::<Family>(), ..AdtDef::new::<Self>(&[$((stringify!($variant), $discriminant, &[$(("0", Ty::of::<$field>(), &[]))?])),*]) }
             }
 
             fn variant(&self) -> usize {

@@ -2,8 +2,9 @@
 //!
 //! Each is sound for one reason: `layout`, `bind` and `pad` go through the same parts in the same order.
 
-use super::{Half, Layout, NumberType, Parts, RecordType, Scalar, Value, bind_tag};
-use crate::host::Arguments;
+use super::{Scalar, Value, bind_tag};
+use crate::description::{Half, Layout, NumberType, Parts, RecordType};
+use crate::host::launch::arguments::Arguments;
 use ka_ir::{ParamRole, Type};
 use std::cmp::Ordering;
 use std::marker::PhantomData;

@@ -3,6 +3,7 @@
 //! A kernel writes a value's scalars. The host makes the value again from those, and gives it to the
 //! type's own `Display` or `Debug`, so the text is Rust's by construction.
 
+use crate::description::{Shape, Words};
 use crate::output::MAX_ROOM;
 use half::{bf16, f16};
 use ka_ir::Type;
@@ -10,9 +11,6 @@ use std::cmp::{Ordering, Reverse};
 use std::marker::PhantomData;
 use std::num::Wrapping;
 use std::ops::Range;
-
-/// The most scalars of a printed value, or of each item if it is a slice.
-pub(crate) const MAX_PRINTED_SCALARS: u64 = 4096;
 
 /// A type that a kernel can print.
 #[diagnostic::on_unimplemented(
@@ -46,68 +44,6 @@ impl<T: Printable<Printed = T>> PrintableField for T {
 
     fn read(words: &mut Words<'_>) -> Option<Self> {
         T::read_printed(words)
-    }
-}
-
-/// The scalars that stand for a value, at the end of any references.
-pub enum Shape {
-    /// One of this type.
-    Scalar(Type),
-    /// Those of each field.
-    Record(Vec<Shape>),
-    /// The tag, and then the fields of every variant. Those of the absent ones are 0.
-    Enum(Vec<Vec<Shape>>),
-    /// Those of this many items.
-    Array(Box<Shape>, u64),
-    /// The length, and then those of each item.
-    Slice(Box<Shape>),
-    /// The type is not printable.
-    Unknown,
-}
-
-impl Shape {
-    /// A `T` that has a `Drop` is not printable: the host would drop a copy of a value that its owner drops too.
-    pub fn unless_dropped<T>(self) -> Self {
-        if std::mem::needs_drop::<T>() { Self::Unknown } else { self }
-    }
-
-    /// The number of scalars, if the type settles it.
-    pub(crate) fn size(&self) -> Option<u64> {
-        let add = |sum: u64, part: &Self| Some(sum.saturating_add(part.size()?));
-        match self {
-            Self::Scalar(_) => Some(1),
-            Self::Record(fields) => fields.iter().try_fold(0, add),
-            Self::Enum(variants) => variants.iter().flatten().try_fold(1, add),
-            Self::Array(item, len) => Some(item.size()?.saturating_mul(*len)),
-            Self::Slice(_) | Self::Unknown => None,
-        }
-    }
-
-    /// The type of each scalar, for a shape that has a [`size`](Self::size).
-    pub(crate) fn types(&self) -> Vec<Type> {
-        match self {
-            Self::Scalar(ty) => vec![*ty],
-            Self::Record(fields) => fields.iter().flat_map(Self::types).collect(),
-            Self::Enum(variants) => {
-                [Type::U32].into_iter().chain(variants.iter().flatten().flat_map(Self::types)).collect()
-            }
-            Self::Array(item, len) => item.types().repeat(*len as usize),
-            Self::Slice(_) | Self::Unknown => Vec::new(),
-        }
-    }
-}
-
-/// The bits of the scalars that a kernel sent.
-pub struct Words<'a> {
-    pub(crate) bits: &'a mut dyn Iterator<Item = u64>,
-    /// The kernel's string literals, which it sends as their positions.
-    pub(crate) texts: &'a [&'static str],
-}
-
-impl Words<'_> {
-    /// The next scalar, as the tag of an enum or the position of a text.
-    pub fn tag(&mut self) -> Option<usize> {
-        u32::read(self).map(|tag| tag as usize)
     }
 }
 

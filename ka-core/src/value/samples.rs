@@ -1,7 +1,7 @@
 //! Values that the host makes up, to learn what no type says. They are made as printed values are.
 
-use super::printable::MAX_PRINTED_SCALARS;
-use super::{Constant, Printable, Shape, Value, Words};
+use super::{Printable, Value};
+use crate::description::{Constant, MAX_PRINTED_SCALARS, Shape, Words};
 use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -1,11 +1,12 @@
 //! Paths and calls, as expressions.
 
-use super::expr::{Use, replace};
+use super::expr::Use;
 use super::paths::{is_associated, is_number_method, may_be_std_function, std_trait, twin_path};
 use super::variants::{Form, own_name};
-use super::{Body, self_variable};
-use crate::function::heap_advice;
+use super::{Body, replace};
 use crate::names::{Spelling, helper, is_library, last, twin_of};
+use crate::signature::heap_advice;
+use crate::signature::self_variable;
 use crate::std_names::confirm_trait;
 use ka_syntax::{Expr, ExprKind, FactId, Name};
 use proc_macro2::{Ident, Span, TokenStream};

@@ -2,7 +2,7 @@
 
 use super::Body;
 use super::expr::Use;
-use crate::function::check_type;
+use crate::signature::check_type;
 use ka_syntax::{Arm, Closure, Condition, Expr, ExprKind, For, Local, Stmt};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -40,7 +40,7 @@ impl Body<'_> {
         for stmt in &block.stmts {
             if let syn::Stmt::Item(item) = stmt {
                 self.scopes.refuse_hiding(item)?;
-                crate::item::note_function(item);
+                super::note_function(item);
             }
         }
         let (first_local, first_use) = (self.scopes.next_local(), self.scopes.named.len());
@@ -63,7 +63,7 @@ impl Body<'_> {
                     syn::Stmt::Local(local) => stmts.push(this.local(local)?),
                     syn::Stmt::Item(item) => {
                         this.confirmed_macros.clear();
-                        *item = syn::Item::Verbatim(crate::item::expand_nested(item.clone())?);
+                        *item = syn::Item::Verbatim(super::expand_nested(item.clone())?);
                     }
                     syn::Stmt::Expr(expr, None) if position + 1 == count => tail = Some(this.boxed(expr)?),
                     syn::Stmt::Expr(expr, semicolon) => {
@@ -103,7 +103,7 @@ impl Body<'_> {
                 && let syn::Type::Reference(reference) = &*typed.ty
             {
                 let span = reference.and_token.span;
-                let to = self.observe(&mut init.expr, "type_name", span);
+                let to = self.observe(&mut init.expr, "coerced_to", span);
                 expr = self.node(span, ExprKind::Coerce { value: Box::new(expr), to });
             }
             value = Some(expr);

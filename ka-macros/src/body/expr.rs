@@ -1,12 +1,12 @@
 //! Expressions that neither jump nor call by name.
 
 use super::variants::Form;
-use super::{Body, refuse_cfg};
+use super::{Body, refuse_cfg, replace};
 use crate::adt::field_name;
-use crate::function::check_type;
 use crate::names::{helper, helpers, last};
+use crate::signature::check_type;
 use ka_syntax::{Condition, Expr, ExprKind, FactId, Number};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::Span;
 use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Error, Lit, UnOp};
@@ -19,11 +19,6 @@ const MAX_OPEN_SHIFTS: usize = 64;
 pub enum Use {
     Read,
     MayWrite,
-}
-
-/// Replaces an expression with tokens that bind as tightly as a method call.
-pub fn replace(expr: &mut syn::Expr, tokens: TokenStream) {
-    *expr = syn::Expr::Verbatim(tokens);
 }
 
 /// The value of a literal number, character or byte. In a pattern, the literal has the sign in it.
@@ -132,7 +127,7 @@ impl Body<'_> {
             E::Cast(cast) if matches!(*cast.ty, syn::Type::Reference(_)) => {
                 check_type(&cast.ty)?;
                 let (span, value) = (cast.as_token.span, self.boxed(&mut cast.expr)?);
-                (span, ExprKind::Coerce { value, to: self.observe(expr, "type_name", span) })
+                (span, ExprKind::Coerce { value, to: self.observe(expr, "coerced_to", span) })
             }
             E::Cast(cast) => {
                 check_type(&cast.ty)?;

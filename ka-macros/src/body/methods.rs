@@ -38,7 +38,7 @@ fn operator(method: &Ident, private: &Private) -> Option<TokenStream> {
         "" => (quote!(Self), quote!(<Self as ::core::ops::#name<#(#rhs)*>>::Output)),
         _ => (quote!(&mut Self), quote!(())),
     };
-    let output = crate::function::output(&result, &receiver, private);
+    let output = crate::signature::output(&result, &receiver, private);
     Some(quote! {
         trait #local<#(#rhs)*>: #mirror {
             fn #twin(self: #receiver, #(#other: #rhs)*) -> #output {

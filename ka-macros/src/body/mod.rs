@@ -9,6 +9,7 @@ mod desugar;
 mod expr;
 mod format;
 mod hiding;
+mod items;
 mod methods;
 mod paths;
 mod pattern;
@@ -19,11 +20,12 @@ mod variants;
 
 pub use expr::attributes;
 pub use hiding::Methods;
+pub use items::{expand_nested, note_function};
 pub use paths::{is_associated, note_marked, spell_out_number, twin_path};
 pub use std_macros::is_std_macro;
 
-use crate::function::{list, patterns};
 use crate::names::{Private, helpers, hidden, is_library, sig};
+use crate::signature::{list, patterns};
 use ka_syntax::{Expr, ExprKind, Line, Pattern};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
@@ -47,11 +49,6 @@ struct Body<'a> {
     checked_methods: hiding::Methods,
     /// The macros that are confirmed to be std's, here.
     confirmed_macros: BTreeSet<String>,
-}
-
-/// What `self` is called in the twin, where it is the parameter of a closure.
-pub fn self_variable(span: Span) -> Ident {
-    Ident::new("__ka_self", span)
 }
 
 /// The lower-case names that a body uses as values and does not declare.
@@ -156,4 +153,9 @@ fn refuse_cfg(attrs: &[syn::Attribute]) -> syn::Result<()> {
         )),
         None => Ok(()),
     }
+}
+
+/// Replaces an expression with tokens that bind as tightly as a method call.
+fn replace(expr: &mut syn::Expr, tokens: TokenStream) {
+    *expr = syn::Expr::Verbatim(tokens);
 }

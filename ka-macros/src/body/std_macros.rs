@@ -1,15 +1,15 @@
 //! The macros of std that a kernel can use. They reach us unexpanded, and go by their names, which rustc confirms.
 
-use super::Body;
-use super::expr::replace;
 use super::format::{Format, Message, Unprintable};
+use super::{Body, replace};
 use crate::names::{is_library, last};
 use crate::std_names::{confirm_macro, is_in_std};
 use ka_syntax::{Expr, ExprKind, Piece};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::parse::ParseStream;
-use syn::{Error, LitStr, Token, parse_quote_spanned, spanned::Spanned};
+use syn::spanned::Spanned;
+use syn::{Error, LitStr, Token, parse_quote_spanned};
 
 /// Every macro of std that a body may plausibly have, usable or not. Any other is the user's own.
 const STD_MACROS: [&str; 35] = [

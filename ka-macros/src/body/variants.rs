@@ -115,7 +115,7 @@ impl Extras {
         if !self.constants.is_empty() || !self.names.is_empty() {
             let whole = hidden("matched", 1, Span::call_site());
             let statements = self.statements(&quote::quote!(*#whole));
-            super::expr::replace(value, quote::quote!((*{ let #whole = &(#value); #statements #whole })));
+            super::replace(value, quote::quote!((*{ let #whole = &(#value); #statements #whole })));
         }
     }
 }

@@ -224,3 +224,23 @@ refused!(a_type_is_coerced_to_another_instance, "`impl Deref` that has `#[ka::de
     let inner: &Layer<u32> = &outer;
     inner.1
 });
+
+gives!(a_coercion_tells_apart_two_types_of_one_name, 5, |x| {
+    struct Cell(u32);
+    type Inner = Cell;
+    fn first(Cell(value): &Cell) -> u32 {
+        *value
+    }
+    {
+        struct Cell(u32, Inner);
+        impl std::ops::Deref for Cell {
+            type Target = Inner;
+
+            fn deref(&self) -> &Inner {
+                &self.1
+            }
+        }
+        let outer = Cell(100, Inner { 0: x });
+        first(&outer)
+    }
+});

@@ -1,10 +1,10 @@
 //! A kernel is lowered once, and then specialised into a fixed few variants.
 
 use crate::Result;
+use crate::description::ClosureCode;
 use crate::driver::validate;
 use crate::host::range::Extents;
 use crate::kernel::{Count, GroupShape, KernelSource, LaunchNeeds, MAX_SHARED_ARGUMENTS, Target};
-use crate::twin::ClosureCode;
 use ka_ir::analysis::Usage;
 use ka_ir::{Access, Builtin, Op, ParamRole, Space};
 

@@ -1,11 +1,11 @@
 //! The flat form of a kernel's arguments.
 
 use crate::Result;
+use crate::description::ClosureCode;
 use crate::driver::{Bytes, HostMemory};
 use crate::error::invalid;
 use crate::host::device::Device;
 use crate::host::memory::storage::Region;
-use crate::twin::ClosureCode;
 use ka_ir::Access;
 use smallvec::SmallVec;
 use std::ptr;

@@ -17,15 +17,12 @@ pub trait Kernel {
         Seeded(self, seed)
     }
 
+    /// Other crates can't name this result, so they can't pair arguments with the wrong code.
     #[doc(hidden)]
     fn source(&self) -> KernelSource;
 
     #[doc(hidden)]
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>);
-
-    /// Other crates can't name this result, so they can't pair arguments with the wrong code.
-    #[doc(hidden)]
-    fn sealed(&self) -> Sealed;
 }
 
 struct Seeded<K>(K, u64);
@@ -39,11 +36,4 @@ impl<K: Kernel> Kernel for Seeded<K> {
         self.0.bind(arguments);
         arguments.seed = Some(self.1);
     }
-
-    fn sealed(&self) -> Sealed {
-        Sealed(())
-    }
 }
-
-/// See [`Kernel::sealed`].
-pub struct Sealed(pub(crate) ());

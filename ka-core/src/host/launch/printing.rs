@@ -1,11 +1,11 @@
 //! The launch of a kernel that prints. It waits, so that the launching thread can print what was written.
 
+use crate::description::{ELIDED, MAX_COUNT};
 use crate::host::device::Device;
 use crate::host::memory::buffer::{Buffer, unzeroed};
 use crate::host::memory::storage::Region;
 use crate::host::range::{NdRange, Unit};
 use crate::output::{COUNTER_WORDS, Channel, Counter, MAX_DROPPED, MAX_ROOM, Output};
-use crate::twin::{ELIDED, MAX_COUNT};
 use crate::{Error, ErrorKind, Result};
 
 const RECORDS_START: usize = COUNTER_WORDS as usize;

@@ -5,9 +5,8 @@ use crate::Result;
 use crate::driver::Queue;
 use crate::host::device::Device;
 use crate::host::faults::{Lineage, Wait};
-use crate::host::queue::history::Touch;
-use crate::host::queue::recorder::Activity;
 use crate::host::queue::stream::{Stream, Work};
+use crate::host::queue::{history::Touch, recorder::Activity};
 use std::sync::Arc;
 use std::{ptr, slice};
 

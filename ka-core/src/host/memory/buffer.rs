@@ -1,13 +1,11 @@
 //! Memory that a program owns on a device.
 
-use super::slice::DeviceSlice;
+use super::slice::{DeviceSlice, holds_region};
 use super::storage::{Loan, Region};
 use crate::Result;
 use crate::host::device::Device;
 use bytemuck::Pod;
-use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
 use std::sync::atomic::Ordering;
 
 /// Elements in a device's memory. It derefs to [`DeviceSlice`], as a `Vec` does to a slice.
@@ -19,33 +17,7 @@ pub struct Buffer<T: Pod> {
     elements: PhantomData<T>,
 }
 
-impl<T: Pod> Buffer<T> {
-    pub(crate) fn new(region: Region) -> Self {
-        Self { region, elements: PhantomData }
-    }
-}
-
-impl<T: Pod> Deref for Buffer<T> {
-    type Target = DeviceSlice<T>;
-
-    #[inline]
-    fn deref(&self) -> &DeviceSlice<T> {
-        DeviceSlice::from_ref(&self.region)
-    }
-}
-
-impl<T: Pod> DerefMut for Buffer<T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
-        DeviceSlice::from_mut(&mut self.region)
-    }
-}
-
-impl<T: Pod> fmt::Debug for Buffer<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.deref().fmt(f)
-    }
-}
+holds_region!(impl[T: Pod] Buffer<T>, mut);
 
 impl Device {
     /// A buffer that holds a copy of `elements`. To use a struct of your own, see [`Element`](crate::Element).

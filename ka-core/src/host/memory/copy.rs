@@ -5,9 +5,7 @@ use super::slice::{DeviceSlice, require_same_len};
 use super::storage::Region;
 use crate::Result;
 use crate::host::device::Device;
-use crate::host::queue::history::Touch;
-use crate::host::queue::recorder::Activity;
-use crate::host::queue::stream::Work;
+use crate::host::queue::{history::Touch, recorder::Activity, stream::Work};
 use bytemuck::Pod;
 use sealed::{Place, Source, Target};
 use std::marker::PhantomData;
@@ -37,39 +35,28 @@ mod sealed {
     }
 }
 
-impl<T> Source<T> for DeviceSlice<T> {
-    fn source(&self) -> Place<'_> {
-        Place(self.region())
-    }
+macro_rules! places {
+    ($($side:ident::$method:ident($own:ty) { $(impl[$($param:tt)*] $ty:ty = |$this:ident| $region:expr;)* })*) => {$($(
+        impl<$($param)*> $side<T> for $ty {
+            fn $method(self: $own) -> Place<'_> {
+                let $this = self;
+                Place($region)
+            }
+        }
+    )*)*};
 }
-
-impl<T> Target<T> for DeviceSlice<T> {
-    fn target(&mut self) -> Place<'_> {
-        Place(self.region())
+places! {
+    Source::source(&Self) {
+        impl[T] DeviceSlice<T> = |slice| slice.region();
+        impl[T: Pod, D: Deref<Target = DeviceSlice<T>>] D = |owner| D::deref(owner).region();
+        impl[T: Pod] Pinned<T> = |pinned| &pinned.region;
+        impl[T: Pod] Part<&Pinned<T>> = |part| &part.0;
     }
-}
-
-impl<T: Pod, D: Deref<Target = DeviceSlice<T>>> Source<T> for D {
-    fn source(&self) -> Place<'_> {
-        Place(self.deref().region())
-    }
-}
-
-impl<T: Pod, D: DerefMut<Target = DeviceSlice<T>>> Target<T> for D {
-    fn target(&mut self) -> Place<'_> {
-        Place(self.deref_mut().region())
-    }
-}
-
-impl<T: Pod> Source<T> for Pinned<T> {
-    fn source(&self) -> Place<'_> {
-        Place(&self.region)
-    }
-}
-
-impl<T: Pod> Target<T> for Pinned<T> {
-    fn target(&mut self) -> Place<'_> {
-        Place(&self.region)
+    Target::target(&mut Self) {
+        impl[T] DeviceSlice<T> = |slice| slice.region();
+        impl[T: Pod, D: DerefMut<Target = DeviceSlice<T>>] D = |owner| D::deref_mut(owner).region();
+        impl[T: Pod] Pinned<T> = |pinned| &pinned.region;
+        impl[T: Pod] Part<&mut Pinned<T>> = |part| &part.0;
     }
 }
 
@@ -85,18 +72,6 @@ impl<T: Pod> Pinned<T> {
     /// Borrows some of the elements, to copy into. It fails if `range` does not lie inside them.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<impl CopyTarget<T>> {
         DeviceSlice::<T>::from_ref(&self.region).part(range).map(|part| Part(part, PhantomData::<&mut Self>))
-    }
-}
-
-impl<T: Pod> Source<T> for Part<&Pinned<T>> {
-    fn source(&self) -> Place<'_> {
-        Place(&self.0)
-    }
-}
-
-impl<T: Pod> Target<T> for Part<&mut Pinned<T>> {
-    fn target(&mut self) -> Place<'_> {
-        Place(&self.0)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::host::device::Device;
 use crate::{Error, ErrorKind, Result};
 use bytemuck::Pod;
 use std::marker::PhantomData;
-use std::ops::{Bound, Deref, DerefMut, RangeBounds};
+use std::ops::{Bound, RangeBounds};
 use std::{fmt, ptr, slice};
 
 /// Consecutive elements of a [`Buffer`](crate::Buffer). Like `[T]` it is unsized, and used by reference.
@@ -164,61 +164,52 @@ impl<T> fmt::Debug for DeviceSlice<T> {
 /// [`Device::wrap`]. It derefs to [`DeviceSlice`].
 pub struct Slice<'a, T> {
     region: Region,
-    borrow: PhantomData<&'a [T]>,
+    elements: PhantomData<&'a [T]>,
 }
 
 /// A mutable borrow of part of a buffer, from [`DeviceSlice::slice_mut`], or of the program's memory, from
 /// [`Device::wrap_mut`]. It derefs to [`DeviceSlice`].
 pub struct SliceMut<'a, T> {
     region: Region,
-    borrow: PhantomData<&'a mut [T]>,
+    elements: PhantomData<&'a mut [T]>,
 }
 
-impl<T> Slice<'_, T> {
-    pub(crate) fn new(region: Region) -> Self {
-        Self { region, borrow: PhantomData }
-    }
+/// Implements what each type has that holds a `region`, and stands for its elements.
+macro_rules! holds_region {
+    (impl[$($param:tt)*] $ty:ty $(, $mutable:ident)?) => {
+        impl<$($param)*> $ty {
+            pub(crate) fn new(region: Region) -> Self {
+                Self { region, elements: PhantomData }
+            }
+        }
+
+        impl<$($param)*> std::ops::Deref for $ty {
+            type Target = DeviceSlice<T>;
+
+            #[inline]
+            fn deref(&self) -> &DeviceSlice<T> {
+                DeviceSlice::from_ref(&self.region)
+            }
+        }
+
+        impl<$($param)*> std::fmt::Debug for $ty {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Debug::fmt(&**self, f)
+            }
+        }
+
+        holds_region!(@mutably [$($param)*] $ty $(, $mutable)?);
+    };
+    (@mutably $params:tt $ty:ty) => {};
+    (@mutably [$($param:tt)*] $ty:ty, mut) => {
+        impl<$($param)*> std::ops::DerefMut for $ty {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
+                DeviceSlice::from_mut(&mut self.region)
+            }
+        }
+    };
 }
-
-impl<T> SliceMut<'_, T> {
-    pub(crate) fn new(region: Region) -> Self {
-        Self { region, borrow: PhantomData }
-    }
-}
-
-impl<T> Deref for Slice<'_, T> {
-    type Target = DeviceSlice<T>;
-
-    #[inline]
-    fn deref(&self) -> &DeviceSlice<T> {
-        DeviceSlice::from_ref(&self.region)
-    }
-}
-
-impl<T> Deref for SliceMut<'_, T> {
-    type Target = DeviceSlice<T>;
-
-    #[inline]
-    fn deref(&self) -> &DeviceSlice<T> {
-        DeviceSlice::from_ref(&self.region)
-    }
-}
-
-impl<T> DerefMut for SliceMut<'_, T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
-        DeviceSlice::from_mut(&mut self.region)
-    }
-}
-
-impl<T> fmt::Debug for Slice<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.deref().fmt(f)
-    }
-}
-
-impl<T> fmt::Debug for SliceMut<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.deref().fmt(f)
-    }
-}
+pub(super) use holds_region;
+holds_region!(impl[T] Slice<'_, T>);
+holds_region!(impl[T] SliceMut<'_, T>, mut);

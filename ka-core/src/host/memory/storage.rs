@@ -3,10 +3,9 @@
 use super::host_block::HostBlock;
 use crate::driver::{Allocation, Bytes, Driver, HostMemory};
 use crate::error::invalid;
-use crate::host::device::Device;
-use crate::host::faults::Wait;
 use crate::host::queue::history::{Conflicts, History, Progress, Touch, Touched};
 use crate::host::queue::stream::Stream;
+use crate::host::{device::Device, faults::Wait};
 use crate::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::any::Any;

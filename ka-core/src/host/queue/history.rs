@@ -1,8 +1,7 @@
 //! What queued work has done to a buffer, and has yet to do.
 
 use crate::driver::Allocation;
-use crate::host::faults::Lineage;
-use crate::host::unwritten::Unwritten;
+use crate::host::{faults::Lineage, unwritten::Unwritten};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::ops::Range;

@@ -3,8 +3,7 @@
 //! The device's caches cost a launch two locks and as many reference counts, which is as much as all else that a short
 //! launch on a CPU does. These are behind the stream's own lock, which a launch takes anyway.
 
-use crate::host::compile::build::Build;
-use crate::host::compile::lowered::Lowered;
+use crate::host::compile::{build::Build, lowered::Lowered};
 use crate::kernel::Target;
 use std::any::TypeId;
 use std::sync::Arc;

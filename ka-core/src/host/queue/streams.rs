@@ -3,8 +3,7 @@
 use super::stream::Stream;
 use crate::Result;
 use crate::error::notice;
-use crate::host::context::Context;
-use crate::host::faults::Wait;
+use crate::host::{context::Context, faults::Wait};
 use parking_lot::Mutex;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -47,10 +47,6 @@ pub struct Job {
     context: Arc<Context>,
 }
 
-/// Equal for jobs that have the same code, while they live.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Identity(*const Context, BuildKey, bool);
-
 impl Job {
     pub(crate) fn new(context: &Arc<Context>, build: &Arc<Build>, was_cached: bool) -> Self {
         Self { build: build.clone(), was_cached, context: context.clone() }
@@ -97,8 +93,9 @@ impl Job {
         self.text(level, true)
     }
 
-    pub(super) fn identity(&self) -> Identity {
-        Identity(Arc::as_ptr(&self.context), self.build.key, self.error().is_some())
+    /// Equal for jobs that have the same code, while they live.
+    pub(super) fn identity(&self) -> (*const Context, BuildKey, bool) {
+        (Arc::as_ptr(&self.context), self.build.key, self.error().is_some())
     }
 
     /// A header and the code, or why there is none. `comment` starts each line that is not code.

@@ -3,7 +3,6 @@
 //! Each takes a buffer to write, a buffer to read, a length and an inner stride. They differ in their bodies.
 
 use crate::host::launch::arguments::Arguments;
-use crate::host::launch::kernel::Sealed;
 use crate::host::memory::storage::Region;
 use crate::kernel::{GroupShape, KernelSource, Target};
 use crate::{DeviceSlice, Error, ErrorKind, Kernel, Result};
@@ -42,10 +41,6 @@ impl<B: Body> Kernel for Handmade<'_, B> {
         self.scalars.iter().for_each(|&bits| arguments.scalar(bits));
         self.buffers.iter().for_each(|&(region, access)| arguments.buffer(region, access));
         self.refusal.into_iter().for_each(|reason| arguments.refuse(reason));
-    }
-
-    fn sealed(&self) -> Sealed {
-        Sealed(())
     }
 }
 

@@ -2,14 +2,15 @@
 
 use super::lowering::Lowered;
 use super::{Data, ViewMut};
-use crate::host::Arguments;
+use crate::description::Layout;
+use crate::host::launch::arguments::Arguments;
 use crate::lang::{Atomic, AtomicValue};
 use crate::lower::Val;
 use crate::stdlib::mirror;
-use crate::value::{Element, Layout, Value};
+use crate::value::{Element, Value};
 use ka_macros::twins;
-// Under its second name the macros add no mirror to a bound.
 use std::ops::{Index, Index as StdIndex};
+// Under its second name the macros add no mirror to a bound.
 
 impl<'a, T: AtomicValue, const N: usize> ViewMut<'a, T, N> {
     /// The same elements as atomics, for many items to update. Only a view of a buffer can be used so.

@@ -1,15 +1,16 @@
 //! How a view is passed to a kernel, and what its methods do there.
 
 use super::{Data, Frame, View, ViewMut};
-use crate::backend::checks_unsafe_code;
-use crate::host::Arguments;
+use crate::description::{Layout, Parts, RecordType};
+use crate::host::launch::arguments::Arguments;
 use crate::lower::{Flow, Lowering, Val};
+use crate::stdlib::backend_facts::checks_unsafe_code;
 use crate::stdlib::mirror;
-use crate::value::{Element, Layout, Parts, RecordType, Value, bind_buffer};
+use crate::value::{Element, Value, bind_buffer};
 use ka_ir::{Access, BinaryOp, CompareOp, ParamRole, Type};
 use ka_macros::twins;
-// Under these names the macros add no mirrors, which the `impl`s of the mirrors can't ask for.
 use std::ops::{Index as StdIndex, IndexMut as StdIndexMut};
+// Under these names the macros add no mirrors, which the `impl`s of the mirrors can't ask for.
 
 impl<const N: usize> Frame<N> {
     /// A kernel holds a view as `(data, offset, (shape..), (strides..))`.

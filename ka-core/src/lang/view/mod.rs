@@ -6,7 +6,8 @@ mod lowering;
 
 pub use atomic::AtomicView;
 
-use crate::{DeviceSlice, Result};
+use crate::Result;
+use crate::host::memory::slice::DeviceSlice;
 use frame::Frame;
 use std::fmt;
 use std::ops::{Index, IndexMut, Range};

@@ -1,6 +1,6 @@
 //! `Sum` and `Product`.
 
-use crate::lang::Number;
+use crate::stdlib::number::Number;
 use ka_macros::twins;
 use std::num::Wrapping;
 

@@ -4,10 +4,12 @@
 //! crate's, on a concrete type. rustdoc does not show them, so those three traits' comments list them.
 #![allow(clippy::wrong_self_convention)]
 
+use super::twins::NumberTwins;
 use super::widening::{Narrow, Widen};
 use super::{Float, Int, Number};
-use crate::lang::math::Coefficients;
-use crate::stdlib::{NumberTwins, Primitive, mirror};
+use crate::stdlib::cmp::DevicePartialOrd;
+use crate::stdlib::default::DeviceDefault;
+use crate::stdlib::ops::Primitive;
 use crate::value::Scalar;
 use half::{bf16, f16};
 
@@ -47,7 +49,7 @@ macro_rules! forward {
     };
 }
 
-pub trait NumberMethods: Scalar + Primitive + NumberTwins + mirror::PartialOrd + mirror::Default {
+pub trait NumberMethods: Scalar + Primitive + NumberTwins + DevicePartialOrd + DeviceDefault {
     /// What sums and products are kept in: the type itself, or `f32` for a 16-bit float.
     type WorkingNumber: Number;
     /// What a sum starts from. It is `-0.0` for floats, as in std.
@@ -156,3 +158,27 @@ forward!(trait FloatMethods: [Sized] for [
     fn is_sign_negative(self) -> bool;
     fn is_sign_positive(self) -> bool;
 });
+
+/// The polynomials of [`math`](crate::math), with the highest power first.
+pub trait Coefficients: Sized + 'static {
+    /// From here on, `erf(x)` rounds to 1.
+    const ERF_LIMIT: Self;
+    /// From here on, `erfc(x)` rounds to 0.
+    const ERFC_LIMIT: Self;
+    /// From here on, `gamma(-x)` rounds to 0.
+    const GAMMA_LIMIT: Self;
+    /// erf(x) / x - 1, in x², up to 1.
+    const ERF: &[Self];
+    /// ln erfc(x) + x², in x - 2, for x from 1 to `ERF_LIMIT`.
+    const FAR_ERF: &[Self];
+    /// erfc(x) exp(x²) (x + ½), in (x - 3) / (x + 3), for x from ½ on.
+    const ERFC: &[Self];
+    /// (1 / Γ(2 + z) - 1) / z, for z from -½ to ½.
+    const INVERSE_GAMMA: &[Self];
+    /// ln Γ(2 + z) / z, likewise.
+    const LN_GAMMA: &[Self];
+    /// sin(πz) / πz, in z², likewise.
+    const SINC: &[Self];
+    /// Γ(x) / (x^(x - ½) exp(-x)), in 1 / x, for x from `FAR` on.
+    const STIRLING: &[Self];
+}

@@ -3,10 +3,8 @@
 //! Each states its greatest error in units in the last place, for `f32` and `f64`. That holds on the host, and
 //! on devices with strict floats outside `fast_math`. CUDA and ROCm run the vendor's functions instead.
 
-mod coefficients;
-
-use super::{Float, Number};
 use crate::lower::{Array, Val};
+use crate::stdlib::number::{Coefficients, Float, Number};
 use ka_ir::BinaryOp;
 use ka_macros::{device, twins};
 
@@ -36,34 +34,6 @@ pub fn gamma<T: Float>(x: T) -> T {
 #[device]
 pub fn lgamma<T: Float>(x: T) -> T {
     working_lgamma(x.cast::<T::WorkingFloat>()).cast()
-}
-
-pub(super) use sealed::Coefficients;
-
-mod sealed {
-    /// Polynomials, with the highest power first.
-    pub trait Coefficients: Sized + 'static {
-        /// From here on, `erf(x)` rounds to 1.
-        const ERF_LIMIT: Self;
-        /// From here on, `erfc(x)` rounds to 0.
-        const ERFC_LIMIT: Self;
-        /// From here on, `gamma(-x)` rounds to 0.
-        const GAMMA_LIMIT: Self;
-        /// erf(x) / x - 1, in x², up to 1.
-        const ERF: &[Self];
-        /// ln erfc(x) + x², in x - 2, for x from 1 to `ERF_LIMIT`.
-        const FAR_ERF: &[Self];
-        /// erfc(x) exp(x²) (x + ½), in (x - 3) / (x + 3), for x from ½ on.
-        const ERFC: &[Self];
-        /// (1 / Γ(2 + z) - 1) / z, for z from -½ to ½.
-        const INVERSE_GAMMA: &[Self];
-        /// ln Γ(2 + z) / z, likewise.
-        const LN_GAMMA: &[Self];
-        /// sin(πz) / πz, in z², likewise.
-        const SINC: &[Self];
-        /// Γ(x) / (x^(x - ½) exp(-x)), in 1 / x, for x from `FAR` on.
-        const STIRLING: &[Self];
-    }
 }
 
 /// Nearer to zero than this, gamma comes from its recurrence, which keeps the factorials exact.

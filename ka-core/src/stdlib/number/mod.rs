@@ -1,8 +1,13 @@
 //! The traits that generic kernels are written with.
 
+mod coefficients;
 mod impls;
 mod methods;
+mod twins;
 mod widening;
+
+pub(crate) use methods::Coefficients;
+pub use twins::CastTwins;
 
 use crate::twin::{Call, Describe, Described};
 use crate::value::Element;
@@ -56,7 +61,7 @@ pub trait Number:
 
     #[doc(hidden)]
     fn cast_marked_ka_device<T: Number>(self) -> Call<T, Described<impl Describe, Self, Self>> {
-        crate::stdlib::AsTwins::cast_marked_ka_device(self)
+        twins::AsTwins::cast_marked_ka_device(self)
     }
 }
 

@@ -1,12 +1,12 @@
 //! What `closure!` makes.
 
-use super::description::TypeList;
-use super::{Callee, Function, Sig, Slot};
 use crate::Kernel;
+use crate::description::{Callee, ClosureCode, Function, Layout, Parts};
 use crate::host::launch::arguments::Arguments;
-use crate::host::launch::kernel::Sealed;
 use crate::kernel::{KernelSource, Target};
-use crate::value::{Layout, Parts, Value};
+use crate::stdlib::halves;
+use crate::twin::{Sig, Slot, TypeList, any, slot};
+use crate::value::Value;
 use std::fmt;
 use std::ops::Deref;
 
@@ -24,14 +24,6 @@ pub struct Closure<F> {
     _invariant: Slot<F>,
 }
 
-/// What lowering needs of a closure. `F` alone can't lead to it, so the closure carries it.
-#[derive(Clone, Copy)]
-pub(crate) struct ClosureCode {
-    /// A function of the captures and the closure's parameters.
-    pub callee: Callee,
-    pub captures: fn() -> Layout,
-}
-
 /// `FnOnce`, with its parameters as a list.
 pub trait Takes<Params, R> {}
 
@@ -46,7 +38,7 @@ takes!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E G));
 
 /// Stands for a closure in code that never runs.
 pub fn any_closure<F>(_: Slot<F>) -> Closure<F> {
-    super::any()
+    any()
 }
 
 /// For `closure!`, which makes sure that `function` holds a `C` and nothing else.
@@ -60,7 +52,7 @@ where
 {
     const { assert!(size_of::<F>() == size_of::<C>(), "inside `closure!`, call a captured closure as `(f)(x)`") };
     let code = ClosureCode { callee: Callee::of::<(Sig<(C, P), R>, D)>(), captures: C::layout };
-    Closure { function, code, bind_captures: bind_captures::<C>, _invariant: super::slot() }
+    Closure { function, code, bind_captures: bind_captures::<C>, _invariant: slot() }
 }
 
 /// # Safety
@@ -95,7 +87,7 @@ impl<F: FnOnce()> Kernel for Closure<F> {
     fn source(&self) -> KernelSource {
         let lower = |target: &Target, closures: &[ClosureCode]| {
             let (own, captured) = closures.split_first().expect("it binds its code first");
-            crate::lower::kernel(own.callee, vec![(own.captures)()], captured, false, target)
+            crate::lower::kernel(own.callee, vec![(own.captures)()], captured, false, target, halves::conversion)
         };
         KernelSource { key: self.code.callee.key, name: "closure", generics: String::new, group: || None, lower }
     }
@@ -103,10 +95,6 @@ impl<F: FnOnce()> Kernel for Closure<F> {
     #[inline]
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
         Value::bind(self, arguments);
-    }
-
-    fn sealed(&self) -> Sealed {
-        Sealed(())
     }
 }
 

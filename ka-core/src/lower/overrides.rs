@@ -1,7 +1,6 @@
 //! The table of functions that backends replace.
 
-use super::slot::Signature;
-use super::{Call, Callee, Describe};
+use crate::description::Callee;
 use crate::driver::is_backend_name;
 use crate::kernel::Target;
 use crate::{Error, ErrorKind, Result};
@@ -26,14 +25,6 @@ pub struct Override {
 
 inventory::collect!(Override);
 
-/// Has rustc check that one function can stand in for the other.
-pub fn same_signature<Args, R, A: Describe, B: Describe>(
-    _replaced: impl Signature<Args, Call<R, A>>,
-    _replacement: impl Signature<Args, Call<R, B>>,
-) -> (Callee, Callee) {
-    (Callee::of::<A>(), Callee::of::<B>())
-}
-
 static TABLE: LazyLock<FxHashMap<TypeId, Vec<&'static Override>>> = LazyLock::new(|| {
     let mut table = FxHashMap::<_, Vec<_>>::default();
     for entry in inventory::iter::<Override> {
@@ -45,7 +36,7 @@ static TABLE: LazyLock<FxHashMap<TypeId, Vec<&'static Override>>> = LazyLock::ne
 
 impl Override {
     /// What `target` runs for `callee`: its backend's override, else the one for GPUs, else `callee`.
-    pub(crate) fn resolve(callee: Callee, target: &Target) -> Result<Callee> {
+    pub(super) fn resolve(callee: Callee, target: &Target) -> Result<Callee> {
         let Some(entries) = TABLE.get(&callee.key) else { return Ok(callee) };
         let invalid = |message| Err(Error::new(ErrorKind::InvalidInput, message));
         if let Some(entry) = entries.iter().find(|entry| entry.backend != ANY_GPU && !is_backend_name(entry.backend)) {

@@ -1,13 +1,14 @@
 //! What calling a `#[ka::kernel]` function returns.
 
-use super::description::TypeList;
-use super::{Callee, Function, Sig};
+use crate::Kernel;
+use crate::description::{Callee, Function, Layout};
 use crate::host::launch::arguments::Arguments;
-use crate::host::launch::kernel::Sealed;
+use crate::host::memory::slice::DeviceSlice;
 use crate::kernel::{GroupShape, KernelSource};
 use crate::lang::{Atomic, AtomicValue};
-use crate::value::{Element, Layout, Value, bind_buffer};
-use crate::{DeviceSlice, Kernel};
+use crate::stdlib::halves;
+use crate::twin::{Sig, TypeList};
+use crate::value::{Element, Value, bind_buffer};
 use ka_ir::Access;
 use std::fmt::Display;
 use std::marker::PhantomData;
@@ -49,7 +50,7 @@ impl<A: ArgumentList, D: Fn(Sig<A::InKernel, ()>) -> Function + Copy, const FAST
         let lower = |target: &_, closures: &[_]| {
             let (callee, mut layouts) = (Callee::of::<(Sig<A::InKernel, ()>, D)>(), Vec::new());
             A::layouts(&mut layouts);
-            crate::lower::kernel(callee, layouts, closures, FAST_MATH, target)
+            crate::lower::kernel(callee, layouts, closures, FAST_MATH, target, halves::conversion)
         };
         KernelSource { key: typeid::of::<D>(), name, generics, group, lower }
     }
@@ -57,10 +58,6 @@ impl<A: ArgumentList, D: Fn(Sig<A::InKernel, ()>) -> Function + Copy, const FAST
     #[inline]
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
         self.arguments.bind(arguments);
-    }
-
-    fn sealed(&self) -> Sealed {
-        Sealed(())
     }
 }
 

@@ -2,10 +2,11 @@
 
 use super::fact_tree::{FactTree, GivesFacts};
 use super::slot::Signature;
-use super::{Described, Fact, Origin, Slot, any, conjure, slot};
-use crate::lower::{Flow, Lowering, Val};
+use super::{Slot, any, conjure, slot};
+use crate::description::{Body, Callee, Fact, Function, Origin, Source, Ty};
+use crate::lower::{Flow, Lowering, Val, builtin_body};
 use parking_lot::Mutex;
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::collections::BTreeMap;
 
 /// What a twin returns: the function's result type, and its description.
@@ -17,6 +18,9 @@ impl<R, D> Call<R, D> {
         any()
     }
 }
+
+/// The description `D` of a function of the type `Owner`, whose `self` is a `Receiver`.
+pub struct Described<D, Receiver: ?Sized, Owner: ?Sized>(Slot<D>, Slot<Receiver>, Slot<Owner>);
 
 /// A type that describes one instance of a function.
 pub trait Describe {
@@ -30,11 +34,26 @@ impl<P, R, D: Fn(Sig<P, R>) -> Function + Copy> Describe for (Sig<P, R>, D) {
     }
 }
 
-/// One instance of a function, not yet described.
-#[derive(Clone, Copy)]
-pub struct Callee {
-    pub(crate) key: TypeId,
-    pub(crate) describe: fn() -> Function,
+impl<D: Describe, Receiver: ?Sized, Owner: ?Sized> Describe for Described<D, Receiver, Owner> {
+    fn describe() -> Function {
+        D::describe()
+    }
+}
+
+/// Takes the description of `twin`, instantiated as `function` is.
+pub fn link<D, F, Args, R>(_: Slot<D>, _: Slot<F>, function: F, _twin: impl Signature<Args, Call<R, D>>) -> F
+where
+    F: Signature<Args, R>,
+{
+    function
+}
+
+/// Has rustc check that one function can stand in for the other.
+pub fn same_signature<Args, R, A: Describe, B: Describe>(
+    _replaced: impl Signature<Args, Call<R, A>>,
+    _replacement: impl Signature<Args, Call<R, B>>,
+) -> (Callee, Callee) {
+    (Callee::of::<A>(), Callee::of::<B>())
 }
 
 impl Callee {
@@ -47,69 +66,27 @@ impl Callee {
     }
 }
 
-/// One instance of a function.
-pub struct Function {
-    pub(crate) name: &'static str,
-    /// The names of the types of the parameters. Lowering follows rustc's coercions by them.
-    pub(crate) params: Vec<&'static str>,
-    pub(crate) result: &'static str,
-    pub(crate) body: Body,
-    pub(super) origin: Origin,
-}
-
-pub(crate) enum Body {
-    Source(Source),
-    Builtin(fn(&mut Lowering, Vec<Val>) -> Flow<Val>),
-    /// A method of a marked trait, in an `impl` that is not marked.
-    Unmarked {
-        trait_name: &'static str,
-        self_type: &'static str,
-    },
-}
-
-pub(crate) struct Source {
-    pub syntax: &'static ka_syntax::Function,
-    /// The declaration that each `Name::Hygienic` means.
-    pub hygiene: &'static [u32],
-    /// The module that it is in, which decides the fields that it sees.
-    pub module: &'static str,
-    pub facts: Vec<Fact>,
-}
-
-impl Source {
-    fn new(
-        syntax: &'static ka_syntax::Function,
-        hygiene: &'static [u32],
-        module: &'static str,
-        tree: &FactTree,
-    ) -> Self {
-        let (mut facts, mut ids) = (vec![Fact::Absent; syntax.fact_order.len()], syntax.fact_order.iter());
-        tree.for_each(&mut |fact| facts[*ids.next().expect("each fact has a number") as usize] = fact);
-        Self { syntax, hygiene, module, facts }
-    }
-}
-
 /// A list of types, as `(A, (B, ()))`.
 pub trait TypeList {
-    /// Adds the name of each.
-    fn names(names: &mut Vec<&'static str>);
+    /// Adds each.
+    fn list(types: &mut Vec<Ty>);
 }
 
 impl TypeList for () {
-    fn names(_: &mut Vec<&'static str>) {}
+    fn list(_: &mut Vec<Ty>) {}
 }
 
 impl<First, Rest: TypeList> TypeList for (First, Rest) {
-    fn names(names: &mut Vec<&'static str>) {
-        add_name(names, type_name::<First>());
-        Rest::names(names);
+    fn list(types: &mut Vec<Ty>) {
+        add(types, Ty::of::<First>);
+        Rest::list(types);
     }
 }
 
 /// Inlined, it would be in each list's code once for each of its types.
 #[inline(never)]
-fn add_name(names: &mut Vec<&'static str>, name: &'static str) {
-    names.push(name);
+fn add(types: &mut Vec<Ty>, ty: fn() -> Ty) {
+    types.push(ty());
 }
 
 /// A signature. The describing closure receives it, so it captures nothing and yet sees `Self`,
@@ -129,7 +106,7 @@ pub fn sig<R, P>(_: P) -> Sig<P, R> {
 }
 
 impl<P: TypeList, R> Sig<P, R> {
-    const TYPES: Types = Types { params: P::names, result: type_name::<R> };
+    const TYPES: Types = Types { params: P::list, result: Ty::of::<R> };
 
     /// The result of a twin.
     pub fn twin<D, Receiver: ?Sized, Owner: ?Sized>(self, _: D) -> Call<R, Described<(Self, D), Receiver, Owner>>
@@ -168,14 +145,14 @@ impl<P: TypeList, R> Sig<P, R> {
     where
         F: Fn(&mut Lowering, [Val; N]) -> Flow<Val> + Copy,
     {
-        Self::TYPES.function(name, Body::Builtin(|cx, args| call_builtin(cx, args, &conjure::<F>())))
+        Self::TYPES.function(name, builtin_body(|cx, args| call_builtin(cx, args, &conjure::<F>())))
     }
 }
 
-/// The names of a signature's types. What needs only these is compiled once, and not for each function.
+/// A signature's types. What needs only these is compiled once, and not for each function.
 struct Types {
-    params: fn(&mut Vec<&'static str>),
-    result: fn() -> &'static str,
+    params: fn(&mut Vec<Ty>),
+    result: fn() -> Ty,
 }
 
 impl Types {
@@ -193,8 +170,10 @@ impl Types {
         module: &'static str,
         tree: &FactTree,
     ) -> Function {
-        let source = Source::new(decoded(syntax), hygiene, module, tree);
-        self.function(&source.syntax.name, Body::Source(source))
+        let syntax = decoded(syntax);
+        let (mut facts, mut ids) = (vec![Fact::Absent; syntax.fact_order.len()], syntax.fact_order.iter());
+        tree.for_each(&mut |fact| facts[*ids.next().expect("each fact has a number") as usize] = fact);
+        self.function(&syntax.name, Body::Source(Source { syntax, hygiene, module, facts }))
     }
 }
 

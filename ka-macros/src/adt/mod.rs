@@ -1,5 +1,7 @@
 //! `Adt` and `Value` for a user's struct or enum.
 
+mod printable;
+
 use crate::names::{Private, hidden, quiet};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -88,12 +90,12 @@ pub fn expand(input: &DeriveInput, fields: Fields) -> syn::Result<TokenStream> {
         let types = variant.fields.iter().map(|field| &field.ty);
         let scopes = variant.fields.iter().map(|field| if is_enum { Vec::new() } else { private_to(&field.vis) });
         let scopes = scopes.map(|scope| quote!(&[#(#scope),*]));
-        quote!((#name, #discriminant, &[#((#names, ::core::any::type_name::<#types>(), #scopes)),*]))
+        quote!((#name, #discriminant, &[#((#names, #private::Ty::of::<#types>(), #scopes)),*]))
     });
     let (params, arguments, bounds) = input.generics.split_for_impl();
     let value = value_impl(input, &variants, fields, private);
     let copy_instance = copy_instance(input);
-    let printable = crate::printable::expand(input, &variants, private);
+    let printable = printable::expand(input, &variants, private);
     let (of_enum, inherent) =
         (is_enum.then(|| enum_items(&variants, private)), crate::inherent::of_type(input, private));
     Ok(quote! {
@@ -108,8 +110,7 @@ pub fn expand(input: &DeriveInput, fields: Fields) -> syn::Result<TokenStream> {
                     differs: <#private::Slot<#copy_instance>>::KA_CLONE_DIFFERS,
                 };
                 #private::AdtDef::new::<Self>(&[#(#described),*])
-                    .of_user(::core::module_path!(), cloning)
-                    .with_derefs(Self::ka_deref(), Self::ka_deref_mut())
+                    .of_user(::core::module_path!(), cloning, Self::ka_deref(), Self::ka_deref_mut())
             }
             #of_enum
             #inherent

@@ -1,6 +1,6 @@
 //! `Printable` for a user's struct or enum, whose fields all are.
 
-use crate::adt::Variant;
+use super::Variant;
 use crate::names::{Private, quiet};
 use proc_macro2::TokenStream;
 use quote::quote;

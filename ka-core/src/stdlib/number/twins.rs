@@ -1,13 +1,14 @@
 //! The methods of [`Number`].
 
-use crate::lang::Number;
+use super::Number;
+use crate::stdlib::cmp::DevicePartialOrd;
 use crate::value::Scalar;
 use ka_ir::BinaryOp;
 use ka_macros::twins;
 
 /// Generic code finds these through its bound. They are not in scope, where they would clash with `Ord`'s.
 #[twins]
-pub trait NumberTwins: Scalar + PartialOrd + super::mirror::PartialOrd {
+pub trait NumberTwins: Scalar + PartialOrd + DevicePartialOrd {
     fn min(self, other: Self) -> Self {
         builtin!(|cx, [a, b]| cx.operator(BinaryOp::Min, a, b))
     }
@@ -23,7 +24,7 @@ pub trait NumberTwins: Scalar + PartialOrd + super::mirror::PartialOrd {
     }
 }
 
-impl<T: Scalar + PartialOrd + super::mirror::PartialOrd> NumberTwins for T {}
+impl<T: Scalar + PartialOrd + DevicePartialOrd> NumberTwins for T {}
 
 #[twins(CastTwins)]
 impl<T: Number> T {

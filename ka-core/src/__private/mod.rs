@@ -1,0 +1,35 @@
+//! What the macros' output and our other crates use. It may change in any release.
+
+pub mod std_names;
+
+pub use crate::deep::{on_large_stack, on_stack_of};
+pub use crate::description::{AdtDef, Callee, Cloning, Fact, Function, Layout, Shape, Ty, Words};
+pub use crate::driver::Registered;
+pub use crate::error::notice;
+pub use crate::host::memory::buffer::{is_mirrored, temporary};
+pub use crate::host::staging::{Destination, Staging};
+pub use crate::host::{forks, registry::cpu_threads, registry::open_share};
+pub use crate::host::{launch::arguments::Arguments, queue::exit::report_at_exit};
+pub use crate::stdlib::{
+    CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, Try, free as std_functions, mirror, std_twins,
+};
+pub use crate::value::{Adt, Printable, PrintableField, bind_tag, item_type};
+pub use crate::{Atomic, DeviceSlice, Element, Kernel, Value};
+pub use crate::{entry::*, lower::Override, twin::*};
+pub use inventory::submit;
+pub use ka_macros::{device, device_function, device_override, inherent_methods, kernel, resume};
+
+/// Makes a backend known to `Device::open`, in each program that links the crate.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register_backend {
+    ($backend:expr) => {
+        $crate::__private::submit!($crate::__private::Registered(&$backend));
+    };
+}
+pub use __register_backend as register;
+
+/// What the body of a twin calls.
+pub mod helpers {
+    pub use crate::{stdlib::syntax::*, twin::body::*};
+}
