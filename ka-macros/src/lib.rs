@@ -63,10 +63,7 @@ pub fn device_override(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Lets a struct or enum into kernels, and lets it be an argument of one.
 #[proc_macro_derive(Value)]
 pub fn derive_value(item: TokenStream) -> TokenStream {
-    syn::parse(item)
-        .and_then(|item| adt::expand(&item, adt::Fields::MustBeValues))
-        .unwrap_or_else(syn::Error::into_compile_error)
-        .into()
+    parse_and(item, |item| adt::expand(&item, adt::Fields::MustBeValues))
 }
 
 /// Makes a `Closure`: an operator to pass to a kernel or, with no parameters, a kernel itself.
@@ -74,10 +71,7 @@ pub fn derive_value(item: TokenStream) -> TokenStream {
 /// It captures by move, and only `Value`s. Inside it, `f(x)` calls a device function, and `(f)(x)` a captured closure.
 #[proc_macro]
 pub fn closure(tokens: TokenStream) -> TokenStream {
-    syn::parse(tokens)
-        .and_then(|closure| closure::expand(&closure))
-        .unwrap_or_else(syn::Error::into_compile_error)
-        .into()
+    parse_and(tokens, |closure| closure::expand(&closure))
 }
 
 /// For `ka-core`: writes the twins of functions that the standard library already has.
@@ -105,7 +99,11 @@ pub fn common_methods(_: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro]
 pub fn inherent_methods(tokens: TokenStream) -> TokenStream {
-    syn::parse(tokens).map_or_else(syn::Error::into_compile_error, inherent::Probe::expand).into()
+    parse_and(tokens, |probe| Ok(inherent::Probe::expand(probe)))
+}
+
+fn parse_and<T: Parse>(tokens: TokenStream, expand: fn(T) -> syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    syn::parse(tokens).and_then(expand).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 fn expand<Options: Parse, Item: Parse>(

@@ -26,7 +26,7 @@ impl Takes {
 /// Says how the function of a name takes `self`, if there is one.
 pub type InherentMethods = fn(&str) -> Option<Takes>;
 
-/// The [`InherentMethods`] of a type that has none.
+/// The inherent methods of a type that has none.
 pub fn no_methods(_: &str) -> Option<Takes> {
     None
 }

@@ -1,8 +1,7 @@
 //! Points in a stream's work, to wait for and to time.
 
-use super::device::Device;
-use super::faults::Wait;
 use super::queue::{history::Mark, recorder::duration};
+use super::{device::Device, faults::Wait};
 use crate::error::invalid;
 use crate::{Result, driver};
 use std::fmt;

@@ -5,8 +5,7 @@
 //! launched it. If that thread has ended, the next to synchronize hears in its place.
 
 use super::compile::build::Build;
-use super::range::Extents;
-use super::thread::Thread;
+use super::{range::Extents, thread::Thread};
 use crate::driver::Fault;
 use crate::error::bug;
 use crate::{Error, ErrorKind, driver};

@@ -3,7 +3,6 @@
 //! [`compile`], [`faults`], the [`context`] of an open device, its [`queue`]s, the [`device`] handle, [`memory`],
 //! [`reflect`], and [`launch`]. Each adds its own methods to `Device`.
 
-mod claims;
 mod compile;
 pub mod context;
 pub mod device;
@@ -22,4 +21,3 @@ pub mod staging;
 #[cfg(test)]
 mod tests;
 mod thread;
-mod unwritten;

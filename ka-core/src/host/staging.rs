@@ -1,10 +1,9 @@
 //! What `ka-mpi` needs to move elements through the host without waiting for the device, or taking its faults.
 
-use super::claims::{Claim, Role};
-use super::device::Device;
-use super::faults::Wait;
+use super::memory::claims::{Claim, Role};
 use super::memory::{copy::copy, slice::DeviceSlice, storage::Region};
 use super::queue::{history::Touch, recorder::Activity, stream::Work};
+use super::{device::Device, faults::Wait};
 use crate::Result;
 use crate::error::invalid;
 use std::marker::PhantomData;

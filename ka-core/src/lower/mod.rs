@@ -105,13 +105,12 @@ pub(crate) fn kernel(
     target: &Target,
     half_conversion: HalfConversion,
 ) -> Result<(Kernel, LaunchNeeds)> {
-    let (target, closures) = (*target, closures.to_vec());
     let lower = move || {
-        let mut lowering = Lowering::new(target, target.rank.unwrap_or(1), half_conversion);
-        let mut outcome = lowering.entry(callee, &layouts, &closures);
+        let mut lowering = Lowering::new(*target, target.rank.unwrap_or(1), half_conversion);
+        let mut outcome = lowering.entry(callee, &layouts, closures);
         if let (None, Some(rank)) = (target.rank, lowering.position.wanted_rank) {
-            lowering = Lowering::new(target, rank, half_conversion);
-            outcome = lowering.entry(callee, &layouts, &closures);
+            lowering = Lowering::new(*target, rank, half_conversion);
+            outcome = lowering.entry(callee, &layouts, closures);
         }
         if let Err(Stop::Failed(error)) = outcome {
             return Err(error);

@@ -84,12 +84,8 @@ pub const fn rank_among(all: &[i128], position: usize) -> u32 {
 /// The body of a function whose twin builds IR. The macros take the closure; the host is left with this.
 macro_rules! builtin {
     ($($lower:tt)*) => {
-        crate::twin::device_only()
+        // Only an atomic's methods could get here, and safe host code has no atomic to call them on.
+        panic!("`Atomic` exists on devices only: on the host, use `std::sync::atomic`")
     };
 }
 pub(crate) use builtin;
-
-/// Only an atomic's methods could get here, and safe host code has no atomic to call them on.
-pub(crate) fn device_only<T>() -> T {
-    panic!("`Atomic` exists on devices only: on the host, use `std::sync::atomic`")
-}

@@ -90,7 +90,7 @@ impl<T: Adt + Printable<Printed = T>, F: Fn(&T) -> bool + Copy> Slot<(T, F)> {
 
 /// What method lookup finds for a type that the host can't make.
 pub trait HasNoSamples: Sized {
-    /// [`Meaning::Unknown`].
+    /// `Meaning::Unknown`.
     fn ka_braced_meaning(self) -> impl Facts {
         || Fact::Meaning(|| Meaning::Unknown)
     }

@@ -1,8 +1,6 @@
 //! A kernel's IR with no device open.
 
-use super::arguments::Arguments;
-use super::groups::Grid;
-use super::kernel::Kernel;
+use super::{arguments::Arguments, groups::Grid, kernel::Kernel};
 use crate::Result;
 use crate::driver::{CompileJob, DeviceInfo, DeviceKind};
 use crate::host::compile::lowered::{Lowered, Variant};
@@ -37,16 +35,15 @@ pub fn prepare(kernel: &impl Kernel, backend: &'static str, info: &DeviceInfo) -
     Ok(Prepared { lowered, optimised })
 }
 
-/// The optimised IR that holds for every device and every argument.
-fn portable_ir(kernel: &impl Kernel) -> Result<ka_ir::Kernel> {
+/// A kernel's optimised IR, with the portable body of each function. It launches nothing and compiles
+/// for no device.
+pub fn code_typed(kernel: &impl Kernel) -> Result<String> {
     let (general, arguments) = lower(kernel, &Target { backend: None, is_gpu: false, rank: None, has_offset: false })?;
     let fixed = general.group.as_ref().filter(|group| general.observes_groups && group.len() == general.ir.rank.into());
     let group = fixed.map(|group| Extents::from_fn(group.len(), |dimension| group[dimension]));
-    optimise(&general.specialise(&Variant {
-        group,
-        shared: general.shared_capacities(&arguments),
-        ..Variant::default()
-    }))
+    let variant = Variant { group, shared: general.shared_capacities(&arguments), ..Variant::default() };
+    let (source, ir) = (kernel.source(), optimise(&general.specialise(&variant))?);
+    Ok(format!("; kernel {}{}\n{ir}", source.name, (source.generics)()))
 }
 
 fn lower<'a>(kernel: &'a impl Kernel, target: &Target) -> Result<(Lowered, Arguments<'a>)> {
@@ -54,11 +51,4 @@ fn lower<'a>(kernel: &'a impl Kernel, target: &Target) -> Result<(Lowered, Argum
     kernel.bind(&mut arguments);
     arguments.require_accepted(source.name)?;
     Ok((Lowered::new(&source, target, &arguments.closures)?, arguments))
-}
-
-/// A kernel's optimised IR, with the portable body of each function. It launches nothing and compiles
-/// for no device.
-pub fn code_typed(kernel: &impl Kernel) -> Result<String> {
-    let source = kernel.source();
-    Ok(format!("; kernel {}{}\n{}", source.name, (source.generics)(), portable_ir(kernel)?))
 }

@@ -1,9 +1,7 @@
 //! One launch, from its arguments to the driver. Once its kernel is cached, nothing here allocates.
 
 use super::arguments::{Arguments, INLINE_BUFFERS, with_mirrors};
-use super::groups::Grid;
-use super::kernel::Kernel;
-use super::printing;
+use super::{groups::Grid, kernel::Kernel, printing};
 use crate::Result;
 use crate::driver::{Bytes, Launch, Queue};
 use crate::error::invalid;

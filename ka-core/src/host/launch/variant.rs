@@ -1,7 +1,6 @@
 //! Which variant of a kernel a launch runs.
 
-use super::arguments::Arguments;
-use super::groups::Grid;
+use super::{arguments::Arguments, groups::Grid};
 use crate::Result;
 use crate::error::bug;
 use crate::host::compile::lowered::{Lowered, Variant};

@@ -1,8 +1,7 @@
 //! Copies between any two of: a buffer, a buffer of another device, and pinned memory.
 
-use super::pinned::Pinned;
 use super::slice::{DeviceSlice, require_same_len};
-use super::storage::Region;
+use super::{pinned::Pinned, storage::Region};
 use crate::Result;
 use crate::host::device::Device;
 use crate::host::queue::{history::Touch, recorder::Activity, stream::Work};

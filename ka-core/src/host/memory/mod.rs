@@ -3,9 +3,12 @@
 mod access;
 mod borrowed;
 pub mod buffer;
+pub mod claims;
 pub mod copy;
 mod host_block;
+mod marks;
 pub mod pinned;
 pub mod slice;
 pub mod storage;
+mod unwritten;
 mod zeroing;

@@ -1,6 +1,6 @@
 //! Device memory and pinned memory, apart from the type of its elements.
 
-use super::host_block::HostBlock;
+use super::{host_block::HostBlock, marks::Marks};
 use crate::driver::{Allocation, Bytes, Driver, HostMemory};
 use crate::error::invalid;
 use crate::host::queue::history::{Conflicts, History, Progress, Touch, Touched};
@@ -58,6 +58,7 @@ struct Storage {
     len: usize,
     visible: Visible,
     loan: OnceLock<Loan>,
+    marks: Marks,
     history: Arc<History<Stream>>,
     /// Last, since the driver must outlive the allocation.
     device: Device,
@@ -179,6 +180,7 @@ impl Region {
             len,
             visible,
             loan: OnceLock::new(),
+            marks: Marks::default(),
             history: Arc::new(History::new()),
             device: device.clone(),
         };
@@ -204,6 +206,11 @@ impl Region {
     #[inline]
     pub(crate) fn end(&self) -> usize {
         self.offset + self.len
+    }
+
+    #[inline]
+    pub(super) fn marks(&self) -> &Marks {
+        &self.storage.marks
     }
 
     pub(super) fn visible(&self) -> &Visible {

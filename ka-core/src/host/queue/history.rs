@@ -1,7 +1,7 @@
 //! What queued work has done to a buffer, and has yet to do.
 
 use crate::driver::Allocation;
-use crate::host::{faults::Lineage, unwritten::Unwritten};
+use crate::host::faults::Lineage;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -42,7 +42,6 @@ pub(crate) trait Progress {
 /// Journals share it with the buffer, so it lasts until the last work that touched the buffer has retired.
 pub(crate) struct History<S> {
     pub lineage: Lineage,
-    pub unwritten: Unwritten,
     /// Oldest first. Work that needs no tracking is left out.
     uses: Mutex<SmallVec<[Use<S>; MAX_USES]>>,
     /// The memory of a buffer that has been dropped.
@@ -82,12 +81,7 @@ impl<S: Progress> Use<S> {
 
 impl<S: Progress> History<S> {
     pub fn new() -> Self {
-        Self {
-            lineage: Lineage::default(),
-            unwritten: Unwritten::default(),
-            uses: Mutex::default(),
-            remains: OnceLock::new(),
-        }
+        Self { lineage: Lineage::default(), uses: Mutex::default(), remains: OnceLock::new() }
     }
 
     /// Frees a buffer's memory: at once if all its work was in the device's only queue, where the driver looks

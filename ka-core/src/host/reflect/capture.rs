@@ -2,8 +2,7 @@
 //!
 //! So a macro's expression runs in place, and leaving it by `?` or `return` still shows its kernels.
 
-use super::hook::Installed;
-use super::{Job, Level, files};
+use super::{Job, Level, files, hook::Installed};
 use crate::error::notice;
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;

@@ -1,10 +1,10 @@
-//! Bytes of a buffer in the host's memory that MPI may use in place of their [`Staging`](super::staging::Staging).
+//! Bytes of a buffer in the host's memory that MPI may use in place of their [`Staging`](crate::host::staging::Staging).
 //!
 //! A claim keeps the memory, and all work that conflicts with it meets it first. So nothing rests on a borrow or a drop.
 
-use super::memory::storage::Region;
-use super::queue::history::{Mark, Touch};
-use super::queue::stream::Stream;
+use super::{marks::Claimant, storage::Region};
+use crate::host::queue::history::{Mark, Touch};
+use crate::host::queue::stream::Stream;
 use crate::{Error, ErrorKind, Result};
 use parking_lot::{Condvar, Mutex};
 use std::ptr;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 /// Fewer bytes take less time to copy than to claim.
 const MIN_BYTES: usize = 32 << 10;
 
-pub(super) struct Claim {
+pub(crate) struct Claim {
     pub region: Region,
     address: usize,
     role: Role,
@@ -22,7 +22,7 @@ pub(super) struct Claim {
     changed: Condvar,
 }
 
-pub(super) enum Role {
+pub(crate) enum Role {
     /// They are to be sent. They are copied into this pinned memory only if they can't wait for that. Until the work that
     /// comes before the send has finished, that memory has a conflict.
     Source(Region),
@@ -52,28 +52,13 @@ impl Claim {
     pub fn new(region: Region, address: usize, role: Role) -> Arc<Self> {
         let claim = Arc::new(Self { region, address, role, state: State::Waiting.into(), changed: Condvar::new() });
         if matches!(claim.role, Role::Source(_)) {
-            claim.region.history().unwritten.add_claim(&claim);
+            claim.publish();
         }
         claim
     }
 
-    /// Call it before any work on its bytes.
-    pub fn meet(&self, touch: Touch) -> Result<()> {
-        if touch == Touch::Read && matches!(self.role, Role::Source(_)) {
-            return Ok(());
-        }
-        let mut state = self.state.lock();
-        self.changed.wait_while(&mut state, |state| *state == State::InUse);
-        if *state == State::Stuck {
-            let message = "MPI failed while it was moving these elements, and may still use them; use another buffer";
-            return Err(Error::new(ErrorKind::Communication, message));
-        }
-        if let (State::Waiting, Role::Source(copy)) = (*state, &self.role) {
-            copy.wait_for_conflicts(Touch::Update)?;
-        }
-        // SAFETY: that work has just been waited for.
-        unsafe { self.withdraw(&mut state) };
-        Ok(())
+    fn publish(self: &Arc<Self>) {
+        self.region.marks().add_claim(self.region.start()..self.region.end(), Arc::<Self>::downgrade(self));
     }
 
     /// Leaves the transfer to its pinned memory, unless it is past that.
@@ -94,7 +79,7 @@ impl Claim {
         *state = State::Withdrawn;
     }
 
-    /// See [`Staging::begin`](super::staging::Staging::begin), whose promises the caller makes.
+    /// See [`Staging::begin`](crate::host::staging::Staging::begin), whose promises the caller makes.
     pub unsafe fn begin(self: &Arc<Self>, is_awaited: bool) -> Option<*mut u8> {
         let is_free = is_awaited && self.is_free();
         let mut state = self.state.lock();
@@ -105,7 +90,7 @@ impl Claim {
         }
         *state = State::InUse;
         if matches!(self.role, Role::Target(_)) {
-            self.region.history().unwritten.add_claim(self);
+            self.publish();
         }
         Some(ptr::with_exposed_provenance_mut(self.address))
     }
@@ -129,7 +114,7 @@ impl Claim {
         };
         self.changed.notify_all();
         if *state != State::Stuck {
-            self.region.history().unwritten.remove_claim(self);
+            self.region.marks().remove_claim(self);
         }
     }
 
@@ -139,8 +124,28 @@ impl Claim {
     }
 }
 
+impl Claimant for Claim {
+    fn meet(&self, touch: Touch) -> Result<()> {
+        if touch == Touch::Read && matches!(self.role, Role::Source(_)) {
+            return Ok(());
+        }
+        let mut state = self.state.lock();
+        self.changed.wait_while(&mut state, |state| *state == State::InUse);
+        if *state == State::Stuck {
+            let message = "MPI failed while it was moving these elements, and may still use them; use another buffer";
+            return Err(Error::new(ErrorKind::Communication, message));
+        }
+        if let (State::Waiting, Role::Source(copy)) = (*state, &self.role) {
+            copy.wait_for_conflicts(Touch::Update)?;
+        }
+        // SAFETY: that work has just been waited for.
+        unsafe { self.withdraw(&mut state) };
+        Ok(())
+    }
+}
+
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.region.history().unwritten.remove_claim(self);
+        self.region.marks().remove_claim(self);
     }
 }

@@ -4,58 +4,17 @@
 //! forgotten, in which case none of its code runs. So it marks the bytes as it starts, and that work finds the mark.
 //! It finds the buffer's [claims](super::claims) in the same way.
 
-use super::claims::Claim;
-use super::memory::storage::Region;
-use super::queue::history::Touch;
+use super::storage::Region;
 use crate::Result;
 use crate::error::invalid;
-use parking_lot::Mutex;
+use crate::host::queue::history::Touch;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Weak};
-
-/// The marks and the claims of one buffer.
-#[derive(Default)]
-pub(crate) struct Unwritten {
-    /// Of both together.
-    count: AtomicUsize,
-    /// Its lock is taken before a journal's.
-    marks: Mutex<Vec<Range<usize>>>,
-    /// No other lock is taken under this one.
-    claims: Mutex<Vec<(Range<usize>, Weak<Claim>)>>,
-}
-
-impl Unwritten {
-    fn counting<T, R>(&self, list: &Mutex<Vec<T>>, change: impl FnOnce(&mut Vec<T>) -> R) -> R {
-        let mut list = list.lock();
-        let before = list.len();
-        let result = change(&mut list);
-        self.count.fetch_add(list.len().wrapping_sub(before), Ordering::Release);
-        result
-    }
-
-    fn change<R>(&self, change: impl FnOnce(&mut Vec<Range<usize>>) -> R) -> R {
-        self.counting(&self.marks, |marks| {
-            let result = change(marks);
-            marks.retain(|mark| !mark.is_empty());
-            result
-        })
-    }
-
-    pub(super) fn add_claim(&self, claim: &Arc<Claim>) {
-        let bytes = claim.region.start()..claim.region.end();
-        self.counting(&self.claims, |claims| claims.push((bytes, Arc::downgrade(claim))));
-    }
-
-    pub(super) fn remove_claim(&self, claim: &Claim) {
-        self.counting(&self.claims, |claims| claims.retain(|(_, other)| !std::ptr::eq(other.as_ptr(), claim)));
-    }
-}
+use std::sync::atomic::Ordering;
 
 impl Region {
     /// Says whether the mark is new. If not, a transfer that was given up has left one that covers these bytes.
-    pub(super) fn mark_unwritten(&self) -> bool {
-        self.history().unwritten.change(|marks| {
+    pub(crate) fn mark_unwritten(&self) -> bool {
+        self.marks().change(|marks| {
             let is_new = !marks.iter().any(|mark| mark.start <= self.start() && self.end() <= mark.end);
             marks.extend(is_new.then_some(self.start()..self.end()));
             is_new
@@ -63,18 +22,18 @@ impl Region {
     }
 
     /// Takes back a mark that was new.
-    pub(super) fn unmark_unwritten(&self) {
-        self.history().unwritten.change(|marks| marks.retain(|mark| *mark != (self.start()..self.end())));
+    pub(crate) fn unmark_unwritten(&self) {
+        self.marks().change(|marks| marks.retain(|mark| *mark != (self.start()..self.end())));
     }
 
     #[inline]
-    pub(super) fn may_be_unwritten(&self) -> bool {
-        self.history().unwritten.count.load(Ordering::Acquire) > 0
+    pub(crate) fn may_be_unwritten(&self) -> bool {
+        self.marks().count.load(Ordering::Acquire) > 0
     }
 
     /// Call it before any work on these bytes. If that could see some that are marked, the buffer is spoilt.
     #[inline]
-    pub(super) fn check_written(&self, touch: Touch) -> Result<()> {
+    pub(crate) fn check_written(&self, touch: Touch) -> Result<()> {
         if self.may_be_unwritten() { self.meet_claims(touch).map(|()| self.meet_marks(touch)) } else { Ok(()) }
     }
 
@@ -83,8 +42,8 @@ impl Region {
     }
 
     #[cold]
-    pub(super) fn meet_claims(&self, touch: Touch) -> Result<()> {
-        let claims = self.history().unwritten.claims.lock();
+    pub(crate) fn meet_claims(&self, touch: Touch) -> Result<()> {
+        let claims = self.marks().claims.lock();
         let met = Vec::from_iter(claims.iter().filter(|it| self.overlaps(&it.0)).filter_map(|it| it.1.upgrade()));
         drop(claims);
         met.iter().try_for_each(|claim| claim.meet(touch))
@@ -92,7 +51,7 @@ impl Region {
 
     #[cold]
     fn meet_marks(&self, touch: Touch) {
-        self.history().unwritten.change(|marks| {
+        self.marks().change(|marks| {
             let met = Vec::from_iter(marks.extract_if(.., |mark| self.overlaps(mark)));
             if matches!(touch, Touch::Overwrite | Touch::Replace) {
                 marks.extend(met.into_iter().flat_map(|mark| [mark.start..self.start(), self.end()..mark.end]));
