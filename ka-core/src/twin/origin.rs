@@ -64,7 +64,7 @@ impl<D: Describe, Receiver: ?Sized, Owner: Concrete + ?Sized> Slot<Described<D, 
     }
 }
 
-/// What method lookup finds if the twin's `Self` is not [`Concrete`].
+/// What method lookup finds if the twin's `Self` is not `Concrete`.
 pub trait OfAnyOwner<D: Describe>: Sized {
     /// [`Fact::Checked`], for a method call.
     fn ka_method(self) -> impl Facts {
@@ -86,7 +86,7 @@ impl<D: Describe> OfAnyOwner<D> for Slot<D> {}
 pub struct Results<Twin, Host>(Slot<Twin>, Slot<Host>);
 
 impl<R, D> Call<R, D> {
-    /// See [`Results`].
+    /// See `Results`.
     pub fn beside<Host>(self, _: Host) -> Results<R, Host> {
         super::any()
     }
@@ -96,7 +96,7 @@ macro_rules! ties {
     ($($name:ident[$($argument:ident),*] for [$($param:tt)*] $results:ty, $doc:literal;)*) => {$(
         #[doc = $doc]
         pub trait $name<$($argument),*> {
-            /// See [`Results`].
+            /// See `Results`.
             fn ka_tie(&self) {}
         }
 
