@@ -82,3 +82,15 @@ fn each_thread_that_reads_spoilt_data_hears_of_it() -> ka::Result<()> {
     assert_fault(elsewhere(|| x.to_vec()));
     Ok(())
 }
+
+#[test]
+fn a_filter_that_changes_its_mind_shows_nothing_that_was_freed() -> ka::Result<()> {
+    let device = Device::best()?;
+    let x = device.upload(&[1u32; 5000])?;
+    free_secrets(&device, 2500)?;
+    let kept = algorithms::filter(&device, &x, closure!(|_x: u32| global_id() % 2 == 1))?;
+    // It may fault, or not.
+    _ = device.synchronize();
+    assert!(kept.to_vec()?.iter().all(|&x| x <= 1));
+    Ok(())
+}

@@ -3,7 +3,6 @@
 use super::{copy_kept, filter_runs};
 use crate::cut::{Cut, piece};
 use crate::lanes::{self, position};
-use crate::temporary::temporary;
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, View, ViewMut};
 use ka_core::{device, group_id, kernel, subgroup};
 
@@ -36,7 +35,7 @@ pub fn filter<T: Element>(
         starts[run + 1] += starts[run];
     }
 
-    let (mut out, starts) = (temporary(device, starts[runs])?, View::new(starts, [runs + 1])?);
+    let (mut out, starts) = (device.alloc(starts[runs])?, View::new(starts, [runs + 1])?);
     let is_scalar = size_of::<T>() == align_of::<T>() && size_of::<T>() <= size_of::<u64>();
     if is_scalar && device.info().subgroup_size > 1 {
         device.launch(range, filter_vectors(&mut out, x, run_len, starts, keep))?;

@@ -5,7 +5,6 @@ mod long_runs;
 use crate::cut::{Cut, Source, piece, run_id};
 use crate::reduce::{Pass, answer};
 use crate::scan::Offsets;
-use crate::temporary::temporary;
 use crate::tile::{self, GROUP, MAX_PER_ITEM};
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, View};
 use ka_core::{barrier, closure, device, group, group_id, kernel, shared};
@@ -30,7 +29,8 @@ pub fn filter<T: Element>(device: &Device, x: &DeviceSlice<T>, keep: Closure<imp
     offsets.accumulate(device)?;
 
     let (starts, range) = (&offsets.counts, cut.range(pieces));
-    let mut out = temporary(device, starts.read_at(pieces)?)?;
+    // It is no temporary: a `keep` that answers otherwise the second time would leave holes in it.
+    let mut out = device.alloc(starts.read_at(pieces)?)?;
     match cut {
         Cut::Tiles => device.launch(range, filter_tiles(&mut out, x, starts, keep)),
         Cut::LongRuns | Cut::ShortRuns => {

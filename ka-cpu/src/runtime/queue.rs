@@ -254,7 +254,7 @@ impl Queue for CpuQueue {
         let mut is_for_now = this.is_for_now(work, seats);
         if is_for_now && seats == 1 {
             let is_timed =
-                measured.is_none() || work > WORTH_A_THREAD || program.pace.is_erratic() || this.is_sampled();
+                measured.is_none() || work > 2.0 * WORTH_A_THREAD || program.pace.is_erratic() || this.is_sampled();
             let start = is_timed.then(Instant::now);
             // SAFETY: the caller vouches for the launch, and the line is idle.
             let run = |boxes| unsafe { this.run_alone(program, &words, boxes, slot) };
