@@ -7,6 +7,7 @@ use super::kernels::moved_to;
 use crate::combine::{after, join};
 use crate::cut::piece;
 use crate::lanes;
+use ka_core::__private::is_order_free;
 use ka_core::{Closure, Element, ViewMut, device, group_id, group_index, kernel, subgroup};
 
 /// The vectors that one trip of a loop takes.
@@ -43,17 +44,26 @@ pub fn fold_long_runs<T: Element, const N: usize>(
 /// The total of all the lanes of this many vectors.
 #[device]
 fn fold_vectors<T: Element>(count: usize, vector: impl Fn(usize) -> T, op: &Closure<impl Fn(T, T) -> T>) -> Option<T> {
-    let extend = |so_far: Option<T>, next: T| Some(so_far.map_or(next, |so_far| merge(so_far, next, op)));
-    let two = |first: usize| merge(vector(first), vector(first + 1), op);
-    let four = |first: usize| merge(two(first), two(first + 2), op);
-    let (mut total, steps) = (None, count / STEP);
-    for step in 0..steps {
-        total = extend(total, merge(four(step * STEP), four(step * STEP + 4), op));
+    if count == 0 {
+        return None;
     }
-    for rest in steps * STEP..count {
-        total = extend(total, vector(rest));
+    let mut total = vector(0);
+    if count > 1 {
+        let [even, odd] = neighbours(total, vector(1));
+        total = op(even, odd);
+        // Where no order can show, as in a sum of integers, the shuffles are left out.
+        let is_free = is_order_free(total, even, odd);
+        let merge = |first: T, second: T| if is_free { op(first, second) } else { merge(first, second, op) };
+        let two = |first: usize| merge(vector(first), vector(first + 1));
+        let four = |first: usize| merge(two(first), two(first + 2));
+        let steps = (count - 2) / STEP;
+        for step in 0..steps {
+            total = merge(total, merge(four(2 + step * STEP), four(6 + step * STEP)));
+        }
+        for rest in 2 + steps * STEP..count {
+            total = merge(total, vector(rest));
+        }
     }
-    let mut total = total?;
     for _ in 0..subgroup::size().trailing_zeros() {
         total = merge(total, total, op);
     }
@@ -63,11 +73,17 @@ fn fold_vectors<T: Element>(count: usize, vector: impl Fn(usize) -> T, op: &Clos
 /// Lays two vectors end to end, and combines each pair of neighbours. That takes two shuffles.
 #[device]
 fn merge<T: Element>(first: T, second: T, op: &Closure<impl Fn(T, T) -> T>) -> T {
+    let [even, odd] = neighbours(first, second);
+    op(even, odd)
+}
+
+#[device]
+fn neighbours<T: Element>(first: T, second: T) -> [T; 2] {
     let pick = |at: usize| {
         let (a, b) = subgroup::shuffle((first, second), at % subgroup::size());
         if at < subgroup::size() { a } else { b }
     };
-    op(pick(2 * subgroup::lane()), pick(2 * subgroup::lane() + 1))
+    [pick(2 * subgroup::lane()), pick(2 * subgroup::lane() + 1)]
 }
 
 /// Folds runs of the first axis. A group adds a few rows at a time to a strip of totals, which stays in its cache.

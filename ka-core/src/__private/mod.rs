@@ -10,6 +10,7 @@ pub use crate::host::memory::buffer::{is_mirrored, temporary};
 pub use crate::host::staging::{Destination, Staging};
 pub use crate::host::{forks, registry::cpu_threads, registry::open_share};
 pub use crate::host::{launch::arguments::Arguments, queue::exit::report_at_exit};
+pub use crate::lang::escape::is_order_free;
 pub use crate::stdlib::{
     CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, Try, free as std_functions, mirror, std_twins,
 };

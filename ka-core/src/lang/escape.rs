@@ -39,6 +39,24 @@ fn lower(cx: &mut Lowering, name: Val, args: Val, result: NumberType) -> Flow<Va
     }
 }
 
+/// Whether the code shows `result` to be one operation on the integers `a` and `b`, of those that give the same in any
+/// order and any grouping. It is a constant.
+#[device_function]
+#[allow(unused_variables)]
+pub fn is_order_free<T>(result: T, a: T, b: T) -> bool {
+    builtin!(|cx, [result, a, b]| {
+        let is_so = is_symmetric(cx, [result, a, b]);
+        Ok(cx.constant(is_so).into())
+    })
+}
+
+fn is_symmetric(cx: &Lowering, vals: [Val; 3]) -> bool {
+    use ka_ir::BinaryOp::{Add, And, Max, Min, Mul, Or, Xor};
+    let [Val::Scalar(result), Val::Scalar(a), Val::Scalar(b)] = vals else { return false };
+    let Op::Binary(Add | Mul | And | Or | Xor | Min | Max, x, y) = *cx.op(result) else { return false };
+    cx.ty(result).is_integer() && a != b && ([x, y] == [a, b] || [x, y] == [b, a])
+}
+
 /// The IR's pure [intrinsics](ka_ir::Intrinsic), for the overrides of a backend that has them.
 pub mod intrinsics {
     use super::{Flow, Lowering, Number, NumberType, Op, Val, builtin, device_function};

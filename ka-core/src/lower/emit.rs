@@ -118,6 +118,10 @@ impl Lowering {
         self.kernel.ty(value)
     }
 
+    pub(crate) fn op(&self, value: Value) -> &Op {
+        self.kernel.op(value)
+    }
+
     /// The bits of a value that is a constant.
     pub(crate) fn known(&self, value: Value) -> Option<u64> {
         self.kernel.constant(value).map(Constant::bits)
