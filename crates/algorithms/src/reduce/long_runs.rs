@@ -14,6 +14,10 @@ use std::array::from_fn;
 /// The vectors that one trip of a loop takes.
 const STEP: usize = 8;
 
+/// An input of one run and at least this many bytes lies in the second cache. From there, a Zen 5 loads vectors that
+/// start 16 bytes into a line, as a plain loop over a `Vec` does, a fifth faster than aligned ones.
+const SKEWED_BYTES: usize = 64 << 10;
+
 /// The rows and the columns that a group of [`fold_columns`] takes.
 pub const BAND: usize = 128;
 pub const STRIP: usize = 2048;
@@ -32,7 +36,8 @@ pub fn fold_long_runs<T: Element, const N: usize>(
     let run = piece(index[N - 1], run_len, len);
     let element = |at: usize| element(moved_to(index, N - 1, run.start + at));
     let vectors = run.len() / subgroup::size();
-    let most = fold_vectors(vectors, |vector| element(lanes::position(vector)), op);
+    let is_skewed = N == 1 && len <= run_len && len * size_of::<T>() >= SKEWED_BYTES;
+    let most = fold_vectors(vectors, is_skewed, element, op);
     if subgroup::lane() == 0 {
         let mut total = join(start, most, op);
         for at in vectors * subgroup::size()..run.len() {
@@ -44,17 +49,25 @@ pub fn fold_long_runs<T: Element, const N: usize>(
 
 /// The total of all the lanes of this many vectors.
 #[device]
-fn fold_vectors<T: Element>(count: usize, vector: impl Fn(usize) -> T, op: &Closure<impl Fn(T, T) -> T>) -> Option<T> {
+fn fold_vectors<T: Element>(
+    count: usize,
+    is_skewed: bool,
+    element: impl Fn(usize) -> T,
+    op: &Closure<impl Fn(T, T) -> T>,
+) -> Option<T> {
     if count == 0 {
         return None;
     }
+    let vector = |vector: usize| element(lanes::position(vector));
     let mut total = vector(0);
     if count > 1 {
         let [even, odd] = neighbours(total, vector(1));
         let pair = op(even, odd);
         total = pair;
-        let steps = (count - 2) / STEP;
-        if !is_order_free(pair, even, odd) {
+        let is_free = is_order_free(pair, even, odd);
+        let steps = (count - 2).saturating_sub(is_free.into()) / STEP;
+        let mut done = 2 + steps * STEP;
+        if !is_free {
             let two = |first: usize| merge(vector(first), vector(first + 1), op);
             let four = |first: usize| merge(two(first), two(first + 2), op);
             for step in 0..steps {
@@ -62,13 +75,20 @@ fn fold_vectors<T: Element>(count: usize, vector: impl Fn(usize) -> T, op: &Clos
             }
         } else if steps > 0 {
             // Where no order can show, as in a sum of integers, the shuffles are left out.
-            let mut totals: [T; STEP] = from_fn(|next| vector(2 + next));
+            let skew = if is_skewed { 16 / size_of::<T>() % subgroup::size() } else { 0 };
+            let skewed = |vector: usize| element(lanes::position(vector) + skew);
+            let mut totals: [T; STEP] = from_fn(|next| skewed(2 + next));
             for step in 1..steps {
-                totals = from_fn(|next| op(totals[next], vector(2 + step * STEP + next)));
+                totals = from_fn(|next| op(totals[next], skewed(2 + step * STEP + next)));
             }
-            total = totals.into_iter().fold(total, |total, next| op(total, next));
+            for next in totals {
+                total = op(total, next);
+            }
+            // The next vector's first lanes have been taken, so they take those that the skew passed over.
+            total = op(total, if subgroup::lane() < skew { vector(2) } else { vector(done) });
+            done += 1;
         }
-        for rest in 2 + steps * STEP..count {
+        for rest in done..count {
             total = merge(total, vector(rest), op);
         }
     }

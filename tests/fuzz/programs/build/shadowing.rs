@@ -23,7 +23,7 @@ const TEMPLATES: &[&str] = &[
     "({ let v = $num; up(v) - { use shadows::strides::*; up(v) * down(v) } })",
     "({ let v = $num; shadows::$[any steps strides]::$[any up down](v) })",
     "({ let v = $num; use std::cmp::max; let max = |a: $t| a * a; max(v) })",
-    "({ let v = $num; fn min(a: $t, b: $t) -> $t { a - b } min(v, $literal) })",
+    "({ let v = $num; { fn min(a: $t, b: $t) -> $t { a - b } min(v, $literal) } })",
     // Methods.
     "Marked($num).$[any size doubled]()",
     "(&&Marked($num)).size()",
