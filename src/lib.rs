@@ -133,6 +133,8 @@ mod manual {
     mod overrides {}
     #[doc = include_str!("../docs/launching.md")]
     mod launching {}
+    #[doc = include_str!("../docs/architecture.md")]
+    mod architecture {}
     #[doc = include_str!("../docs/streams.md")]
     mod streams {}
     #[cfg(all(feature = "cuda", feature = "rocm"))]

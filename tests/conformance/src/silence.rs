@@ -88,9 +88,10 @@ fn a_filter_that_changes_its_mind_shows_nothing_that_was_freed() -> ka::Result<(
     let device = Device::best()?;
     let x = device.upload(&[1u32; 5000])?;
     free_secrets(&device, 2500)?;
-    let kept = algorithms::filter(&device, &x, closure!(|_x: u32| global_id() % 2 == 1))?;
-    // It may fault, or not.
-    _ = device.synchronize();
-    assert!(kept.to_vec()?.iter().all(|&x| x <= 1));
+    // It may fault, at once or later, or not at all.
+    if let Ok(kept) = algorithms::filter(&device, &x, closure!(|_x: u32| global_id() % 2 == 1)) {
+        _ = device.synchronize();
+        assert!(kept.to_vec()?.iter().all(|&x| x <= 1));
+    }
     Ok(())
 }

@@ -75,21 +75,25 @@ fn fold_vectors<T: Element>(
             }
         } else if steps > 0 {
             // Where no order can show, as in a sum of integers, the shuffles are left out.
-            let skew = if is_skewed { 16 / size_of::<T>() % subgroup::size() } else { 0 };
-            let skewed = |vector: usize| element(lanes::position(vector) + skew);
-            let mut totals: [T; STEP] = from_fn(|next| skewed(2 + next));
-            for step in 1..steps {
-                totals = from_fn(|next| op(totals[next], skewed(2 + step * STEP + next)));
-            }
-            for next in totals {
-                total = op(total, next);
-            }
-            // The next vector's first lanes have been taken, so they take those that the skew passed over.
-            total = op(total, if subgroup::lane() < skew { vector(2) } else { vector(done) });
+            let fold = |skew: usize| {
+                let skewed = |vector: usize| element(lanes::position(vector) + skew);
+                let mut totals: [T; STEP] = from_fn(|next| skewed(2 + next));
+                for step in 1..steps {
+                    totals = from_fn(|next| op(totals[next], skewed(2 + step * STEP + next)));
+                }
+                // The next vector's first lanes have been taken, so they take those that the skew passed over.
+                let mut all = if subgroup::lane() < skew { vector(2) } else { vector(done) };
+                for next in totals {
+                    all = op(all, next);
+                }
+                all
+            };
+            // With a skew that is not constant, LLVM works out each address by itself.
+            total = op(total, if is_skewed { fold(16 / size_of::<T>() % subgroup::size()) } else { fold(0) });
             done += 1;
         }
         for rest in done..count {
-            total = merge(total, vector(rest), op);
+            total = if is_free { op(total, vector(rest)) } else { merge(total, vector(rest), op) };
         }
     }
     for _ in 0..subgroup::size().trailing_zeros() {
