@@ -39,8 +39,8 @@ fn lower(cx: &mut Lowering, name: Val, args: Val, result: NumberType) -> Flow<Va
     }
 }
 
-/// Whether the code shows `result` to be one operation on the integers `a` and `b`, of those that give the same in any
-/// order and any grouping. It is a constant.
+/// Whether the code shows `result` to be one operation on the integers `a` and `b` and nothing else, of those that give
+/// the same in any order and any grouping. It is a constant.
 #[device_function]
 #[allow(unused_variables)]
 pub fn is_order_free<T>(result: T, a: T, b: T) -> bool {
@@ -54,7 +54,13 @@ fn is_symmetric(cx: &Lowering, vals: [Val; 3]) -> bool {
     use ka_ir::BinaryOp::{Add, And, Max, Min, Mul, Or, Xor};
     let [Val::Scalar(result), Val::Scalar(a), Val::Scalar(b)] = vals else { return false };
     let Op::Binary(Add | Mul | And | Or | Xor | Min | Max, x, y) = *cx.op(result) else { return false };
-    cx.ty(result).is_integer() && a != b && ([x, y] == [a, b] || [x, y] == [b, a])
+    // A check needs a condition, and a print an atomic. Either could tell the order.
+    let could_tell = |value| match cx.op(value) {
+        Op::Constant(_) => false,
+        op => matches!(op, Op::Atomic(..) | Op::Native(..)) || cx.ty(value) == ka_ir::Type::Bool,
+    };
+    let is_alone = !cx.values_after(a.max(b)).any(could_tell);
+    is_alone && cx.ty(result).is_integer() && a != b && ([x, y] == [a, b] || [x, y] == [b, a])
 }
 
 /// The IR's pure [intrinsics](ka_ir::Intrinsic), for the overrides of a backend that has them.

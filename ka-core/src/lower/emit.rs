@@ -118,6 +118,10 @@ impl Lowering {
         self.kernel.ty(value)
     }
 
+    pub(crate) fn values_after(&self, value: Value) -> impl Iterator<Item = Value> {
+        (value.index() + 1..self.kernel.values.len()).map(Value::new)
+    }
+
     pub(crate) fn op(&self, value: Value) -> &Op {
         self.kernel.op(value)
     }

@@ -138,3 +138,17 @@ fn filter_any_and_all_agree_with_iterators() -> ka::Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn an_operator_that_checks_its_operands_sees_them_in_order() -> ka::Result<()> {
+    let device = Device::best()?;
+    let x = device.upload(&Vec::from_iter((0..1000).map(|at| (1 - at % 2 * 2) << 30)))?;
+    let mut total = device.upload(&[7])?;
+    let add = closure!(|a: i32, b: i32| {
+        assert!(a.checked_add(b).is_some());
+        a + b
+    });
+    algorithms::reduce(&device, &mut total, &x, 0, add)?;
+    assert_eq!(total.read_at(0)?, 0);
+    Ok(())
+}
