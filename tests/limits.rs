@@ -67,9 +67,9 @@ impl<S: Step> Step for Guards<S> {
     fn apply(x: u32) -> u32 {
         let mut y = x;
         if x > 3 {
-            if x % 401 > 0 {
-                if x % 403 > 0 {
-                    if x % 405 > 0 {
+            if x % 401 != 1 {
+                if x % 403 != 1 {
+                    if x % 405 != 1 {
                         y = S::apply(x - 1);
                     }
                     y ^= 1;
