@@ -11,10 +11,10 @@ use std::ptr::null_mut;
 
 pub fn source(name: &str, fast_math: bool) -> Result<Source> {
     const OPENING: &str = "\nextern \"C\" __global__ void ";
-    let mut parts = include_str!("baseline.cu").split(OPENING);
-    let common = parts.next().unwrap_or_default();
-    let kernel = parts.find(|part| part.starts_with(&format!("{name}("))).ok_or("baseline.cu lacks a kernel")?;
-    Ok(Source { text: [common, OPENING, kernel].concat(), fast_math })
+    let mut files = [include_str!("baseline.cu"), include_str!("drafts.cu")].map(|file| file.split(OPENING));
+    let common = String::from_iter(files.iter_mut().filter_map(Iterator::next));
+    let kernel = files.into_iter().flatten().find(|part| part.starts_with(&format!("{name}(")));
+    Ok(Source { text: [&common, OPENING, kernel.ok_or("a kernel has no form in CUDA")?].concat(), fast_math })
 }
 
 /// A kernel with its arguments. It takes its memory and its stream from a `ka` device.

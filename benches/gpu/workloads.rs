@@ -8,7 +8,7 @@ pub struct Sizes {
     /// The elements of a vector.
     pub vector: usize,
     /// The side of a grid that is read once.
-    image: usize,
+    pub image: usize,
     /// The side of a matrix that is multiplied.
     matrix: usize,
     bodies: usize,
@@ -31,6 +31,8 @@ pub struct Work<'a> {
     pub block: [usize; 2],
     /// For a kernel that spends its time in a loop, an instruction and how many of it each trip has.
     pub trip_marker: Option<(&'static str, usize)>,
+    /// Whether its floats are added in one order, so that each run gives the same bits.
+    pub is_ordered: bool,
 }
 
 /// What is done with each workload.
@@ -44,12 +46,12 @@ pub trait Study {
     fn compare<T: Pod>(&self, work: Work<'_>, ours: impl FnMut(&mut Buffer<T>) -> Result<()>) -> Result<()>;
 }
 
-fn line<'a>(name: &'static str, n: usize, inputs: &[&'a [u8]], scalars: &[u32]) -> Work<'a> {
+pub fn line<'a>(name: &'static str, n: usize, inputs: &[&'a [u8]], scalars: &[u32]) -> Work<'a> {
     let (inputs, scalars) = (inputs.into(), scalars.into());
-    Work { name, output_len: n, inputs, scalars, threads: [n, 1], block: [256, 1], trip_marker: None }
+    Work { name, output_len: n, inputs, scalars, threads: [n, 1], block: [256, 1], trip_marker: None, is_ordered: true }
 }
 
-fn square<'a>(name: &'static str, n: usize, block: [usize; 2], inputs: &[&'a [u8]]) -> Work<'a> {
+pub fn square<'a>(name: &'static str, n: usize, block: [usize; 2], inputs: &[&'a [u8]]) -> Work<'a> {
     Work { threads: [n, n], block, ..line(name, n * n, inputs, &[n as u32]) }
 }
 
