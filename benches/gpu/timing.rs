@@ -4,17 +4,24 @@ use crate::baseline::Baseline;
 use crate::workloads::{self, Sizes, Study, Work};
 use crate::{Result, algorithms, drafts, kernels};
 use bytemuck::Pod;
-use ka::{Buffer, Device, DeviceInfo, Kernel, NdRange};
+use ka::reflect::Job;
+use ka::{Buffer, Device, DeviceInfo, Feature, Kernel, NdRange};
 use ka_core::backend::{Allocation, CompileJob, Driver, Listing, Program, Queue, interop, registered};
 use ka_cuda::BACKEND;
 use std::cell::RefCell;
 use std::time::Instant;
 
+/// Each form has this many turns, or fewer if they take long.
 const ROUNDS: usize = 7;
+const SECONDS_PER_RACE: f64 = 0.1;
 
-/// Launches share a wait, so that its cost is not taken for theirs.
+/// Launches share a wait, so that its cost is not taken for theirs: so many, or as many as fill this long.
 const LAUNCHES: usize = 10;
+const SECONDS_PER_TURN: f64 = 0.004;
 const TINY_LAUNCHES: usize = 1000;
+
+/// The most that a kernel runs for its tuning to end. One that is not tuned at all never says so.
+const SECONDS_TO_TUNE: f64 = 10.0;
 
 /// Without the same bits, a word is right if, read as a float, it is within this share of the greatest.
 const TOLERANCE: f64 = 1e-4;
@@ -39,8 +46,10 @@ pub fn run(sizes: Sizes, mut tables: impl Iterator<Item = Table>) -> Result<()> 
     let (device, cuda) = (Device::best()?, Device::open("cuda")?);
     let context = BACKEND.0.context(BACKEND.0.api()?.devices()?[0])?;
     let entered = context.enter()?;
-    let bench = Bench { copy_rate: copy_rate(&cuda, sizes.vector)?, device, cuda, sizes };
-    println!("{}: CUDA's copy moves {:.0} GB/s", bench.device, bench.copy_rate);
+    println!("{device}: CUDA's copy moves {:.0} GB/s", copy_rate(&cuda, sizes.vector)?);
+    // Small launches are not tuned, nor is arithmetic on floats that are not strict.
+    let waits_for_tuning = sizes.vector == Sizes::FULL.vector && device.info().has(Feature::StrictFloats);
+    let bench = Bench { device, cuda, sizes, waits_for_tuning };
     let outcome = tables.try_for_each(|table| table(&bench));
     context.leave(entered);
     outcome
@@ -51,14 +60,14 @@ pub struct Bench {
     /// The baseline's.
     cuda: Device,
     sizes: Sizes,
-    copy_rate: f64,
+    waits_for_tuning: bool,
 }
 
 impl Bench {
     fn table(&self, title: &str, fast_math: bool, rows: fn(&Timing<'_>, &Sizes) -> Result<()>) -> Result<()> {
         println!("\n{title}\n");
-        println!("| Kernel          |    ka ms |  CUDA ms | Ratio | ka GB/s | Of a copy |");
-        println!("|-----------------|---------:|---------:|------:|--------:|----------:|");
+        println!("| Kernel          |  CUDA ms | At first |    Tuned | ka GB/s | Tuned with");
+        println!("|-----------------|---------:|---------:|---------:|--------:|-----------");
         let backend = registered().find(|it| it.name() == self.device.backend()).ok_or("the backend is missing")?;
         let device = match fast_math {
             true => interop::device(backend.name(), Box::new(FastMath(backend.open(0)?)))?,
@@ -67,8 +76,8 @@ impl Bench {
         let timing = Timing { bench: self, device, fast_math, ratios: RefCell::default() };
         rows(&timing, &self.sizes)?;
         let ratios = timing.ratios.take();
-        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-        println!("\nGeometric mean: {mean:.3}× the time of CUDA");
+        let mean = |column: usize| (ratios.iter().map(|it| it[column].ln()).sum::<f64>() / ratios.len() as f64).exp();
+        println!("\nGeometric mean: {:.2}× the time of CUDA at first, and {:.2}× once tuned", mean(0), mean(1));
         Ok(())
     }
 
@@ -98,7 +107,8 @@ fn seconds(count: usize, mut launch: impl FnMut() -> Result<()>, wait: impl Fn()
 /// The best seconds for a launch of ours, and for one of the baseline.
 fn race(count: usize, device: &Device, mut ours: impl FnMut() -> Result<()>, theirs: &Baseline) -> Result<[f64; 2]> {
     let mut best = [f64::INFINITY; 2];
-    for _ in 0..ROUNDS {
+    let start = Instant::now();
+    for _ in (0..ROUNDS).take_while(|&round| round < 1 || start.elapsed().as_secs_f64() < SECONDS_PER_RACE) {
         best[0] = best[0].min(seconds(count, &mut ours, || Ok(device.synchronize()?))?);
         best[1] = best[1].min(seconds(count, || theirs.launch(), || theirs.wait())?);
     }
@@ -128,7 +138,7 @@ struct Timing<'a> {
     bench: &'a Bench,
     device: Device,
     fast_math: bool,
-    ratios: RefCell<Vec<f64>>,
+    ratios: RefCell<Vec<[f64; 2]>>,
 }
 
 impl Study for Timing<'_> {
@@ -144,21 +154,51 @@ impl Study for Timing<'_> {
         let (name, output_bytes) = (work.name, work.output_len * size_of::<T>());
         let mut output = self.device.zeros(work.output_len)?;
         let theirs = Baseline::new(&self.bench.cuda, &work, output_bytes, self.fast_math)?;
-        ours(&mut output)?;
-        theirs.launch()?;
-        let (results, expected) = (output.to_vec()?, theirs.output.to_vec()?);
-        let results = bytemuck::cast_slice(&results);
+        let once = seconds(1, || theirs.launch(), || theirs.wait())?;
+        let (expected, count) = (theirs.output.to_vec()?, ((SECONDS_PER_TURN / once) as usize).clamp(1, LAUNCHES));
         // Other compilers, and two compiles with fast maths, need not round alike.
         let is_exact = work.is_ordered && !self.fast_math && self.device.backend() == "cuda";
-        if results != expected && (is_exact || !are_close(results, &expected)) {
-            return Err(format!("{name}: the results of the two forms differ").into());
+        let mut results = vec![T::zeroed(); work.output_len];
+        let mut measure = |ours: &mut dyn FnMut(&mut Buffer<T>) -> Result<()>, output: &mut Buffer<T>| {
+            output.fill(T::zeroed())?;
+            ours(output)?;
+            output.read(&mut results)?;
+            let results = bytemuck::cast_slice(&results);
+            if results != expected && (is_exact || !are_close(results, &expected)) {
+                return Err(format!("{name}: the results of the two forms differ").into());
+            }
+            race(count, &self.device, || ours(output), &theirs)
+        };
+
+        let first = measure(&mut ours, &mut output)?;
+        let is_tuned = self.bench.waits_for_tuning && !self.fast_math;
+        let reason = if is_tuned { self.tune(|| ours(&mut output))? } else { None };
+        let tuned = if reason.is_some() { measure(&mut ours, &mut output)? } else { first };
+        let bytes = output_bytes + work.inputs.iter().map(|input| input.len()).sum::<usize>();
+        let (ratios, rate) = ([first, tuned].map(|[ours, theirs]| ours / theirs), bytes as f64 / tuned[0] / 1e9);
+        let choice = reason.as_deref().and_then(|reason| reason.split_once(": ")?.1.split_once(", since"));
+        let ([first, later], choice) = (ratios, choice.map_or("", |(choice, _)| choice));
+        println!("| {name:15} | {:8.3} | {first:8.2} | {later:8.2} | {rate:7.0} | {choice}", tuned[1] * 1e3);
+        if std::env::var_os("WHY").is_some() {
+            eprintln!("{name}: {}", reason.unwrap_or_default());
         }
-        let [ours, theirs] = race(LAUNCHES, &self.device, || ours(&mut output), &theirs)?;
-        let rate = (output_bytes + work.inputs.iter().map(|input| input.len()).sum::<usize>()) as f64 / ours / 1e9;
-        let (ratio, share) = (ours / theirs, 100.0 * rate / self.bench.copy_rate);
-        println!("| {name:15} | {:8.3} | {:8.3} | {ratio:5.2} | {rate:7.0} | {share:8.0}% |", ours * 1e3, theirs * 1e3);
-        self.ratios.borrow_mut().push(ratio);
+        self.ratios.borrow_mut().push(ratios);
         Ok(())
+    }
+}
+
+impl Timing<'_> {
+    /// Launches until the tuner has chosen, and gives its reason.
+    fn tune(&self, mut launch: impl FnMut() -> Result<()>) -> Result<Option<String>> {
+        let (start, reason) = (Instant::now(), RefCell::new(None));
+        let watch = |job: &Job| *reason.borrow_mut() = job.tuning().map(String::from);
+        ka::reflect::with_hook(watch, || {
+            while reason.borrow().is_none() && start.elapsed().as_secs_f64() < SECONDS_TO_TUNE {
+                launch()?;
+                self.device.synchronize()?;
+            }
+            Ok(reason.take())
+        })
     }
 }
 

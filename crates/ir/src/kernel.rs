@@ -33,6 +33,8 @@ pub struct Kernel {
     /// A promise about each launch: it has fewer than 2^31 items (counting the padding of its last
     /// groups), each [`Extent`](crate::ParamRole::Extent) is below 2^31, and each buffer is below 2^32 bytes.
     pub narrow: bool,
+    /// Another promise: the extent of the range, in each dimension in which every launch has the same.
+    pub extents: [Option<u64>; MAX_RANK],
     /// The scalar arguments, in the order in which a launch gives them. Passes keep every one.
     pub params: Arena<ParamDef>,
     /// Every memory.

@@ -88,6 +88,13 @@ pub trait Driver: Any + Send + Sync {
         Ok(false)
     }
 
+    /// Whether `ka` may compile its kernels again in the background, and time their launches with [events](Self::event).
+    /// No part of a compile may then be left to a launch.
+    #[doc(hidden)]
+    fn is_tunable(&self) -> bool {
+        false
+    }
+
     /// Whether its queues take [`HostMemory`](super::HostMemory) as they do its own allocations. If not, `ka` copies in and out.
     #[doc(hidden)]
     fn takes_host_memory(&self) -> bool {

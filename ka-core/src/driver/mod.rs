@@ -6,6 +6,7 @@ mod c_source;
 mod compile;
 mod info;
 mod overlap;
+mod proved;
 mod queue;
 
 pub use allocation::{Allocation, HostMemory};
@@ -15,4 +16,5 @@ pub use c_source::CSource;
 pub use compile::{CompileJob, Listing, Program, VendorLevel, Warning, validate};
 pub use info::{DeviceInfo, DeviceKind, Feature};
 pub use overlap::{Event, EventKind, PinnedMemory};
+pub use proved::Proved;
 pub use queue::{Bytes, Cause, Fault, Launch, MAILBOX_SLOTS, Queue, fill_by_copies, period_of};

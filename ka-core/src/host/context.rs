@@ -1,8 +1,9 @@
 //! What one `Device::open` makes, and what all of its streams and buffers share.
 
-use super::compile::build::{Build, BuildKey};
+use super::compile::build::BuildKey;
 use super::compile::{cache::Cache, lowered::Lowered};
 use super::faults::{Census, Faults, News};
+use super::tuning::{Tunable, Workshop};
 use crate::driver::{CompileJob, DeviceInfo, DeviceKind, Driver, Listing, Program};
 use crate::error::notice;
 use crate::kernel::Target;
@@ -10,9 +11,9 @@ use crate::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::any::TypeId;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, OnceLock};
 
 /// The most compiled kernels that a device keeps.
 const CACHE_CAPACITY: usize = 1024;
@@ -21,7 +22,8 @@ pub(crate) struct Context {
     pub backend: &'static str,
     pub info: DeviceInfo,
     pub(super) lowered: Cache<(TypeId, Target), Lowered>,
-    pub(super) builds: Cache<BuildKey, Build>,
+    pub(super) builds: Cache<BuildKey, Tunable>,
+    pub(super) workshop: Option<Workshop>,
     pub(super) faults: Mutex<Faults>,
     causes: Census,
     pub(super) counters: Counters,
@@ -35,7 +37,7 @@ pub(crate) struct Context {
     /// The error from which the driver could not recover.
     lost: OnceLock<Error>,
     /// Last, since it must outlive the programs above.
-    driver: Box<dyn Driver>,
+    driver: Arc<dyn Driver>,
 }
 
 #[derive(Default)]
@@ -69,12 +71,13 @@ pub struct Stats {
 
 impl Context {
     pub(super) fn new(backend: &'static str, driver: Box<dyn Driver>) -> Self {
-        let faults = Faults::default();
+        let (faults, driver) = (Faults::default(), Arc::<dyn Driver>::from(driver));
         Self {
             backend,
             info: driver.info().clone(),
             lowered: Cache::new(CACHE_CAPACITY),
             builds: Cache::new(CACHE_CAPACITY),
+            workshop: Workshop::new(backend, &driver),
             causes: faults.census(),
             faults: Mutex::new(faults),
             counters: Counters::default(),

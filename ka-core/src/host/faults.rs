@@ -9,6 +9,7 @@ use super::{range::Extents, thread::Thread};
 use crate::driver::Fault;
 use crate::error::bug;
 use crate::{Error, ErrorKind, driver};
+use ka_ir::{Site, passes::Interleaving};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -254,7 +255,7 @@ pub(crate) struct Launched {
 
 impl Launched {
     fn explain(&self, fault: &Fault) -> Error {
-        let (name, item) = (self.build.source.name, self.index_of(fault.item));
+        let (name, item) = (self.build.source.name, self.index_of(fault));
         let message = match &fault.cause {
             driver::Cause::Found { message, at } => {
                 format!("kernel `{name}` faulted at {at}, item {item:?}: {message}")
@@ -270,11 +271,14 @@ impl Launched {
         Error::new(ErrorKind::Fault, message)
     }
 
-    /// What `global_index()` gave the item at this row-major position.
-    fn index_of(&self, position: u64) -> Extents {
-        Extents::from_fn(self.shape.len(), |dimension| {
-            let stride: usize = self.shape[dimension + 1..].iter().product();
-            self.start[dimension] + position as usize / stride % self.shape[dimension]
-        })
+    /// What `global_index()` gave the item.
+    fn index_of(&self, fault: &Fault) -> Extents {
+        let (site, merges) = match fault.cause {
+            driver::Cause::Check { site, .. } => (site, &self.build.interleavings[..]),
+            driver::Cause::Found { .. } => (Site::new(0), &[][..]),
+        };
+        let shape = Vec::from_iter(self.shape.iter().map(|&extent| extent as u64));
+        let (_, index) = Interleaving::origin(merges, site, fault.item, &shape);
+        Extents::from_fn(shape.len(), |dimension| self.start[dimension] + index[dimension] as usize)
     }
 }

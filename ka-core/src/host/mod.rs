@@ -1,6 +1,6 @@
 //! The host's runtime. Each layer uses only those before it:
 //!
-//! [`compile`], [`faults`], the [`context`] of an open device, its [`queue`]s, the [`device`] handle, [`memory`],
+//! [`compile`], [`tuning`], [`faults`], the [`context`] of an open device, its [`queue`]s, the [`device`] handle, [`memory`],
 //! [`reflect`], and [`launch`]. Each adds its own methods to `Device`.
 
 mod compile;
@@ -21,3 +21,4 @@ pub mod staging;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod tuning;

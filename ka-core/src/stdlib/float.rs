@@ -183,7 +183,7 @@ floats! {
     }
 
     fn total_cmp(&self, other: &Self) -> Ordering {
-        let key = |x: T| if x.is_sign_negative() { !x.to_bits() } else { (-x).to_bits() };
+        let key = |x: T| if x.is_sign_negative() { !x.to_bits() } else { x.to_bits() | (-T::ZERO).to_bits() };
         by_total_order(key(*self), key(*other))
     }
 }

@@ -129,6 +129,10 @@ impl Driver for CpuDriver {
         self.queue().map(Some)
     }
 
+    fn is_tunable(&self) -> bool {
+        true
+    }
+
     fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {
         Ok(Some(Box::new(CpuEvent::new(kind))))
     }

@@ -12,9 +12,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 pub struct CpuEvent {
-    kind: EventKind,
     /// None if the queue had no work.
     point: Option<Point>,
+    /// None unless it is for timing.
     time: Option<Arc<OnceLock<Instant>>>,
 }
 
@@ -26,7 +26,7 @@ struct Point {
 
 impl CpuEvent {
     pub fn new(kind: EventKind) -> Self {
-        Self { kind, point: None, time: None }
+        Self { point: None, time: (kind == EventKind::Timing).then(Arc::default) }
     }
 
     /// Its point, unless that has been reached.
@@ -46,8 +46,9 @@ impl Event for CpuEvent {
     fn record(&mut self, queue: &dyn Queue) -> Result<()> {
         let queue = CpuQueue::of(queue)?;
         let (line, is_idle) = (queue.line(), queue.line().is_idle());
-        if self.kind == EventKind::Timing {
-            let time = self.time.insert(Arc::default());
+        if let Some(time) = &mut self.time {
+            // It allocates only if the queue still has the last one.
+            Arc::make_mut(time).take();
             if is_idle {
                 _ = time.set(Instant::now());
             } else {

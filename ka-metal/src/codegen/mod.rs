@@ -56,6 +56,7 @@ fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Resu
     let usage = Usage::of(optimised);
     limits::check_operations(optimised, target)?;
     let kernel = listing.typed.insert(optimised.clone());
+    passes::set_signs_by_bits(kernel);
     passes::narrow_indices(kernel);
     passes::keep_in_step(kernel);
 

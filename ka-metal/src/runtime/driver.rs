@@ -8,7 +8,7 @@ use super::queue::WgpuQueue;
 use super::tally::Tally;
 use super::{adapters, memory};
 use ka_core::backend::{Allocation, CompileJob, Driver, Event, EventKind, Listing, Program, Queue};
-use ka_core::{DeviceInfo, Result};
+use ka_core::{DeviceInfo, DeviceKind, Result};
 use std::sync::Arc;
 
 pub struct WgpuDriver {
@@ -48,6 +48,10 @@ impl Driver for WgpuDriver {
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(WgpuQueue::new(self.gpu.clone())?))
+    }
+
+    fn is_tunable(&self) -> bool {
+        self.info.kind == DeviceKind::Gpu
     }
 
     fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {

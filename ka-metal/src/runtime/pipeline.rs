@@ -5,6 +5,7 @@ use super::gpu::Gpu;
 use crate::codegen::{self, Shader};
 use ka_core::Result;
 use ka_core::backend::Listing;
+use ka_ir::passes::counted_loops::must_end;
 use ka_ir::{Kernel, Location, Stmt, StmtKind, contains, find};
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -41,7 +42,10 @@ impl Compiled {
     pub fn new(gpu: &Gpu, kernel: &Kernel, listing: &mut Listing) -> Result<Self> {
         let shader = codegen::generate(kernel, &gpu.target, listing)?;
         let first_loop = find(&kernel.body, &Stmt::is_loop).map(|stmt| stmt.at);
-        let has_open_loops = contains(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Loop { .. }));
+        let has_open_loops = contains(
+            &kernel.body,
+            &|stmt| matches!(stmt.kind, StmtKind::Loop { label, ref body } if !must_end(kernel, label, body)),
+        );
         let tables = &shader.resources.tables;
         Ok(Self {
             name: kernel.name.clone(),

@@ -3,40 +3,21 @@
 use super::gpu::Gpu;
 use super::pipeline::Compiled;
 use ka_core::Result;
-use ka_core::backend::{Launch, Listing, Program, VendorLevel};
+use ka_core::backend::{Launch, Listing, Program, Proved};
 use ka_ir::Kernel;
-use ka_ir::passes::{self, Proof, ProofScratch};
-use std::sync::OnceLock;
+use ka_ir::passes::ProofScratch;
 
-pub struct WgpuProgram {
-    proof: Option<Proof>,
-    /// For launches of which the proof holds. It lacks the checks that this settles.
-    usual: Compiled,
-    /// For the others, which are rare: it has all of `kernel`'s checks.
-    fully_checked: OnceLock<Result<Compiled>>,
-    kernel: Kernel,
-}
+pub struct WgpuProgram(Proved<Compiled>);
 
 impl WgpuProgram {
     pub fn new(gpu: &Gpu, kernel: &Kernel, listing: &mut Listing) -> Result<Self> {
-        let mut usual = kernel.clone();
-        let proof = passes::prove_checks_at_launch(&mut usual);
-        let usual = Compiled::new(gpu, &usual, listing)?;
-        Ok(Self { proof, usual, fully_checked: OnceLock::new(), kernel: kernel.clone() })
+        Proved::new(kernel, |kernel| Compiled::new(gpu, kernel, listing)).map(Self)
     }
 
     pub fn for_launch(&self, gpu: &Gpu, launch: &Launch<'_>, scratch: &mut ProofScratch) -> Result<&Compiled> {
-        if self.proof.as_ref().is_none_or(|proof| proof.holds(launch.shape, launch.scalars, scratch)) {
-            return Ok(&self.usual);
-        }
-        let compiled = self.fully_checked.get_or_init(|| Compiled::new(gpu, &self.kernel, &mut Listing::default()));
-        compiled.as_ref().map_err(Clone::clone)
+        self.0.for_launch(launch, scratch, |kernel| Compiled::new(gpu, kernel, &mut Listing::default()))
     }
 }
 
 /// wgpu shows nothing of what a driver makes of a shader.
-impl Program for WgpuProgram {
-    fn show(&self, _level: VendorLevel, _raw: bool) -> Result<Option<String>> {
-        Ok(None)
-    }
-}
+impl Program for WgpuProgram {}

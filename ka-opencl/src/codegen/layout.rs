@@ -11,6 +11,9 @@ const USUAL_SIZE: usize = 256;
 /// On a CPU, a launch of fewer items than this gets a quarter of that, so that it still spreads over the cores.
 const FEW_ITEMS: u64 = 65_535;
 
+/// On a GPU such a work-group is a tile of this width, whose rows share what they load.
+const GPU_WIDTH: u32 = 32;
+
 pub struct Geometry {
     pub layout: Layout,
     max_size: usize,
@@ -44,7 +47,8 @@ impl Geometry {
         let size = self.max_size.min(kernels_limit).min(if is_few { USUAL_SIZE / 4 } else { USUAL_SIZE }) as u32;
         // A CPU gains nothing from a hint, and PoCL compiles the kernel again for each shape of work-group.
         let hint = launch.group_hint.filter(|hint| !self.is_cpu && hint.iter().product::<u32>() <= size);
-        self.layout.plan(launch.shape, hint, Tile { size, width: size, is_coarse: true, is_padded: true })
+        let width = if self.is_cpu { size } else { GPU_WIDTH };
+        self.layout.plan(launch.shape, hint, Tile { size, width, is_coarse: self.is_cpu, is_padded: true })
     }
 }
 

@@ -14,10 +14,10 @@ pub use convention::Convention;
 use crate::facts::Facts;
 use convention::Needs;
 use ka_core::Result;
-use ka_core::backend::{CompileJob, DeviceInfo, DeviceKind, Listing, validate};
+use ka_core::backend::{DeviceInfo, DeviceKind, Listing, validate};
 use ka_ir::analysis::Usage;
 use ka_ir::c::{self, Loads, OpenClC};
-use ka_ir::passes;
+use ka_ir::{Kernel, passes};
 use layout::Geometry;
 use limits::POCL_STACK_BYTES;
 
@@ -44,10 +44,12 @@ pub fn adjust(facts: &Facts, info: &mut DeviceInfo) {
 }
 
 /// Writes a kernel. It fills `listing`, but for the source.
-pub fn generate(facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Generated> {
-    let usage = Usage::of(job.optimised);
-    let kernel = listing.typed.insert(job.optimised.clone());
+pub fn generate(facts: &Facts, optimised: &Kernel, listing: &mut Listing) -> Result<Generated> {
+    let usage = Usage::of(optimised);
+    let kernel = listing.typed.insert(optimised.clone());
     if !facts.is_cpu {
+        passes::set_signs_by_bits(kernel);
+        passes::sign_addresses(kernel);
         passes::narrow_indices(kernel);
     }
     passes::keep_in_step(kernel);
@@ -56,8 +58,8 @@ pub fn generate(facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> R
         loop_guards::insert(kernel);
     }
 
-    limits::check_tables(facts, job.optimised, &usage)?;
-    let geometry = Geometry::new(facts, kernel, limits::max_group_size(facts, job.optimised, &usage)?);
+    limits::check_tables(facts, optimised, &usage)?;
+    let geometry = Geometry::new(facts, kernel, limits::max_group_size(facts, optimised, &usage)?);
     let kernel = &mut kernel.clone();
     let placed = geometry.layout.apply_with_parameters(kernel, !usage.needs_whole_groups());
     // Other items' writes may show through any of these.
@@ -65,7 +67,7 @@ pub fn generate(facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> R
     let is_inlined = facts.knows_addresses && !usage.needs_whole_groups();
     let named = |&(param, argument)| (c::param_name(kernel, param), kernel.params[param].ty, argument);
     let needs = Needs { restrict_writes, is_inlined, grid: placed.parameters.iter().map(named).collect() };
-    let convention = Convention::new(job.optimised, facts, needs)?;
+    let convention = Convention::new(optimised, facts, needs)?;
     // Rather than save a value across a barrier, PoCL 7 may compute it again, loads and all, though another
     // work-item has written there since. It never repeats a volatile load.
     let loads = if facts.is_pocl && usage.has_barriers { Loads::Volatile } else { Loads::Plain };
@@ -73,6 +75,7 @@ pub fn generate(facts: &Facts, job: &CompileJob<'_>, listing: &mut Listing) -> R
     let source = [
         convention.prelude(),
         layout::macros(),
+        if facts.is_cpu { String::new() } else { c::SIGNED_MACROS.into() },
         if facts.is_pocl { loop_guards::definition() } else { String::new() },
         c::tables(&OpenClC, kernel),
         format!("\n{}\n", c::comment(&format!("{}, from {}", kernel.name, kernel.at))),

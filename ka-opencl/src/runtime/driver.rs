@@ -5,14 +5,13 @@ use super::event::OpenClEvent;
 use super::handle::{Doing, Handle};
 use super::pinned::Mapped;
 use super::platform::Context;
-use super::program::OpenClProgram;
+use super::program::Programs;
 use super::queue::OpenClQueue;
-use crate::codegen;
 use cl3::command_queue::{enqueue_migrate_mem_object, finish};
 use cl3::memory::CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
 use ka_core::Result;
 use ka_core::backend::{
-    Allocation, CompileJob, DeviceInfo, Driver, Event, EventKind, Listing, PinnedMemory, Program, Queue,
+    Allocation, CompileJob, DeviceInfo, DeviceKind, Driver, Event, EventKind, Listing, PinnedMemory, Program, Queue,
 };
 use std::any::Any;
 use std::ptr::null;
@@ -58,9 +57,7 @@ impl Driver for OpenClDriver {
         let mut facts = self.context.device.facts.clone();
         // With a user's queue may come a user's buffers.
         facts.knows_addresses &= self.lent_queue.is_none();
-        let generated = codegen::generate(&facts, job, listing)?;
-        listing.source = Some(generated.source.clone());
-        Ok(Box::new(self.context.device.compiling(|| OpenClProgram::build(self.context, generated))?))
+        Ok(Box::new(Programs::new(self.context, facts, job.optimised, listing)?))
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
@@ -71,6 +68,10 @@ impl Driver for OpenClDriver {
     fn side_queue(&self) -> Result<Option<Box<dyn Queue>>> {
         let handle = Arc::new(self.context.command_queue()?);
         Ok(Some(Box::new(OpenClQueue::new(self.context, handle, self.placer.clone())?)))
+    }
+
+    fn is_tunable(&self) -> bool {
+        self.info().kind == DeviceKind::Gpu
     }
 
     fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {

@@ -6,16 +6,42 @@ use super::handle::{Doing, Handle};
 use super::mailbox::Mailbox;
 use super::platform::Context;
 use super::pocl;
-use crate::codegen::{Convention, Generated};
+use crate::codegen::{self, Convention, Generated};
+use crate::facts::Facts;
 use cl3::command_queue::finish;
 use cl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES, CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
 use cl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info, set_kernel_arg};
-use ka_core::backend::{Launch, Program, VendorLevel};
+use ka_core::backend::{Launch, Listing, Program, Proved, VendorLevel};
 use ka_core::{Error, ErrorKind, Result};
+use ka_ir::Kernel;
 use ka_ir::grid::{Grid, Piece};
+use ka_ir::passes::ProofScratch;
 use ka_pocl::Code;
 use parking_lot::Mutex;
 use std::ptr::{null, null_mut};
+
+/// What `ka` holds of a kernel.
+pub(super) struct Programs {
+    programs: Proved<OpenClProgram>,
+    facts: Facts,
+}
+
+impl Programs {
+    pub fn new(context: &'static Context, facts: Facts, kernel: &Kernel, listing: &mut Listing) -> Result<Self> {
+        let mut compile = |kernel: &Kernel| OpenClProgram::compile(context, &facts, kernel, listing);
+        // A launch that needs every check would cost a CPU's driver another half a second.
+        let programs =
+            if facts.is_cpu { Proved::with_every_check(compile(kernel)?) } else { Proved::new(kernel, compile)? };
+        Ok(Self { programs, facts })
+    }
+
+    #[inline]
+    pub fn for_launch(&self, launch: &Launch<'_>, scratch: &mut ProofScratch) -> Result<&OpenClProgram> {
+        let context = self.programs.usual.build.context;
+        let compile = |kernel: &Kernel| OpenClProgram::compile(context, &self.facts, kernel, &mut Listing::default());
+        self.programs.for_launch(launch, scratch, compile)
+    }
+}
 
 pub(super) struct OpenClProgram {
     /// OpenCL keeps a launch's arguments in the kernel, so launches take turns.
@@ -32,7 +58,13 @@ struct KernelState {
 }
 
 impl OpenClProgram {
-    pub fn build(context: &'static Context, generated: Generated) -> Result<Self> {
+    fn compile(context: &'static Context, facts: &Facts, kernel: &Kernel, listing: &mut Listing) -> Result<Self> {
+        let generated = codegen::generate(facts, kernel, listing)?;
+        listing.source = Some(generated.source.clone());
+        context.device.compiling(|| Self::build(context, generated))
+    }
+
+    fn build(context: &'static Context, generated: Generated) -> Result<Self> {
         let build = Build::new(context, generated)?;
         let kernel = KernelState {
             handle: build.kernel()?,
@@ -157,13 +189,14 @@ impl OpenClProgram {
     }
 }
 
-impl Program for OpenClProgram {
+impl Program for Programs {
     fn show(&self, level: VendorLevel, raw: bool) -> Result<Option<String>> {
-        if self.build.context.device.facts.is_pocl {
-            return self.show_pocl(level, raw);
+        let usual = &self.programs.usual;
+        if self.facts.is_pocl {
+            return usual.show_pocl(level, raw);
         }
         // Of other drivers' binaries, only text can be shown: NVIDIA's is PTX.
-        let text = String::from_utf8(self.build.binary()?).ok().map(|text| text.trim_end_matches('\0').to_owned());
+        let text = String::from_utf8(usual.build.binary()?).ok().map(|text| text.trim_end_matches('\0').to_owned());
         Ok(text.filter(|text| level == VendorLevel::Native && !text.is_empty() && !text.contains('\0')))
     }
 }

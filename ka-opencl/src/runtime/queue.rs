@@ -5,13 +5,14 @@ use super::handle::{Doing, Handle};
 use super::mailbox::Mailbox;
 use super::platform::Context;
 use super::pocl::Held;
-use super::program::OpenClProgram;
+use super::program::Programs;
 use cl3::command_queue::{
     enqueue_copy_buffer, enqueue_fill_buffer, enqueue_read_buffer, enqueue_write_buffer, finish, flush,
 };
 use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool, cl_event};
 use ka_core::backend::{Bytes, Fault, Launch, Program, Queue, fill_by_copies, period_of};
 use ka_core::{Error, ErrorKind, Result};
+use ka_ir::passes::ProofScratch;
 use parking_lot::Mutex;
 use std::any::Any;
 use std::ops::Range;
@@ -35,13 +36,22 @@ pub(super) struct OpenClQueue {
     /// Where the mailbox is read if it must be, so that this waits for no later work.
     mailbox_queue: Arc<Handle>,
     held: Held,
+    scratch: Mutex<ProofScratch>,
     clock: Mutex<Option<Arc<Handle>>>,
 }
 
 impl OpenClQueue {
     pub fn new(context: &'static Context, handle: Arc<Handle>, placer: Option<Arc<Handle>>) -> Result<Self> {
         let (mailbox, mailbox_queue) = (Mailbox::new(context)?, placer.unwrap_or_else(|| handle.clone()));
-        Ok(Self { context, handle, mailbox, mailbox_queue, held: Held::new(), clock: Mutex::new(None) })
+        Ok(Self {
+            context,
+            handle,
+            mailbox,
+            mailbox_queue,
+            held: Held::new(),
+            scratch: Mutex::default(),
+            clock: Mutex::new(None),
+        })
     }
 
     /// Starts a command that was just queued.
@@ -142,7 +152,8 @@ impl Queue for OpenClQueue {
 
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
         let program: &dyn Any = program;
-        let program: &OpenClProgram = program.downcast_ref().expect("ka-core passes only this driver's programs");
+        let programs: &Programs = program.downcast_ref().expect("ka-core passes only this driver's programs");
+        let program = programs.for_launch(launch, &mut self.scratch.lock())?;
         let grid = program.grid(launch);
         let convention = program.convention();
         if convention.takes_addresses() {

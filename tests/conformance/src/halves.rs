@@ -61,7 +61,7 @@ fn convert<T: Storage>(x: T) -> (f32, [T; 4]) {
     } else {
         here | (T::EPSILON.to_f32() * 4_194_304.0) as u32
     };
-    (x.to_f32(), [here, halfway - 1, halfway, halfway.wrapping_add(1)].map(|bits| T::from_f32(f32::from_bits(bits))))
+    (x.to_f32(), [here, halfway - 1, halfway, halfway | 1].map(|bits| T::from_f32(f32::from_bits(bits))))
 }
 
 #[ka::kernel]

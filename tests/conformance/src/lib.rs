@@ -48,6 +48,7 @@ mod streams;
 mod subgroups;
 mod subtleties;
 mod tour;
+mod tuning;
 mod views;
 
 pub use harness::Suite;

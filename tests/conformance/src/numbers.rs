@@ -172,6 +172,21 @@ fn ordered([a, b]: [f32; 2]) -> [i32; 3] {
 }
 same_as_host!(floats_are_classified_by_their_bits: ordered([f32; 2]) -> [i32; 3], float_pairs());
 
+/// Each bit but the sign stays as it is, in a NaN and in a subnormal too.
+#[ka::device]
+fn signs_of_f32(bits: u32) -> [u32; 4] {
+    let x = f32::from_bits(bits);
+    [-x, x.abs(), x.copysign(-1.0), 2f32.copysign(-x)].map(f32::to_bits)
+}
+same_as_host!(signs_change_no_other_bit: signs_of_f32(u32) -> [u32; 4], [0x7fc0_1234, 0xffa0_0001, 7, 1 << 31 | 7, 0, 1 << 30]);
+
+#[ka::device]
+fn signs_of_f64(bits: u64) -> [u64; 4] {
+    let x = f64::from_bits(bits);
+    [-x, x.abs(), x.copysign(-1.0), 2f64.copysign(-x)].map(f64::to_bits)
+}
+same_as_host!(nor_do_those_of_f64: signs_of_f64(u64) -> [u64; 4], [0x7ff8 << 48 | 5, 0xfff4 << 48, 7, 1 << 63], needs F64);
+
 #[ka::device]
 fn transcendentals<T: Float>(x: T) -> [T; 23] {
     let (unit, above_one) = (x / (x + T::ONE), x + T::ONE);
@@ -276,4 +291,41 @@ fn long_division_is_exact_on_each_side_of_every_multiple() -> ka::Result<()> {
         }
     }
     Ok(())
+}
+
+const STEPS: usize = 8;
+
+/// Tuning makes constants of arguments, and a compiler may then work a function out by itself.
+#[ka::kernel]
+fn known_and_not<T: Float>(out: &mut [[[T; 23]; 2]], zero: usize) {
+    let x = |step: usize| T::from_usize(3 * step + 1) / T::from_usize(7);
+    let mut at = |step: usize| out[step][0] = transcendentals(x(step));
+    let mut from = |first: usize| {
+        at(first);
+        at(first + 1);
+        at(first + 2);
+        at(first + 3);
+    };
+    from(0);
+    from(4);
+    for step in zero..zero + STEPS {
+        out[step][1] = transcendentals(x(step));
+    }
+}
+
+fn constants_give_the_same_bits<T: Float>(device: &Device) -> ka::Result<()> {
+    let mut out = device.zeros::<[[T; 23]; 2]>(STEPS)?;
+    device.launch(1, known_and_not(&mut out, 0))?;
+    for (step, [known, not]) in out.to_vec()?.into_iter().enumerate() {
+        assert_eq!(bytemuck::bytes_of(&known), bytemuck::bytes_of(&not), "at step {step}: {known:?}, {not:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_function_of_a_constant_has_the_same_bits() -> ka::Result<()> {
+    let device = Device::best()?;
+    require!(device, StrictFloats);
+    require!(device, F64);
+    constants_give_the_same_bits::<f32>(&device).and(constants_give_the_same_bits::<f64>(&device))
 }

@@ -16,24 +16,36 @@ mod case;
 mod generate;
 mod seeds;
 pub mod small;
+mod tuned;
 
 pub use affine_loop::affine_loops;
 pub use case::{Case, Outcome};
 pub use generate::{Options, generate};
 pub use seeds::seeds;
+pub use tuned::Tuned;
 
 use ka_core::backend::{Cause, Driver};
 use ka_core::{Error, ErrorKind, Result};
 
 /// Runs the random program of `seed` on `driver` and on the interpreter. A difference is an error.
 pub fn compare(driver: &dyn Driver, seed: u64, options: Options) -> Result<()> {
+    // SAFETY: generated programs check each index that may be out of bounds, and their launches are small.
+    compare_by(seed, options, |case| unsafe { case.run(driver) })
+}
+
+/// The same for a [tuned](Tuned) form of that program.
+pub fn compare_tuned(driver: &dyn Driver, seed: u64, options: Options) -> Result<()> {
+    // SAFETY: as above.
+    compare_by(seed, options, |case| unsafe { Tuned::new(case, seed, driver.info().max_shared_memory).run(driver) })
+}
+
+fn compare_by(seed: u64, options: Options, run: impl FnOnce(&Case) -> Result<Outcome>) -> Result<()> {
     let case = generate(seed, options);
     let fail = |why: String| Error::new(ErrorKind::Internal, format!("random program {seed}: {why}"));
     let expected = case.interpret().map_err(|error| fail(error.to_string()))?;
     if let Some(Cause::Found { message, .. }) = expected.fault.as_ref().map(|fault| &fault.cause) {
         return Err(fail(format!("the generator made a bad program: {message}")));
     }
-    // SAFETY: generated programs check each index that may be out of bounds, and their launches are small.
-    let actual = unsafe { case.run(driver) }.map_err(|error| fail(error.to_string()))?;
+    let actual = run(&case).map_err(|error| fail(error.to_string()))?;
     actual.difference(&expected).map_or(Ok(()), |difference| Err(fail(difference)))
 }

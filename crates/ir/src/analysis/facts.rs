@@ -242,12 +242,15 @@ pub(crate) fn ambient_range(kernel: &Kernel, value: Value) -> Interval {
     let ty = kernel.ty(value);
     let most = if kernel.narrow { NARROW_LIMIT - 1 } else { u64::MAX.into() };
     let extent = |d: u8| kernel.group.as_ref().and_then(|group| group.get(usize::from(d))).map(|&n| i128::from(n));
+    let items = |d: u8| kernel.extents[usize::from(d)].map(i128::from);
     match *kernel.op(value) {
         Op::Constant(constant) if !ty.is_float() => Interval::point(constant.as_int()),
         Op::Param(param) if kernel.params[param].role != ParamRole::Plain => Interval::new(0, most),
-        Op::Builtin(Builtin::GlobalIndex(_)) => Interval::new(0, most - 1),
-        Op::Builtin(Builtin::GlobalShape(_)) => Interval::new(1, most),
-        Op::Builtin(Builtin::GroupIndex(d)) => Interval::new(0, (most - 1) / extent(d).unwrap_or(1)),
+        Op::Builtin(Builtin::GlobalIndex(d)) => Interval::new(0, items(d).unwrap_or(most) - 1),
+        Op::Builtin(Builtin::GlobalShape(d)) => items(d).map_or(Interval::new(1, most), Interval::point),
+        Op::Builtin(Builtin::GroupIndex(d)) => {
+            Interval::new(0, (items(d).unwrap_or(most) - 1) / extent(d).unwrap_or(1))
+        }
         Op::Builtin(Builtin::LocalIndex(d)) => Interval::new(0, extent(d).unwrap_or(most) - 1),
         Op::Builtin(Builtin::GroupShape(d)) => extent(d).map_or(Interval::new(1, most), Interval::point),
         _ => Interval::full(ty),

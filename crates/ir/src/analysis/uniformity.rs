@@ -2,7 +2,7 @@
 
 use super::subgroups::Alignment;
 use crate::graph::{Graph, Node};
-use crate::{Builtin, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, find};
+use crate::{Builtin, Kernel, Label, Location, Memory, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, find};
 
 /// Which values, variables and control flow are the same across a group, or across each subgroup.
 ///
@@ -20,27 +20,30 @@ pub struct Uniformity {
 impl Uniformity {
     /// Analyses a kernel, for its groups.
     pub fn of(kernel: &Kernel) -> Self {
-        Self::new(kernel, None)
+        Self::new(kernel, Among::Group)
     }
 
     /// Analyses a kernel, for its subgroups. All that is uniform in a group is so in them too.
     pub fn in_subgroups(kernel: &Kernel) -> Self {
-        Self::new(kernel, Some(Alignment::of(kernel)))
+        Self::new(kernel, Among::Subgroup(Alignment::of(kernel)))
     }
 
-    fn new(kernel: &Kernel, subgroups: Option<Alignment<'_>>) -> Self {
+    /// Analyses a kernel, for the items that have one place in groups that follow one another along a dimension.
+    /// Here control flow varies in the whole of a statement that some of them leave early.
+    pub fn across_groups(kernel: &Kernel, dimension: u8) -> Self {
+        Self::new(kernel, Among::Groups(dimension))
+    }
+
+    fn new(kernel: &Kernel, among: Among<'_>) -> Self {
         let vars = kernel.values.len();
         let memories = vars + kernel.vars.len();
         let labels = memories + kernel.memories.len();
         let nodes = Nodes { vars, memories, labels, varying: labels + kernel.labels.len() };
         let graph = Graph::new(nodes.varying + 1);
         let controls = vec![nodes.varying; kernel.stmts.len()];
-        let mut causes = Causes { kernel, subgroups, nodes, graph, controls, jumps: Vec::new() };
+        let mut causes = Causes { kernel, among, nodes, graph, controls, jumps: Vec::new() };
         for (value, def) in kernel.values.iter() {
-            if let Op::Builtin(Builtin::LocalIndex(d) | Builtin::GlobalIndex(d)) = def.op
-                && kernel.group.as_ref().and_then(|group| group.get(usize::from(d))) != Some(&1)
-                && !causes.subgroups.as_ref().is_some_and(|subgroups| subgroups.have_one_index(d))
-            {
+            if matches!(def.op, Op::Builtin(builtin) if causes.among.differ_in(kernel, builtin)) {
                 causes.graph.add_edge(nodes.varying, value.index());
             }
         }
@@ -58,6 +61,11 @@ impl Uniformity {
     /// in uniform control flow.
     pub fn is_uniform_var(&self, var: Var) -> bool {
         !self.varies[self.nodes.vars + var.index()]
+    }
+
+    /// Whether each item's own copy of the memory holds the same, or there is only one.
+    pub fn is_uniform_memory(&self, memory: Memory) -> bool {
+        !self.varies[self.nodes.memories + memory.index()]
     }
 
     /// Whether each `Break` and `Continue` that names the label is in uniform control flow.
@@ -85,6 +93,31 @@ fn first_divergent(kernel: &Kernel, uniformity: &Uniformity, matters: impl Fn(&S
     find(&kernel.body, &|stmt| matters(&stmt.kind) && !uniformity.is_uniform_at(stmt)).map(|stmt| stmt.at)
 }
 
+/// The items that are compared.
+enum Among<'k> {
+    Group,
+    Subgroup(Alignment<'k>),
+    /// One from each of some groups along this dimension.
+    Groups(u8),
+}
+
+impl Among<'_> {
+    fn differ_in(&self, kernel: &Kernel, builtin: Builtin) -> bool {
+        match (self, builtin) {
+            (&Self::Groups(d), _) => builtin == Builtin::GroupIndex(d) || builtin == Builtin::GlobalIndex(d),
+            (_, Builtin::LocalIndex(d) | Builtin::GlobalIndex(d)) => {
+                kernel.group.as_ref().and_then(|group| group.get(usize::from(d))) != Some(&1)
+                    && !matches!(self, Self::Subgroup(subgroups) if subgroups.have_one_index(d))
+            }
+            _ => false,
+        }
+    }
+
+    fn each_has_its_own(&self, space: &Space) -> bool {
+        matches!((self, space), (_, Space::Private { .. }) | (Self::Groups(_), Space::Shared { .. }))
+    }
+}
+
 /// Where each kind of node starts. Values come first, and control flow last.
 #[derive(Clone, Copy, Debug)]
 struct Nodes {
@@ -104,8 +137,7 @@ struct Jump {
 /// An edge says that its end varies if its start does.
 struct Causes<'k> {
     kernel: &'k Kernel,
-    /// Given if the question is about subgroups.
-    subgroups: Option<Alignment<'k>>,
+    among: Among<'k>,
     nodes: Nodes,
     graph: Graph,
     controls: Vec<Node>,
@@ -141,6 +173,9 @@ impl Causes<'_> {
                     return causes.into_iter().for_each(|cause| self.graph.add_edge(cause.index(), value.index()));
                 }
                 op.for_each_operand(|operand| self.graph.add_edge(operand.index(), value.index()));
+                if let Op::Atomic(_, address, _) = op {
+                    self.write(address.memory, [nodes.varying]);
+                }
                 let source = match op {
                     Op::Get(var) => nodes.vars + var.index(),
                     Op::Load(address) => nodes.memories + address.memory.index(),
@@ -153,12 +188,7 @@ impl Causes<'_> {
                 let cause = self.join([control, value.index()]);
                 self.graph.add_edge(cause, nodes.vars + var.index());
             }
-            StmtKind::Store(address, value) => {
-                if let Space::Private { .. } = self.kernel.memories[address.memory].space {
-                    let cause = self.join([control, address.index.index(), value.index()]);
-                    self.graph.add_edge(cause, nodes.memories + address.memory.index());
-                }
-            }
+            StmtKind::Store(at, value) => self.write(at.memory, [control, at.index.index(), value.index()]),
             StmtKind::If { condition, ref then, ref otherwise } => {
                 let inside = self.join([control, condition.index()]);
                 self.block(then, inside);
@@ -182,9 +212,15 @@ impl Causes<'_> {
         }
     }
 
+    fn write<const N: usize>(&mut self, memory: Memory, causes: [Node; N]) {
+        if self.among.each_has_its_own(&self.kernel.memories[memory].space) {
+            causes.into_iter().for_each(|cause| self.graph.add_edge(cause, self.nodes.memories + memory.index()));
+        }
+    }
+
     /// All that the value can vary with in a subgroup, if that is less than its operands.
     fn causes_in_subgroup(&self, value: Value) -> Option<Vec<Value>> {
-        let subgroups = self.subgroups.as_ref()?;
+        let Among::Subgroup(subgroups) = &self.among else { return None };
         match self.kernel.op(value) {
             Op::Subgroup(SubgroupOp::Id | SubgroupOp::Ballot, _) => Some(Vec::new()),
             Op::Subgroup(SubgroupOp::Shuffle, operands) => Some(vec![operands[1]]),
@@ -192,7 +228,10 @@ impl Causes<'_> {
         }
     }
 
-    fn labelled(&mut self, label: Label, body: &[Stmt], head: Node, is_loop: bool) {
+    fn labelled(&mut self, label: Label, body: &[Stmt], mut head: Node, is_loop: bool) {
+        if let Among::Groups(_) = self.among {
+            head = self.join([head, self.nodes.labels + label.index()]);
+        }
         let earlier = self.jumps.len();
         self.block(body, head);
         for jump in self.jumps.split_off(earlier) {

@@ -5,6 +5,7 @@ use super::{
     AtomicCall, Dialect, atomic, comment, expression, literal, memory_name, param_name, stored_type, to_bits, var_name,
 };
 use crate::analysis::Usage;
+use crate::passes::counted_loops::must_end;
 use crate::stmt::barrier_of_every_trip;
 use crate::{
     Access, Address, AtomicOp, Builtin, Intrinsic, Kernel, Label, Location, MAX_FAULT_VALUES, Op, Site, Space, Stmt,
@@ -59,6 +60,10 @@ pub fn grid_macros(spell: impl Fn(usize) -> [String; 3]) -> String {
     };
     (0..3).flat_map(of_axis).collect()
 }
+
+/// Defines the intrinsics for signed arithmetic that is known not to overflow.
+pub const SIGNED_MACROS: &str =
+    "#define KA_ADD(a, b) (a + b)\n#define KA_SUB(a, b) (a - b)\n#define KA_MUL(a, b) (a * b)\n";
 
 /// How memory that other items may write is read.
 #[derive(Clone, Copy, PartialEq)]
@@ -189,8 +194,9 @@ impl Writer<'_> {
                 self.close(label);
             }
             StmtKind::Loop { label, ref body } => {
-                // No compiler may delete a barrier.
-                let effect = if barrier_of_every_trip(label, body).is_some() { "" } else { self.dialect.keep_loop() };
+                // No compiler may delete a barrier, and any may delete a loop that ends.
+                let is_safe = barrier_of_every_trip(label, body).is_some() || must_end(self.kernel, label, body);
+                let effect = if is_safe { "" } else { self.dialect.keep_loop() };
                 self.repeat("for (;;)", effect, label, body);
             }
             StmtKind::For { label, index, start, end, ref body } => {

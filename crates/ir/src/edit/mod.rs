@@ -69,6 +69,16 @@ impl Kernel {
         }
     }
 
+    /// Makes a constant of each ambient value for whose operation `known` has the bits.
+    pub fn fix_ambients(&mut self, known: impl Fn(&Op) -> Option<u64>) {
+        for value in self.values.handles() {
+            let def = &mut self.values[value];
+            if let Some(bits) = known(&def.op) {
+                def.op = Op::Constant(Constant::from_bits(def.ty, bits));
+            }
+        }
+    }
+
     /// Makes every use of a key a use of its value, or of what that is renamed to.
     pub fn rename(&mut self, renamed: &FxHashMap<Value, Value>) {
         let rename = |_: &mut Self, mut value| {

@@ -3,6 +3,7 @@
 //! `loop { if i >= n { break } ..; i += 1 }` becomes a `For`. In a `For`, another variable that moves by a
 //! constant on each trip is computed from the index.
 
+use crate::analysis::comparisons;
 use crate::{
     BinaryOp, Block, Builder, CompareOp, Copier, Kernel, Label, Op, Stmt, StmtKind, Value, Var, ends_in_jump, walk,
     walk_mut,
@@ -32,6 +33,19 @@ pub fn run(kernel: &mut Kernel) -> bool {
         builder.keep(stmt);
     });
     changed
+}
+
+/// Whether a `Loop` must end: each trip starts with a test that it stays only while a rising counter is below something.
+pub fn must_end(kernel: &Kernel, label: Label, body: &[Stmt]) -> bool {
+    let test = body.iter().find(|stmt| stmt.value().is_none());
+    let Some(StmtKind::If { condition, then: exit, .. }) = test.map(|stmt| &stmt.kind) else { return false };
+    let rises = |counter: &Counter| {
+        counter.op == BinaryOp::Add && kernel.constant(counter.step).is_some_and(|step| step.as_int() == 1)
+    };
+    let stays_if = comparisons(kernel, *condition, false).0;
+    let is_limited =
+        |counter: &Counter| stays_if.iter().any(|&(op, low, _)| op == CompareOp::Lt && low == counter.read);
+    ends_in_jump(exit) && counters(kernel, label, body).iter().any(|counter| rises(counter) && is_limited(counter))
 }
 
 /// A variable that every whole trip of a loop sets once, to `read op step`.

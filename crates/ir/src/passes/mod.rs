@@ -7,21 +7,27 @@ pub mod arrays;
 pub mod counted_loops;
 pub mod dead_code;
 pub mod hoist;
+mod interleave;
 pub mod jumps;
 mod lockstep;
 mod narrow;
 mod proof;
 pub mod select;
 mod shared_bools;
+mod signed;
+mod signs;
 pub mod simplify;
 mod subgroups;
 pub mod thread;
 pub mod unroll;
 mod versioning;
 
+pub use interleave::{Interleaving, interleave};
 pub use lockstep::{IN_STEP_SHARED_BYTES, keep_in_step};
 pub use narrow::narrow_indices;
 pub use proof::{Proof, ProofScratch, prove_checks_at_launch};
+pub use signed::sign_addresses;
+pub use signs::set_signs_by_bits;
 pub use subgroups::set_subgroup_size;
 pub use versioning::{LoopTest, LoopTester, version_loops};
 

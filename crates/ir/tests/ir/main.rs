@@ -5,6 +5,7 @@ mod grid;
 mod lockstep;
 mod optimise;
 mod passes;
+mod signed;
 mod subgroups;
 mod uniformity;
 mod validate;

@@ -197,3 +197,35 @@ fn a_launch_proves_no_check_of_a_loaded_index() {
     });
     assert_reads(&kernel, r#"%0: u64 = @out[global_index(0)]  %1: bool = %0 < #n  check %1 else "bad""#);
 }
+
+#[test]
+fn a_loop_must_end_only_if_each_trip_counts_towards_its_limit() {
+    use ka_ir::{BinaryOp, CompareOp, StmtKind, UnaryOp};
+    let cases = [
+        (CompareOp::Lt, BinaryOp::And, 1, true),
+        (CompareOp::Le, BinaryOp::And, 1, false),
+        (CompareOp::Lt, BinaryOp::Or, 1, false),
+        (CompareOp::Lt, BinaryOp::And, 2, false),
+    ];
+    for (compare, join, step, ends) in cases {
+        let kernel = after(
+            |_| (),
+            |b, Given { n, local, .. }| {
+                let counter = b.var("counter", local);
+                b.repeat(|b, label| {
+                    let count = b.get(counter);
+                    let (is_below, other) = (b.compare(compare, count, n), b.compare(CompareOp::Ne, local, n));
+                    let stays = b.binary(join, is_below, other);
+                    let leaves = b.unary(UnaryOp::Not, stays);
+                    b.when(leaves, |b| b.push(StmtKind::Break(label)));
+                    let next = b.with(BinaryOp::Add, count, step);
+                    b.set(counter, next);
+                });
+            },
+        );
+        let Some(StmtKind::Loop { label, body }) = kernel.body.last().map(|stmt| &stmt.kind) else {
+            panic!("{kernel}")
+        };
+        assert_eq!(ka_ir::passes::counted_loops::must_end(&kernel, *label, body), ends, "{kernel}");
+    }
+}

@@ -3,9 +3,6 @@
 mod dialect;
 mod layout;
 mod signature;
-mod signed;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use layout::{MAX_FREE_BLOCK, MIN_FREE_BLOCK, free_block};
 pub(crate) use signature::{Argument, MAX_ARGUMENT_BYTES, alignment};
@@ -54,6 +51,7 @@ pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Ge
     let (usage, layout, name) = (Usage::of(kernel), Layout::new(kernel, layout::LIMITS), c::kernel_name(kernel));
     let mut text = [
         include_str!("prelude.cu"),
+        c::SIGNED_MACROS,
         &c::grid_macros(|axis| {
             ["blockIdx", "threadIdx", "blockDim"].map(|it| format!("{it}.{}", ["x", "y", "z"][axis]))
         }),
@@ -70,7 +68,8 @@ pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Ge
     let mut function = |mut kernel: Kernel, name: String, note: &str| {
         let usage = Usage::of(&kernel);
         let mut signature = Signature::new(&kernel, &usage);
-        signed::sign_addresses(&mut kernel);
+        passes::set_signs_by_bits(&mut kernel);
+        passes::sign_addresses(&mut kernel);
         passes::narrow_indices(&mut kernel);
         passes::keep_in_step(&mut kernel);
         listing.typed.get_or_insert_with(|| kernel.clone());

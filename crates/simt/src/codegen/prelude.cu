@@ -7,11 +7,6 @@ typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
 
-// Signed arithmetic that is known not to overflow.
-#define KA_ADD(a, b) (a + b)
-#define KA_SUB(a, b) (a - b)
-#define KA_MUL(a, b) (a * b)
-
 // Without an effect, a loop that may not end is deleted, and the checks that it implied with it.
 // NVIDIA's assembler needs a real instruction. This one only signals to a profiler.
 #ifdef __CUDA_ARCH__

@@ -50,6 +50,10 @@ impl Driver for Gpu {
         Ok(Some(Box::new(GpuQueue::new(&self.heap, Arc::new(self.heap.stream.sibling()?))?)))
     }
 
+    fn is_tunable(&self) -> bool {
+        true
+    }
+
     fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {
         Ok(Some(Box::new(GpuEvent::new(self.heap.stream.clone(), kind)?)))
     }

@@ -1,12 +1,13 @@
 //! Takes one variant of a kernel from lowered IR to a program.
 
 use super::lowered::{Lowered, Variant};
-use super::refusals;
+use super::{refusals, schedule::Schedule};
 use crate::deep::on_large_stack;
-use crate::driver::{CompileJob, DeviceInfo, Listing, Program, validate};
+use crate::driver::{CompileJob, DeviceInfo, Driver, Listing, Program, validate};
 use crate::kernel::{KernelSource, Target};
 use crate::{Error, Result};
 use ka_ir::analysis::Usage;
+use ka_ir::passes::Interleaving;
 use ka_ir::{Op, StmtKind};
 use std::any::TypeId;
 
@@ -24,6 +25,8 @@ pub(crate) struct Build {
     pub key: BuildKey,
     pub stages: Stages,
     pub program: Result<Box<dyn Program>>,
+    /// How its groups were merged, in that order.
+    pub interleavings: Vec<Interleaving>,
 }
 
 /// The forms of the kernel that a compile reached.
@@ -51,13 +54,34 @@ impl Build {
     ) -> Self {
         let mut stages = Stages::default();
         let program = on_large_stack(|| stages.compile(lowered.specialise(&key.variant), info, compiler));
-        Self { source, key, stages, program }
+        Self { source, key, stages, program, interleavings: Vec::new() }
+    }
+
+    /// Another build of the same variant, with what `specialise` writes into it and a schedule, if it can be made.
+    pub fn again(
+        &self,
+        specialise: impl FnOnce(&mut ka_ir::Kernel) + Send,
+        schedule: Schedule,
+        driver: &dyn Driver,
+    ) -> Option<Self> {
+        let (mut kernel, mut stages) = (self.stages.lowered.clone()?, Stages::default());
+        let compiled = on_large_stack(|| {
+            specialise(&mut kernel);
+            if schedule != Schedule::PLAIN {
+                kernel = optimise(&kernel)?;
+            }
+            let Some(interleavings) = schedule.apply(&mut kernel) else { return Ok(None) };
+            let program = stages.compile(kernel, driver.info(), &|job, listing| driver.compile(job, listing))?;
+            Ok(Some((program, interleavings)))
+        });
+        let (program, interleavings) = compiled.ok()??;
+        Some(Self { source: self.source, key: self.key, stages, program: Ok(program), interleavings })
     }
 
     /// The build of a kernel that could not even be lowered.
     pub(crate) fn unlowered(source: KernelSource, target: Target, error: Error) -> Self {
         let key = BuildKey { kernel: source.key, target, variant: Variant::default() };
-        Self { source, key, stages: Stages::default(), program: Err(error) }
+        Self { source, key, stages: Stages::default(), program: Err(error), interleavings: Vec::new() }
     }
 
     pub fn program(&self) -> Result<&dyn Program> {

@@ -34,12 +34,20 @@ pub(crate) struct Variant {
     pub group: Option<Extents>,
     /// Set if the kernel has operations on subgroups.
     pub subgroup_size: Option<u32>,
-    /// Whether each view's last stride is 1.
-    pub unit_stride: bool,
+    /// A bit for each view whose last stride is not 1, from [`bit_of_view`](Self::bit_of_view).
+    pub strided_views: u32,
     /// See [`ka_ir::Kernel::narrow`].
     pub narrow: bool,
     /// The elements that each `Shared` argument has room for.
     pub shared: [u32; MAX_SHARED_ARGUMENTS],
+}
+
+impl Variant {
+    /// Each of a kernel's first few views has a bit of its own. More would allow too many variants.
+    #[inline]
+    pub fn bit_of_view(view: u32) -> u32 {
+        1 << view.min(5)
+    }
 }
 
 impl Lowered {
@@ -91,18 +99,14 @@ impl Lowered {
                 *len = len.saturating_mul(count);
             }
         }
-        for value in kernel.values.handles() {
-            let known = match (kernel.op(value), &variant.group) {
-                (&Op::Builtin(Builtin::GroupShape(dimension)), Some(group)) => group.get(dimension as usize).copied(),
-                (&Op::Param(param), _) if kernel.params[param].role == ParamRole::InnerStride => {
-                    variant.unit_stride.then_some(1)
-                }
-                _ => None,
-            };
-            if let Some(known) = known {
-                kernel.values[value].op = Op::Constant((known as u64).into());
-            }
-        }
+        let strides = self.ir.params.iter().filter(|(_, def)| def.role == ParamRole::InnerStride);
+        let units = strides.zip(0..).filter(|&(_, view)| variant.strided_views & Variant::bit_of_view(view) == 0);
+        let units = Vec::from_iter(units.map(|((param, _), _)| param));
+        kernel.fix_ambients(|op| match *op {
+            Op::Builtin(Builtin::GroupShape(dimension)) => Some(*variant.group?.get(usize::from(dimension))? as u64),
+            Op::Param(param) => units.contains(&param).then_some(1),
+            _ => None,
+        });
         kernel
     }
 }

@@ -4,3 +4,4 @@ pub mod build;
 pub mod cache;
 pub mod lowered;
 pub mod refusals;
+pub mod schedule;

@@ -41,7 +41,8 @@ pub fn code_typed(kernel: &impl Kernel) -> Result<String> {
     let (general, arguments) = lower(kernel, &Target { backend: None, is_gpu: false, rank: None, has_offset: false })?;
     let fixed = general.group.as_ref().filter(|group| general.observes_groups && group.len() == general.ir.rank.into());
     let group = fixed.map(|group| Extents::from_fn(group.len(), |dimension| group[dimension]));
-    let variant = Variant { group, shared: general.shared_capacities(&arguments), ..Variant::default() };
+    let shared = general.shared_capacities(&arguments);
+    let variant = Variant { group, shared, strided_views: u32::MAX, ..Variant::default() };
     let (source, ir) = (kernel.source(), optimise(&general.specialise(&variant))?);
     Ok(format!("; kernel {}{}\n{ir}", source.name, (source.generics)()))
 }

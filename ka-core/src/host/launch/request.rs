@@ -2,7 +2,6 @@
 
 use super::arguments::{Arguments, INLINE_BUFFERS, with_mirrors};
 use super::{groups::Grid, kernel::Kernel, printing};
-use crate::Result;
 use crate::driver::{Bytes, Launch, Queue};
 use crate::error::invalid;
 use crate::host::compile::build::{Build, BuildKey};
@@ -10,9 +9,11 @@ use crate::host::compile::lowered::Lowered;
 use crate::host::queue::stream::{Stream, Work};
 use crate::host::queue::{history::Touch, journal::Journal, recent::Known};
 use crate::host::reflect::{self, Job};
+use crate::host::tuning::{Stopwatch, Tunable, Turn};
 use crate::host::{context::Context, device::Device, range::NdRange};
 use crate::kernel::{KernelSource, Target};
-use ka_ir::Access;
+use crate::{Error, ErrorKind, Result};
+use ka_ir::{Access, MAX_RANK};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -68,6 +69,16 @@ struct Request<'a> {
     target: Target,
 }
 
+/// What the driver is given, besides the buffers.
+struct Call<'a> {
+    build: &'a Arc<Build>,
+    shape: &'a [u64],
+    scalars: &'a [u64],
+    stopwatch: Option<&'a mut Stopwatch>,
+}
+
+type Ran<'v> = (Result<()>, &'v Arc<Build>, Option<&'v Arc<str>>);
+
 impl Request<'_> {
     /// Launches the kernel if the stream has lately launched this very variant, and tells whether it did.
     #[inline]
@@ -77,14 +88,14 @@ impl Request<'_> {
         let Some((place, known)) = journal.recent.take(self.source.key, self.target, context.builds.clock()) else {
             return Ok(false);
         };
-        let Known { lowered, build } = &known;
+        let Known { lowered, variant } = &known;
         let scalars = arguments.scalars.len();
         let mut attempt = || {
             self.add_seed(lowered, arguments)?;
             let grid = self.grid(lowered, arguments)?;
-            let is_same = !grid.is_empty() && lowered.variant(&grid, arguments) == build.key.variant;
+            let is_same = !grid.is_empty() && lowered.variant(&grid, arguments) == variant.build.key.variant;
             if is_same {
-                self.enqueue(Some(&mut journal), build, &grid, arguments)?;
+                self.run(Some(&mut journal), variant, &grid, arguments).0?;
             }
             Ok(is_same)
         };
@@ -120,16 +131,16 @@ impl Request<'_> {
         }
         let key = BuildKey { kernel: self.source.key, target: self.target, variant: lowered.variant(&grid, arguments) };
         let clock = context.builds.clock();
-        let (build, was_cached) = build(context, self.source, key, lowered);
-        let outcome = self.enqueue(None, &build, &grid, arguments);
+        let (variant, was_cached) = build(context, self.source, key, lowered);
+        let (outcome, build, reason) = self.run(None, &variant, &grid, arguments);
         // A hook may panic, and the views be freed.
         let outcome = if arguments.has_host_views { outcome.and(self.device.stream.wait()) } else { outcome };
         if was_cached && outcome.is_ok() && lowered.needs.output.is_none() {
-            self.device.stream.remember(Known { lowered: lowered.clone(), build: build.clone() }, clock);
+            self.device.stream.remember(Known { lowered: lowered.clone(), variant: variant.clone() }, clock);
         }
         // Only now, since some drivers finish their compile at the first launch.
         if !was_cached || reflect::has_hooks() {
-            announce(context, &build, was_cached);
+            announce(context, build, reason, was_cached);
         }
         outcome
     }
@@ -151,21 +162,69 @@ impl Request<'_> {
         Grid::new(self.range, lowered, &self.device.context().info)
     }
 
-    /// `build` must be the variant that was chosen for this grid and these arguments. With the stream's `journal`,
-    /// nothing is zeroed or copied back.
+    /// `variant` must be the one that was chosen for this grid and these arguments. With the stream's `journal`,
+    /// nothing is zeroed or copied back. It also gives the build that ran, and why tuning chose that.
+    #[inline(always)]
+    fn run<'v>(
+        &self,
+        journal: Option<&mut Journal<Stream>>,
+        variant: &'v Tunable,
+        grid: &Grid,
+        arguments: &Arguments<'_>,
+    ) -> Ran<'v> {
+        let (build, shape) = (&variant.build, grid.shape.all().map(|extent| extent as u64));
+        let shape = &shape[..grid.shape.len()];
+        if build.stages.needs_whole_groups
+            && build.program.is_ok()
+            && let Err(error) = grid.require_whole_groups(build.source.name)
+        {
+            return (Err(error), build, None);
+        }
+        if !variant.lets_pass(shape) {
+            return self.take_turn(journal, variant, grid, shape, arguments);
+        }
+        let call = Call { build, shape, scalars: &arguments.scalars, stopwatch: None };
+        (self.enqueue(journal, call, grid, arguments), build, None)
+    }
+
+    /// As [`run`](Self::run), for a launch in which the tuner has a say.
+    #[inline(never)]
+    fn take_turn<'v>(
+        &self,
+        mut journal: Option<&mut Journal<Stream>>,
+        variant: &'v Tunable,
+        grid: &Grid,
+        shape: &[u64],
+        arguments: &Arguments<'_>,
+    ) -> Ran<'v> {
+        let Turn { build, mut stopwatch, reason } = variant.turn(shape, &arguments.scalars);
+        let mut own_shape = SmallVec::<[u64; MAX_RANK]>::from_slice(shape);
+        let mut scalars = arguments.scalars.clone();
+        for merge in &build.interleavings {
+            scalars.push(shape[merge.dimension]);
+            own_shape[merge.dimension] = merge.extent(shape[merge.dimension]);
+        }
+        let call = Call { build, shape: &own_shape, scalars: &scalars, stopwatch: stopwatch.as_deref_mut() };
+        let outcome = self.enqueue(journal.as_deref_mut(), call, grid, arguments);
+        // A candidate may need more registers or memory than the device has. Then none of it has run.
+        let is_refused = |error: &Error| matches!(error.kind(), ErrorKind::LimitExceeded | ErrorKind::OutOfMemory);
+        let has_room = journal.as_ref().is_none_or(|journal| journal.has_room(arguments.buffers.len()));
+        if outcome.as_ref().is_err_and(is_refused) && !Arc::ptr_eq(build, &variant.build) && has_room {
+            let call = Call { build: &variant.build, shape, scalars: &arguments.scalars, stopwatch: None };
+            return (self.enqueue(journal, call, grid, arguments), &variant.build, None);
+        }
+        (outcome, build, reason)
+    }
+
     #[inline(always)]
     fn enqueue(
         &self,
         journal: Option<&mut Journal<Stream>>,
-        build: &Arc<Build>,
+        Call { build, shape, scalars, stopwatch }: Call<'_>,
         grid: &Grid,
         arguments: &Arguments<'_>,
     ) -> Result<()> {
         let program = build.program()?;
-        if build.stages.needs_whole_groups {
-            grid.require_whole_groups(build.source.name)?;
-        }
-        let (rank, shape) = (grid.shape.len(), grid.shape.all().map(|extent| extent as u64));
         let hint = grid.group.as_ref().filter(|_| build.key.variant.group.is_none());
         let hint = hint.map(|hint| hint.all().map(|extent| extent as u32));
         let mut buffers = SmallVec::<[Bytes<'_>; INLINE_BUFFERS]>::new();
@@ -175,11 +234,12 @@ impl Request<'_> {
             Access::Write => (region, Touch::Update),
         });
         let call = |queue: &dyn Queue, mailbox_slot| {
-            let (shape, group_hint) = (&shape[..rank], hint.as_ref().map(|hint| &hint[..rank]));
-            let launch = Launch { shape, group_hint, scalars: &arguments.scalars, buffers: &buffers, mailbox_slot };
+            let group_hint = hint.as_ref().map(|hint| &hint[..shape.len()]);
+            let launch = Launch { shape, group_hint, scalars, buffers: &buffers, mailbox_slot };
             // SAFETY: `Kernel` is sealed, so the arguments were bound for this code, and `Lowered::check` has
-            // compared the two. The program is the variant that was chosen for these very arguments.
-            unsafe { queue.launch(program, &launch) }
+            // compared the two. The program is a build that was chosen for these very arguments.
+            let launch = || unsafe { queue.launch(program, &launch) };
+            stopwatch.map_or_else(launch, |stopwatch| stopwatch.time(queue, launch))
         };
         let (stream, work) =
             (&self.device.stream, Work::Launch { build, start: &self.range.start, shape: &grid.shape });
@@ -202,25 +262,27 @@ fn lower(
 ) -> Result<Arc<Lowered>> {
     let make = || Lowered::new(source, &target, &arguments.closures).map(Arc::new);
     let lowered = context.lowered.get_or_make(&(source.key, target), make);
-    lowered.inspect_err(|error| announce(context, &Arc::new(Build::unlowered(*source, target, error.clone())), false))
+    lowered.inspect_err(|error| {
+        announce(context, &Arc::new(Build::unlowered(*source, target, error.clone())), None, false);
+    })
 }
 
 /// Gives the build, and whether it was cached. One that failed is given too, but is not kept.
-fn build(context: &Arc<Context>, source: &KernelSource, key: BuildKey, lowered: &Lowered) -> (Arc<Build>, bool) {
+fn build(context: &Arc<Context>, source: &KernelSource, key: BuildKey, lowered: &Lowered) -> (Arc<Tunable>, bool) {
     let mut was_cached = true;
     let (Ok(build) | Err(build)) = context.builds.get_or_make(&key, || {
         was_cached = false;
-        let build =
-            Arc::new(Build::new(*source, key, lowered, &context.info, &|job, listing| context.compile(job, listing)));
-        if build.program.is_ok() { Ok(build) } else { Err(build) }
+        let build = Build::new(*source, key, lowered, &context.info, &|job, listing| context.compile(job, listing));
+        let variant = Arc::new(Tunable::new(build, context.workshop.as_ref()));
+        if variant.build.program.is_ok() { Ok(variant) } else { Err(variant) }
     });
     (build, was_cached)
 }
 
 /// Tells reflection of a lookup. No lock is held, so a hook may do anything.
 #[cold]
-fn announce(context: &Arc<Context>, build: &Arc<Build>, was_cached: bool) {
-    let job = Job::new(context, build, was_cached);
+fn announce(context: &Arc<Context>, build: &Arc<Build>, tuning: Option<&Arc<str>>, was_cached: bool) {
+    let job = Job::new(context, build, tuning.cloned(), was_cached);
     if let Some(dir) = context.dump.as_ref().filter(|_| !was_cached) {
         reflect::dump(&job, dir);
     }

@@ -30,15 +30,18 @@ impl Lowered {
     /// The most specialised variant that is right for this launch.
     #[inline(always)]
     pub(crate) fn variant(&self, grid: &Grid, arguments: &Arguments<'_>) -> Variant {
-        let mut unit_stride = true;
+        let (mut strided_views, mut view) = (0, 0);
         let mut narrow = (grid.padded_items() as u64) < NARROW_COUNT
             && arguments.buffers.iter().all(|(memory, _)| (memory.len() as u64) < NARROW_BYTES);
         for (&role, &bits) in self.roles.iter().zip(&arguments.scalars) {
             narrow &= role == ParamRole::Plain || bits < NARROW_COUNT;
-            unit_stride &= role != ParamRole::InnerStride || bits == 1;
+            if role == ParamRole::InnerStride {
+                strided_views |= if bits == 1 { 0 } else { Variant::bit_of_view(view) };
+                view += 1;
+            }
         }
         let (group, shared) = (grid.group.filter(|_| self.observes_groups), self.shared_capacities(arguments));
-        Variant { group, subgroup_size: grid.subgroup_size, unit_stride, narrow, shared }
+        Variant { group, subgroup_size: grid.subgroup_size, strided_views, narrow, shared }
     }
 
     /// Each length, rounded up to three significant bits, so that many lengths share a variant.

@@ -3,7 +3,7 @@
 //! The device's caches cost a launch two locks and as many reference counts, which is as much as all else that a short
 //! launch on a CPU does. These are behind the stream's own lock, which a launch takes anyway.
 
-use crate::host::compile::{build::Build, lowered::Lowered};
+use crate::host::{compile::lowered::Lowered, tuning::Tunable};
 use crate::kernel::Target;
 use std::any::TypeId;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ const COUNT: usize = 16;
 
 pub(crate) struct Known {
     pub lowered: Arc<Lowered>,
-    pub build: Arc<Build>,
+    pub variant: Arc<Tunable>,
 }
 
 pub(crate) struct Recent {
@@ -41,7 +41,7 @@ impl Recent {
     }
 
     pub fn add(&mut self, known: Known, clock: u64) {
-        let (kernel, target) = (known.build.key.kernel, known.build.key.target);
+        let (kernel, target) = (known.variant.build.key.kernel, known.variant.build.key.target);
         if std::mem::replace(&mut self.clock, clock) != clock {
             self.clear();
         }

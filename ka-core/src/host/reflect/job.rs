@@ -42,14 +42,15 @@ impl fmt::Display for Level {
 #[derive(Clone)]
 pub struct Job {
     build: Arc<Build>,
+    tuning: Option<Arc<str>>,
     was_cached: bool,
     /// Last, since the driver must outlive the build's program.
     context: Arc<Context>,
 }
 
 impl Job {
-    pub(crate) fn new(context: &Arc<Context>, build: &Arc<Build>, was_cached: bool) -> Self {
-        Self { build: build.clone(), was_cached, context: context.clone() }
+    pub(crate) fn new(context: &Arc<Context>, build: &Arc<Build>, tuning: Option<Arc<str>>, was_cached: bool) -> Self {
+        Self { build: build.clone(), tuning, was_cached, context: context.clone() }
     }
 
     /// The name of the kernel's function.
@@ -77,6 +78,11 @@ impl Job {
         self.was_cached
     }
 
+    /// Which launches this code was tuned for, and why it was chosen. It is `None` until tuning has decided.
+    pub fn tuning(&self) -> Option<&str> {
+        self.tuning.as_deref()
+    }
+
     /// Why it failed to compile, if it did.
     pub fn error(&self) -> Option<&Error> {
         self.build.program.as_ref().err()
@@ -94,13 +100,14 @@ impl Job {
     }
 
     /// Equal for jobs that have the same code, while they live.
-    pub(super) fn identity(&self) -> (*const Context, BuildKey, bool) {
-        (Arc::as_ptr(&self.context), self.build.key, self.error().is_some())
+    pub(super) fn identity(&self) -> (*const Context, BuildKey, bool, Option<Arc<str>>) {
+        (Arc::as_ptr(&self.context), self.build.key, self.error().is_some(), self.tuning.clone())
     }
 
     /// A header and the code, or why there is none. `comment` starts each line that is not code.
     pub(super) fn section(&self, level: Level, raw: bool, comment: &str) -> String {
         let mut notes = format!("kernel {self}\n");
+        notes.extend(self.tuning().map(|reason| format!("{reason}\n")));
         if let Some(error) = self.error() {
             notes += &format!("it failed to compile: {error}\n");
         }

@@ -1,9 +1,8 @@
-//! Compares random IR on devices with the interpreter.
+//! Compares random IR on devices with the interpreter, and a tuned form of it on those that tune.
 //!
 //! The arguments name the backends.
 //! `KA_FUZZ_SEEDS` picks the programs.
 
-use ka as _;
 use ka_core::backend::registered;
 use ka_fuzz::Options;
 use ka_sample_backend as _;
@@ -18,7 +17,9 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         let (seeds, options) = (ka_fuzz::seeds(10), Options::for_device(driver.info()));
         let mut same = 0;
         for seed in seeds.clone() {
-            match ka_fuzz::compare(&*driver, seed, options) {
+            let tuned = || if driver.is_tunable() { ka_fuzz::compare_tuned(&*driver, seed, options) } else { Ok(()) };
+            let tuned = || tuned().map_err(|error| ka::Error::new(error.kind(), format!("once tuned, {error}")));
+            match ka_fuzz::compare(&*driver, seed, options).and_then(|()| tuned()) {
                 Ok(()) => same += 1,
                 Err(error) => {
                     println!("on {name}, {error}");

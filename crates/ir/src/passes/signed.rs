@@ -3,23 +3,25 @@
 //! A signed sum may not wrap, so a compiler can fold its constants into an instruction and step it along
 //! a loop. An index that is in bounds is small, and so is each term of it.
 
-use ka_ir::Intrinsic::{AddNoWrap, MulNoWrap, SubNoWrap};
-use ka_ir::analysis::{Ranges, Uniformity, Usage};
-use ka_ir::{Address, BinaryOp, Block, Builder, Constant, Kernel, Op, Space, StmtKind, Type, Value};
+use crate::Intrinsic::{AddNoWrap, MulNoWrap, SubNoWrap};
+use crate::analysis::{Ranges, Uniformity, Usage};
+use crate::{Address, BinaryOp, Block, Builder, Constant, Kernel, Op, Space, StmtKind, Type, Value};
 
 /// The levels of an index that are computed again at each access.
 const MAX_DEPTH: u32 = 5;
 
-pub(super) fn sign_addresses(kernel: &mut Kernel) {
-    let uniformity =
-        if Usage::of(kernel).has_exchanges { Uniformity::in_subgroups(kernel) } else { Uniformity::of(kernel) };
+/// The backend must have the intrinsics for arithmetic that does not wrap. Run it before [`narrow_indices`](super::narrow_indices).
+pub fn sign_addresses(kernel: &mut Kernel) {
+    let analyse = if Usage::of(kernel).has_exchanges { Uniformity::in_subgroups } else { Uniformity::of };
+    let uniformity = kernel.items_meet().then(|| analyse(kernel));
     let signer = Signer { ranges: Ranges::of(kernel), uniformity };
     kernel.rebuild(|b, body| signer.block(b, body));
 }
 
 struct Signer {
     ranges: Ranges,
-    uniformity: Uniformity,
+    /// Given if items meet.
+    uniformity: Option<Uniformity>,
 }
 
 impl Signer {
@@ -60,8 +62,8 @@ impl Signer {
             _ => true,
         };
         // Such an intrinsic counts as differing between items, and a uniform load may decide a barrier or an exchange.
-        let is_varying = !self.uniformity.is_uniform(address.index);
-        let signed = (is_varying && b.kernel.ty(address.index) == Type::U64)
+        let may_vary = self.uniformity.as_ref().is_none_or(|it| !it.is_uniform(address.index));
+        let signed = (may_vary && b.kernel.ty(address.index) == Type::U64)
             .then(|| self.expand(b, address.index, is_small, MAX_DEPTH));
         signed.flatten().map_or(address, |signed| Address { index: b.cast(signed, Type::U64), ..address })
     }

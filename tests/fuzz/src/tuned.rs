@@ -1,0 +1,68 @@
+//! Random programs as the tuner may compile them.
+
+use crate::{Case, Outcome};
+use fastrand::Rng;
+use ka_core::Result;
+use ka_core::backend::{Cause, Driver};
+use ka_ir::analysis::{Usage, divergent_barrier, divergent_exchange};
+use ka_ir::passes::{Interleaving, interleave, optimise};
+use ka_ir::{Builtin, Op};
+
+/// A case with some of its numbers as constants, and maybe with its groups merged.
+pub struct Tuned {
+    /// What is launched.
+    pub case: Case,
+    /// How its groups were merged, in that order.
+    pub merges: Vec<Interleaving>,
+    whole_shape: Vec<u64>,
+}
+
+impl Tuned {
+    /// A merged group has at most `shared_bytes`.
+    pub fn new(original: &Case, seed: u64, shared_bytes: usize) -> Self {
+        let (mut case, mut rng, mut merges) = (original.clone(), Rng::with_seed(seed), Vec::new());
+        let kernel = &mut case.kernel;
+        let is_fixed = Vec::from_iter(kernel.params.iter().map(|(_, def)| !def.ty.is_float() && rng.bool()));
+        (0..original.shape.len()).for_each(|d| kernel.extents[d] = rng.bool().then_some(original.shape[d]));
+        let extents = kernel.extents;
+        kernel.fix_ambients(|op| match *op {
+            Op::Param(param) => is_fixed[param.index()].then_some(original.scalars[param.index()]),
+            Op::Builtin(Builtin::GlobalShape(d)) => extents[usize::from(d)],
+            _ => None,
+        });
+        optimise(kernel);
+        kernel.group.get_or_insert_with(|| original.shape.iter().map(|_| rng.u32(1..=2)).collect());
+
+        for d in (0..original.shape.len()).rev().take(2) {
+            let (mut merged, is_wanted) = (case.kernel.clone(), rng.u8(..4) > 0);
+            let merge = interleave(&mut merged, d as u8, rng.u32(2..=3)).filter(|_| is_wanted);
+            let is_uniform = || divergent_barrier(&merged).or(divergent_exchange(&merged)).is_none();
+            if let Some(merge) =
+                merge.filter(|_| is_uniform() && Usage::of(&merged).shared_bytes <= shared_bytes as u64)
+            {
+                (case.kernel, case.shape[d]) = (merged, merge.extent(original.shape[d]));
+                case.scalars.push(original.shape[d]);
+                merges.push(merge);
+            }
+        }
+        Self { case, merges, whole_shape: original.shape.clone() }
+    }
+
+    /// Runs it, and tells a fault as the original would.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Case::run`] of the original.
+    pub unsafe fn run(&self, driver: &dyn Driver) -> Result<Outcome> {
+        // SAFETY: the caller's promise.
+        let mut outcome = unsafe { self.case.run(driver) }?;
+        if let Some(fault) = &mut outcome.fault
+            && let Cause::Check { site, .. } = &mut fault.cause
+        {
+            let index;
+            (*site, index) = Interleaving::origin(&self.merges, *site, fault.item, &self.whole_shape);
+            fault.item = index.iter().zip(&self.whole_shape).fold(0, |outer, (index, extent)| outer * extent + index);
+        }
+        Ok(outcome)
+    }
+}
