@@ -8,6 +8,7 @@ mod launches;
 mod reflection;
 mod registry;
 mod stand_in;
+mod tuning;
 
 use crate::{ErrorKind, Result};
 

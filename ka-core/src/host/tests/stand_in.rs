@@ -10,6 +10,8 @@ use std::sync::Arc;
 
 type OnCompile = Arc<dyn Fn(&ir::Kernel) -> Result<()> + Send + Sync>;
 
+type Cost = fn(&Seen) -> f64;
+
 /// What a test sets and sees of the driver.
 #[derive(Default)]
 pub struct Controls {
@@ -20,6 +22,9 @@ pub struct Controls {
     pub wait_error: Option<ErrorKind>,
     /// This many allocations fail.
     pub failing_allocations: usize,
+    /// The seconds that each launch takes by the stand-in's own clock. With this it has events, and is tunable.
+    pub cost: Option<Cost>,
+    now: f64,
     pub waits: usize,
     pub last: Option<Seen>,
     mailbox: BTreeMap<u32, Fault>,
@@ -53,6 +58,12 @@ impl StandIn {
 
     pub fn open_as(info: DeviceInfo) -> (Device, Self) {
         let driver = Self::new(info);
+        (Device::new("stand-in", Box::new(driver.clone())).unwrap(), driver)
+    }
+
+    pub fn open_timed(info: DeviceInfo, cost: Cost) -> (Device, Self) {
+        let driver = Self::new(info);
+        driver.controls.lock().cost = Some(cost);
         (Device::new("stand-in", Box::new(driver.clone())).unwrap(), driver)
     }
 
@@ -115,6 +126,35 @@ impl Driver for StandIn {
     fn queue(&self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(self.clone()))
     }
+
+    fn is_tunable(&self) -> bool {
+        self.controls.lock().cost.is_some()
+    }
+
+    fn event(&self, _: EventKind) -> Result<Option<Box<dyn Event>>> {
+        Ok(self.is_tunable().then(|| Box::new(Time(0.0)) as _))
+    }
+}
+
+struct Time(f64);
+
+impl Event for Time {
+    fn record(&mut self, queue: &dyn Queue) -> Result<()> {
+        self.0 = (queue as &dyn Any).downcast_ref::<StandIn>().unwrap().controls.lock().now;
+        Ok(())
+    }
+
+    fn wait(&self) -> Result<()> {
+        panic!("nothing that is tested with events should wait for one")
+    }
+
+    fn is_done(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn seconds_since(&self, other: &dyn Event) -> Result<f64> {
+        Ok(self.0 - (other as &dyn Any).downcast_ref::<Self>().unwrap().0)
+    }
 }
 
 impl Queue for StandIn {
@@ -148,6 +188,7 @@ impl Queue for StandIn {
             scalars: launch.scalars.into(),
             buffers: launch.buffers.iter().map(|bytes| bytes.offset..bytes.offset + bytes.len).collect(),
         });
+        controls.now += controls.cost.zip(controls.last.as_ref()).map_or(0.0, |(cost, seen)| cost(seen));
         Ok(())
     }
 
