@@ -16,11 +16,13 @@ mod case;
 mod generate;
 mod seeds;
 pub mod small;
+mod versioning;
 
 pub use affine_loop::affine_loops;
 pub use case::{Case, Outcome};
 pub use generate::{Options, generate};
 pub use seeds::seeds;
+pub use versioning::version_loops;
 
 use ka_core::backend::{Cause, Driver};
 use ka_core::{Error, ErrorKind, Result};

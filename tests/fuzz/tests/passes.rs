@@ -1,8 +1,8 @@
 //! The passes keep the meaning of random programs.
 
 use ka_core::backend::Cause;
-use ka_fuzz::{Case, Options, generate, seeds};
-use ka_ir::passes::{narrow_indices, optimise, version_loops};
+use ka_fuzz::{Case, Options, generate, seeds, version_loops};
+use ka_ir::passes::{narrow_indices, optimise};
 
 #[test]
 fn optimising_and_narrowing_change_no_result() {

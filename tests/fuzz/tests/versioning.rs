@@ -1,7 +1,7 @@
 //! A loop without its checks runs only where none would have failed.
 
-use ka_fuzz::{Case, affine_loops, seeds};
-use ka_ir::passes::{optimise, version_loops};
+use ka_fuzz::{Case, affine_loops, seeds, version_loops};
+use ka_ir::passes::optimise;
 use ka_ir::{Stmt, StmtKind, walk_mut};
 
 #[test]

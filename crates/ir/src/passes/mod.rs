@@ -9,6 +9,7 @@ pub mod dead_code;
 pub mod hoist;
 pub mod jumps;
 mod lockstep;
+mod loop_tests;
 mod narrow;
 mod proof;
 pub mod select;
@@ -17,13 +18,12 @@ pub mod simplify;
 mod subgroups;
 pub mod thread;
 pub mod unroll;
-mod versioning;
 
 pub use lockstep::{IN_STEP_SHARED_BYTES, keep_in_step};
+pub use loop_tests::{LoopTest, LoopTester};
 pub use narrow::narrow_indices;
 pub use proof::{Proof, ProofScratch, prove_checks_at_launch};
 pub use subgroups::set_subgroup_size;
-pub use versioning::{LoopTest, LoopTester, version_loops};
 
 use crate::analysis::Ranges;
 use crate::{Kernel, size};

@@ -1,6 +1,6 @@
 use crate::{Given, assert_reads, below, check, kernel, with};
+use ka_fuzz::version_loops;
 use ka_ir::BinaryOp::{Add, Mul, Sub};
-use ka_ir::passes::version_loops;
 use ka_ir::{Builder, CompareOp, Kernel, Label, StmtKind, Type, Value};
 
 /// `for k in 0..n { check(index < 1000); out[index] = k }`, after the pass.

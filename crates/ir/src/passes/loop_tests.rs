@@ -3,41 +3,14 @@
 //! An index that is [affine](Affine) in the counter moves by the same step in each trip. So it is below a
 //! length in all of them if its lowest value leaves room for the distance that it goes.
 
-use super::dead_code;
 use super::simplify::Values;
-use crate::BinaryOp::{self, Add, And, Max, Min, Mul, Sub};
+use crate::BinaryOp::{self, Add, Max, Min, Mul, Sub};
 use crate::analysis::{Affine, comparisons};
-use crate::{
-    Block, CompareOp, Copier, Kernel, Op, Stmt, StmtId, StmtKind, Type, Value, contains, is_longer, jumps_out, walk,
-};
+use crate::{Block, CompareOp, Kernel, Op, Stmt, StmtId, StmtKind, Type, Value, is_longer, jumps_out, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most statements in a loop that is written twice, with its checks and without.
 const MAX_DOUBLED: usize = 120;
-
-/// Gives each short innermost `For` a copy without the checks that a [`LoopTest`] settles, which runs if that passes.
-///
-/// A kernel with a barrier or an exchange stays as it is, since its items might differ in which copy they run.
-pub fn version_loops(kernel: &mut Kernel) {
-    if kernel.items_meet() {
-        return;
-    }
-    let mut tests = kernel.with_body(|kernel, body| LoopTester::new(kernel).of_loops(body));
-    kernel.rewrite(|b, stmt| {
-        let test = tests
-            .remove(&stmt.id)
-            .filter(|_| stmt.kind.blocks().all(|body| LoopTest::may_double(body) && !contains(body, &Stmt::is_loop)));
-        let Some(LoopTest { values, runs, conditions, settled }) = test else { return b.keep(stmt) };
-        let is_settled = |it: &Stmt| matches!(it.kind, StmtKind::Check { holds, .. } if settled.contains(&holds));
-        let mut unchecked = stmt.clone();
-        unchecked.kind.blocks_mut().for_each(|body| body.retain(|it| !is_settled(it)));
-        let unchecked = Copier::default().copy(b.kernel, &[unchecked]);
-        b.extend(values);
-        let passes = conditions.into_iter().fold(runs, |all, next| b.binary(And, all, next));
-        b.if_else(passes, |b| b.extend(unchecked), |b| b.keep(stmt));
-    });
-    dead_code::run(kernel);
-}
 
 /// What shows, before a loop, that some of its checks pass. It is no part of the kernel's body.
 pub struct LoopTest {
