@@ -1,7 +1,19 @@
 //! Reachability, which is all that some analyses need.
 
+use crate::Kernel;
+
 /// A node of a [`Graph`].
 pub(crate) type Node = usize;
+
+/// Where the nodes of each of a kernel's arenas start. Its values come first.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Nodes {
+    pub vars: Node,
+    pub memories: Node,
+    pub labels: Node,
+    /// The one that paths start from.
+    pub root: Node,
+}
 
 /// A directed graph.
 pub(crate) struct Graph {
@@ -10,9 +22,13 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    /// A graph with the nodes `0..len`.
-    pub fn new(len: usize) -> Self {
-        Self { len, edges: Vec::new() }
+    /// A graph with no edges, and a node for each value, variable, memory and label.
+    pub fn of(kernel: &Kernel) -> (Self, Nodes) {
+        let vars = kernel.values.len();
+        let memories = vars + kernel.vars.len();
+        let labels = memories + kernel.memories.len();
+        let root = labels + kernel.labels.len();
+        (Self { len: root + 1, edges: Vec::new() }, Nodes { vars, memories, labels, root })
     }
 
     pub fn add_node(&mut self) -> Node {

@@ -1,7 +1,7 @@
 //! What is the same for all the items of a group, or of a subgroup.
 
 use super::subgroups::Alignment;
-use crate::graph::{Graph, Node};
+use crate::graph::{Graph, Node, Nodes};
 use crate::{Builtin, Kernel, Label, Location, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, find};
 
 /// Which values, variables and control flow are the same across a group, or across each subgroup.
@@ -29,24 +29,21 @@ impl Uniformity {
     }
 
     fn new(kernel: &Kernel, subgroups: Option<Alignment<'_>>) -> Self {
-        let vars = kernel.values.len();
-        let memories = vars + kernel.vars.len();
-        let labels = memories + kernel.memories.len();
-        let nodes = Nodes { vars, memories, labels, varying: labels + kernel.labels.len() };
-        let graph = Graph::new(nodes.varying + 1);
-        let controls = vec![nodes.varying; kernel.stmts.len()];
+        // The root is the source of all variation.
+        let (graph, nodes) = Graph::of(kernel);
+        let controls = vec![nodes.root; kernel.stmts.len()];
         let mut causes = Causes { kernel, subgroups, nodes, graph, controls, jumps: Vec::new() };
         for (value, def) in kernel.values.iter() {
             if let Op::Builtin(Builtin::LocalIndex(d) | Builtin::GlobalIndex(d)) = def.op
                 && kernel.group.as_ref().and_then(|group| group.get(usize::from(d))) != Some(&1)
                 && !causes.subgroups.as_ref().is_some_and(|subgroups| subgroups.have_one_index(d))
             {
-                causes.graph.add_edge(nodes.varying, value.index());
+                causes.graph.add_edge(nodes.root, value.index());
             }
         }
         let entry = causes.join([]);
         causes.block(&kernel.body, entry);
-        Self { varies: causes.graph.reach(nodes.varying), nodes, controls: causes.controls }
+        Self { varies: causes.graph.reach(nodes.root), nodes, controls: causes.controls }
     }
 
     /// Whether the value is uniform. A load from a uniform address is, if the memory is.
@@ -83,16 +80,6 @@ pub fn divergent_exchange(kernel: &Kernel) -> Option<Location> {
 
 fn first_divergent(kernel: &Kernel, uniformity: &Uniformity, matters: impl Fn(&StmtKind) -> bool) -> Option<Location> {
     find(&kernel.body, &|stmt| matters(&stmt.kind) && !uniformity.is_uniform_at(stmt)).map(|stmt| stmt.at)
-}
-
-/// Where each kind of node starts. Values come first, and control flow last.
-#[derive(Clone, Copy, Debug)]
-struct Nodes {
-    vars: Node,
-    memories: Node,
-    labels: Node,
-    /// The source of all variation.
-    varying: Node,
 }
 
 struct Jump {
@@ -144,7 +131,7 @@ impl Causes<'_> {
                 let source = match op {
                     Op::Get(var) => nodes.vars + var.index(),
                     Op::Load(address) => nodes.memories + address.memory.index(),
-                    _ if op.has_effect() || op.is_exchange() => nodes.varying,
+                    _ if op.has_effect() || op.is_exchange() => nodes.root,
                     _ => return,
                 };
                 self.graph.add_edge(source, value.index());

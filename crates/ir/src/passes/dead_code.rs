@@ -1,22 +1,16 @@
 //! Removes what nothing observes. A `Loop` always stays, since it may not end.
 
-use crate::graph::{Graph, Node};
+use crate::graph::{Graph, Node, Nodes};
 use crate::{Block, Kernel, Op, Space, Stmt, StmtKind, Var};
 
 /// Runs the pass.
 pub fn run(kernel: &mut Kernel) {
     kernel.with_body(|kernel, body| {
-        let vars = kernel.values.len();
-        let memories = vars + kernel.vars.len();
-        let labels = memories + kernel.memories.len();
-        let root = labels + kernel.labels.len();
+        let (graph, nodes) = Graph::of(kernel);
         let mut needs = Needs {
             kernel,
-            graph: Graph::new(root + 1),
-            vars,
-            memories,
-            labels,
-            root,
+            graph,
+            nodes,
             stmts: Vec::new(),
             sets: Vec::new(),
             unread: vec![None; kernel.vars.len()],
@@ -24,13 +18,13 @@ pub fn run(kernel: &mut Kernel) {
             jumps: 0,
             outer_loop: None,
         };
-        needs.block(body, root);
+        needs.block(body, nodes.root);
         for set in needs.sets.iter().filter(|set| !set.is_overwritten) {
             if needs.last_read[set.var.index()] > set.earliest_reader {
-                needs.graph.add_edge(vars + set.var.index(), set.node);
+                needs.graph.add_edge(nodes.vars + set.var.index(), set.node);
             }
         }
-        let is_needed = needs.graph.reach(root);
+        let is_needed = needs.graph.reach(nodes.root);
         sweep(body, &mut needs.stmts.iter().map(|&node| is_needed[node]));
     });
 }
@@ -53,14 +47,11 @@ struct Set {
     is_overwritten: bool,
 }
 
-/// An edge says that its end is needed if its start is. Values are the first nodes.
+/// An edge says that its end is needed if its start is.
 struct Needs<'k> {
     kernel: &'k Kernel,
     graph: Graph,
-    vars: Node,
-    memories: Node,
-    labels: Node,
-    root: Node,
+    nodes: Nodes,
     /// The node of each statement, in the order of a walk.
     stmts: Vec<Node>,
     sets: Vec<Set>,
@@ -81,10 +72,11 @@ impl Needs<'_> {
     }
 
     fn stmt(&mut self, kind: &StmtKind, parent: Node) {
+        let Nodes { vars, memories, labels, root } = self.nodes;
         let node = match *kind {
             StmtKind::Let(value) => value.index(),
             StmtKind::Block { label, .. } | StmtKind::Loop { label, .. } | StmtKind::For { label, .. } => {
-                self.labels + label.index()
+                labels + label.index()
             }
             _ => self.graph.add_node(),
         };
@@ -99,10 +91,10 @@ impl Needs<'_> {
                 match *op {
                     Op::Get(var) => {
                         (self.unread[var.index()], self.last_read[var.index()]) = (None, position);
-                        self.graph.add_edge(node, self.vars + var.index());
+                        self.graph.add_edge(node, vars + var.index());
                     }
-                    Op::Load(address) => self.graph.add_edge(node, self.memories + address.memory.index()),
-                    _ if op.has_effect() => self.graph.add_edge(self.root, node),
+                    Op::Load(address) => self.graph.add_edge(node, memories + address.memory.index()),
+                    _ if op.has_effect() => self.graph.add_edge(root, node),
                     _ => {}
                 }
             }
@@ -115,13 +107,13 @@ impl Needs<'_> {
                 self.sets.push(Set { var, node, place, earliest_reader, is_overwritten: false });
             }
             StmtKind::Store(address, _) => match self.kernel.memories[address.memory].space {
-                Space::Private { .. } => self.graph.add_edge(self.memories + address.memory.index(), node),
-                _ => self.graph.add_edge(self.root, node),
+                Space::Private { .. } => self.graph.add_edge(memories + address.memory.index(), node),
+                _ => self.graph.add_edge(root, node),
             },
             StmtKind::If { .. } | StmtKind::Block { .. } => kind.blocks().for_each(|inner| self.block(inner, node)),
             StmtKind::Loop { ref body, .. } | StmtKind::For { ref body, .. } => {
                 if matches!(kind, StmtKind::Loop { .. }) {
-                    self.graph.add_edge(self.root, node);
+                    self.graph.add_edge(root, node);
                 }
                 let outer = self.outer_loop;
                 self.outer_loop.get_or_insert(position);
@@ -130,10 +122,10 @@ impl Needs<'_> {
             }
             StmtKind::Break(label) | StmtKind::Continue(label) => {
                 self.jumps += 1;
-                self.graph.add_edge(self.labels + label.index(), node);
+                self.graph.add_edge(labels + label.index(), node);
             }
             StmtKind::Return | StmtKind::Check { .. } | StmtKind::Barrier | StmtKind::Fence => {
-                self.graph.add_edge(self.root, node);
+                self.graph.add_edge(root, node);
             }
         }
     }
