@@ -4,7 +4,7 @@ use super::emit::BlockId;
 use super::paths::Step;
 use super::val::Pointer;
 use super::{Flow, Lowering, Stop, Val};
-use ka_ir::{Label, LabelDef, Op, StmtKind, UnaryOp, Value};
+use ka_ir::{Label, Op, StmtKind, UnaryOp, Value};
 
 /// Shapes only grow, so a loop settles. This is for a reference that is to something new in each pass.
 const MAX_PASSES: u32 = 16;
@@ -31,7 +31,7 @@ pub(super) fn finished<T>(flow: Flow<T>) -> Flow<Option<T>> {
 
 impl Lowering {
     fn new_exit(&mut self) -> Exit {
-        let (label, result) = (self.kernel.labels.push(LabelDef), self.new_variable(""));
+        let (label, result) = (self.kernel.add_label(), self.new_variable(""));
         self.exits.push(ExitState { label, jumps: Vec::new(), result });
         Exit(self.exits.len() - 1)
     }
@@ -175,7 +175,7 @@ impl Lowering {
         end: Value,
         mut body: impl FnMut(&mut Self, Value) -> Flow<()>,
     ) -> Flow<()> {
-        let (label, index) = (self.kernel.labels.push(LabelDef), self.kernel.add_value(self.ty(start), Op::LoopIndex));
+        let (label, index) = (self.kernel.add_label(), self.kernel.add_value(self.ty(start), Op::LoopIndex));
         let block = self.settle(|cx| body(cx, index))?;
         self.push_nested(StmtKind::For { label, index, start, end, body: Vec::new() }, &[block]);
         Ok(())

@@ -6,7 +6,7 @@ use super::{Flow, Lowering, Place, Val};
 use crate::ErrorKind;
 use crate::description::{ClosureCode, Constant, Layout, Parts, RecordType};
 use crate::kernel::{Count, MAX_SHARED_ARGUMENTS};
-use ka_ir::{Access, MemoryDef, Op, ParamDef, ParamRole, Space, Type, Value};
+use ka_ir::{Access, Memory, MemoryDef, Op, ParamDef, ParamRole, Space, Type, Value};
 use std::any::TypeId;
 use std::fmt::Display;
 use std::rc::Rc;
@@ -122,14 +122,18 @@ impl Lowering {
         })
     }
 
+    /// Declares a buffer in the next slot.
+    pub(super) fn new_buffer(&mut self, name: &str, access: Access, element_size: u32) -> Memory {
+        let buffers = self.kernel.memories.iter().filter(|(_, memory)| matches!(memory.space, Space::Buffer { .. }));
+        let space = Space::Buffer { slot: buffers.count() as u32, access, element_size };
+        self.kernel.memories.push(MemoryDef { space, name: name.into() })
+    }
+
     fn buffer(&mut self, element: &Layout, access: Access, name: &str) -> Flow<Val> {
-        let is_buffer = |(_, memory): &(_, &MemoryDef)| matches!(memory.space, Space::Buffer { .. });
-        let slot = self.kernel.memories.iter().filter(is_buffer).count() as u32;
         let Ok(element_size) = u32::try_from(element.size) else {
             return self.refuse(ErrorKind::LimitExceeded, format!("an element of `{name}` is 4 GiB or more"));
         };
-        let space = Space::Buffer { slot, access, element_size };
-        let memory = self.kernel.memories.push(MemoryDef { space, name: name.into() });
+        let memory = self.new_buffer(name, access, element_size);
         let node = self.storage.root(Home::Buffer(memory, access), name, 0);
         self.lay_out(node, element)?;
         let len = self.new_param(Type::U64, ParamRole::Extent, &format!("{name}.len"));

@@ -1,8 +1,8 @@
 //! From a place to its parts, and to what it refers to.
 
-use super::emit::Blocks;
+use super::emit::{Blocks, Point};
 use super::storage::{Edge, Home, Shape, Storage};
-use super::val::{Array, Fixed, Kind, NodeId, Pointer};
+use super::val::{Array, Fixed, Kind, NodeId, Pointer, Time};
 use super::{Flow, Lowering, Place, Val};
 use crate::description::AdtDef;
 use ka_ir::{BinaryOp, CompareOp, Value};
@@ -30,15 +30,12 @@ pub(super) enum Holds {
 }
 
 impl Fixed {
+    fn new(val: Val, origin: (Point, Time)) -> Rc<Self> {
+        Rc::new(Self { val, origin, stored: Default::default(), parts: Default::default() })
+    }
+
     fn part(&self, position: usize, val: &Val) -> Place {
-        let new = || {
-            Rc::new(Self {
-                val: val.clone(),
-                origin: self.origin,
-                stored: Default::default(),
-                parts: Default::default(),
-            })
-        };
+        let new = || Self::new(val.clone(), self.origin);
         Place::Fixed(self.parts.borrow_mut().entry(position).or_insert_with(new).clone())
     }
 }
@@ -49,18 +46,12 @@ impl Lowering {
         if let Val::Array(Array::Stored(slice, _)) = val {
             return Place::Stored(slice);
         }
-        let origin = (self.blocks.here(), self.storage.now);
-        Place::Fixed(Rc::new(Fixed { val, origin, stored: Default::default(), parts: Default::default() }))
+        Place::Fixed(Fixed::new(val, (self.blocks.here(), self.storage.now)))
     }
 
     /// The place of a value that is made of constants and parameters, and so lasts for the whole kernel.
     pub(super) fn fixed_forever(val: Val) -> Place {
-        Place::Fixed(Rc::new(Fixed {
-            val,
-            origin: (Blocks::start(), 0),
-            stored: Default::default(),
-            parts: Default::default(),
-        }))
+        Place::Fixed(Fixed::new(val, (Blocks::start(), 0)))
     }
 
     /// The place of a new mutable variable.

@@ -6,10 +6,7 @@ use crate::description::{Fact, Formatter, MAX_PRINTED_SCALARS, Shape};
 use crate::output::{
     COUNTER_WORDS, Channel, Counter, Demand, LONG_RECORD_BITS, MAX_DROPPED, Output, Part, PrintSite, RECORD_HEADER,
 };
-use ka_ir::{
-    Access, Address, AtomicOp, BinaryOp, Builtin, CompareOp, Constant, Memory, MemoryDef, Op, Space, StmtKind, Type,
-    Value,
-};
+use ka_ir::{Access, Address, AtomicOp, BinaryOp, Builtin, CompareOp, Constant, Memory, Op, StmtKind, Type, Value};
 use ka_syntax::{Expr, Piece, Placeholder};
 
 /// A part of a record.
@@ -168,14 +165,10 @@ impl Lowering {
 
     /// Declares the buffer, after those of the arguments, when the kernel first prints.
     fn output(&mut self) -> &mut Output {
-        self.needs.output.get_or_insert_with(|| {
-            let buffers =
-                self.kernel.memories.iter().filter(|(_, memory)| matches!(memory.space, Space::Buffer { .. }));
-            let space = Space::Buffer { slot: buffers.count() as u32, access: Access::Write, element_size: 8 };
-            let memory = self.kernel.memories.push(MemoryDef { space, name: "output".into() });
-            self.kernel.output = Some(memory);
-            Output { memory, sites: Vec::new(), texts: self.all_texts.clone(), demand: Demand::default() }
-        })
+        let memory = self.kernel.output.unwrap_or_else(|| self.new_buffer("output", Access::Write, 8));
+        self.kernel.output = Some(memory);
+        let new = || Output { memory, sites: Vec::new(), texts: self.all_texts.clone(), demand: Demand::default() };
+        self.needs.output.get_or_insert_with(new)
     }
 
     fn write_record(&mut self, memory: Memory, site: u64, dropped: Value, runs: &[Run]) -> Flow<Val> {

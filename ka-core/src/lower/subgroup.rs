@@ -2,7 +2,7 @@
 
 use super::val::Array;
 use super::{Flow, Lowering, Place, Val};
-use ka_ir::{Block, Op, StmtKind, SubgroupOp, Type, Value, Var, VarDef};
+use ka_ir::{Block, Op, StmtKind, SubgroupOp, Type, Value, Var};
 use std::rc::Rc;
 
 /// Whether an item may return before a collective. In a loop, a later line can say so, and so the answer
@@ -23,7 +23,7 @@ impl Lowering {
     /// A `Bool` that is the same throughout the kernel, and false only if no item has returned by here.
     pub(crate) fn may_have_returned(&mut self) -> Value {
         self.returns.has_early_one |= self.returns.has_any;
-        let new_var = || self.kernel.vars.push(VarDef { ty: Type::Bool, name: "may_have_returned".into() });
+        let new_var = || self.kernel.add_var("may_have_returned", Type::Bool);
         let answer = *self.returns.answer.get_or_insert_with(new_var);
         self.value(Type::Bool, Op::Get(answer))
     }

@@ -1,11 +1,11 @@
 //! `From`, `TryFrom`, `AsRef` and `AsMut`.
 
+use super::number::Int;
+use super::primitives::{cast, opaque, retype, subslice};
 use crate::value::Scalar;
 use half::{bf16, f16};
 use ka_macros::twins;
 // Under this name the macros add no mirrors to a bound.
-use super::number::Int;
-use super::primitives::{cast, opaque, retype, subslice};
 use std::convert as real;
 
 #[twins]

@@ -5,9 +5,9 @@ use super::number::Int;
 use super::primitives::cast;
 use crate::lower::Val;
 use ka_macros::twins;
+// Under this name the macros add no mirrors to a bound.
 use std::iter as real;
 use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo};
-// Under this name the macros add no mirror to a bound.
 
 /// Its fields are private, but a kernel builds it as it does a struct.
 #[twins]

@@ -1,11 +1,11 @@
 //! `Reverse` and `Wrapping`.
 
-use ka_macros::twins;
-// Under this name the macros add no mirrors to a bound.
 use super::mirror;
 use super::number::Int;
+use ka_macros::twins;
 use std::cmp::{Ordering, Reverse};
 use std::num::Wrapping;
+// Under this name the macros add no mirrors to a bound.
 use std::ops as real;
 
 macro_rules! comparisons {

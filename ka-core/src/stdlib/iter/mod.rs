@@ -6,6 +6,7 @@
 
 mod counted;
 mod sources;
+mod stepwise;
 mod totals;
 mod uncounted;
 

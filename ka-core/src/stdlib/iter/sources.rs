@@ -1,8 +1,9 @@
 //! Iterators over slices, arrays and single values.
 
+use super::stepwise::stepwise;
 use super::{DeviceDoubleEndedIterator, DeviceIntoIterator, DeviceIterator};
 use crate::stdlib::clone::cloned;
-use crate::stdlib::primitives::{HeldAs, element, subslice};
+use crate::stdlib::primitives::{HeldAs, element, held_as, subslice};
 use ka_macros::twins;
 use std::iter::{Empty, FromFn, Once, Repeat, RepeatN, RepeatWith, Successors};
 use std::ops::Range;
@@ -162,37 +163,28 @@ impl<T: Clone> DeviceIterator for Repeat<T> {
     }
 }
 
-/// An iterator that has only `next`.
-macro_rules! stepwise {
-    ($(impl[$($generic:tt)*] $ty:ty as $parts:ty, |$held:pat_param| $next:expr;)*) => {$(
-        impl<$($generic)*> HeldAs for $ty {
-            type Parts = $parts;
-        }
-
-        #[twins]
-        impl<$($generic)*> DeviceIterator for $ty {
-            fn next(&mut self) -> Option<Self::Item> {
-                let $held = self.parts();
-                $next
-            }
-        }
-    )*};
+held_as! {
+    impl[F] FromFn<F> = (F,);
+    impl[F] RepeatWith<F> = (F,);
+    impl[T, F] Successors<T, F> = (Option<T>, F);
+    impl['a, T, F: FnMut(&T) -> bool] Split<'a, T, F> = (&'a [T], F, bool);
+    impl['a, T, F] ChunkBy<'a, T, F> = (&'a [T], F);
 }
 stepwise! {
-    impl[T, F: FnMut() -> Option<T>] FromFn<F> as (F,), |(next,)| next();
-    impl[T, F: FnMut() -> T] RepeatWith<F> as (F,), |(next,)| Some(next());
-    impl[T, F: FnMut(&T) -> Option<T>] Successors<T, F> as (Option<T>, F), |(pending, successor)| {
+    impl[T, F: FnMut() -> Option<T>] FromFn<F>, |(next,)| next();
+    impl[T, F: FnMut() -> T] RepeatWith<F>, |(next,)| Some(next());
+    impl[T, F: FnMut(&T) -> Option<T>] Successors<T, F>, |(pending, successor)| {
         let item = (*pending)?;
         *pending = successor(&item);
         Some(item)
     };
-    impl['a, T, F: FnMut(&T) -> bool] Split<'a, T, F> as (&'a [T], F, bool), |(rest, is_separator, is_done)| {
+    impl['a, T, F: FnMut(&T) -> bool] Split<'a, T, F>, |(rest, is_separator, is_done)| {
         let all = (!*is_done).then_some(*rest)?;
         let end = all.iter().position(|item| is_separator(item)).unwrap_or(all.len());
         (*rest, *is_done) = (&*subslice(all, end + 1, all.len() - end - 1), end == all.len());
         Some(&*subslice(all, 0, end))
     };
-    impl['a, T, F: FnMut(&T, &T) -> bool] ChunkBy<'a, T, F> as (&'a [T], F), |(rest, belong_together)| {
+    impl['a, T, F: FnMut(&T, &T) -> bool] ChunkBy<'a, T, F>, |(rest, belong_together)| {
         let all = (!rest.is_empty()).then_some(*rest)?;
         let end = (1..all.len()).find(|&k| !belong_together(element(all, k - 1), element(all, k))).unwrap_or(all.len());
         *rest = subslice(all, end, all.len() - end);

@@ -1,5 +1,6 @@
 //! Adaptors whose length is known only by running them.
 
+use super::stepwise::stepwise;
 use super::{DeviceDoubleEndedIterator, DeviceIterator};
 use crate::stdlib::primitives::{HeldAs, held_as};
 use ka_macros::twins;
@@ -68,18 +69,6 @@ selecting! {
     impl[I: Iterator, B, F: FnMut(I::Item) -> Option<B>] FilterMap<I, F>, |f, item| f(item);
 }
 
-/// An adaptor that has only `next`.
-macro_rules! stepwise {
-    ($(impl[$($generic:tt)*] $ty:ty, |$parts:pat_param| $next:expr;)*) => {$(
-        #[twins]
-        impl<$($generic)*> DeviceIterator for $ty {
-            fn next(&mut self) -> Option<Self::Item> {
-                let $parts = self.parts();
-                $next
-            }
-        }
-    )*};
-}
 stepwise! {
     impl[I: Iterator, B, F: FnMut(I::Item) -> Option<B>] MapWhile<I, F>, |(inner, f)| f(I::next(inner)?);
     impl[I: Iterator, S, B, F: FnMut(&mut S, I::Item) -> Option<B>] Scan<I, S, F>, |(inner, state, f)| f(state, I::next(inner)?);
