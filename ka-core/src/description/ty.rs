@@ -23,8 +23,9 @@ impl Ty {
         Self { id: typeid::of::<T>(), name: type_name::<T>() }
     }
 
-    /// This is all that is read from a name. A type parameter may stand for a reference, and stable Rust has no trait
-    /// or `TypeId` that tells. So lowering starts only if [`references_can_be_read`](Self::references_can_be_read).
+    /// This is all that is read from a name. A type parameter or an `I::Item` may stand for a reference, and stable Rust
+    /// can't tell: a `TypeId` has no parts, and no trait can have one `impl` for `&T` and another for every other type.
+    /// So lowering starts only if [`references_can_be_read`](Self::references_can_be_read).
     pub(crate) fn references(self) -> References {
         let shorter = |name: &&'static str| name.strip_prefix("&mut ").or_else(|| name.strip_prefix('&'));
         let depth = std::iter::successors(shorter(&self.name), shorter).count();

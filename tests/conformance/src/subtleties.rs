@@ -97,6 +97,28 @@ fn coerced_parameter(n: u32) -> [u32; 2] {
 same_as_host!(the_argument_of_a_closure_is_coerced: coerced_parameter(u32) -> [u32; 2], 0..3);
 
 #[ka::device]
+fn same<T>(value: T) -> T {
+    value
+}
+
+#[ka::device]
+fn same_item<I: Iterator>(_: I, item: I::Item) -> I::Item {
+    item
+}
+
+/// No signature shows that these parameters are references.
+#[ka::device]
+#[allow(clippy::needless_borrow)]
+fn coerced_to_generic_types(n: u32) -> [u32; 3] {
+    let pair = [n, n + 1];
+    let mut reference = &pair[0];
+    let (by_parameter, by_item) = (same::<&u32>(&reference), same_item(pair.iter(), &reference));
+    reference = &pair[1];
+    [*by_parameter, *by_item, *reference]
+}
+same_as_host!(an_argument_is_coerced_to_a_generic_type: coerced_to_generic_types(u32) -> [u32; 3], 0..3);
+
+#[ka::device]
 fn promoted_in_a_loop(n: u32) -> u32 {
     let (start, mut sum) = ([[n; 2]; 2], 0);
     let mut current = &start;
