@@ -1,8 +1,8 @@
 //! One rank's part in a send, a receive or an all-reduce, done a little at a time and with no waiting.
 
 use crate::blocks::Block;
+use crate::endpoint::Endpoint;
 use crate::header::{Cause, Contents, Header, Lane, Trouble};
-use crate::post::Post;
 use crate::wire::Request;
 use crate::{invalid, notice};
 use bytemuck::Pod;
@@ -175,9 +175,9 @@ impl Job {
     }
 
     /// Does what it can, and tells whether there was anything. An error is MPI's.
-    pub fn advance(&mut self, post: &mut Post) -> Result<bool> {
+    pub fn advance(&mut self, endpoint: &mut Endpoint) -> Result<bool> {
         let mut has_moved = false;
-        while self.take_step(post)? {
+        while self.take_step(endpoint)? {
             has_moved = true;
             if matches!(self.stage, Stage::Matched) && self.elements.iter().any(|block| block.staging.has_claim()) {
                 break;
@@ -186,21 +186,21 @@ impl Job {
         Ok(has_moved)
     }
 
-    fn take_step(&mut self, post: &mut Post) -> Result<bool> {
+    fn take_step(&mut self, endpoint: &mut Endpoint) -> Result<bool> {
         match (&mut self.stage, self.steps.front().copied()) {
-            (Stage::Downloading, _) => return Ok(self.finish_download(post.wire.rank)),
+            (Stage::Downloading, _) => return Ok(self.finish_download(endpoint.wire.rank)),
             (_, None) => return Ok(false),
             (Stage::Ready, Some(step)) => {
                 let trouble = self.failure.as_ref().map(|failure| failure.trouble);
-                post.send(Header::new(self.lane, self.contents, trouble), step.peer)?;
+                endpoint.send(Header::new(self.lane, self.contents, trouble), step.peer)?;
                 self.stage = Stage::AwaitingHeader;
             }
             (Stage::AwaitingHeader, Some(step)) => {
-                let Some(header) = post.take(self.lane, step.peer) else { return Ok(false) };
-                self.compare(&header, post.wire.rank, step.peer);
+                let Some(header) = endpoint.take(self.lane, step.peer) else { return Ok(false) };
+                self.compare(&header, endpoint.wire.rank, step.peer);
                 self.stage = Stage::Matched;
             }
-            (Stage::Matched, Some(step)) => self.stage = Stage::Moving(self.start_moving(post, step)?),
+            (Stage::Matched, Some(step)) => self.stage = Stage::Moving(self.start_moving(endpoint, step)?),
             (Stage::Moving(requests), Some(step)) => {
                 while let Some(request) = requests.front_mut() {
                     if !request.is_done("move elements")? {
@@ -210,7 +210,7 @@ impl Job {
                 }
                 self.elements.iter().for_each(|block| block.staging.end(false));
                 if step.action == Action::Combine && self.is_good() {
-                    self.start_combining(post)
+                    self.start_combining(endpoint)
                 } else {
                     self.end_step()
                 }
@@ -219,7 +219,7 @@ impl Job {
                 let Ok((blocks, combine, has_panicked)) = outcome.try_recv() else { return Ok(false) };
                 ([self.elements, self.operand], self.combine) = (blocks, Some(combine));
                 if has_panicked {
-                    self.fail(Trouble { cause: Cause::OperatorPanicked, rank: post.wire.rank });
+                    self.fail(Trouble { cause: Cause::OperatorPanicked, rank: endpoint.wire.rank });
                 }
                 self.end_step();
             }
@@ -272,11 +272,11 @@ impl Job {
         self.failure.get_or_insert_with(|| Failure { trouble, error, was_heard: false });
     }
 
-    fn start_moving(&self, post: &Post, Step { action, peer }: Step) -> Result<VecDeque<Request>> {
+    fn start_moving(&self, endpoint: &Endpoint, Step { action, peer }: Step) -> Result<VecDeque<Request>> {
         if self.failure.is_some() {
             return Ok(VecDeque::new());
         }
-        let (wire, tag) = (&post.wire, self.lane.tag());
+        let (wire, tag) = (&endpoint.wire, self.lane.tag());
         let blocks = if action == Action::Combine { &self.operand } else { &self.elements };
         // SAFETY: no copy is using the blocks, and the job keeps them to itself until the requests are done. Whoever
         // awaits it has vouched for its slice.
@@ -290,11 +290,11 @@ impl Job {
         blocks.iter().map(start).collect()
     }
 
-    fn start_combining(&mut self, post: &mut Post) {
+    fn start_combining(&mut self, endpoint: &mut Endpoint) {
         let combine = self.combine.take().expect("an all-reduce has an operator");
         let (blocks, (sender, outcome)) = ([&mut self.elements, &mut self.operand].map(take), sync_channel(1));
         self.stage = Stage::Combining(outcome);
-        post.chores.push(Box::new(move || {
+        endpoint.chores.push(Box::new(move || {
             let pairs = blocks[0].iter().zip(&blocks[1]);
             // SAFETY: the blocks are distinct and initialised, and neither a copy nor MPI is using them.
             let all = || pairs.for_each(|(left, right)| unsafe { combine(&mut *left.bytes(), &*right.bytes()) });

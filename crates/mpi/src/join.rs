@@ -2,13 +2,13 @@
 //!
 //! MPI's own calls would wait for ever for a rank that has gone on to finalise. So the ranks first meet at a barrier
 //! that does not block, and meanwhile ask after one another. They ask over a *lasting* wire, which the first `Comm` of
-//! those ranks leaves behind until MPI is finalised. Until there is one, they look for a [`farewell`].
+//! those ranks leaves behind until MPI is finalised. Until there is one, they look for a published [`departure`].
 
 use crate::header::{Cause, Trouble};
-use crate::node::{Node, Seat};
+use crate::node::{Node, Placement};
 use crate::runtime::{self, Lease, Route, State, drive};
 use crate::wire::{ErrorsReturned, Members, Wire};
-use crate::{farewell, invalid};
+use crate::{departure, invalid};
 use bytemuck::{Pod, Zeroable};
 use ka_core::Result;
 use mpi::ffi::MPI_Comm;
@@ -30,10 +30,10 @@ pub struct Joined {
 /// What each rank tells all the others.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Greeting {
-    seat: Seat,
+struct RankInfo {
+    placement: Placement,
     /// How many of them it has no lasting wire to.
-    strangers: usize,
+    unconnected: usize,
 }
 
 /// Gives `lease` a scheduler on a duplicate of `theirs`. Every rank of that must call it.
@@ -54,27 +54,27 @@ pub unsafe fn join(lease: &Lease, theirs: MPI_Comm) -> Result<Joined> {
     meet(&mut state, &members, &routes)?;
 
     let wire = duplicate(&mut state, &members)?;
-    let strangers = (0..members.size).filter(|&rank| rank != members.rank && routes[rank].is_none()).count();
+    let unconnected = (0..members.size).filter(|&rank| rank != members.rank && routes[rank].is_none()).count();
     // After an error MPI may still be using these, so they are leaked.
-    let mut greetings = ManuallyDrop::new(vec![Greeting { seat: Seat::own()?, strangers }; 1 + members.size]);
-    let (own, all) = greetings.split_first_mut().expect("it has one to spare");
-    // SAFETY: nothing touches the greetings until the request is done.
+    let mut infos = ManuallyDrop::new(vec![RankInfo { placement: Placement::own()?, unconnected }; 1 + members.size]);
+    let (own, all) = infos.split_first_mut().expect("it has one to spare");
+    // SAFETY: nothing touches the infos until the request is done.
     let mut gathering = unsafe { wire.start_gathering(own, all) }?;
     drive(&mut state, |_| gathering.is_done("meet the other ranks"))?;
-    let greetings = &ManuallyDrop::into_inner(greetings)[1..];
+    let infos = &ManuallyDrop::into_inner(infos)[1..];
 
-    if greetings.iter().any(|greeting| greeting.strangers > 0) {
+    if infos.iter().any(|info| info.unconnected > 0) {
         let lasting = duplicate(&mut state, &wire)?;
         state.keep(lasting);
     }
-    let node = Node::among(&Vec::from_iter(greetings.iter().map(|greeting| greeting.seat)), wire.rank);
+    let node = Node::among(&Vec::from_iter(infos.iter().map(|info| info.placement)), wire.rank);
     let joined = Joined { rank: wire.rank, size: wire.size, node };
     state.open(lease, wire);
     Ok(joined)
 }
 
 /// Waits until every rank is here, or one has left. A rank that has been here can't leave before this one is past the
-/// barrier, since it waits for this one's greeting.
+/// barrier, since it waits for this one's [`RankInfo`].
 fn meet(state: &mut MutexGuard<'_, State>, members: &Members, routes: &[Option<Route>]) -> Result<()> {
     let others = || (1..members.size).map(|distance| (members.rank + distance) % members.size);
     let left = |rank| Trouble { cause: Cause::Left, rank }.explain();
@@ -91,7 +91,7 @@ fn meet(state: &mut MutexGuard<'_, State>, members: &Members, routes: &[Option<R
             last_asked = Instant::now();
             match routes[rank] {
                 Some(route) => state.ask_after(route)?,
-                None if farewell::is_published(members, rank) => return Err(left(rank)),
+                None if departure::is_published(members, rank) => return Err(left(rank)),
                 None => {}
             }
             state.collect_answers()?;

@@ -2,21 +2,21 @@
 //! manual.
 //!
 //! A call of a `Comm` takes `blocks` of pinned memory to stand for the elements, and hands a `job` to the communicator's
-//! `scheduler`. There the job trades a `header` with its peer by `post`, and then the elements, over the `wire`.
-//! Jobs are moved on by the `runtime`: in a thread that waits for a `Transfer`, or else in a thread of its own.
+//! `scheduler`. There the job trades a `header` with its peer through the `endpoint`, and then the elements, over the
+//! `wire`. Jobs are moved on by the `runtime`: in a thread that waits for a `Transfer`, or else in a thread of its own.
 //! A new `Comm` comes of a `join`.
 
 #![cfg(feature = "mpi")]
 
 mod blocks;
 mod comm;
+mod departure;
 mod element;
-mod farewell;
+mod endpoint;
 mod header;
 mod job;
 mod join;
 mod node;
-mod post;
 pub mod rsmpi;
 mod runtime;
 mod scheduler;

@@ -9,12 +9,12 @@ use std::num::NonZero;
 /// Where a rank runs. A launcher binds two ranks either to the same cores, or to none in common.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Seat {
+pub struct Placement {
     machine: u64,
     first_core: u64,
 }
 
-impl Seat {
+impl Placement {
     pub fn own() -> Result<Self> {
         Ok(Self { machine: stable_hash(&processor_name()?), first_core: first_allowed_core().into() })
     }
@@ -29,11 +29,11 @@ pub struct Node {
 }
 
 impl Node {
-    /// That of the rank which has `seats[rank]`.
-    pub fn among(seats: &[Seat], rank: usize) -> Self {
-        let sharers = seats.iter().filter(|&&seat| seat == seats[rank]).count();
+    /// That of the rank which has `placements[rank]`.
+    pub fn among(placements: &[Placement], rank: usize) -> Self {
+        let sharers = placements.iter().filter(|&&placement| placement == placements[rank]).count();
         let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let rank = seats[..rank].iter().filter(|seat| seat.machine == seats[rank].machine).count();
+        let rank = placements[..rank].iter().filter(|placement| placement.machine == placements[rank].machine).count();
         Self { rank, threads: (threads / sharers).max(1) }
     }
 }

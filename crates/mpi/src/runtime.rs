@@ -4,12 +4,12 @@
 //! thread waits, one of ours makes them now and then, if MPI lets it do so while the program makes calls of its own.
 //! Every call is made under one lock, and none of the user's code runs under that: it is left to a [`Chore`].
 
+use crate::endpoint::Chore;
 use crate::job::Job;
-use crate::post::Chore;
 use crate::scheduler::{QueueKey, Scheduler, queue_key};
 use crate::starter::{self, Starter};
 use crate::wire::{Members, Wire, check, output};
-use crate::{farewell, invalid, notice};
+use crate::{departure, invalid, notice};
 use ka_core::{Error, ErrorKind, Result};
 use mpi::environment::{Threading, threading_support};
 use mpi::ffi;
@@ -326,7 +326,7 @@ fn close_all(state: &mut MutexGuard<'_, State>) -> Result<()> {
         && let Ok(world) = Members::world()
         && state.routes(&world).is_ok_and(|routes| world.size > 1 && routes.contains(&None))
     {
-        farewell::publish(&world);
+        departure::publish(&world);
     }
     state.schedulers.values_mut().for_each(Scheduler::close);
     NEW_WORK.notify_one();

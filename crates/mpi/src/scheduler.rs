@@ -3,9 +3,9 @@
 //! A scheduler that is closing finishes its jobs, and answers every other header with "this rank has left". It is gone
 //! once all the ranks' schedulers have come that far. So a rank that stops early leaves no other waiting.
 
+use crate::endpoint::{Chore, Endpoint};
 use crate::header::{Cause, Contents, Header, Lane, Trouble};
 use crate::job::Job;
-use crate::post::{Chore, Post};
 use crate::wire::{Request, Wire};
 use bytemuck::Zeroable;
 use ka_core::{Error, Result};
@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::mpsc::SyncSender;
 
 pub struct Scheduler {
-    post: Post,
+    endpoint: Endpoint,
     /// Only the first job of each is under way. None is empty.
     queues: BTreeMap<QueueKey, VecDeque<Entry>>,
     phase: Phase,
@@ -45,7 +45,7 @@ enum Phase {
 
 impl Scheduler {
     pub fn new(wire: Wire) -> Self {
-        Self { post: Post::new(wire), queues: BTreeMap::new(), phase: Phase::Open }
+        Self { endpoint: Endpoint::new(wire), queues: BTreeMap::new(), phase: Phase::Open }
     }
 
     pub fn add(&mut self, number: u64, job: Job, finished: SyncSender<Job>) {
@@ -63,20 +63,20 @@ impl Scheduler {
     }
 
     pub fn wire(&self) -> &Wire {
-        &self.post.wire
+        &self.endpoint.wire
     }
 
     pub fn ask_after(&mut self, peer: usize) -> Result<()> {
-        self.post.ask_after(peer)
+        self.endpoint.ask_after(peer)
     }
 
     pub fn collect_answers(&mut self) -> Result<()> {
-        self.post.advance().map(drop)
+        self.endpoint.advance().map(drop)
     }
 
     /// If the answers show that `peer` has left, how many are known to have done so before it.
     pub fn has_left(&self, peer: usize) -> Option<usize> {
-        self.post.leavers.iter().position(|&leaver| leaver == peer)
+        self.endpoint.leavers.iter().position(|&leaver| leaver == peer)
     }
 
     pub fn close(&mut self) {
@@ -86,7 +86,7 @@ impl Scheduler {
     }
 
     pub fn is_closed(&self) -> bool {
-        matches!(self.phase, Phase::Closed) && !self.post.is_sending()
+        matches!(self.phase, Phase::Closed) && !self.endpoint.is_sending()
     }
 
     pub fn check(&self) -> Result<()> {
@@ -95,7 +95,7 @@ impl Scheduler {
 
     pub fn has_work(&self) -> bool {
         match self.phase {
-            Phase::Open => !self.queues.is_empty() || self.post.is_sending(),
+            Phase::Open => !self.queues.is_empty() || self.endpoint.is_sending(),
             Phase::Closing | Phase::Leaving(_) | Phase::Closed => true,
             Phase::Broken(_) => false,
         }
@@ -110,28 +110,28 @@ impl Scheduler {
                 self.phase = Phase::Broken(error);
                 true
             });
-        chores.append(&mut self.post.chores);
+        chores.append(&mut self.endpoint.chores);
         has_moved
     }
 
     fn try_advance(&mut self, awaited: Option<QueueKey>) -> Result<bool> {
-        let mut has_moved = self.post.advance()?;
+        let mut has_moved = self.endpoint.advance()?;
         for queue in self.queues.values_mut() {
             while let Some(Entry { job, .. }) = queue.front_mut() {
-                has_moved |= job.advance(&mut self.post)?;
+                has_moved |= job.advance(&mut self.endpoint)?;
                 if !job.is_finished() {
                     break;
                 }
                 let Entry { job, finished, .. } = queue.pop_front().expect("the queue has a first job");
                 // Its drop may print, or drop a device, which formats a fault's message.
                 if let Err(abandoned) = finished.send(job) {
-                    self.post.chores.push(Box::new(|| drop(abandoned)));
+                    self.endpoint.chores.push(Box::new(|| drop(abandoned)));
                 }
             }
         }
         self.queues.retain(|_, queue| !queue.is_empty());
 
-        let rank = self.post.wire.rank;
+        let rank = self.endpoint.wire.rank;
         match (&self.phase, awaited) {
             (Phase::Open, Some((lane, Some(peer)))) if peer == rank => {
                 self.refuse(lane.opposite(), rank, Cause::Unmatched)?;
@@ -143,11 +143,11 @@ impl Scheduler {
     }
 
     fn wind_up(&mut self) -> Result<()> {
-        for (lane, peer) in Vec::from_iter(self.post.arrived.keys().copied()) {
+        for (lane, peer) in Vec::from_iter(self.endpoint.arrived.keys().copied()) {
             self.refuse(lane, peer, Cause::Left)?;
         }
         if matches!(self.phase, Phase::Closing) && self.queues.is_empty() {
-            self.phase = Phase::Leaving(self.post.wire.start_barrier()?);
+            self.phase = Phase::Leaving(self.endpoint.wire.start_barrier()?);
         }
         if let Phase::Leaving(barrier) = &mut self.phase
             && barrier.is_done("close a communicator")?
@@ -159,12 +159,12 @@ impl Scheduler {
 
     /// Answers a header that has come for `lane`, unless there is a job that may take it.
     fn refuse(&mut self, lane: Lane, peer: usize, cause: Cause) -> Result<()> {
-        if self.queues.contains_key(&queue_key(lane, Some(peer))) || self.post.take(lane, peer).is_none() {
+        if self.queues.contains_key(&queue_key(lane, Some(peer))) || self.endpoint.take(lane, peer).is_none() {
             return Ok(());
         }
         // An answer names the rank that left first, which is often why this one does.
-        let earlier = self.post.leavers.first().copied().filter(|_| lane == Lane::Answer);
-        let trouble = Trouble { cause, rank: earlier.unwrap_or(self.post.wire.rank) };
-        self.post.send(Header::new(lane, Contents::zeroed(), Some(trouble)), peer)
+        let earlier = self.endpoint.leavers.first().copied().filter(|_| lane == Lane::Answer);
+        let trouble = Trouble { cause, rank: earlier.unwrap_or(self.endpoint.wire.rank) };
+        self.endpoint.send(Header::new(lane, Contents::zeroed(), Some(trouble)), peer)
     }
 }

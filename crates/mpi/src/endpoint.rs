@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 /// Work that may run the user's code or take the user's locks, and so is done with none of ours held.
 pub type Chore = Box<dyn FnOnce() + Send>;
 
-pub struct Post {
+pub struct Endpoint {
     pub wire: Wire,
     pub chores: Vec<Chore>,
     /// By the lane that they are for, and their sender. None is empty.
@@ -23,7 +23,7 @@ pub struct Post {
     pub leavers: Vec<usize>,
 }
 
-impl Post {
+impl Endpoint {
     pub fn new(wire: Wire) -> Self {
         let (arrived, outgoing, asked) = Default::default();
         Self { wire, chores: Vec::new(), arrived, outgoing, asked, leavers: Vec::new() }
