@@ -1,7 +1,7 @@
 //! What is the same for all the items of a group, or of a subgroup.
 
 use super::subgroups::Alignment;
-use crate::graph::{Graph, Node};
+use crate::graph::{Graph, Node, Nodes};
 use crate::{Builtin, Kernel, Label, Location, Memory, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, find};
 
 /// Which values, variables and control flow are the same across a group, or across each subgroup.
@@ -35,21 +35,18 @@ impl Uniformity {
     }
 
     fn new(kernel: &Kernel, among: Among<'_>) -> Self {
-        let vars = kernel.values.len();
-        let memories = vars + kernel.vars.len();
-        let labels = memories + kernel.memories.len();
-        let nodes = Nodes { vars, memories, labels, varying: labels + kernel.labels.len() };
-        let graph = Graph::new(nodes.varying + 1);
-        let controls = vec![nodes.varying; kernel.stmts.len()];
+        // The root is the source of all variation.
+        let (graph, nodes) = Graph::of(kernel);
+        let controls = vec![nodes.root; kernel.stmts.len()];
         let mut causes = Causes { kernel, among, nodes, graph, controls, jumps: Vec::new() };
         for (value, def) in kernel.values.iter() {
             if matches!(def.op, Op::Builtin(builtin) if causes.among.differ_in(kernel, builtin)) {
-                causes.graph.add_edge(nodes.varying, value.index());
+                causes.graph.add_edge(nodes.root, value.index());
             }
         }
         let entry = causes.join([]);
         causes.block(&kernel.body, entry);
-        Self { varies: causes.graph.reach(nodes.varying), nodes, controls: causes.controls }
+        Self { varies: causes.graph.reach(nodes.root), nodes, controls: causes.controls }
     }
 
     /// Whether the value is uniform. A load from a uniform address is, if the memory is.
@@ -118,16 +115,6 @@ impl Among<'_> {
     }
 }
 
-/// Where each kind of node starts. Values come first, and control flow last.
-#[derive(Clone, Copy, Debug)]
-struct Nodes {
-    vars: Node,
-    memories: Node,
-    labels: Node,
-    /// The source of all variation.
-    varying: Node,
-}
-
 struct Jump {
     target: Label,
     is_continue: bool,
@@ -174,12 +161,12 @@ impl Causes<'_> {
                 }
                 op.for_each_operand(|operand| self.graph.add_edge(operand.index(), value.index()));
                 if let Op::Atomic(_, address, _) = op {
-                    self.write(address.memory, [nodes.varying]);
+                    self.write(address.memory, [nodes.root]);
                 }
                 let source = match op {
                     Op::Get(var) => nodes.vars + var.index(),
                     Op::Load(address) => nodes.memories + address.memory.index(),
-                    _ if op.has_effect() || op.is_exchange() => nodes.varying,
+                    _ if op.has_effect() || op.is_exchange() => nodes.root,
                     _ => return,
                 };
                 self.graph.add_edge(source, value.index());

@@ -10,6 +10,7 @@ pub mod hoist;
 mod interleave;
 pub mod jumps;
 mod lockstep;
+mod loop_tests;
 mod narrow;
 mod proof;
 pub mod select;
@@ -20,16 +21,15 @@ pub mod simplify;
 mod subgroups;
 pub mod thread;
 pub mod unroll;
-mod versioning;
 
 pub use interleave::{Interleaving, interleave};
 pub use lockstep::{IN_STEP_SHARED_BYTES, keep_in_step};
+pub use loop_tests::{LoopTest, LoopTester};
 pub use narrow::narrow_indices;
 pub use proof::{Proof, ProofScratch, prove_checks_at_launch};
 pub use signed::sign_addresses;
 pub use signs::set_signs_by_bits;
 pub use subgroups::set_subgroup_size;
-pub use versioning::{LoopTest, LoopTester, version_loops};
 
 use crate::analysis::Ranges;
 use crate::{Kernel, size};
