@@ -56,7 +56,7 @@ fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Resu
     let usage = Usage::of(optimised);
     limits::check_operations(optimised, target)?;
     let kernel = listing.typed.insert(optimised.clone());
-    passes::set_signs_by_bits(kernel);
+    passes::set_signs_by_bits(kernel, &mut |b| b.constant(0u32));
     passes::narrow_indices(kernel);
     passes::keep_in_step(kernel);
 
@@ -64,7 +64,7 @@ fn translate(optimised: &Kernel, target: &Target, listing: &mut Listing) -> Resu
     let mut arguments = Arguments::default();
     let mailbox = faults::report_to_mailbox(&mut kernel, &mut arguments, target);
     let group_size = grid::group_size(&kernel);
-    let scratch = target.is_lavapipe.then(|| scratch::move_large_arrays(&mut kernel, group_size)).flatten();
+    let scratch = scratch::move_large_arrays(&mut kernel, group_size, target);
     let own_buffers = [mailbox.zip(Some(Bound::Mailbox)), scratch.map(|scratch| (scratch.memory, Bound::Scratch))];
     let own_buffers = own_buffers.into_iter().flatten().collect();
     let resources = memory::access_by_cells(&mut kernel, &mut arguments, &own_buffers, target);

@@ -1,7 +1,9 @@
-//! Moves items' large arrays into a buffer, for lavapipe, whose compile time grows as the square of their length.
+//! Moves items' large arrays into a buffer. Lavapipe's compile time grows as the square of their length, and NVIDIA's
+//! Vulkan loses the device if an item has 16 KiB of them.
 //!
 //! Each item of a dispatch has a part of the buffer, so a dispatch is one row of as many groups as fit.
 
+use super::Target;
 use ka_ir::BinaryOp::{Add, Mul};
 use ka_ir::analysis::Usage;
 use ka_ir::{Access, Address, Builder, Intrinsic, Kernel, Memory, MemoryDef, Op, Space, StmtKind, Type};
@@ -10,8 +12,12 @@ use rustc_hash::FxHashMap;
 /// The longest array that stays private.
 const MAX_PRIVATE_LEN: u32 = 64;
 
+/// On a GPU they all do, if an item has no more than this.
+const GPU_PRIVATE_BYTES: u64 = 8 << 10;
+
 /// The buffer is no larger than this, unless one group needs more.
-const USUAL_BYTES: u64 = 16 << 20;
+const LAVAPIPE_BYTES: u64 = 16 << 20;
+const GPU_BYTES: u64 = 128 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Scratch {
@@ -21,7 +27,7 @@ pub struct Scratch {
     pub bytes: u64,
 }
 
-pub fn move_large_arrays(kernel: &mut Kernel, group_size: u32) -> Option<Scratch> {
+pub fn move_large_arrays(kernel: &mut Kernel, group_size: u32, target: &Target) -> Option<Scratch> {
     let usage = Usage::of(kernel);
     // A scalar takes at least a word, so that a store needs no atomic.
     let stored_as = |ty: Type| if ty.size() == 8 { Type::U64 } else { Type::U32 };
@@ -34,8 +40,11 @@ pub fn move_large_arrays(kernel: &mut Kernel, group_size: u32) -> Option<Scratch
             item_bytes += u64::from(len * stored_as(ty).size()).next_multiple_of(8);
         }
     }
+    if target.is_metal || (!target.is_lavapipe && item_bytes <= GPU_PRIVATE_BYTES) {
+        return None;
+    }
     let group_bytes = item_bytes * u64::from(group_size);
-    let groups = USUAL_BYTES.checked_div(group_bytes)?.max(1);
+    let groups = if target.is_lavapipe { LAVAPIPE_BYTES } else { GPU_BYTES }.checked_div(group_bytes)?.max(1);
     let space = Space::Buffer { slot: u32::MAX, access: Access::Write, element_size: 8 };
     let memory = kernel.memories.push(MemoryDef { space, name: "scratch".into() });
 

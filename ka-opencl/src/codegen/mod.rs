@@ -48,7 +48,6 @@ pub fn generate(facts: &Facts, optimised: &Kernel, listing: &mut Listing) -> Res
     let usage = Usage::of(optimised);
     let kernel = listing.typed.insert(optimised.clone());
     if !facts.is_cpu {
-        passes::set_signs_by_bits(kernel);
         passes::sign_addresses(kernel);
         passes::narrow_indices(kernel);
     }
@@ -61,7 +60,10 @@ pub fn generate(facts: &Facts, optimised: &Kernel, listing: &mut Listing) -> Res
     limits::check_tables(facts, optimised, &usage)?;
     let geometry = Geometry::new(facts, kernel, limits::max_group_size(facts, optimised, &usage)?);
     let kernel = &mut kernel.clone();
-    let placed = geometry.layout.apply_with_parameters(kernel, !usage.needs_whole_groups());
+    let mut placed = geometry.layout.apply_with_parameters(kernel, !usage.needs_whole_groups());
+    if !facts.is_cpu {
+        placed.keep_float_bits(kernel);
+    }
     // Other items' writes may show through any of these.
     let restrict_writes = !(usage.has_barriers || usage.has_fences || usage.has_natives);
     let is_inlined = facts.knows_addresses && !usage.needs_whole_groups();

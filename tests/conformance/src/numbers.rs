@@ -325,6 +325,10 @@ fn constants_give_the_same_bits<T: Float>(device: &Device) -> ka::Result<()> {
 #[test]
 fn a_function_of_a_constant_has_the_same_bits() -> ka::Result<()> {
     let device = Device::best()?;
+    if !["cpu", "cuda", "rocm", "opencl"].contains(&device.backend()) {
+        crate::harness::test::mark_skipped(format!("{} tunes no arithmetic on floats", device.backend()));
+        return Ok(());
+    }
     require!(device, StrictFloats);
     require!(device, F64);
     constants_give_the_same_bits::<f32>(&device).and(constants_give_the_same_bits::<f64>(&device))

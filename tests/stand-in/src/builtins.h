@@ -1,6 +1,7 @@
 // What CUDA C++ and HIP C++ give a kernel, for the host's compiler. It includes nothing, so that builds are quick.
 // One thread runs at a time, so atomics are plain operations.
 
+struct alignas(8) float2 { float x, y; };
 struct alignas(16) float4 { float x, y, z, w; };
 struct Dim { unsigned x, y, z; };
 enum Reason { PAUSE, BARRIER, BALLOT, SHUFFLE };

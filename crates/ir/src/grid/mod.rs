@@ -33,7 +33,7 @@ pub struct Limits {
     pub is_wide: bool,
 }
 
-/// A number that a kernel is given for each piece. Each but the last is of a dimension.
+/// A number that a kernel is given for each piece. Each but the last two is of a dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Argument {
     /// The items of the whole range.
@@ -46,6 +46,8 @@ pub enum Argument {
     Reciprocal(u8),
     /// The logarithm of each extent of an open group.
     Tile,
+    /// 0, which a compiler can't know.
+    Zero,
 }
 
 impl Argument {
@@ -57,6 +59,7 @@ impl Argument {
             Self::Count(d) => format!("count{d}"),
             Self::Reciprocal(d) => format!("reciprocal{d}"),
             Self::Tile => "tile".into(),
+            Self::Zero => "zero".into(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::{Argument, Layout, TILE_FIELD};
 use crate::BinaryOp::{Add, And, Div, Mul, MulHigh, Or, Rem, Shl, Shr, Sub};
 use crate::Intrinsic::{LocalId, LocalSize, WorkgroupId};
+use crate::passes::{hide_constant_operands, set_signs_by_bits};
 use crate::{Builder, Builtin, CompareOp, Kernel, Op, Param, ParamDef, ParamRole, StmtKind, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -15,6 +16,26 @@ pub struct Placed {
     pub indices: Vec<Value>,
     /// The new parameters.
     pub parameters: Vec<Parameter>,
+}
+
+impl Placed {
+    /// Runs the passes by which a GPU's floats have the bits that the IR says, whatever its compiler can see.
+    pub fn keep_float_bits(&mut self, kernel: &mut Kernel) {
+        let mut made = None;
+        let mut zero = |b: &mut Builder<'_>| {
+            *made.get_or_insert_with(|| add_parameter(b, &mut self.parameters, Argument::Zero, Type::U32))
+        };
+        set_signs_by_bits(kernel, &mut zero);
+        if !kernel.fast_math {
+            hide_constant_operands(kernel, &mut zero);
+        }
+    }
+}
+
+fn add_parameter(b: &mut Builder<'_>, parameters: &mut Vec<Parameter>, argument: Argument, ty: Type) -> Value {
+    let param = b.kernel.params.push(ParamDef { ty, role: ParamRole::Plain, name: argument.name().into() });
+    parameters.push((param, argument));
+    b.value(ty, Op::Param(param))
 }
 
 type Get<'a> = &'a mut dyn FnMut(&mut Builder<'_>, Argument, Type) -> Value;
@@ -67,9 +88,7 @@ impl Layout {
                 let shape = b.builtin(Builtin::GlobalShape(d));
                 return b.convert(shape, ty);
             }
-            let param = b.kernel.params.push(ParamDef { ty, role: ParamRole::Plain, name: argument.name().into() });
-            parameters.push((param, argument));
-            b.value(ty, Op::Param(param))
+            add_parameter(b, &mut parameters, argument, ty)
         });
         Placed { indices, parameters }
     }

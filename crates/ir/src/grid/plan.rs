@@ -118,6 +118,7 @@ impl Piece<'_> {
             Argument::Count(d) => self.count[usize::from(d)],
             // The high half of `(n + 1) * reciprocal` is `n / count`, since both are below 2^16.
             Argument::Reciprocal(d) => u64::from(u32::MAX) / self.count[usize::from(d)],
+            Argument::Zero => 0,
             Argument::Tile => {
                 self.grid.group.iter().rev().fold(0, |tile, extent| tile << TILE_FIELD | u64::from(extent.ilog2()))
             }

@@ -145,6 +145,8 @@ fn break_for_returns(kernel: &mut Kernel) {
 /// Writes a block whose control flow is the same in all the copies.
 fn in_turn(b: &mut Builder<'_>, block: Block, uniformity: &Uniformity, copies: &mut [Copy]) {
     let is_uniform = |value| uniformity.is_uniform(value);
+    // A compiler joins the stores of an element's fields only if no other copy's come between them.
+    let mut stores = Block::new();
     for mut stmt in block {
         let is_common = stmt.kind.label().is_none_or(|label| uniformity.has_uniform_jumps(label))
             && match stmt.kind {
@@ -159,13 +161,27 @@ fn in_turn(b: &mut Builder<'_>, block: Block, uniformity: &Uniformity, copies: &
                 }
                 _ => true,
             };
+        let is_pure = stmt.value().is_some_and(|value| b.kernel.is_speculable(value));
+        let joins_stores = matches!(stmt.kind, StmtKind::Store(..)) || (is_pure && !stores.is_empty());
+        if joins_stores && !is_common {
+            stores.push(stmt);
+            continue;
+        }
+        if !is_pure {
+            write_each(b, &std::mem::take(&mut stores), copies);
+        }
         if is_common {
             b.inside(&mut stmt, |b, inner| in_turn(b, inner, uniformity, copies));
             b.keep(stmt);
         } else {
-            copies.iter_mut().for_each(|copy| copy.write(b, &stmt));
+            write_each(b, &[stmt], copies);
         }
     }
+    write_each(b, &stores, copies);
+}
+
+fn write_each(b: &mut Builder<'_>, stmts: &[Stmt], copies: &mut [Copy]) {
+    copies.iter_mut().for_each(|copy| copy.write(b, stmts));
 }
 
 /// What one copy has in place of each thing of the original's.
@@ -188,8 +204,8 @@ impl Copy {
         Self { copier: Copier::default(), vars, memories, first_site }
     }
 
-    fn write(&mut self, b: &mut Builder<'_>, stmt: &Stmt) {
-        let mut own = self.copier.copy(b.kernel, std::slice::from_ref(stmt));
+    fn write(&mut self, b: &mut Builder<'_>, stmts: &[Stmt]) {
+        let mut own = self.copier.copy(b.kernel, stmts);
         walk_mut(&mut own, &mut |stmt| match &mut stmt.kind {
             StmtKind::Let(value) => match &mut b.kernel.values[*value].op {
                 Op::Get(var) => *var = self.vars[var.index()],

@@ -6,6 +6,7 @@
 pub mod arrays;
 pub mod counted_loops;
 pub mod dead_code;
+mod float_bits;
 pub mod hoist;
 mod interleave;
 pub mod jumps;
@@ -16,19 +17,18 @@ mod proof;
 pub mod select;
 mod shared_bools;
 mod signed;
-mod signs;
 pub mod simplify;
 mod subgroups;
 pub mod thread;
 pub mod unroll;
 
+pub use float_bits::{Zero, hide_constant_operands, set_signs_by_bits};
 pub use interleave::{Interleaving, interleave};
 pub use lockstep::{IN_STEP_SHARED_BYTES, keep_in_step};
 pub use loop_tests::{LoopTest, LoopTester};
 pub use narrow::narrow_indices;
 pub use proof::{Proof, ProofScratch, prove_checks_at_launch};
 pub use signed::sign_addresses;
-pub use signs::set_signs_by_bits;
 pub use subgroups::set_subgroup_size;
 
 use crate::analysis::Ranges;

@@ -1,7 +1,9 @@
 //! The validator, the analyses and the passes, on small kernels written by hand.
 
 mod affine;
+mod float_bits;
 mod grid;
+mod interleave;
 mod lockstep;
 mod optimise;
 mod passes;

@@ -229,3 +229,24 @@ fn a_loop_must_end_only_if_each_trip_counts_towards_its_limit() {
         assert_eq!(ka_ir::passes::counted_loops::must_end(&kernel, *label, body), ends, "{kernel}");
     }
 }
+
+#[test]
+fn a_launch_proves_that_a_plain_size_is_narrow() {
+    use ka_ir::{ParamDef, ParamRole};
+    let prove = |kernel: &mut Kernel| {
+        let proof = prove_checks_at_launch(kernel).expect("a size can be narrow");
+        let holds = |stride| proof.holds(&[64], &[1, stride, u64::MAX], &mut Default::default());
+        assert!(holds((1 << 31) - 1) && !holds(1 << 31));
+    };
+    let kernel = after(prove, |b, Given { out, local, .. }| {
+        b.kernel.narrow = true;
+        let [stride, seed] = [(); 2].map(|()| {
+            let param = b.kernel.params.push(ParamDef { ty: Type::U64, role: ParamRole::Plain, name: "".into() });
+            b.value(Type::U64, Op::Param(param))
+        });
+        let index = b.binary(Mul, local, stride);
+        b.store(out, index, seed);
+    });
+    let roles = Vec::from_iter(kernel.params.iter().skip(1).map(|(_, def)| def.role));
+    assert_eq!(roles, [ParamRole::Extent, ParamRole::Plain]);
+}

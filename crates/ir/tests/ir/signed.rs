@@ -1,9 +1,9 @@
-//! Addresses in signed arithmetic, and the signs of floats.
+//! Addresses in signed arithmetic.
 
 use ka_fuzz::small::{Given, after, assert_count};
 use ka_ir::BinaryOp::Add;
-use ka_ir::passes::{set_signs_by_bits, sign_addresses};
-use ka_ir::{StmtKind, Type, UnaryOp};
+use ka_ir::StmtKind;
+use ka_ir::passes::sign_addresses;
 
 #[test]
 fn an_index_is_signed_only_if_it_is_small_and_can_steer_no_barrier() {
@@ -28,20 +28,5 @@ fn a_loop_counts_in_32_bits_only_if_its_bounds_fit() {
             b.count(local, n, |b, _, index| b.store(out, index, n));
         });
         assert_count(&kernel, ": i32 in ", narrow.into());
-    }
-}
-
-#[test]
-fn a_sign_is_set_by_bits_unless_only_arithmetic_sees_it() {
-    for (op, spelling) in [(UnaryOp::Neg, "^ 2147483648"), (UnaryOp::Abs, "& 2147483647")] {
-        for is_added in [true, false] {
-            let kernel = after(set_signs_by_bits, |b, Given { out, local, .. }| {
-                let x = b.load(Type::F32, out, local);
-                let signed = b.unary(op, x);
-                let result = if is_added { b.binary(Add, signed, x) } else { signed };
-                b.store(out, local, result);
-            });
-            assert_count(&kernel, spelling, usize::from(!is_added));
-        }
     }
 }

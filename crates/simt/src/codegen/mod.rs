@@ -68,12 +68,12 @@ pub(crate) fn generate(job: &CompileJob<'_>, listing: &mut Listing) -> Result<Ge
     let mut function = |mut kernel: Kernel, name: String, note: &str| {
         let usage = Usage::of(&kernel);
         let mut signature = Signature::new(&kernel, &usage);
-        passes::set_signs_by_bits(&mut kernel);
         passes::sign_addresses(&mut kernel);
         passes::narrow_indices(&mut kernel);
         passes::keep_in_step(&mut kernel);
         listing.typed.get_or_insert_with(|| kernel.clone());
-        let placed = layout.apply_with_parameters(&mut kernel, !usage.needs_whole_groups());
+        let mut placed = layout.apply_with_parameters(&mut kernel, !usage.needs_whole_groups());
+        placed.keep_float_bits(&mut kernel);
         signature.finish(&kernel, &placed.parameters)?;
         text.extend([
             format!("\n{}\n", c::comment(&format!("{}, from {}{note}", kernel.name, kernel.at))),

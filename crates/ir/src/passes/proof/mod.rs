@@ -5,8 +5,9 @@
 
 mod search;
 
-use crate::analysis::Interval;
-use crate::{BinaryOp, CompareOp, Constant, Kernel, Type};
+use crate::analysis::{Interval, Ranges};
+use crate::{BinaryOp, CompareOp, Constant, Kernel, Op, Param, ParamRole, StmtKind, Type, walk};
+use std::collections::BTreeSet;
 
 /// A longer proof would add noticeably to the cost of a launch.
 const MAX_PROOF_STEPS: usize = 512;
@@ -20,14 +21,36 @@ const STATEMENTS_PER_CLAIM: usize = 1000;
 /// A backend keeps the original for the others. The kernel must have been [optimised](super::optimise).
 pub fn prove_checks_at_launch(kernel: &mut Kernel) -> Option<Proof> {
     let mut body = kernel.body.clone();
-    let proof = search::remove_checks(kernel, &mut body).pruned();
+    let sizes = if kernel.narrow { sizes(kernel) } else { Vec::new() };
+    let proof = search::remove_checks(kernel, &mut body, &sizes).pruned();
     let pays = proof.claims.len() * STATEMENTS_PER_CLAIM > crate::size(&body);
     if !pays || proof.steps.len() > MAX_PROOF_STEPS {
         return None;
     }
     kernel.body = body;
-    super::clean_up(kernel, None);
+    sizes.iter().for_each(|&size| kernel.params[size].role = ParamRole::Extent);
+    let ranges = (!sizes.is_empty()).then(|| Ranges::of(kernel));
+    super::clean_up(kernel, ranges.as_ref());
     Some(proof)
+}
+
+/// The plain `U64` parameters that are terms or factors of an index or of a loop's bound. They are nearly always as small
+/// as an extent, and then they too can be computed with in 32 bits.
+fn sizes(kernel: &Kernel) -> Vec<Param> {
+    let (mut pending, mut is_seen, mut sizes) = (Vec::new(), vec![false; kernel.values.len()], BTreeSet::new());
+    walk(&kernel.body, &mut |stmt| match stmt.kind {
+        StmtKind::For { start, end, .. } => pending.extend([start, end]),
+        _ => pending.extend(kernel.address_of(stmt).map(|address| address.index)),
+    });
+    while let Some(value) = pending.pop() {
+        match *kernel.op(value) {
+            _ if std::mem::replace(&mut is_seen[value.index()], true) || kernel.ty(value) != Type::U64 => {}
+            Op::Param(param) if kernel.params[param].role == ParamRole::Plain => _ = sizes.insert(param),
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, a, b) => pending.extend([a, b]),
+            _ => {}
+        }
+    }
+    sizes.into_iter().collect()
 }
 
 /// What a launch must show to be true.

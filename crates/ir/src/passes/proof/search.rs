@@ -4,11 +4,11 @@
 
 use super::{Claim, Proof, Rule, Step};
 use crate::analysis::{Interval, ambient_range, comparisons};
-use crate::{BinaryOp, Block, Builtin, CompareOp, Kernel, Op, StmtKind, Type, Value, ends_in_jump};
+use crate::{BinaryOp, Block, Builtin, CompareOp, Kernel, Op, Param, StmtKind, Type, Value, ends_in_jump};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Takes those checks out of `body`, which is a copy of the kernel's.
-pub(super) fn remove_checks(kernel: &Kernel, body: &mut Block) -> Proof {
+/// Takes those checks out of `body`, which is a copy of the kernel's. The proof also shows that `sizes` are narrow.
+pub(super) fn remove_checks(kernel: &Kernel, body: &mut Block, sizes: &[Param]) -> Proof {
     let mut search = Search {
         kernel,
         proof: Proof::default(),
@@ -18,6 +18,11 @@ pub(super) fn remove_checks(kernel: &Kernel, body: &mut Block) -> Proof {
         undo: Vec::new(),
     };
     search.scope(body, |_| {});
+    for size in sizes {
+        let [size, most] = [Rule::Param(size.index(), Type::U64), Rule::Fixed(Interval::point(i32::MAX.into()))];
+        let claim = Claim(CompareOp::Le, search.leaf(size), search.leaf(most));
+        search.proof.claims.push(claim);
+    }
     search.proof
 }
 
