@@ -7,7 +7,7 @@ use crate::reduce::Pass;
 use crate::temporary::temporary;
 use crate::tile;
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, Shared};
-use ka_core::{closure, device, group, group_id, kernel, subgroup};
+use ka_core::{closure, device, group, group_id, kernel, local_id, subgroup};
 
 /// Replaces each element with those up to and including it, combined in order by `op`.
 pub fn inclusive_scan<T: Element>(
@@ -147,7 +147,13 @@ fn scan_tiles<T: Element>(
     let (x, carry) = (&mut x[own], carry(group_id(), totals, start, op));
     tile::load(&mut tile, per_item, x.len(), |at| x[at]);
     let before = group::exclusive_scan(tile::fold_block(&tile, x.len(), op), carry, |a, b| join(a, b, op));
-    scan_serially(&mut tile[tile::own_block(per_item, x.len())], before, start.is_some(), op);
+    match before {
+        // Nearly every block is like this. Its loop has a constant length, and no test.
+        Some(before) if x.len() == tile::len::<T>() => {
+            scan_serially(&mut tile[local_id() * per_item..][..per_item], Some(before), start.is_some(), op)
+        }
+        _ => scan_serially(&mut tile[tile::own_block(per_item, x.len())], before, start.is_some(), op),
+    };
     tile::store(x, &tile, per_item);
 }
 

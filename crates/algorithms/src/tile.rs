@@ -63,17 +63,25 @@ fn bounded(per_item: usize, count: usize) -> usize {
 /// Calls `visit` for each position of this item's stripe, in a tile of `count` elements.
 #[device]
 pub fn each_in_stripe(per_item: usize, count: usize, mut visit: impl FnMut(usize)) {
-    for row in 0..per_item {
-        let at = row * GROUP + local_id();
-        if at < bounded(per_item, count) {
-            visit(at);
+    // All tiles but the last are whole, and need no test for each element.
+    if count >= per_item * GROUP {
+        return (0..per_item).for_each(|row| visit(position(row)));
+    }
+    for row in 0..count.div_ceil(GROUP) {
+        if position(row) < count {
+            visit(position(row));
         }
     }
 }
 
-/// As [`each_in_stripe`], with each position's `element`. `count` is not 0.
+#[device]
+fn position(row: usize) -> usize {
+    row * GROUP + local_id()
+}
+
+/// As [`each_in_stripe`], with each position's `element`.
 ///
-/// It asks for all its small elements before it uses any, so that their loads are in flight together.
+/// In a whole tile it asks for all its small elements before it uses any, so that their loads are in flight together.
 #[device]
 pub fn read_stripe<T: Element>(
     per_item: usize,
@@ -81,18 +89,15 @@ pub fn read_stripe<T: Element>(
     element: impl Fn(usize) -> T,
     mut visit: impl FnMut(usize, T),
 ) {
-    if size_of::<T>() > IN_REGISTERS {
+    if size_of::<T>() > IN_REGISTERS || count < per_item * GROUP {
         return each_in_stripe(per_item, count, |at| visit(at, element(at)));
     }
-    let (position, last) = (|row: usize| row * GROUP + local_id(), bounded(per_item, count - 1));
-    let mut held = [element(position(0).min(last)); MAX_PER_ITEM];
+    let mut held = [element(position(0)); MAX_PER_ITEM];
     for (row, slot) in held.iter_mut().enumerate().take(per_item).skip(1) {
-        *slot = element(position(row).min(last));
+        *slot = element(position(row));
     }
     for (row, &value) in held.iter().enumerate().take(per_item) {
-        if position(row) <= last {
-            visit(position(row), value);
-        }
+        visit(position(row), value);
     }
 }
 

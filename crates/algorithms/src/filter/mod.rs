@@ -2,12 +2,14 @@
 
 mod long_runs;
 
-use crate::cut::{Cut, Source, piece, run_id};
+use crate::cut::{Cut, SHORT_RUN, Source, piece, run_id};
 use crate::reduce::{Pass, answer};
 use crate::scan::Offsets;
 use crate::tile::{self, GROUP, MAX_PER_ITEM};
 use ka_core::{Buffer, Closure, Device, DeviceSlice, Element, Result, View};
-use ka_core::{barrier, closure, device, group, group_id, kernel, shared};
+use ka_core::{barrier, closure, device, group, group_id, kernel, local_id, shared};
+
+const TILE_LEN: usize = GROUP * MAX_PER_ITEM;
 
 /// A new buffer of the elements for which `keep` is true, in their order. It waits for the device.
 ///
@@ -17,14 +19,18 @@ pub fn filter<T: Element>(device: &Device, x: &DeviceSlice<T>, keep: Closure<imp
     if cut == Cut::LongRuns {
         return long_runs::filter(device, x, keep);
     }
-    let pass @ Pass { piece_len, .. } = Pass::new::<usize>(cut, [x.len()], Source::Computed);
+    let piece_len = if cut == Cut::Tiles { TILE_LEN } else { SHORT_RUN };
     let pieces = x.len().div_ceil(piece_len);
 
     // One more count than there are pieces becomes the length of the result.
     let mut offsets = Offsets::new(device, pieces + 1)?;
-    let kept = closure!(|index: [usize; 1]| usize::from((keep)(view[index])));
-    let plus = closure!(|a: usize, b: usize| a + b);
-    pass.launch(device, offsets.counts.as_view_mut(), kept, None, &plus)?;
+    if cut == Cut::Tiles {
+        device.launch(cut.range(pieces), count_in_tiles(&mut offsets.counts, x, keep))?;
+    } else {
+        let kept = closure!(|index: [usize; 1]| usize::from((keep)(view[index])));
+        let (pass, plus) = (Pass::new::<usize>(cut, [x.len()], Source::Computed), closure!(|a: usize, b: usize| a + b));
+        pass.launch(device, offsets.counts.as_view_mut(), kept, None, &plus)?;
+    }
     offsets.counts.slice_mut(pieces..)?.fill(0)?;
     offsets.accumulate(device)?;
 
@@ -86,23 +92,32 @@ fn copy_kept<T: Element>(out: &mut [T], x: &[T], keep: &Closure<impl Fn(T) -> bo
 }
 
 #[kernel]
-fn filter_tiles<T: Element>(out: &mut [T], x: &[T], starts: &[usize], keep: &Closure<impl Fn(T) -> bool>) {
-    let (per_item, x) = (tile::per_item::<usize>(), &x[piece(group_id(), tile::len::<usize>(), x.len())]);
-    // First 1 for an element that is kept, and then its place among those, from 1 on. The others have 0.
-    let places = shared::<[u32; GROUP * MAX_PER_ITEM]>();
-    tile::load(places, per_item, x.len(), |at| u32::from(keep(x[at])));
-    let block = &mut places[tile::own_block(per_item, x.len())];
-    let mut kept = group::exclusive_scan(block.iter().sum(), 0u32, |a, b| a + b);
-    for place in block {
-        kept += *place;
-        *place *= kept;
+fn count_in_tiles<T: Element>(counts: &mut [usize], x: &[T], keep: &Closure<impl Fn(T) -> bool>) {
+    let (x, mut kept) = (&x[piece(group_id(), TILE_LEN, x.len())], 0);
+    tile::read_stripe(MAX_PER_ITEM, x.len(), |at| x[at], |_, element| kept += u32::from(keep(element)));
+    let kept = group::reduce(kept, |a, b| a + b);
+    if local_id() == 0 {
+        counts[group_id()] = kept as usize;
     }
+}
+
+#[kernel]
+fn filter_tiles<T: Element>(out: &mut [T], x: &[T], starts: &[usize], keep: &Closure<impl Fn(T) -> bool>) {
+    let (x, first) = (&x[piece(group_id(), TILE_LEN, x.len())], local_id() * MAX_PER_ITEM);
+    // First 1 for each element that is kept, and then the positions of those.
+    let places = shared::<[u32; TILE_LEN]>();
+    tile::read_stripe(MAX_PER_ITEM, x.len(), |at| x[at], |at, element| places[at] = u32::from(keep(element)));
     barrier();
-    let out = &mut out[starts[group_id()]..];
-    let send = |at: usize, element| {
-        if places[at] > 0 {
-            out[places[at] as usize - 1] = element;
+    let is_kept: [bool; MAX_PER_ITEM] = std::array::from_fn(|step| first + step < x.len() && places[first + step] == 1);
+    barrier();
+    let mut kept = group::exclusive_scan(is_kept.iter().map(|&it| u32::from(it)).sum(), 0u32, |a, b| a + b) as usize;
+    for (step, is_kept) in is_kept.into_iter().enumerate() {
+        if is_kept {
+            places[kept.min(TILE_LEN - 1)] = (first + step) as u32;
+            kept += 1;
         }
-    };
-    tile::read_stripe(per_item, x.len(), |at| x[at], send);
+    }
+    let out = &mut out[starts[group_id()]..][..group::broadcast(kept, GROUP - 1)];
+    barrier();
+    tile::each_in_stripe(MAX_PER_ITEM, out.len(), |at| out[at] = x[places[at] as usize]);
 }

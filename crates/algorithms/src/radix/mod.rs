@@ -107,7 +107,17 @@ impl<K: Number, V: Element> Sorter<K, V> {
                     let (range, shift) = (Cut::Tiles.range(len.div_ceil(tiles::LEN)), pass * DIGIT_BITS);
                     device.launch(range, tiles::count_digits(&mut offsets.counts, from.0, shift))?;
                     offsets.accumulate(device)?;
-                    device.launch(range, tiles::scatter(to.0, to.1, from.0, from.1, &offsets.counts, shift))?;
+                    let starts = &offsets.counts;
+                    let has_room = || Cut::of::<u32>(device, tiles::WORDS_PER_LONG_ITEM) == Cut::Tiles;
+                    match (from.1.is_empty(), size_of::<K>()) {
+                        (true, ..=4) => {
+                            device.launch(range, tiles::scatter_keys::<K, u32>(to.0, from.0, starts, shift))
+                        }
+                        (true, 8) if has_room() => {
+                            device.launch(range, tiles::scatter_keys::<K, u64>(to.0, from.0, starts, shift))
+                        }
+                        _ => device.launch(range, tiles::scatter(to.0, to.1, from.0, from.1, starts, shift)),
+                    }?;
                 }
                 Counts::Runs { run_len, ref mut counts, ref findings } => {
                     let (range, room) = (Cut::LongRuns.range(len.div_ceil(run_len)), runs::Room::new(device));

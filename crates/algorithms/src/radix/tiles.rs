@@ -1,17 +1,18 @@
 //! A pass of the radix sort, in which a group takes each tile.
 //!
 //! The group sorts its tile by the digit first, so that its stores are runs of neighbours. What it sorts are
-//! *entries*, each a digit and a position in one word, so keys and values of any size need the same room.
+//! *entries*. With no values these are the keys' ranks, where there is room. Otherwise each is a digit and a position in
+//! one word, so keys and values of any size need the same room.
 
 use crate::cut::piece;
-use crate::key::{DIGITS, digit};
+use crate::key::{DIGITS, digit, key_of, rank};
 use crate::tile::{self, GROUP, MAX_PER_ITEM as PER_ITEM};
-use ka_core::{Atomic, Element, Number, barrier, device, group, group_count, group_id, kernel, local_id, shared};
+use ka_core::{Atomic, Element, Int, Number, barrier, device, group, group_count, group_id, kernel, local_id, shared};
 
 /// The keys in a tile.
 pub const LEN: usize = GROUP * PER_ITEM;
 
-/// The bits of half a word. An entry has its digit above them, and its position in them.
+/// The bits of half a word. An entry with a position has that in them, and its digit above them.
 const HALF: u32 = 16;
 const LOW_HALF: u32 = (1 << HALF) - 1;
 
@@ -22,6 +23,9 @@ const ROWS: usize = COUNTED_ROWS + 1;
 
 /// The shared memory of [`scatter`]: entries and counters.
 pub const WORDS_PER_ITEM: usize = PER_ITEM + ROWS;
+
+/// The same with entries of 64 bits.
+pub const WORDS_PER_LONG_ITEM: usize = WORDS_PER_ITEM + PER_ITEM;
 
 const _: () = assert!(DIGITS == GROUP && LEN <= LOW_HALF as usize, "an item has one digit, and a count half a word");
 
@@ -44,50 +48,84 @@ pub fn scatter<K: Number, V: Element>(
     starts: &[usize],
     shift: u32,
 ) {
-    let own = piece(group_id(), LEN, keys.len());
-    let (first, count) = (own.start, own.len().min(LEN));
-    let (entries, counters, bases) = (shared::<[u32; LEN]>(), shared(), shared::<[usize; DIGITS]>());
-    bases[local_id()] = starts[local_id() * group_count() + group_id()];
-    // What pads the last tile has the greatest digit, so it stays at the end.
-    let entry = |at: usize| {
-        let digit = digit(keys[first + at.min(count - 1)], shift) as u32;
-        if at < count { digit << HALF | at as u32 } else { u32::MAX }
-    };
-    tile::load(entries, PER_ITEM, LEN, entry);
-    for nibble in 0..2 {
-        sort_by_nibble(entries, counters, HALF + 4 * nibble);
-    }
+    let (keys, first) = (&keys[piece(group_id(), LEN, keys.len())], group_id() * LEN);
+    let (entries, bases) = (shared::<[u32; LEN]>(), shared());
+    let entry = |at: usize, key: K| (digit(key, shift) as u32) << HALF | at as u32;
+    sort_tile(entries, bases, keys, starts, HALF, entry);
 
-    // From here on, an entry goes to the base of its digit plus its own position.
-    let digit_at = |at: usize| (entries[at] >> HALF) as usize % DIGITS;
+    let source = |at: usize| (entries[at] & LOW_HALF) as usize;
+    let target = |at: usize| bases[digit_of(entries[at], HALF)] + at;
+    let count = keys.len();
+    tile::read_stripe(PER_ITEM, count, |at| keys[source(at)], |at, key| to_keys[target(at)] = key);
+    if !values.is_empty() {
+        tile::read_stripe(PER_ITEM, count, |at| values[first + source(at)], |at, value| to_values[target(at)] = value);
+    }
+}
+
+/// As [`scatter`] with no values. `R` is as for [`rank`].
+#[kernel]
+pub fn scatter_keys<K: Number, R: Int>(to_keys: &mut [K], keys: &[K], starts: &[usize], shift: u32) {
+    let (keys, entries, bases) = (&keys[piece(group_id(), LEN, keys.len())], shared::<[R; LEN]>(), shared());
+    sort_tile(entries, bases, keys, starts, shift, |_, key| rank(key));
+    let send = |at: usize| to_keys[bases[digit_of(entries[at], shift)] + at] = key_of(entries[at]);
+    tile::each_in_stripe(PER_ITEM, keys.len(), send);
+}
+
+#[device]
+fn digit_of<E: Int>(entry: E, shift: u32) -> usize {
+    (entry >> shift).cast::<usize>() % DIGITS
+}
+
+/// Fills `entries` with each key's, in the order of their digits, which start at bit `shift`. Each should then go to
+/// the base of its digit plus its own position.
+#[device]
+fn sort_tile<K: Number, E: Int>(
+    entries: &mut [E; LEN],
+    bases: &mut [usize; DIGITS],
+    keys: &[K],
+    starts: &[usize],
+    shift: u32,
+    entry: impl Fn(usize, K) -> E,
+) {
+    let (count, counters) = (keys.len(), shared());
+    bases[local_id()] = starts[local_id() * group_count() + group_id()];
+    if count < LEN {
+        // What pads the last tile has the greatest digit, so it stays at the end.
+        tile::each_in_stripe(PER_ITEM, LEN, |at| entries[at] = E::MAX);
+    }
+    tile::read_stripe(PER_ITEM, count, |at| keys[at], |at, key| entries[at] = entry(at, key));
+    barrier();
+    for nibble in 0..2 {
+        sort_by_nibble(entries, counters, shift + 4 * nibble);
+    }
     tile::each_in_stripe(PER_ITEM, count, |at| {
-        if at > 0 && digit_at(at) != digit_at(at - 1) {
-            bases[digit_at(at)] -= at;
+        let own = digit_of(entries[at], shift);
+        if own != digit_of(entries[at.max(1) - 1], shift) {
+            bases[own] -= at;
         }
     });
     barrier();
-    let (source, target) = (|at: usize| first + (entries[at] & LOW_HALF) as usize, |at| bases[digit_at(at)] + at);
-    tile::read_stripe(PER_ITEM, count, |at| keys[source(at)], |at, key| to_keys[target(at)] = key);
-    if !values.is_empty() {
-        tile::read_stripe(PER_ITEM, count, |at| values[source(at)], |at, value| to_values[target(at)] = value);
-    }
 }
 
 /// Sorts the entries, stably, by the four bits from `shift` on. The group has met before, and meets after.
 #[device]
-fn sort_by_nibble(entries: &mut [u32; LEN], counters: &mut [u32; ROWS * GROUP], shift: u32) {
+fn sort_by_nibble<E: Int>(entries: &mut [E; LEN], counters: &mut [u32; ROWS * GROUP], shift: u32) {
     let item = local_id();
     // The word of this item's counter for an entry's nibble, and the bit where that counter starts.
-    let counter = |entry: u32| ((entry >> shift) as usize % COUNTED_ROWS * GROUP + item, (entry >> shift & 8) * 2);
+    let counter = |entry: E| {
+        let nibble = (entry >> shift).cast::<u32>();
+        (nibble as usize % COUNTED_ROWS * GROUP + item, (nibble & 8) * 2)
+    };
     for row in 0..ROWS {
         counters[row * GROUP + item] = 0;
     }
-    let block: [u32; PER_ITEM] = std::array::from_fn(|step| entries[item * PER_ITEM + step]);
-    let earlier_in_block = block.map(|entry| {
+    let block: [E; PER_ITEM] = std::array::from_fn(|step| entries[item * PER_ITEM + step]);
+    // Each entry's counter, and how many before it in the block have its nibble, share a register.
+    let tickets = block.map(|entry| {
         let (word, half) = counter(entry);
         let counts = counters[word];
         counters[word] = counts + (1 << half);
-        counts
+        (word as u32) << HALF | (counts >> half & 15) << 8 | half
     });
     barrier();
 
@@ -102,9 +140,11 @@ fn sort_by_nibble(entries: &mut [u32; LEN], counters: &mut [u32; ROWS * GROUP], 
 
     // Every nibble that is counted in a low half comes before those in the high halves.
     let all_low = counters[COUNTED_ROWS * GROUP] << HALF;
-    for (entry, earlier) in block.into_iter().zip(earlier_in_block) {
-        let (word, half) = counter(entry);
-        entries[((all_low + counters[word] + earlier) >> half & LOW_HALF) as usize] = entry;
+    for (entry, ticket) in block.into_iter().zip(tickets) {
+        let first =
+            (all_low + counters[(ticket >> HALF) as usize % (COUNTED_ROWS * GROUP)]) >> (ticket & 31) & LOW_HALF;
+        // A limit costs less than a check.
+        entries[((first + (ticket >> 8 & 15)) as usize).min(LEN - 1)] = entry;
     }
     barrier();
 }

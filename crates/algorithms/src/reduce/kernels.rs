@@ -49,7 +49,9 @@ pub fn fold_tiles<T: Element, const N: usize>(
     let index: [usize; N] = group_index();
     let own = piece(index[N - 1], tile::len::<T>(), len);
     let count = own.end - own.start;
-    tile::load(&mut tile, tile::per_item::<T>(), count, |at| element(moved_to(index, N - 1, own.start + at)));
+    // The last tile is padded with the last element. A launch can then prove that a user's closure stays in bounds.
+    let padded = |at: usize| element(moved_to(index, N - 1, (index[N - 1] * tile::len::<T>() + at).min(len - 1)));
+    tile::load(&mut tile, tile::per_item::<T>(), tile::len::<T>(), padded);
     let total = group::reduce(tile::fold_block(&tile, count, op), |a, b| join(a, b, op));
     if let (0, Some(total)) = (local_id(), total) {
         totals[group_id()] = after(start, total, op);

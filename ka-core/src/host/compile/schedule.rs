@@ -26,34 +26,17 @@ impl Schedule {
     /// Those that often win, for launches of about this shape on a GPU with this many multiprocessors.
     pub fn worth_trying(kernel: &Kernel, shape: &[u64], units: u32) -> Vec<Self> {
         let has_loop = contains(&kernel.body, &Stmt::is_loop);
-        let (row, tile) = (Some([1, 256]), Some([8, 32]));
+        let [line, row, tile, square] = [[1, 256], [1, 128], [8, 32], [16, 8]].map(Some);
         let all: &[_] = match (kernel.group.is_some(), shape.len()) {
             (true, 1) => &[(None, [1, 2]), (None, [1, 4]), (None, [1, 8])],
-            (true, _) => {
-                &[(None, [2, 1]), (None, [1, 4]), (None, [2, 2]), (None, [4, 1]), (None, [4, 2]), (None, [4, 4])]
+            (true, _) => &[(None, [2, 1]), (None, [2, 2]), (None, [4, 2]), (None, [4, 4])],
+            (false, 1) if has_loop => &[(line, [1, 2]), (line, [1, 4]), (Some([1, 1024]), [1, 1])],
+            (false, 1) => &[(line, [1, 2]), (line, [1, 4]), (line, [1, 8])],
+            // Items whose loops differ do best in a square. Those that share their loads do best merged.
+            (false, _) if has_loop => {
+                &[(square, [1, 1]), (row, [8, 1]), (tile, [2, 2]), (tile, [4, 4]), (square, [4, 4])]
             }
-            (false, 1) => {
-                &[(row, [1, 2]), (row, [1, 4]), (row, [1, 8]), (Some([1, 64]), [1, 1]), (Some([1, 1024]), [1, 1])]
-            }
-            (false, _) if has_loop => &[
-                (Some([16, 8]), [1, 1]),
-                (Some([32, 4]), [1, 1]),
-                (Some([1, 128]), [4, 1]),
-                (Some([1, 128]), [8, 1]),
-                (tile, [2, 2]),
-                (tile, [4, 4]),
-                (Some([16, 8]), [4, 4]),
-                (Some([32, 4]), [4, 4]),
-            ],
-            (false, _) => &[
-                (Some([1, 128]), [2, 1]),
-                (Some([1, 128]), [4, 1]),
-                (Some([1, 128]), [8, 1]),
-                (Some([1, 128]), [1, 4]),
-                (Some([1, 128]), [4, 2]),
-                (tile, [4, 1]),
-                (tile, [2, 2]),
-            ],
+            (false, _) => &[(row, [4, 1]), (row, [8, 1]), (row, [4, 2]), (tile, [2, 2]), (square, [4, 1])],
         };
         let items: u64 = shape.iter().product();
         let suits = |it: &Self| {
