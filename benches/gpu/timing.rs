@@ -98,6 +98,8 @@ impl Bench {
 
 /// The seconds that each of `count` launches takes, with a wait after them.
 fn seconds(count: usize, mut launch: impl FnMut() -> Result<()>, wait: impl Fn() -> Result<()>) -> Result<f64> {
+    // The GPU takes 0.1 ms to turn from one driver's work to another's.
+    launch().and_then(|()| wait())?;
     let start = Instant::now();
     (0..count).try_for_each(|_| launch())?;
     wait()?;
@@ -154,8 +156,9 @@ impl Study for Timing<'_> {
         let (name, output_bytes) = (work.name, work.output_len * size_of::<T>());
         let mut output = self.device.zeros(work.output_len)?;
         let theirs = Baseline::new(&self.bench.cuda, &work, output_bytes, self.fast_math)?;
-        let once = seconds(1, || theirs.launch(), || theirs.wait())?;
-        let (expected, count) = (theirs.output.to_vec()?, ((SECONDS_PER_TURN / once) as usize).clamp(1, LAUNCHES));
+        theirs.launch()?;
+        let (expected, once) = (theirs.output.to_vec()?, seconds(1, || theirs.launch(), || theirs.wait())?);
+        let count = ((SECONDS_PER_TURN / once) as usize).clamp(1, LAUNCHES);
         // Other compilers, and two compiles with fast maths, need not round alike.
         let is_exact = work.is_ordered && !self.fast_math && self.device.backend() == "cuda";
         let mut results = vec![T::zeroed(); work.output_len];

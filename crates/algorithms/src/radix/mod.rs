@@ -85,7 +85,7 @@ enum Counts {
 impl<K: Number, V: Element> Sorter<K, V> {
     fn new(device: &Device, keys: usize, values: usize) -> Result<Self> {
         let counts = if Cut::of::<u32>(device, tiles::WORDS_PER_ITEM) == Cut::Tiles {
-            Counts::Tiles(Offsets::new(device, keys.div_ceil(tiles::LEN) * DIGITS)?)
+            Counts::Tiles(Offsets::new(device, tiles::Pass::strips(device, keys).1 * DIGITS)?)
         } else {
             let run_len = runs::len::<K>(device, keys);
             let counts = temporary(device, keys.div_ceil(run_len) * DIGITS)?;
@@ -104,19 +104,18 @@ impl<K: Number, V: Element> Sorter<K, V> {
         for pass in 0..passes {
             match self.counts {
                 Counts::Tiles(ref mut offsets) => {
-                    let (range, shift) = (Cut::Tiles.range(len.div_ceil(tiles::LEN)), pass * DIGIT_BITS);
-                    device.launch(range, tiles::count_digits(&mut offsets.counts, from.0, shift))?;
+                    let (tiles, strips) = tiles::Pass::strips(device, len);
+                    let (range, pass) = (Cut::Tiles.range(strips), tiles::Pass { shift: pass * DIGIT_BITS, tiles });
+                    device.launch(range, tiles::count_digits(&mut offsets.counts, from.0, pass))?;
                     offsets.accumulate(device)?;
                     let starts = &offsets.counts;
                     let has_room = || Cut::of::<u32>(device, tiles::WORDS_PER_LONG_ITEM) == Cut::Tiles;
                     match (from.1.is_empty(), size_of::<K>()) {
-                        (true, ..=4) => {
-                            device.launch(range, tiles::scatter_keys::<K, u32>(to.0, from.0, starts, shift))
-                        }
+                        (true, ..=4) => device.launch(range, tiles::scatter_keys::<K, u32>(to.0, from.0, starts, pass)),
                         (true, 8) if has_room() => {
-                            device.launch(range, tiles::scatter_keys::<K, u64>(to.0, from.0, starts, shift))
+                            device.launch(range, tiles::scatter_keys::<K, u64>(to.0, from.0, starts, pass))
                         }
-                        _ => device.launch(range, tiles::scatter(to.0, to.1, from.0, from.1, starts, shift)),
+                        _ => device.launch(range, tiles::scatter(to.0, to.1, from.0, from.1, starts, pass)),
                     }?;
                 }
                 Counts::Runs { run_len, ref mut counts, ref findings } => {
