@@ -182,9 +182,6 @@ impl Study for Timing<'_> {
         let choice = reason.as_deref().and_then(|reason| reason.split_once(": ")?.1.split_once(", since"));
         let ([first, later], choice) = (ratios, choice.map_or("", |(choice, _)| choice));
         println!("| {name:15} | {:8.3} | {first:8.2} | {later:8.2} | {rate:7.0} | {choice}", tuned[1] * 1e3);
-        if std::env::var_os("WHY").is_some() {
-            eprintln!("{name}: {}", reason.unwrap_or_default());
-        }
         self.ratios.borrow_mut().push(ratios);
         Ok(())
     }

@@ -16,6 +16,7 @@ pub mod __private;
 mod deep;
 mod description;
 mod driver;
+mod ending;
 mod entry;
 mod error;
 mod host;

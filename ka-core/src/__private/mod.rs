@@ -5,6 +5,7 @@ pub mod std_names;
 pub use crate::deep::{on_large_stack, on_stack_of};
 pub use crate::description::{AdtDef, Callee, Cloning, Fact, Function, Layout, Shape, Ty, Words};
 pub use crate::driver::Registered;
+pub use crate::ending::before_exit;
 pub use crate::error::notice;
 pub use crate::host::memory::buffer::{is_mirrored, temporary};
 pub use crate::host::staging::{Destination, Staging};

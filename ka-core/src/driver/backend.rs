@@ -89,10 +89,15 @@ pub trait Driver: Any + Send + Sync {
     }
 
     /// Whether `ka` may compile its kernels again in the background, and time their launches with [events](Self::event).
-    /// No part of a compile may then be left to a launch.
     #[doc(hidden)]
     fn is_tunable(&self) -> bool {
         false
+    }
+
+    /// Does for `program` whatever parts of a compile were left to launches of `model`, so that none waits for them.
+    #[doc(hidden)]
+    fn finish_like(&self, _program: &dyn Program, _model: &dyn Program) -> Result<()> {
+        Ok(())
     }
 
     /// Whether its queues take [`HostMemory`](super::HostMemory) as they do its own allocations. If not, `ka` copies in and out.

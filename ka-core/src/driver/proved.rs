@@ -27,6 +27,18 @@ impl<P> Proved<P> {
         Self { usual, checked: None }
     }
 
+    /// The programs that have been compiled.
+    pub fn compiled(&self) -> impl Iterator<Item = &P> {
+        [&self.usual].into_iter().chain(self.checked.as_ref().and_then(|(.., program)| program.get()?.as_ref().ok()))
+    }
+
+    /// Compiles the one with every check, if `model` has needed its own.
+    pub fn finish_like(&self, model: &Self, compile: impl FnOnce(&Kernel) -> Result<P>) {
+        if let Some((_, kernel, program)) = self.checked.as_ref().filter(|_| model.compiled().count() > 1) {
+            program.get_or_init(|| compile(kernel));
+        }
+    }
+
     /// The one that a launch should run.
     #[inline]
     pub fn for_launch(

@@ -23,7 +23,7 @@ pub(crate) struct Context {
     pub info: DeviceInfo,
     pub(super) lowered: Cache<(TypeId, Target), Lowered>,
     pub(super) builds: Cache<BuildKey, Tunable>,
-    pub(super) workshop: Option<Workshop>,
+    pub(super) workshop: Option<Arc<Workshop>>,
     pub(super) faults: Mutex<Faults>,
     causes: Census,
     pub(super) counters: Counters,
@@ -147,6 +147,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        self.workshop.iter().for_each(|workshop| workshop.close());
         if let Some(error) = self.faults.get_mut().take_all().map(News::into_error) {
             notice(format_args!("a device was dropped with a fault that nothing had waited for: {error}"));
         }

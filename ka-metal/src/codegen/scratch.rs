@@ -9,10 +9,10 @@ use ka_ir::analysis::Usage;
 use ka_ir::{Access, Address, Builder, Intrinsic, Kernel, Memory, MemoryDef, Op, Space, StmtKind, Type};
 use rustc_hash::FxHashMap;
 
-/// The longest array that stays private.
-const MAX_PRIVATE_LEN: u32 = 64;
+/// The longest array that stays private on lavapipe.
+const LAVAPIPE_PRIVATE_LEN: u32 = 64;
 
-/// On a GPU they all do, if an item has no more than this.
+/// On a GPU they all stay if an item has no more than this, and otherwise none does.
 const GPU_PRIVATE_BYTES: u64 = 8 << 10;
 
 /// The buffer is no larger than this, unless one group needs more.
@@ -34,7 +34,7 @@ pub fn move_large_arrays(kernel: &mut Kernel, group_size: u32, target: &Target) 
     let (mut starts, mut item_bytes) = (FxHashMap::default(), 0);
     for (memory, def) in kernel.memories.iter().filter(|&(memory, _)| usage.uses_memory(memory)) {
         if let Space::Private { ty, len } = def.space
-            && len > MAX_PRIVATE_LEN
+            && (len > LAVAPIPE_PRIVATE_LEN || !target.is_lavapipe)
         {
             starts.insert(memory, item_bytes);
             item_bytes += u64::from(len * stored_as(ty).size()).next_multiple_of(8);

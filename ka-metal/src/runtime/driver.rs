@@ -54,6 +54,10 @@ impl Driver for WgpuDriver {
         self.info.kind == DeviceKind::Gpu
     }
 
+    fn finish_like(&self, program: &dyn Program, model: &dyn Program) -> Result<()> {
+        WgpuProgram::of(program).finish_like(&self.gpu, WgpuProgram::of(model))
+    }
+
     fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {
         let clock = match kind {
             EventKind::Ordering => None,

@@ -60,6 +60,10 @@ impl Compiled {
         })
     }
 
+    pub fn has_been_all_writable(&self) -> bool {
+        self.all_writable.get().is_some()
+    }
+
     pub fn pipeline(&self, gpu: &Gpu, all_writable: bool) -> Result<&Arc<Pipeline>> {
         if !all_writable {
             return Ok(&self.usual);

@@ -74,6 +74,11 @@ impl Driver for OpenClDriver {
         self.info().kind == DeviceKind::Gpu
     }
 
+    fn finish_like(&self, program: &dyn Program, model: &dyn Program) -> Result<()> {
+        Programs::of(program).finish_like(Programs::of(model));
+        Ok(())
+    }
+
     fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {
         Ok(Some(Box::new(OpenClEvent::new(kind))))
     }

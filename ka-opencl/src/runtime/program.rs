@@ -11,6 +11,7 @@ use crate::facts::Facts;
 use cl3::command_queue::finish;
 use cl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES, CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE};
 use cl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info, set_kernel_arg};
+use ka_core::__private::on_large_stack;
 use ka_core::backend::{Launch, Listing, Program, Proved, VendorLevel};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::Kernel;
@@ -18,6 +19,7 @@ use ka_ir::grid::{Grid, Piece};
 use ka_ir::passes::ProofScratch;
 use ka_pocl::Code;
 use parking_lot::Mutex;
+use std::any::Any;
 use std::ptr::{null, null_mut};
 
 /// What `ka` holds of a kernel.
@@ -35,11 +37,22 @@ impl Programs {
         Ok(Self { programs, facts })
     }
 
+    pub fn of(program: &dyn Program) -> &Self {
+        (program as &dyn Any).downcast_ref().expect("ka-core passes only this driver's programs")
+    }
+
     #[inline]
     pub fn for_launch(&self, launch: &Launch<'_>, scratch: &mut ProofScratch) -> Result<&OpenClProgram> {
+        self.programs.for_launch(launch, scratch, |kernel| self.compile_late(kernel))
+    }
+
+    pub fn finish_like(&self, model: &Self) {
+        self.programs.finish_like(&model.programs, |kernel| self.compile_late(kernel));
+    }
+
+    fn compile_late(&self, kernel: &Kernel) -> Result<OpenClProgram> {
         let context = self.programs.usual.build.context;
-        let compile = |kernel: &Kernel| OpenClProgram::compile(context, &self.facts, kernel, &mut Listing::default());
-        self.programs.for_launch(launch, scratch, compile)
+        on_large_stack(|| OpenClProgram::compile(context, &self.facts, kernel, &mut Listing::default()))
     }
 }
 

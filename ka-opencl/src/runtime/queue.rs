@@ -151,9 +151,7 @@ impl Queue for OpenClQueue {
     }
 
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
-        let program: &dyn Any = program;
-        let programs: &Programs = program.downcast_ref().expect("ka-core passes only this driver's programs");
-        let program = programs.for_launch(launch, &mut self.scratch.lock())?;
+        let program = Programs::of(program).for_launch(launch, &mut self.scratch.lock())?;
         let grid = program.grid(launch);
         let convention = program.convention();
         if convention.takes_addresses() {

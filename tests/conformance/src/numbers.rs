@@ -297,7 +297,7 @@ const STEPS: usize = 8;
 
 /// Tuning makes constants of arguments, and a compiler may then work a function out by itself.
 #[ka::kernel]
-fn known_and_not<T: Float>(out: &mut [[[T; 23]; 2]], zero: usize) {
+fn known_and_not<T: Float>(out: &mut [[[T; 23]; 2]]) {
     let x = |step: usize| T::from_usize(3 * step + 1) / T::from_usize(7);
     let mut at = |step: usize| out[step][0] = transcendentals(x(step));
     let mut from = |first: usize| {
@@ -308,14 +308,14 @@ fn known_and_not<T: Float>(out: &mut [[[T; 23]; 2]], zero: usize) {
     };
     from(0);
     from(4);
-    for step in zero..zero + STEPS {
-        out[step][1] = transcendentals(x(step));
+    for (step, [_, not]) in out.iter_mut().enumerate() {
+        *not = transcendentals(x(step));
     }
 }
 
 fn constants_give_the_same_bits<T: Float>(device: &Device) -> ka::Result<()> {
     let mut out = device.zeros::<[[T; 23]; 2]>(STEPS)?;
-    device.launch(1, known_and_not(&mut out, 0))?;
+    device.launch(1, known_and_not(&mut out))?;
     for (step, [known, not]) in out.to_vec()?.into_iter().enumerate() {
         assert_eq!(bytemuck::bytes_of(&known), bytemuck::bytes_of(&not), "at step {step}: {known:?}, {not:?}");
     }

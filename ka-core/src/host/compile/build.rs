@@ -72,7 +72,9 @@ impl Build {
             }
             let Some(interleavings) = schedule.apply(&mut kernel) else { return Ok(None) };
             let program = stages.compile(kernel, driver.info(), &|job, listing| driver.compile(job, listing))?;
-            Ok(Some((program, interleavings)))
+            driver.finish_like(&*program, self.program()?)?;
+            // Only this build has made sure that the range has whole groups.
+            Ok((self.stages.needs_whole_groups || !stages.needs_whole_groups).then_some((program, interleavings)))
         });
         let (program, interleavings) = compiled.ok()??;
         Some(Self { source: self.source, key: self.key, stages, program: Ok(program), interleavings })

@@ -1,11 +1,15 @@
 //! Ways to arrange a kernel's items on a GPU, which change no result.
 
+use ka_ir::analysis::Usage;
 use ka_ir::passes::{Interleaving, interleave};
 use ka_ir::{Kernel, Stmt, contains, size};
 use std::fmt;
 
 /// The most statements that all of an item's copies may have, so that a compile stays short.
 const MAX_SIZE: usize = 4096;
+
+/// The most bytes of arrays that they may have. More would be set aside for every thread that the GPU can hold.
+const MAX_PRIVATE_BYTES: u64 = 1024;
 
 /// With fewer items than this for each multiprocessor, merging groups would leave it idle.
 const ITEMS_PER_UNIT: u64 = 512;
@@ -38,11 +42,13 @@ impl Schedule {
             }
             (false, _) => &[(row, [4, 1]), (row, [8, 1]), (row, [4, 2]), (tile, [2, 2]), (square, [4, 1])],
         };
-        let items: u64 = shape.iter().product();
+        let (items, private_bytes) = (shape.iter().product::<u64>(), Usage::of(kernel).private_bytes);
         let suits = |it: &Self| {
             let copies = it.copies[0] * it.copies[1];
             let fills_the_gpu = copies == 1 || items / u64::from(copies) >= ITEMS_PER_UNIT * u64::from(units);
-            fills_the_gpu && size(&kernel.body) * copies as usize <= MAX_SIZE && it.fits(kernel, shape)
+            let is_small = size(&kernel.body) * copies as usize <= MAX_SIZE
+                && private_bytes * u64::from(copies) <= MAX_PRIVATE_BYTES;
+            fills_the_gpu && is_small && it.fits(kernel, shape)
         };
         all.iter().map(|&(group, copies)| Self { group, copies }).filter(suits).collect()
     }

@@ -206,8 +206,8 @@ impl Request<'_> {
         }
         let call = Call { build, shape: &own_shape, scalars: &scalars, stopwatch: stopwatch.as_deref_mut() };
         let outcome = self.enqueue(journal.as_deref_mut(), call, grid, arguments);
-        // A candidate may need more registers or memory than the device has. Then none of it has run.
-        let is_refused = |error: &Error| matches!(error.kind(), ErrorKind::LimitExceeded | ErrorKind::OutOfMemory);
+        // A candidate may need more registers than its group can have. Then none of it has run.
+        let is_refused = |error: &Error| error.kind() == ErrorKind::LimitExceeded;
         let has_room = journal.as_ref().is_none_or(|journal| journal.has_room(arguments.buffers.len()));
         if outcome.as_ref().is_err_and(is_refused) && !Arc::ptr_eq(build, &variant.build) && has_room {
             let call = Call { build: &variant.build, shape, scalars: &arguments.scalars, stopwatch: None };

@@ -150,3 +150,22 @@ fn a_later_run_compiles_only_the_winner() -> Result<()> {
     assert_eq!((compiles.load(SeqCst), driver.last().shape), (2, vec![1 << 18]));
     Ok(())
 }
+
+#[test]
+fn no_thread_uses_a_gpus_driver_once_its_device_is_dropped() -> Result<()> {
+    let (device, driver) = StandIn::open_timed(info(DeviceKind::Gpu), likes_four);
+    launch(&device, ITEMS, ITEMS)?;
+    let started = Arc::new(AtomicUsize::new(0));
+    let counted = started.clone();
+    driver.on_compile(move |_| {
+        counted.fetch_add(1, SeqCst);
+        std::thread::sleep(Duration::from_millis(100));
+        Ok(())
+    });
+    while started.load(SeqCst) == 0 {
+        launch(&device, ITEMS, ITEMS)?;
+    }
+    drop(device);
+    assert_eq!(Arc::strong_count(&driver.controls), 1);
+    Ok(())
+}

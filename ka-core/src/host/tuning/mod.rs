@@ -3,16 +3,17 @@
 //! A [`Watch`] samples the launches. When they have taken long enough, a [`Round`] takes over those of their [`Class`]:
 //! it compiles candidates in the background, times them on the program's own launches, and picks one.
 
-mod background;
 mod class;
 mod round;
 mod stopwatch;
 mod watch;
+mod workshop;
 
 pub(crate) use stopwatch::Stopwatch;
+pub(crate) use workshop::Workshop;
 
 use super::compile::build::Build;
-use crate::driver::{Driver, Feature};
+use crate::driver::Feature;
 use class::Class;
 use ka_ir::analysis::Usage;
 use ka_ir::{Kernel, Op, Type, is_longer};
@@ -28,20 +29,8 @@ const MAX_ROUNDS: usize = 6;
 /// A kernel of more statements would take too long to compile again.
 const MAX_SIZE: usize = 8192;
 
-/// What tuning needs of a device.
-#[derive(Clone)]
-pub(crate) struct Workshop {
-    pub backend: &'static str,
-    pub driver: Arc<dyn Driver>,
-}
-
-impl Workshop {
-    /// There is none if the device's kernels are not tuned.
-    pub fn new(backend: &'static str, driver: &Arc<dyn Driver>) -> Option<Self> {
-        let is_off = std::env::var_os("KA_TUNE").is_some_and(|setting| setting == "off" || setting == "0");
-        (driver.is_tunable() && !is_off).then(|| Self { backend, driver: driver.clone() })
-    }
-}
+/// A GPU sets an item's arrays aside for every thread that it can hold, so a candidate with more would cost too much memory.
+const MAX_GPU_PRIVATE_BYTES: u64 = 2048;
 
 /// The first build of a variant, which suits all its launches, and those that tuning adds.
 pub(crate) struct Tunable {
@@ -55,7 +44,7 @@ struct Tuner {
     rounds: [OnceLock<Arc<Round>>; MAX_ROUNDS],
     watch: Mutex<Watch>,
     /// Last, since the driver must outlive what it has made.
-    workshop: Workshop,
+    workshop: Arc<Workshop>,
 }
 
 /// What one launch should run.
@@ -74,9 +63,9 @@ impl<'a> Turn<'a> {
 }
 
 impl Tunable {
-    pub fn new(build: Build, workshop: Option<&Workshop>) -> Self {
+    pub fn new(build: Build, workshop: Option<&Arc<Workshop>>) -> Self {
         let tuner = workshop.filter(|_| build.program.is_ok()).and_then(|workshop| {
-            let kernel = build.stages.optimised.as_ref().filter(|it| can_be_tuned(it, &*workshop.driver))?;
+            let kernel = build.stages.optimised.as_ref().filter(|it| can_be_tuned(it, workshop))?;
             let watch = Mutex::new(Watch::new(kernel, Stopwatch::new(&*workshop.driver)?));
             let credit = watch::FIRST_CREDIT.into();
             Some(Box::new(Tuner { credit, rounds: Default::default(), watch, workshop: workshop.clone() }))
@@ -128,14 +117,16 @@ impl Tuner {
     }
 }
 
-/// Whether every build of the kernel would give the same bits.
-fn can_be_tuned(kernel: &Kernel, driver: &dyn Driver) -> bool {
+/// Whether every build of the kernel would give the same bits, and cost little.
+fn can_be_tuned(kernel: &Kernel, workshop: &Workshop) -> bool {
     let rounds = |ty: Type, op: &Op| {
         ty.is_float() && !matches!(op, Op::Get(_) | Op::Load(_) | Op::Select(..) | Op::Bitcast(_) | Op::Cast(_))
     };
-    let is_strict = driver.info().has(Feature::StrictFloats) && !kernel.fast_math;
+    let usage = Usage::of(kernel);
+    let is_strict = workshop.driver.info().has(Feature::StrictFloats) && !kernel.fast_math;
     (is_strict || kernel.find_let(rounds).is_none())
         && kernel.output.is_none()
         && !is_longer(&kernel.body, MAX_SIZE)
-        && !Usage::of(kernel).has_natives
+        && !usage.has_natives
+        && (!workshop.is_gpu() || usage.private_bytes <= MAX_GPU_PRIVATE_BYTES)
 }

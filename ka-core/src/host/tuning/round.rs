@@ -1,7 +1,6 @@
 //! The candidates for one class of launches, and the race between them.
 
-use super::{Class, Stopwatch, Turn, Workshop, background};
-use crate::driver::DeviceKind;
+use super::{Class, Stopwatch, Turn, Workshop};
 use crate::host::compile::{build::Build, schedule::Schedule};
 use ka_cache::{Entry, Key};
 use ka_ir::Kernel;
@@ -28,7 +27,7 @@ pub(super) struct Round {
     /// Where the winner's name is kept for later runs.
     entry: Option<Entry>,
     /// Last, since the driver must outlive the programs.
-    workshop: Workshop,
+    workshop: Arc<Workshop>,
 }
 
 struct Candidate {
@@ -51,7 +50,7 @@ struct Lap {
 
 impl Round {
     /// Starts to compile what an earlier run has chosen, or else, if it `may_race`, every candidate.
-    pub fn start(first: &Arc<Build>, class: Class, workshop: &Workshop, may_race: bool) -> Option<Arc<Self>> {
+    pub fn start(first: &Arc<Build>, class: Class, workshop: &Arc<Workshop>, may_race: bool) -> Option<Arc<Self>> {
         let (kernel, info) = (first.stages.optimised.as_ref()?, workshop.driver.info());
         let key = Key::new("tuning").with(workshop.backend).with(&info.name).with(info.compute_units.to_le_bytes());
         let entry = key.with(kernel.to_string()).with(class.describe(kernel)).entry();
@@ -59,14 +58,16 @@ impl Round {
         if recalled.is_none() && !may_race {
             return None;
         }
-        if info.kind == DeviceKind::Gpu {
-            background::guard_exit();
-        }
         let (first, workshop) = (first.clone(), workshop.clone());
         let (candidates, laps, winner) = Default::default();
         let round = Arc::new(Self { class, first, candidates, laps, winner, entry, workshop });
         let own = round.clone();
-        if !background::spawn(move || own.prepare(recalled)) {
+        let prepare = move || {
+            own.prepare(recalled);
+            // The last owner frees the programs.
+            own.workshop.clone().call(|| drop(own));
+        };
+        if !round.workshop.spawn(prepare) {
             round.decide(0, "no thread could be started to tune it");
         }
         Some(round)
@@ -76,10 +77,10 @@ impl Round {
         self.first.stages.optimised.as_ref().expect("a round starts only with one")
     }
 
-    fn prepare(self: Arc<Self>, recalled: Option<Vec<u8>>) {
+    fn prepare(self: &Arc<Self>, recalled: Option<Vec<u8>>) {
         let (driver, info) = (&*self.workshop.driver, self.workshop.driver.info());
         let mut schedules = Vec::from_iter(self.class.has_constants().then_some(Schedule::PLAIN));
-        if info.kind == DeviceKind::Gpu {
+        if self.workshop.is_gpu() {
             schedules.extend(Schedule::worth_trying(self.kernel(), &self.class.shape, info.compute_units));
         }
         let is_recalled = |name: &str| recalled.as_deref() == Some(name.as_bytes());
@@ -91,16 +92,16 @@ impl Round {
 
         let mut candidates = vec![Candidate { build: self.first.clone(), schedule: None }];
         candidates.extend(schedules.into_iter().filter_map(|schedule| {
-            // If this is the last owner, the kernel has left the cache or its device has closed.
+            // If this is the last owner, the kernel has left the cache.
             let compile = || {
-                let is_wanted = Arc::strong_count(&self) > 1;
+                let is_wanted = Arc::strong_count(self) > 1;
                 is_wanted.then(|| self.first.again(|kernel| self.class.specialise(kernel), schedule, driver))?
             };
-            Some(Candidate { build: Arc::new(background::in_turn(compile)?), schedule: Some(schedule) })
+            Some(Candidate { build: Arc::new(self.workshop.in_turn(compile)?), schedule: Some(schedule) })
         }));
         let count = candidates.len();
         let lap = |_| Some(Lap { stopwatch: Stopwatch::new(driver)?, items: None });
-        let laps = background::in_turn(|| (0..if is_settled { 0 } else { count * LAPS }).map(lap).collect());
+        let laps = self.workshop.in_turn(|| (0..if is_settled { 0 } else { count * LAPS }).map(lap).collect());
         *self.laps.lock() = laps.unwrap_or_default();
         _ = self.candidates.set(candidates);
         if is_settled {
@@ -108,10 +109,6 @@ impl Round {
         } else if count == 1 || self.laps.lock().is_empty() {
             self.decide(0, "nothing else could be tried");
         }
-        // Dropping the last owner calls the driver, which must not happen as the process ends.
-        let mut own = Some(self);
-        background::in_turn(|| own.take().map(drop));
-        std::mem::forget(own);
     }
 
     fn decide(&self, winner: usize, why: &str) {

@@ -17,7 +17,6 @@ use ka_core::backend::{Bytes, Fault, Launch, MAILBOX_SLOTS, Program, Queue};
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::passes::ProofScratch;
 use parking_lot::Mutex;
-use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 use transfer::Transfers;
@@ -116,8 +115,7 @@ impl Queue for WgpuQueue {
     }
 
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
-        let program: &WgpuProgram = (program as &dyn Any).downcast_ref().expect("a driver is given its own programs");
-        let program = program.for_launch(&self.gpu, launch, &mut self.proof_scratch.lock())?;
+        let program = WgpuProgram::of(program).for_launch(&self.gpu, launch, &mut self.proof_scratch.lock())?;
         let Launch { shape, scalars, buffers, mailbox_slot, .. } = *launch;
         let buffer = &|slot| Part::of(buffers[slot as usize]);
         let outcome = self.dispatch(program, &Work { shape, scalars, buffer, mailbox_slot });
