@@ -64,7 +64,7 @@ impl Bounds {
         self.originals.insert(copy, self.originals.get(&original).copied().unwrap_or(original));
     }
 
-    fn range(&self, kernel: &Kernel, value: Value) -> Interval {
+    pub fn range(&self, kernel: &Kernel, value: Value) -> Interval {
         let value = self.originals.get(&value).copied().unwrap_or(value);
         if value.index() < self.analysed_values { self.ranges.value(value) } else { Interval::full(kernel.ty(value)) }
     }

@@ -1,5 +1,6 @@
 //! A rough model of what a region costs, as vectors and as scalars.
 
+use crate::huddle::Huddle;
 use crate::lanes::{Shape, Shapes};
 use crate::split::Split;
 use ka_ir::{Address, AtomicOp, BinaryOp, Kernel, Op, Space, Stmt, StmtKind, Type, UnaryOp, Value};
@@ -19,6 +20,9 @@ const MAP_SPEED: f64 = 5.0;
 
 /// What the masks of a vector that is not whole cost.
 const PARTIAL_VECTOR: f64 = 40.0;
+
+/// How much cheaper than a vector the scalars at an edge must be, since the vector may have to run after all.
+const EDGE_MARGIN: f64 = 3.0;
 
 /// What a byte costs that goes through a window.
 const WINDOW: f64 = 0.12;
@@ -57,6 +61,12 @@ const BIT_COUNT: f64 = 3.0;
 /// How many plain accesses one to interleaved fields costs, and one that first tests whether its lanes are consecutive.
 const INTERLEAVED: f64 = 4.0;
 const OFTEN_CONSECUTIVE: f64 = 3.0;
+
+/// What a vector pays to load a huddle.
+const HUDDLE: f64 = 3.0;
+
+/// Lanes that are no more bytes apart than this make one stream through memory.
+const LARGEST_ELEMENT: u64 = 128;
 
 /// What a lane of an access costs if the lanes are a fixed way apart, and if they are anywhere.
 const STRIDED: f64 = 1.5;
@@ -98,6 +108,7 @@ struct Cost {
 pub struct Estimate<'a> {
     split: &'a Split,
     shapes: &'a Shapes,
+    is_at_edge: bool,
     lanes: f64,
     scalar: f64,
     vector: f64,
@@ -113,8 +124,10 @@ pub struct Estimate<'a> {
     /// Whether the lanes of some access to a buffer are each in a cache line of their own.
     pub has_far_lanes: bool,
     pub has_windows: bool,
+    /// Whether some window is filled on each walk through it.
+    has_streams: bool,
     loop_depth: usize,
-    /// Whether the innermost loop is a `For` in which each lane has a range of its own.
+    /// Whether each lane counts through a range of its own in the innermost loop.
     is_in_uneven_loop: bool,
     has_divergent_loop: bool,
     has_lock: bool,
@@ -130,9 +143,19 @@ struct Weight {
 
 impl<'a> Estimate<'a> {
     pub fn of(split: &'a Split, region: &[Stmt], shapes: &'a Shapes, lanes: u32) -> Self {
+        Self::new(split, region, shapes, lanes, false)
+    }
+
+    /// For the vectors at a row's end, whose indices wrap round or stop.
+    pub fn at_edge(split: &'a Split, region: &[Stmt], shapes: &'a Shapes, lanes: u32) -> Self {
+        Self::new(split, region, shapes, lanes, true)
+    }
+
+    fn new(split: &'a Split, region: &[Stmt], shapes: &'a Shapes, lanes: u32, is_at_edge: bool) -> Self {
         let mut estimate = Self {
             split,
             shapes,
+            is_at_edge,
             lanes: lanes.into(),
             scalar: 0.0,
             vector: 0.0,
@@ -143,6 +166,7 @@ impl<'a> Estimate<'a> {
             loop_state: 0,
             has_far_lanes: false,
             has_windows: false,
+            has_streams: false,
             loop_depth: 0,
             is_in_uneven_loop: false,
             has_divergent_loop: false,
@@ -157,6 +181,9 @@ impl<'a> Estimate<'a> {
     /// wait for ever for a flag that the next item sets.
     pub fn prefers_scalars(&self) -> bool {
         let margin = if self.statements > LARGE { LARGE_MARGIN } else { 1.0 };
+        if std::env::var("X_VEC").is_ok() {
+            return false;
+        }
         self.has_lock || (!self.has_polling && self.scalar < margin * self.vector)
     }
 
@@ -165,12 +192,25 @@ impl<'a> Estimate<'a> {
         if self.statements > LARGE / 2 {
             return 1;
         }
-        ((self.vector * self.lanes + PARTIAL_VECTOR) / self.scalar.max(1.0)).ceil().min(self.lanes) as u32
+        self.scalars_for_a_vector().ceil().min(self.lanes) as u32
+    }
+
+    /// How many items at a row's end may run as scalars, in the hope of sparing a vector. It is less than the lanes.
+    pub fn widest_scalar_edge(&self) -> u32 {
+        if self.statements > LARGE { 0 } else { (self.scalars_for_a_vector().min(self.lanes) / EDGE_MARGIN) as u32 }
+    }
+
+    fn scalars_for_a_vector(&self) -> f64 {
+        (self.vector * self.lanes + PARTIAL_VECTOR) / self.scalar.max(1.0)
     }
 
     /// Whether a second version of the region is worth the time that it takes to compile.
     pub fn affords_two_versions(&self) -> bool {
         self.statements <= if self.shapes.has_guesses() { 3 * LARGE } else { LARGE }
+    }
+
+    pub fn affords_three_versions(&self) -> bool {
+        self.statements <= LARGE / 2
     }
 
     /// Whether its code stays short even where it can't guess.
@@ -194,7 +234,7 @@ impl<'a> Estimate<'a> {
                 1
             }
             // Each lane is a stream through memory.
-            _ if self.has_windows && self.lanes >= MAX_STREAMS => 1,
+            _ if self.has_streams && self.lanes >= MAX_STREAMS => 1,
             0..=6 if self.has_windows => 2,
             0 if size < LARGE / 3 && is_plain && self.widest_access == 1 => 8,
             1 if size < LARGE / 12 && is_plain && has_long_rows => 8,
@@ -241,10 +281,23 @@ impl<'a> Estimate<'a> {
             let outside = (self.loop_depth, self.is_in_uneven_loop);
             if stmt.is_loop() {
                 self.loop_depth += 1;
-                self.is_in_uneven_loop = matches!(stmt.kind, StmtKind::For { index, .. } if self.varies(index));
+                self.is_in_uneven_loop = self.is_uneven(stmt);
             }
             stmt.kind.blocks().for_each(|block| self.block(block, inner));
             (self.loop_depth, self.is_in_uneven_loop) = outside;
+        }
+    }
+
+    fn is_uneven(&self, of_loop: &Stmt) -> bool {
+        let kernel = &self.split.kernel;
+        let counts = |stmt: &Stmt| match stmt.kind {
+            StmtKind::Set(var, value) if self.varies(value) => matches!(*kernel.op(value),
+                Op::Binary(BinaryOp::Add, old, step) if *kernel.op(old) == Op::Get(var) && kernel.constant(step).is_some()),
+            _ => false,
+        };
+        match of_loop.kind {
+            StmtKind::For { index, end, .. } => self.varies(index) || self.varies(end),
+            ref kind => kind.blocks().flatten().any(counts),
         }
     }
 
@@ -283,6 +336,10 @@ impl<'a> Estimate<'a> {
         match stmt.kind {
             StmtKind::Let(value) | StmtKind::Store(_, value) if self.shapes.is_walk(stmt) => {
                 self.has_windows = true;
+                if self.shapes.is_repeated_walk(stmt) {
+                    return self.shared(1.0, VECTOR_TEST);
+                }
+                self.has_streams = true;
                 Cost { scalar: 1.0, lane: WINDOW * f64::from(kernel.ty(value).size().max(2)) }
             }
             StmtKind::Let(value) => self.value(value),
@@ -338,13 +395,17 @@ impl<'a> Estimate<'a> {
         if self.shapes.value(address.index) != Shape::Uniform {
             self.widest_access = self.widest_access.max(ty.size());
         }
+        let huddle = Huddle::of(self.split, self.shapes, address, self.lanes as u32);
         match self.shapes.value(address.index) {
             Shape::Uniform => vector,
             Shape::Linear(-1 | 1) if !is_private => vector,
             Shape::Linear(2..=8) if !is_private => INTERLEAVED * vector,
+            Shape::Varying if self.is_at_edge => SCATTER,
             Shape::Varying if self.shapes.is_often_consecutive(address.index) && !is_private => {
                 OFTEN_CONSECUTIVE * vector
             }
+            Shape::Varying if !is_store && huddle.is_some() => HUDDLE / self.lanes,
+            Shape::Linear(stride) if stride.unsigned_abs() <= LARGEST_ELEMENT / u64::from(ty.size()) => STRIDED,
             Shape::Linear(_) | Shape::Strided if is_buffer && self.loop_depth > 0 => {
                 self.has_far_lanes = true;
                 if is_store { STREAM_STORE } else { GATHER }

@@ -7,8 +7,8 @@
 //!    each a loop over a group's items. Where rows can share loads, a region also gets a form for several at once.
 //! 2. `lanes` finds what is uniform, linear or varying across the lanes of a vector.
 //!    `bounds` finds the integers that fit narrow lanes, `trim` the items that do nothing,
-//!    `loop_tests` the checks that can go before their loops, `tally` the atomics that can wait, and `streaming` the
-//!    stores that can go past the cache.
+//!    `loop_tests` the checks that can go before their loops, `tally` the atomics that can wait, `huddle` the
+//!    loads whose lanes lie close together, and `streaming` the stores that can go past the cache.
 //! 3. `plan` picks each region's vectors by the model in `cost`, and `storage` lays out its arrays.
 //! 4. `emit` writes the source, and `report` says what in it will be slow.
 //! 5. `convention` wraps it for the `runtime`, whose threads share each launch as `tiling` cuts it.
@@ -19,6 +19,7 @@ mod compile;
 mod convention;
 mod cost;
 mod emit;
+mod huddle;
 mod lanes;
 mod loop_tests;
 mod plan;

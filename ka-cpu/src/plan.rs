@@ -43,10 +43,14 @@ pub struct Versions {
     pub rows_at_once: Option<Version>,
     /// Runs whole vectors, often several registers wide, and may guess.
     pub fast: Option<Version>,
+    /// Runs the whole vectors among those that the fast one leaves, if a short period may have it leave them all.
+    pub steady: Option<Version>,
     /// Runs the items that the fast one leaves: those of a row's end and of wrong guesses.
     pub careful: Version,
     /// Runs rows of fewer than this many items, if a launch may have any, as scalars.
     pub short_rows: Option<(u32, Version)>,
+    /// Runs up to this many items at each end of a row as scalars, if the careful version would be slow there.
+    pub edges: Option<(u32, Version)>,
     /// Whether each row of items loads the lines that the last one did, so that a box should be tall and narrow.
     pub wants_tall_boxes: bool,
     /// The vectors that the cost model judged. They are not written, but show what is slow.
@@ -160,7 +164,12 @@ impl Chooser<'_> {
         let has_subgroups =
             ka_ir::contains(region, &|stmt| matches!(self.split.kernel.op_of(stmt), Some(Op::Subgroup(..))));
         let registers = if has_subgroups { 1 } else { estimate.registers_in_flight(self.private_bytes) };
-        let wide = self.within_row(lanes * registers);
+        let mut wide = self.within_row(lanes * registers);
+        // A constant period may be long enough for a narrow vector alone.
+        let periods = |version: &Version| version.shapes.periods(&self.split.kernel).count();
+        while wide > lanes && periods(&trial) > 0 && periods(&self.version(region, wide, true)) < periods(&trial) {
+            wide /= 2;
+        }
         let (fast, lanes) = if lanes == 1 || (estimate.prefers_scalars() && !has_subgroups) {
             (None, 1)
         } else if wide < lanes || !estimate.affords_two_versions() {
@@ -180,13 +189,14 @@ impl Chooser<'_> {
         let short_rows = shortest.map(|shortest| (shortest, self.version(region, 1, false)));
         let rows_at_once = self.split.rows_at_once.get(&label).and_then(|region| self.rows_at_once(region));
         let wants_tall_boxes = estimate.has_far_lanes || rows_at_once.is_some();
-        Versions {
-            rows_at_once,
-            fast,
-            careful: self.version(region, lanes, false),
-            short_rows,
-            wants_tall_boxes,
-            trial,
-        }
+        let careful = self.version(region, lanes, false);
+        let is_often_left = fast.as_ref().is_some_and(|fast| fast.shapes.may_straddle(&self.split.kernel));
+        let steady = (is_often_left && !careful.is_whole && estimate.affords_three_versions())
+            .then(|| Version { is_whole: true, ..self.version(region, lanes, false) });
+        let edges = (self.split.kernel.rank > 1 && fast.as_ref().is_some_and(|fast| fast.shapes.has_guesses()))
+            .then(|| Estimate::at_edge(self.split, region, &careful.shapes, lanes).widest_scalar_edge())
+            .filter(|&items| items > 0)
+            .map(|items| (items, self.version(region, 1, false)));
+        Versions { edges, rows_at_once, fast, steady, careful, short_rows, wants_tall_boxes, trial }
     }
 }

@@ -1,5 +1,6 @@
 //! Says what will be slow, by the user's line.
 
+use crate::huddle::Huddle;
 use crate::lanes::Shape;
 use crate::plan::{Plan, Version};
 use ka_core::backend::Warning;
@@ -20,7 +21,7 @@ pub fn warnings(plan: &Plan<'_>) -> BTreeSet<Warning> {
     walk(&kernel.body, &mut |stmt| {
         if let Some(versions) = stmt.kind.label().and_then(|label| plan.regions.get(&label)) {
             let version = versions.fast.as_ref().unwrap_or(&versions.trial);
-            let mut report = Report { kernel, version, warnings: &mut warnings };
+            let mut report = Report { plan, kernel, version, warnings: &mut warnings };
             if versions.is_scalar() {
                 report.warn(stmt, SCALAR_REGION);
             }
@@ -33,6 +34,7 @@ pub fn warnings(plan: &Plan<'_>) -> BTreeSet<Warning> {
 }
 
 struct Report<'a> {
+    plan: &'a Plan<'a>,
     kernel: &'a Kernel,
     version: &'a Version,
     warnings: &'a mut BTreeSet<Warning>,
@@ -53,13 +55,18 @@ impl Report<'_> {
                 (jumps.masked_break || jumps.leaks).then_some(DIVERGENT_LOOP)
             }
             StmtKind::Let(value) if shapes.value(value) == Shape::Varying => match *self.kernel.op(value) {
-                Op::Load(from) if self.is_scattered(from) => Some(GATHER),
+                Op::Load(from) if self.is_scattered(from) && !self.is_huddle(from) => Some(GATHER),
                 Op::Atomic(..) => Some(ATOMIC),
                 Op::Native(..) => Some(NATIVE),
                 _ => None,
             },
             _ => None,
         }
+    }
+
+    fn is_huddle(&self, address: Address) -> bool {
+        let Version { lanes, shapes, .. } = self.version;
+        Huddle::of(self.plan.split, shapes, address, self.plan.native_lanes.min(*lanes)).is_some()
     }
 
     fn is_scattered(&self, address: Address) -> bool {

@@ -48,7 +48,8 @@ impl Storage {
             let len = u64::from(len.max(1)) * pitch + 2 * margin;
             arrays.insert(memory, Array { ty, len, margin, pitch });
         }
-        let total = arrays.values().map(Array::bytes).sum();
+        let bytes = arrays.values().map(Array::bytes).sum();
+        let total = bytes - split.tallies.values().map(|tally| arrays[&tally.array].bytes()).sum::<u64>();
         if total > MAX_BYTES {
             let message = format!(
                 "a group of `{}` ({}) keeps {total} bytes across its barriers, and the limit is {MAX_BYTES}: \
@@ -57,7 +58,7 @@ impl Storage {
             );
             return Err(Error::new(ErrorKind::LimitExceeded, message));
         }
-        Ok(Self { arrays, bytes: total })
+        Ok(Self { arrays, bytes })
     }
 }
 

@@ -2,12 +2,13 @@
 //!
 //! If a kernel only ever adds to a buffer and never looks at it, as with a histogram or a total, nobody can
 //! tell when an addition is made. One atomic operation for each element and thread then does for all of them.
+//! A sum of floats is then rounded otherwise, as it is when the items come in another order.
 
 use ka_ir::{AtomicOp, BinaryOp, Constant, Kernel, Memory, MemoryDef, Op, Space, StmtKind, Type, walk};
 use std::collections::BTreeMap;
 
-/// The most elements of a buffer that is tallied. A longer one is updated directly.
-pub const MAX_LEN: u32 = 4096;
+/// The most bytes of a buffer that is tallied. A longer one is updated directly.
+const MAX_BYTES: u32 = 4 << 20;
 
 /// The most buffers of one kernel that are tallied.
 const MAX_TALLIES: usize = 4;
@@ -22,11 +23,17 @@ pub struct Tally {
     pub op: BinaryOp,
 }
 
+/// The most elements of a buffer that is tallied.
+pub fn max_len(ty: Type) -> u32 {
+    MAX_BYTES / ty.size()
+}
+
 impl Tally {
     /// What an element of the array holds until it is updated.
     pub fn neutral(&self) -> Constant {
         match self.op {
             BinaryOp::Min | BinaryOp::Max if self.ty.is_float() => Constant::from_float(self.ty, f64::NAN),
+            _ if self.ty.is_float() => Constant::from_float(self.ty, -0.0),
             BinaryOp::Min => Constant::from_int(self.ty, self.ty.range().1),
             BinaryOp::Max => Constant::from_int(self.ty, self.ty.range().0),
             BinaryOp::And => Constant::from_bits(self.ty, self.ty.mask()),
@@ -49,10 +56,7 @@ pub fn add_tallies(kernel: &mut Kernel) -> BTreeMap<Memory, Tally> {
         let Some(memory) = kernel.memory_of(stmt) else { return };
         let update = match (&stmt.kind, kernel.op_of(stmt)) {
             (StmtKind::Let(value), Some(&Op::Atomic(AtomicOp::Update(op), ..))) if uses[value.index()] == 0 => {
-                let ty = kernel.ty(*value);
-                // Grouped otherwise, a sum of floats is rounded otherwise.
-                let may_regroup = ty.is_integer() || kernel.fast_math || matches!(op, BinaryOp::Min | BinaryOp::Max);
-                may_regroup.then_some((ty, op))
+                Some((kernel.ty(*value), op))
             }
             _ => None,
         };
@@ -67,7 +71,7 @@ pub fn add_tallies(kernel: &mut Kernel) -> BTreeMap<Memory, Tally> {
         {
             let slot = *slot as usize;
             let array =
-                kernel.memories.push(MemoryDef { space: Space::Shared { ty, len: MAX_LEN }, name: "tally".into() });
+                kernel.memories.push(MemoryDef { space: Space::Shared { ty, len: max_len(ty) }, name: "tally".into() });
             tallies.insert(memory, Tally { array, slot, ty, op });
         }
     }

@@ -101,7 +101,8 @@ impl Tiling {
         // Each thread clears its tally and merges it, which too few items would not make up for.
         let lens = self.tallies.iter().map(|tally| launch.buffers[tally.slot].len as u64 / u64::from(tally.ty.size()));
         let items_each = || launch.shape.iter().product::<u64>() / cut.threads as u64;
-        let tally_len = lens.max().filter(|&len| len <= tally::MAX_LEN.into() && len / 4 <= items_each());
+        let fits = |len| self.tallies.iter().all(|tally| len <= tally::max_len(tally.ty).into());
+        let tally_len = lens.max().filter(|&len| fits(len) && len / 4 <= items_each());
         cut.extras[Extra::TallyLen.position(rank)] = tally_len.unwrap_or(0);
         let is_large = self.large.is_some_and(|large| streaming::pays(launch, self.axis, large));
         cut.extras[Extra::IsLarge.position(rank)] = is_large.into();

@@ -7,7 +7,7 @@ use super::Writer;
 use super::code::put;
 use ka_ir::Type;
 
-const BLOCK_BYTES: u32 = 16;
+pub const BLOCK_BYTES: u32 = 16;
 
 /// The lanes of a block.
 pub fn block_lanes(ty: Type) -> u32 {

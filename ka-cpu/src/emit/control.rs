@@ -4,12 +4,14 @@
 
 use super::Writer;
 use super::code::put;
-use super::interleave::Part;
 use crate::lanes::Shape;
-use ka_ir::{Label, Op, Space, Stmt, StmtKind, Value, c, ends_in_jump, jumps_out};
+use ka_ir::{Address, Label, Op, Space, Stmt, StmtKind, Type, Value, c, contains, ends_in_jump, is_longer, jumps_out};
 
 /// The most statements that a loop is unrolled into.
 const MAX_UNROLLED: i128 = 320;
+
+/// The most statements of a branch that runs without a test of whether any lane takes it.
+const MAX_UNSKIPPED: usize = 32;
 
 /// The `For` that a loop is.
 #[derive(Clone, Copy)]
@@ -26,9 +28,8 @@ impl<'a> Writer<'a> {
             if std::mem::replace(&mut self.line, stmt.at) != stmt.at {
                 put!(self, "{}", c::comment(&stmt.at.to_string()));
             }
-            match bundles.get(&stmt.id).filter(|_| self.all_on) {
-                Some(Part::Whole(bundle)) => self.bundle(bundle),
-                Some(Part::Nothing) => {}
+            match bundles.get(&stmt.id).filter(|part| self.all_on || !part.needs_all_on) {
+                Some(part) => part.bundle.iter().for_each(|bundle| self.bundle(bundle)),
                 None => self.stmt(stmt),
             }
         }
@@ -39,6 +40,8 @@ impl<'a> Writer<'a> {
         match stmt.kind {
             StmtKind::Let(value) => match (self.kernel.op(value), window) {
                 (&Op::Load(from), Some(window)) => self.load_through(window, value, from),
+                _ if self.shapes_outside(value).is_some() => {}
+                _ if self.shapes.may_restart(stmt) && self.is_index_from_float(value) => self.guess_short(value),
                 _ => self.define(value),
             },
             StmtKind::Set(var, value) => self.set(var, value, self.shapes.blends(stmt)),
@@ -103,6 +106,13 @@ impl<'a> Writer<'a> {
                 [] if leaks => put!(self, "joined{n} |= {name};"),
                 [] => {}
                 [only] if only.kind.is_jump() => put!(self, "{} |= {name};", self.waiting_room(&only.kind)),
+                _ if self.may_run_all_off(branch) => {
+                    put!(self, "on = {name};");
+                    self.block(branch);
+                    if leaks {
+                        put!(self, "joined{n} |= on;");
+                    }
+                }
                 _ => {
                     let (any, is_flat) = (self.any(&name), self.code.is_deep());
                     if is_flat {
@@ -129,6 +139,24 @@ impl<'a> Writer<'a> {
         if leaks {
             self.skip_if_all_off();
         }
+    }
+
+    /// Whether a branch costs less than a test that would skip it, and is harmless with every lane off.
+    fn may_run_all_off(&self, branch: &[Stmt]) -> bool {
+        let is_harmless = |stmt: &Stmt| match stmt.kind {
+            StmtKind::Let(value) => match *self.kernel.op(value) {
+                _ if self.shapes.is_guessed(value) => false,
+                Op::Get(_) => true,
+                Op::Load(Address { memory, index }) => {
+                    matches!(self.kernel.memories[memory].space, Space::Buffer { .. })
+                        && (self.shapes.value(index), self.kernel.ty(index)) == (Shape::Linear(1), Type::U64)
+                }
+                _ => self.kernel.is_speculable(value) && !self.kernel.is_slow(value),
+            },
+            StmtKind::Check { holds, .. } => self.varies(holds) || self.shapes.may_restart(stmt),
+            ref kind => matches!(kind, StmtKind::Set(..) | StmtKind::If { .. }),
+        };
+        !is_longer(branch, MAX_UNSKIPPED) && !contains(branch, &|stmt| !is_harmless(stmt))
     }
 
     fn skip_if_all_off(&mut self) {
@@ -200,10 +228,14 @@ impl<'a> Writer<'a> {
     }
 
     pub fn repeat(&mut self, label: Label, counter: Option<Counter>, body: &'a [Stmt]) {
+        if let Some((shapes, counter)) = self.shapes_if_turned(label, body).zip(counter) {
+            return self.turned_loop(shapes, counter, body);
+        }
         let jumps = self.shapes.jumps(label);
         self.with_label(label, |this, n| {
             this.all_on &= !jumps.masked_break && !jumps.leaks;
             this.loop_depth += 1;
+            let outside = std::mem::replace(&mut this.is_in_open_loop, counter.is_none());
             match counter {
                 Some(counter) => {
                     let has_windows = this.open_windows(label, counter, n, body);
@@ -237,6 +269,7 @@ impl<'a> Writer<'a> {
             }
             put!(this, "}}");
             this.loop_depth -= 1;
+            this.is_in_open_loop = outside;
         });
     }
 
@@ -288,7 +321,7 @@ impl<'a> Writer<'a> {
 
     /// Whether a loop may be waiting for another work-item, which may have faulted.
     fn may_wait_on_others(&self, body: &[Stmt]) -> bool {
-        ka_ir::contains(body, &|stmt| {
+        contains(body, &|stmt| {
             matches!(self.kernel.op_of(stmt), Some(Op::Atomic(_, at, _))
                 if matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. })
                     && !self.plan.split.tallies.contains_key(&at.memory))

@@ -4,7 +4,7 @@ use super::Writer;
 use super::code::put;
 use super::value::scalar_type;
 use crate::lanes::Shape;
-use ka_ir::{BinaryOp, Type, Value};
+use ka_ir::{BinaryOp, Op, Type, Value};
 
 impl Writer<'_> {
     pub fn cast(&mut self, a: Value, to: Type) -> String {
@@ -24,6 +24,12 @@ impl Writer<'_> {
 
     /// Few processors convert vectors to 64 bits, but most such floats are indices, which need only 32.
     fn saturate_to_long(&mut self, from: Type, to: Type, a: &str) -> String {
+        let ((is_small, short), long) = (self.by_way_of_words(from, to, a), self.saturate(from, to, a));
+        format!("UNLIKELY(!{is_small}) ? ({long}) : {short}")
+    }
+
+    /// Whether every lane of a float fits 32 bits, and if so, its conversion to the 64 of `to`.
+    fn by_way_of_words(&mut self, from: Type, to: Type, a: &str) -> (String, String) {
         let is_small = format!("(__builtin_elementwise_abs({a}) < {})", self.splat(from, 1u32 << 31));
         let is_small = self.convert(from.signed(), Type::I32, &is_small);
         let zero = self.splat(Type::I32, 0);
@@ -31,8 +37,26 @@ impl Writer<'_> {
         if to.is_unsigned() {
             short = format!("__builtin_elementwise_max({short}, {zero})");
         }
-        let (short, long) = (self.convert(Type::I32, to, &short), self.saturate(from, to, a));
-        format!("UNLIKELY(!{}) ? ({long}) : {short}", self.all(&is_small))
+        (self.all(&is_small), self.convert(Type::I32, to, &short))
+    }
+
+    pub fn is_index_from_float(&self, value: Value) -> bool {
+        let is_from_float = matches!(*self.kernel.op(value), Op::Cast(a) if self.kernel.ty(a).is_float());
+        is_from_float && self.varies(value) && matches!(self.kernel.ty(value), Type::U64 | Type::I64)
+    }
+
+    /// Defines such an index, or gives up. With no second way to make it, the C compiler narrows what uses it.
+    pub fn guess_short(&mut self, value: Value) {
+        let Op::Cast(a) = *self.kernel.op(value) else { unreachable!("it comes from a float") };
+        let ([from, to], mut floats) = ([a, value].map(|it| self.kernel.ty(it)), self.vector(a));
+        if !self.all_on {
+            let zero = self.splat(from, 0);
+            floats = self.select(from, "on", &floats, &zero);
+        }
+        let (is_small, short) = self.by_way_of_words(from, to, &floats);
+        self.restart_unless(&is_small);
+        self.loop_depths.insert(value, self.loop_depth);
+        put!(self, "const {} {} = {short};", self.vector_type(to), self.scalar(value));
     }
 
     /// A float as an integer. C leaves that undefined outside the integer's range.

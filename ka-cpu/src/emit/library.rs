@@ -53,6 +53,13 @@ impl Library {
         })
     }
 
+    /// As that, for a scalar.
+    pub fn unaligned_scalar_type(&mut self, ty: Type) -> String {
+        self.define(format!("unaligned_{ty}"), |_, name| {
+            format!("typedef {} {name} __attribute__((aligned(1), may_alias));", scalar_type(ty))
+        })
+    }
+
     /// The vector 0, 1, 2 and so on.
     pub fn iota(&mut self, ty: Type, lanes: u32) -> String {
         self.define(format!("IOTA_{ty}x{lanes}"), |this, name| {

@@ -11,15 +11,23 @@
     _Pragma("nounroll") for (ulong rest = (bits), k; rest && (k = FIRST(rest), true); rest &= rest - 1)
 // With one test, the compiler does not merge the two stores, nor write each loop twice.
 #define STREAMS(is_large, at) ((((size_t)(at) | ((is_large) ^ 1)) & 63) == 0)
-#define INSIDE(at, bytes, start, size) ((bytes) <= (size) && (size_t)(at) - (size_t)(start) <= (size) - (bytes))
+#define INSIDE(at, bytes, start, size) \
+    __builtin_expect((size_t)(at) - (size_t)(start) < ((size) >= (bytes) ? (size) - (bytes) + 1 : 0), 1)
+#define WRAP(a, n) (UNLIKELY(((a) < (n) ? (a) : (a) - (n)) >= (n)) ? (a) % (n) : (a) < (n) ? (a) : (a) - (n))
 #define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 // The compiler would take what an array holds at first to be undefined, and drop the checks on it.
 #define UNSPECIFIED(array) __asm__ volatile("" : : "r"(array) : "memory")
 // Lanes are cheaper to load from memory than to take out of a register.
 #define IN_MEMORY(array) __asm__("" : "+m"(array))
-#define GATHER(to, from, at, n) EACH(k, (n) / 2) { \
+// For AVX-512 the compiler would join loads into a gather instruction, which is slower than they are.
+#ifdef __AVX512F__
+#define ALONE(type, at) (*(volatile type *)(at))
+#else
+#define ALONE(type, at) (*(type *)(at))
+#endif
+#define GATHER(to, type, from, at, n) EACH(k, (n) / 2) { \
     ulong two; \
     __builtin_memcpy(&two, at + 2 * k, 8); \
     __asm__("" : "+r"(two)); \
-    to[2 * k] = from[(uint)two], to[2 * k + 1] = from[two >> 32]; \
+    to[2 * k] = ALONE(type, from + (uint)two), to[2 * k + 1] = ALONE(type, from + (two >> 32)); \
 }

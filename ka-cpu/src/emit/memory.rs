@@ -43,7 +43,10 @@ impl Writer<'_> {
         let (ty, name) = (self.kernel.ty(value), self.scalar(value));
         if !self.varies(value) {
             let place = self.place(from, ty);
-            put!(self, "const {} {name} = {};", scalar_type(ty), place.element());
+            // In a loop that only its data end, the C compiler's own vectors would be part of one item, and slow.
+            let is_alone = self.lanes == 1 && self.is_in_open_loop && ty.is_float();
+            let element = if is_alone { place.alone("0") } else { place.element_of("0") };
+            put!(self, "const {} {name} = {element};", scalar_type(ty));
         } else if ty == Type::Bool {
             self.load_vector(&format!("{name}_bytes"), Type::U8, from);
             let mask = self.mask_type();
@@ -72,16 +75,16 @@ impl Writer<'_> {
         format!("{}UL", len * u64::from(ty.size()))
     }
 
-    /// Whether a whole vector may be loaded. Unlike a test of the mask, this one is seldom mispredicted.
-    fn is_inside(&mut self, place: &Place) -> String {
+    /// Whether so many scalars may be loaded from `at`. Unlike a test of the mask, this one is seldom mispredicted.
+    pub fn is_inside(&mut self, place: &Place, at: &str, scalars: u32) -> String {
         let bytes = self.memory_size(place.memory, place.ty);
         let start = c::memory_name(self.kernel, place.memory);
-        format!("INSIDE({}, {}, {start}, {bytes})", place.base, self.lanes * place.ty.size())
+        format!("INSIDE({at}, {}, {start}, {bytes})", scalars * place.ty.size())
     }
 
     fn load_from(&mut self, name: &str, place: &Place) {
         let (ty, lanes) = (place.ty, self.lanes);
-        let each = format!("{name}[k] = {};", place.element());
+        let each = format!("{name}[k] = {};", place.alone("k"));
         let each_on = |this: &mut Self| format!("{} {each}", this.each_lane_on());
         match place.pattern {
             Pattern::Every(1) if place.is_own => put!(self, "{name} = {};", self.vector_at(place, 0)),
@@ -92,7 +95,7 @@ impl Writer<'_> {
                     return put!(self, "{whole}");
                 }
                 let masked = format!("{name} = {}((size_t){}, on);", self.library.masked_load(ty, lanes), place.base);
-                put!(self, "if ({}) {{ {whole} }} else {{ {masked} }}", self.is_inside(place));
+                put!(self, "if ({}) {{ {whole} }} else {{ {masked} }}", self.is_inside(place, &place.base, lanes));
             }
             Pattern::Every(-1) => {
                 let backwards = self.vector_at(place, 1 - i64::from(lanes));
@@ -102,12 +105,25 @@ impl Writer<'_> {
                 let whole = format!("{name} = {};", self.flipped_load(place, bits));
                 if place.is_own { put!(self, "{whole}") } else { self.by_mask(&whole, each_on) }
             }
+            Pattern::Scattered(ref offsets) => {
+                match self.huddle(Address { memory: place.memory, index: place.index }) {
+                    Some(huddle) => self.load_huddle(name, place, offsets, huddle),
+                    None => self.gather(name, place, scalar_type(ty)),
+                }
+            }
+            _ => self.lane_by_lane(&each),
+        }
+    }
+
+    /// Loads a scalar of the C type `ty` from the address of each lane, whether or not that is on.
+    pub fn gather(&mut self, name: &str, place: &Place, ty: &str) {
+        let (ty, lanes) = (format!("{}{ty}", place.qualifier), self.lanes);
+        match place.pattern {
             // Loads are what a gather is short of, so one fetches two offsets.
             Pattern::Scattered(ref offsets) if self.offset_type(place.memory, place.index) == Type::U32 => {
-                put!(self, "GATHER({name}, {}, {offsets}, {lanes});", place.base);
+                put!(self, "GATHER({name}, {ty}, {}, {offsets}, {lanes});", place.base);
             }
-            Pattern::Scattered(_) => put!(self, "EACH(k, {lanes}) {each}"),
-            _ => self.lane_by_lane(&each),
+            _ => put!(self, "EACH(k, {lanes}) {name}[k] = ALONE({ty}, &{});", place.element()),
         }
     }
 

@@ -2,7 +2,8 @@
 //!
 //! A varying value is a vector, and a varying `Bool` is a mask of 32-bit lanes that are 0 or -1. Any
 //! other value is the scalar of lane 0. The variable `on` masks the lanes that are running, and **no
-//! code runs with every lane off**, so a uniform load or division is as safe as it was for one item.
+//! code runs with every lane off**, so a uniform load or division is as safe as it was for one item. The one
+//! exception is a short branch that has nothing of the kind.
 //!
 //! A fault ends the whole call, since what a faulting launch writes is unspecified.
 
@@ -16,6 +17,7 @@ mod convert;
 mod frame;
 mod guess;
 pub mod halves;
+mod huddle;
 mod interleave;
 mod library;
 mod loop_checks;
@@ -26,6 +28,7 @@ mod prefetch;
 mod region;
 mod row;
 mod subgroup;
+mod turned;
 mod value;
 mod window;
 
@@ -39,6 +42,7 @@ use ka_ir::{Kernel, Label, Location, StmtId, Value, Var};
 use library::Library;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
+use turned::Turned;
 use window::Window;
 
 /// The parts of a program that the calling convention does not supply.
@@ -67,7 +71,9 @@ pub fn source(plan: &Plan<'_>) -> Source {
         group_vars: BTreeSet::new(),
         settled: FxHashSet::default(),
         windows: FxHashMap::default(),
+        turned: None,
         counters: Vec::new(),
+        is_in_open_loop: false,
         loop_depth: 0,
         loop_depths: FxHashMap::default(),
         names: 0,
@@ -100,8 +106,11 @@ struct Writer<'a> {
     settled: FxHashSet<Value>,
     /// Those of the open loops, until their accesses are written.
     windows: FxHashMap<StmtId, Window>,
+    turned: Option<Turned<'a>>,
     /// The index of each `For` round the current statement, and whether that is a part of the skeleton.
     counters: Vec<(Value, bool)>,
+    /// Whether the innermost loop is one with no counter.
+    is_in_open_loop: bool,
     /// How many of the kernel's loops are round the current statement, and round each value so far.
     loop_depth: usize,
     loop_depths: FxHashMap<Value, usize>,

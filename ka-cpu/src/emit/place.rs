@@ -50,6 +50,11 @@ impl Place {
         self.element_of("k")
     }
 
+    /// Loads that of some lane, with an instruction of its own.
+    pub fn alone(&self, k: &str) -> String {
+        format!("ALONE({}{}, &{})", self.qualifier, scalar_type(self.ty), self.element_of(k))
+    }
+
     pub fn element_of(&self, k: &str) -> String {
         let base = &self.base;
         match &self.pattern {
@@ -154,7 +159,8 @@ impl Writer<'_> {
             _ => {
                 let ty = self.offset_type(memory, index);
                 let offsets = self.truncated_vector(index, ty);
-                (format!("({start})"), self.scattered(ty, &offsets, self.comes_from_data(index, MAX_SEARCH_DEPTH)))
+                let from_data = self.comes_from_data(index, MAX_SEARCH_DEPTH);
+                (format!("({start})"), self.scattered(ty, &offsets, from_data))
             }
         };
         let is_own = matches!(space, Space::Shared { .. } | Space::Private { .. });

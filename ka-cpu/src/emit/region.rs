@@ -98,6 +98,7 @@ impl<'a> Writer<'a> {
                 self.declare_var(var);
             }
         }
+        self.declare_kept_windows(body);
         self.labelled_block(label, body);
         (self.lanes, self.shapes, self.all_on) = skeleton;
     }

@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::code::put;
-use crate::plan::Version;
+use crate::plan::{Version, Versions};
 use crate::trim::Trim;
 use ka_ir::{Label, Stmt};
 
@@ -73,7 +73,7 @@ impl<'a> Writer<'a> {
         put!(self, "for (; {at} + {lanes} <= {count}; {at} += {lanes}, detour = {step}) {{");
         self.version(fast, label, body);
         put!(self, "}}");
-        put!(self, "{}:", self.flow.restart);
+        put!(self, "{}:;", self.flow.restart);
         put!(self, "for (const ulong stop = min(({at} | (detour - 1)) + 1, {count}); {at} < stop; {at} += {step}) {{");
         self.after_fast_version(label, body);
     }
@@ -93,9 +93,10 @@ impl<'a> Writer<'a> {
         put!(self, "}}");
         put!(self, "continue;");
         put!(self, "}}");
-        put!(self, "{}:", self.flow.restart);
+        put!(self, "{}:;", self.flow.restart);
         // The vector may have written over the results of items that had run, so all of its items run again.
-        put!(self, "if (end == {count} && next + {lanes} >= end && end >= {}) {{", lanes + step);
+        let edge = self.scalar_edges(start, fast, label, body);
+        put!(self, "if (end + {edge} >= {count} && next + {lanes} >= end && end >= {}) {{", lanes + step);
         put!(self, "next = {at}, stop = end, {at} = end -= {step};");
         put!(self, "}} else {{");
         put!(self, "stop = next = min((next | (detour - 1)) + 1, end), detour *= 2;");
@@ -104,9 +105,29 @@ impl<'a> Writer<'a> {
         self.after_fast_version(label, body);
     }
 
+    /// Where a vector at an end of an overlapping row has given up, runs one item there, and has it try again.
+    /// Returns how many items it may take from each end.
+    fn scalar_edges(&mut self, start: &str, fast: &Version, label: Label, body: &'a [Stmt]) -> u32 {
+        let Some((edge, scalars)) = &self.plan.regions[&label].edges else { return 0 };
+        let (at, count, lanes) = (format!("local{}", self.plan.axis), format!("count{}", self.plan.axis), fast.lanes);
+        put!(self, "const bool is_first = {at} == next && next < {start} + {edge} && next + {lanes} < end;");
+        put!(self, "if (is_first || (end + {edge} > {count} && next + {lanes} >= end && end > {lanes})) {{");
+        put!(self, "if (is_first) next++; else next = {at}, {at} = --end;");
+        self.version(scalars, label, body);
+        put!(self, "continue;");
+        put!(self, "}}");
+        *edge
+    }
+
     /// Writes the careful version, and closes its loop and the row's.
     fn after_fast_version(&mut self, label: Label, body: &'a [Stmt]) {
-        let careful = &self.plan.regions[&label].careful;
+        let (Versions { steady, careful, .. }, axis) = (&self.plan.regions[&label], self.plan.axis);
+        if let Some(steady) = steady {
+            put!(self, "if (local{axis} + {} <= count{axis}) {{", steady.lanes);
+            self.version(steady, label, body);
+            put!(self, "continue;");
+            put!(self, "}}");
+        }
         self.is_cold = !careful.is_whole;
         self.version(careful, label, body);
         self.is_cold = false;

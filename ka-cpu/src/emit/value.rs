@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::code::put;
-use crate::lanes::Shape;
+use crate::lanes::{Shape, Shapes};
 use ka_ir::analysis::{Affine, Term};
 use ka_ir::c::{self, Dialect, OpenClC};
 use ka_ir::{BinaryOp, Constant, Op, Type, Value, Var};
@@ -52,6 +52,10 @@ impl Writer<'_> {
 
     /// The value's name or literal: its vector if it varies, and else its scalar in lane 0.
     pub fn scalar(&self, value: Value) -> String {
+        self.shapes_outside(value).map_or_else(|| self.own_name(value), |shapes| self.lane_in(shapes, value, "item"))
+    }
+
+    fn own_name(&self, value: Value) -> String {
         match *self.kernel.op(value) {
             Op::Constant(constant) => c::literal(&OpenClC, constant),
             Op::Param(param) => c::param_name(self.kernel, param),
@@ -63,8 +67,12 @@ impl Writer<'_> {
 
     /// The stride of a value that does not vary, as an unsigned integer of its size.
     pub fn stride(&self, value: Value) -> String {
+        self.stride_in(self.shapes, value)
+    }
+
+    fn stride_in(&self, shapes: &Shapes, value: Value) -> String {
         let ty = self.kernel.ty(value).unsigned();
-        match self.shapes.value(value) {
+        match shapes.value(value) {
             Shape::Linear(stride) => literal(ty, stride),
             Shape::Strided => format!("stride{}", value.index()),
             Shape::Uniform | Shape::Varying => literal(ty, 0),
@@ -96,12 +104,16 @@ impl Writer<'_> {
 
     /// The scalar that the value has in one lane.
     pub fn lane(&self, value: Value, lane: &str) -> String {
-        let (ty, name) = (self.kernel.ty(value), self.scalar(value));
-        match self.shapes.value(value) {
+        self.shapes_outside(value).map_or_else(|| self.lane_in(self.shapes, value, lane), |_| self.scalar(value))
+    }
+
+    fn lane_in(&self, shapes: &Shapes, value: Value, lane: &str) -> String {
+        let (ty, name) = (self.kernel.ty(value), self.own_name(value));
+        match shapes.value(value) {
             Shape::Uniform => name,
             Shape::Varying if ty == Type::Bool => format!("({name}[{lane}] != 0)"),
             Shape::Varying => format!("{name}[{lane}]"),
-            _ => format!("(({})((ulong){name} + (ulong){lane} * {}))", scalar_type(ty), self.stride(value)),
+            _ => format!("(({})((ulong){name} + (ulong){lane} * {}))", scalar_type(ty), self.stride_in(shapes, value)),
         }
     }
 
@@ -166,7 +178,13 @@ impl Writer<'_> {
             && matches!(self.kernel.op(a), Op::Builtin(_) | Op::Binary(BinaryOp::Add | BinaryOp::Sub, ..))
         {
             let [a, b] = [a, b].map(|operand| self.scalar(operand));
-            return format!("({a} < {b} ? {a} : {a} - {b} < {b} ? {a} - {b} : {a} % {b})");
+            return format!("WRAP({a}, {b})");
+        }
+        // PoCL's own `fmin` takes twice the instructions.
+        if let Op::Binary(op @ (BinaryOp::Min | BinaryOp::Max), a, b) = *self.kernel.op(value)
+            && self.kernel.ty(value).is_float()
+        {
+            return self.binary(op, self.kernel.ty(value), &self.scalar(a), &self.scalar(b));
         }
         if let Op::Intrinsic(intrinsic, ref operands) = *self.kernel.op(value) {
             let types = [operands[0], value].map(|it| self.kernel.ty(it));

@@ -2,8 +2,8 @@
 
 use super::lifetime::{Lifetimes, Position};
 use super::rules::Rules;
-use super::{Context, Shape, Shapes};
-use ka_ir::{CompareOp, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, walk};
+use super::{Along, Context, Shape, Shapes};
+use ka_ir::{Address, CompareOp, Kernel, Label, Memory, Op, Space, Stmt, StmtKind, SubgroupOp, Value, Var, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// After this many rounds every variable is taken to vary, which keeps the time near-linear.
@@ -36,12 +36,16 @@ pub fn analyse(context: &Context<'_>, body: &[Stmt], guessing: Guessing) -> Shap
         has_spoilt_waiters: false,
         changed: true,
     };
+    if let Along::Trips(index) = context.along {
+        flow.shapes.values.insert(index, Shape::Linear(1));
+    }
     for round in 0.. {
         if !std::mem::take(&mut flow.changed) {
             break;
         }
         if round == MAX_HOPEFUL_ROUNDS {
             flow.shapes.vars.extend(flow.uses.set.iter().map(|&var| (var, Shape::Varying)));
+            flow.shapes.varying_arrays.extend(flow.uses.read.iter().filter(|&&it| is_private(kernel, it)));
         }
         flow.shapes.guessed.clear();
         flow.shapes.restarts.clear();
@@ -54,6 +58,10 @@ pub fn analyse(context: &Context<'_>, body: &[Stmt], guessing: Guessing) -> Shap
     };
     let is_repeatable = !ka_ir::contains(body, &is_final);
     Shapes { is_repeatable, ..flow.shapes }
+}
+
+fn is_private(kernel: &Kernel, memory: Memory) -> bool {
+    matches!(kernel.memories[memory].space, Space::Private { .. })
 }
 
 /// What a region does with its values, variables and memories.
@@ -163,10 +171,11 @@ impl Flow<'_> {
     }
 
     fn stmt(&mut self, stmt: &Stmt, position: Position) {
+        self.shapes.restarts.extend((!self.is_spoilt).then_some(stmt.id));
         match stmt.kind {
             StmtKind::Let(value) => self.value(value),
             StmtKind::Set(var, value) => self.set(stmt, var, value, position),
-            StmtKind::Store(to, _) => self.is_spoilt |= !self.may_write_twice(to.memory),
+            StmtKind::Store(to, value) => self.store(to, value),
             StmtKind::If { condition, ref then, ref otherwise } => {
                 let diverges = self.shapes.value(condition) != Shape::Uniform;
                 let (before, mut after, mut start) = (self.is_spoilt, false, position + 1);
@@ -197,15 +206,23 @@ impl Flow<'_> {
             }
             StmtKind::Break(label) => self.jump(label, false, position),
             StmtKind::Continue(label) => self.jump(label, true, position),
-            StmtKind::Check { .. } if !self.is_spoilt => _ = self.shapes.restarts.insert(stmt.id),
             StmtKind::Check { .. } | StmtKind::Return | StmtKind::Barrier | StmtKind::Fence => {}
+        }
+    }
+
+    fn store(&mut self, to: Address, value: Value) {
+        self.is_spoilt |= !self.may_write_twice(to.memory);
+        let is_masked = self.open.iter().any(|open| open.label.is_none_or(|it| self.shapes.jumps(it).is_masked()));
+        let differs = is_masked || [to.index, value].iter().any(|&it| self.shapes.value(it) != Shape::Uniform);
+        if differs && is_private(self.kernel, to.memory) {
+            self.changed |= self.shapes.varying_arrays.insert(to.memory);
         }
     }
 
     /// Whether the region gives the same result if it finds its own writes already made.
     fn may_write_twice(&self, memory: Memory) -> bool {
-        let is_private = matches!(self.kernel.memories[memory].space, Space::Private { .. });
-        !self.uses.read.contains(&memory) || (is_private && !self.context.carried.contains_key(&memory))
+        !self.uses.read.contains(&memory)
+            || (is_private(self.kernel, memory) && !self.context.carried.contains_key(&memory))
     }
 
     fn value(&mut self, value: Value) {

@@ -9,9 +9,13 @@ pub use lifetime::Lifetimes;
 
 use crate::loop_tests::LoopTests;
 use flow::Guessing;
-use ka_ir::{Kernel, Label, Memory, Stmt, StmtId, Value, Var};
+use ka_ir::BinaryOp::{self, Add, And, Div, Rem, Shr, Sub};
+use ka_ir::{Kernel, Label, Memory, Op, Stmt, StmtId, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use walks::Walks;
+
+/// Few vectors lie across the multiples of a period that is this long.
+const LONG_PERIOD: u64 = 1024;
 
 /// How a scalar differs from lane to lane. Later ones say less.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,14 +31,23 @@ pub enum Shape {
     Varying,
 }
 
+/// What counts up from lane to lane.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Along {
+    /// The position of the items in this dimension.
+    Axis(u8),
+    /// This index of one item's loop.
+    Trips(Value),
+}
+
 /// One way to run a region.
+#[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub kernel: &'a Kernel,
     /// The private memories that outlive a region, with the shapes that they are likely to hold.
     pub carried: &'a FxHashMap<Memory, Shape>,
     pub tests: &'a LoopTests,
-    /// The dimension along which a vector's items lie.
-    pub axis: u8,
+    pub along: Along,
     /// The items of a vector.
     pub lanes: u32,
     /// Whether a vector may give up, and leave its items to a more careful version of the region.
@@ -49,6 +62,8 @@ pub struct Context<'a> {
 pub struct Shapes {
     values: FxHashMap<Value, Shape>,
     vars: FxHashMap<Var, Shape>,
+    /// The private arrays whose contents may differ from lane to lane, besides those that are carried.
+    varying_arrays: FxHashSet<Memory>,
     labels: FxHashMap<Label, Jumps>,
     guessed: FxHashSet<Value>,
     blends: FxHashSet<StmtId>,
@@ -86,7 +101,7 @@ impl Shapes {
             .into_iter()
             .filter(|&(value, hope)| hope == Shape::Linear(1) && shapes.value(value) == Shape::Varying);
         shapes.often_consecutive = hoped.map(|(value, _)| value).collect();
-        shapes.walks = Walks::of(context.kernel, &shapes, body);
+        shapes.walks = Walks::of(context, &shapes, body);
         shapes
     }
 
@@ -117,9 +132,19 @@ impl Shapes {
         self.walks.accesses.contains(&access.id)
     }
 
+    /// Whether it is a walk that an outer loop is likely to repeat, over memory that does not change.
+    pub fn is_repeated_walk(&self, load: &Stmt) -> bool {
+        self.is_walk(load) && self.walks.repeated.contains(&load.id)
+    }
+
     /// Whether the loop only maps rows of the item's own to others, element by element.
     pub fn is_map(&self, label: Label) -> bool {
         self.walks.maps.contains(&label)
+    }
+
+    /// If one item's trips of the loop are better lanes than the items are, the shapes along those.
+    pub fn turned(&self, label: Label) -> Option<&Self> {
+        self.walks.turned.get(&label)
     }
 
     /// Whether nothing changes if an item runs twice.
@@ -131,13 +156,32 @@ impl Shapes {
         !self.guessed.is_empty()
     }
 
+    /// The guesses that a vector lies between two multiples of some period, each as its operation and its operand.
+    pub fn periods<'a>(&'a self, kernel: &'a Kernel) -> impl Iterator<Item = (BinaryOp, Value)> + 'a {
+        self.guessed.iter().filter_map(|&value| match *kernel.op(value) {
+            // This most likely wraps a position round the edge of its row.
+            Op::Binary(Rem, a, _) if kernel.rank > 1 && matches!(kernel.op(a), Op::Binary(Add | Sub, ..)) => None,
+            Op::Binary(op @ (Div | Rem | Shr | And), a, b) => {
+                Some((op, if self.value(b) == Shape::Uniform { b } else { a }))
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether many vectors may lie across a multiple of a period. Constant shifts and masks have been seen to fit.
+    pub fn may_straddle(&self, kernel: &Kernel) -> bool {
+        self.periods(kernel).any(|(op, by)| {
+            kernel.constant(by).is_none_or(|period| matches!(op, Div | Rem) && period.bits() < LONG_PERIOD)
+        })
+    }
+
     /// Whether a `Set` must leave the variable as it is in the lanes that are off.
     pub fn blends(&self, set: &Stmt) -> bool {
         self.blends.contains(&set.id)
     }
 
-    /// Whether a failed `Check` may leave its report to the careful version.
-    pub fn may_restart(&self, check: &Stmt) -> bool {
-        self.restarts.contains(&check.id)
+    /// Whether the vector may give up here, as a failed `Check` does to leave its report to the careful version.
+    pub fn may_restart(&self, stmt: &Stmt) -> bool {
+        self.restarts.contains(&stmt.id)
     }
 }

@@ -1,9 +1,9 @@
 //! The shape of an operation's result, from those of its operands.
 
-use super::{Context, Shape, Shapes};
+use super::{Along, Context, Shape, Shapes};
 use Shape::{Linear, Strided, Uniform, Varying};
 use ka_ir::analysis::Affine;
-use ka_ir::{AtomicOp, BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, Space, SubgroupOp, Value};
+use ka_ir::{AtomicOp, BinaryOp, Builtin, CompareOp, Constant, Kernel, Op, SubgroupOp, Value};
 
 /// Past this stride, the lanes are too far apart for a guess about all of them to be likely.
 const MAX_GUESSED_STRIDE: u64 = 1 << 16;
@@ -26,7 +26,9 @@ impl Rules<'_> {
         op.for_each_operand(|operand| widest = widest.max(shape(operand)));
         let is_uniform = widest == Uniform;
         match *op {
-            Op::Builtin(Builtin::GlobalIndex(d) | Builtin::LocalIndex(d)) if d == self.context.axis => Linear(1),
+            Op::Builtin(Builtin::GlobalIndex(d) | Builtin::LocalIndex(d)) if Along::Axis(d) == self.context.along => {
+                Linear(1)
+            }
             Op::Get(var) => self.shapes.var(var),
             Op::Atomic(AtomicOp::Load, ..) if is_uniform => Uniform,
             _ if op.has_effect() => Varying,
@@ -34,7 +36,8 @@ impl Rules<'_> {
             Op::Subgroup(SubgroupOp::Lane, _) => Linear(1),
             Op::Subgroup(SubgroupOp::Shuffle, ref of) if of.iter().all(|&it| shape(it) != Uniform) => Varying,
             Op::Subgroup(..) => Uniform,
-            Op::Load(from) if matches!(kernel.memories[from.memory].space, Space::Private { .. }) => Varying,
+            Op::Load(from) if self.context.carried.contains_key(&from.memory) => Varying,
+            Op::Load(from) if self.shapes.varying_arrays.contains(&from.memory) => Varying,
             _ if is_uniform => Uniform,
             Op::Compare(CompareOp::Eq | CompareOp::Ne, a, b) if is_same_line(shape(a), shape(b)) => Uniform,
             _ if !ty.is_integer() => Varying,

@@ -3,9 +3,9 @@
 //! One trip's elements lie far apart, but each lane's next few are neighbours. So `emit::window` moves
 //! those as blocks, and turns them round. It loads early and stores late, which only the item itself could notice.
 
-use super::{Shape, Shapes};
+use super::{Along, Context, Shape, Shapes};
 use ka_ir::analysis::Affine;
-use ka_ir::{Address, Kernel, Label, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value, walk};
+use ka_ir::{Access, Address, Kernel, Label, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most windows of one loop. Each adds code, and as many streams through memory as there are lanes.
@@ -21,13 +21,17 @@ const SHORTEST_MAP: i128 = 32;
 pub struct Walks {
     /// The loads and stores that can go through a window. Each stands in the body of its `For` itself.
     pub accesses: FxHashSet<StmtId>,
-    /// The loops whose trips are independent, so that one item's can be the lanes of a vector.
+    /// The loads that would walk along the same rows in each trip of an outer loop, and find the same there.
+    pub repeated: FxHashSet<StmtId>,
+    /// The loops whose trips are independent, with the shapes that they have if one item's are the lanes of a vector.
+    pub turned: FxHashMap<Label, Shapes>,
+    /// Those of them that the C compiler would turn by itself in scalar code.
     pub maps: FxHashSet<Label>,
 }
 
 impl Walks {
-    pub fn of(kernel: &Kernel, shapes: &Shapes, region: &[Stmt]) -> Self {
-        let mut walks = Self::default();
+    pub fn of(context: &Context<'_>, shapes: &Shapes, region: &[Stmt]) -> Self {
+        let (kernel, mut walks) = (context.kernel, Self::default());
         walk(region, &mut |stmt| {
             // A window's offsets have 32 bits, and can't wrap on the way through a buffer.
             if let StmtKind::For { label, index, end, ref body, .. } = stmt.kind
@@ -35,8 +39,14 @@ impl Walks {
                 && let Some(survey) = Survey::of(kernel, index, body)
             {
                 let is_long = kernel.constant(end).is_none_or(|end| end.as_int() >= SHORTEST_MAP);
-                walks.maps.extend((is_long && survey.is_map(shapes, body)).then_some(label));
+                if is_long && survey.is_map(shapes, body) {
+                    let is_math = |stmt: &Stmt| matches!(kernel.op_of(stmt), Some(Op::Math(..)));
+                    walks.maps.extend((!body.iter().any(is_math)).then_some(label));
+                    let context = Context { along: Along::Trips(index), may_guess: false, ..*context };
+                    walks.turned.insert(label, Shapes::of(&context, body));
+                }
                 walks.accesses.extend(survey.walks(shapes, label, body));
+                walks.repeated.extend(survey.repeated_loads(body));
             }
         });
         walks
@@ -108,13 +118,30 @@ impl<'k> Survey<'k> {
         always_run.filter(is_walk).take(MAX_WINDOWS).map(|stmt| stmt.id).collect()
     }
 
+    fn repeated_loads(&self, body: &[Stmt]) -> Vec<StmtId> {
+        let (is_fixed, mut loads) = (|value| !self.changing.contains(&value), Vec::new());
+        walk(body, &mut |inner| {
+            let StmtKind::For { index, start, ref body, .. } = inner.kind else { return };
+            let is_repeated = |stmt: &&Stmt| {
+                let Some(Op::Load(from)) = self.kernel.op_of(stmt) else { return false };
+                let terms = Affine::of_low_bits(self.kernel, from.index, 32, is_fixed).terms;
+                matches!(self.kernel.memories[from.memory].space, Space::Buffer { access: Access::Read, .. })
+                    && terms.iter().flat_map(|term| &term.1).all(|&it| it == index || is_fixed(it))
+            };
+            loads.extend(body.iter().filter(|_| is_fixed(start)).filter(is_repeated).map(|stmt| stmt.id));
+        });
+        loads
+    }
+
     fn is_map(&self, shapes: &Shapes, body: &[Stmt]) -> bool {
         body.iter().all(|stmt| match (&stmt.kind, self.kernel.op_of(stmt)) {
             (&StmtKind::Store(to, value), _) => self.is_walk(shapes, to, self.kernel.ty(value)),
             (&StmtKind::Let(value), Some(&Op::Load(from))) => {
-                self.is_walk(shapes, from, self.kernel.ty(value)) || shapes.value(from.index) == Shape::Uniform
+                let is_private = matches!(self.kernel.memories[from.memory].space, Space::Private { .. });
+                let is_shared = shapes.value(from.index) == Shape::Uniform && !is_private;
+                is_shared || self.is_walk(shapes, from, self.kernel.ty(value))
             }
-            (_, Some(op)) => !op.has_effect() && !matches!(op, Op::Math(..)),
+            (_, Some(op)) => !op.has_effect() && !matches!(op, Op::Subgroup(..)),
             (kind, None) => matches!(kind, StmtKind::Check { .. }),
         })
     }

@@ -17,7 +17,7 @@ mod tests;
 pub use rows::ROWS;
 
 use crate::bounds::Bounds;
-use crate::lanes::{Context, Shape, Shapes};
+use crate::lanes::{Along, Context, Shape, Shapes};
 use crate::loop_tests::LoopTests;
 use crate::tally::{self, Tally};
 use ka_core::Result;
@@ -66,7 +66,7 @@ impl Split {
     /// One way to run its regions.
     pub fn context(&self, lanes: u32, may_guess: bool) -> Context<'_> {
         let Self { ref kernel, ref carried, ref tests, axis, .. } = *self;
-        Context { kernel, carried, tests, axis, lanes, may_guess }
+        Context { kernel, carried, tests, along: Along::Axis(axis), lanes, may_guess }
     }
 
     /// Checks the kernel, both as it is and with its regions for several rows at once.

@@ -15,6 +15,9 @@ const PRIVATE_LEN: u64 = 5;
 /// Each item has this many places in the output.
 const OUTPUTS: u64 = 4;
 
+/// And a row of this many in another buffer.
+const ROW: u64 = 37;
+
 pub fn generate(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
     let groups: [&[u32]; 9] = [&[64], &[96], &[37], &[2, 32], &[3, 16], &[24, 2], &[2, 2, 8], &[3], &[2, 6]];
@@ -37,7 +40,8 @@ pub fn generate(seed: u64) -> Case {
     let mut b = Builder::new(&mut kernel);
     Program::start(&mut b, rng, items, has_barriers).write(&mut b);
     kernel.body = b.finish();
-    Case { kernel, shape, scalars, buffers: vec![vec![0; (items * OUTPUTS * 8) as usize], input] }
+    let [output, rows] = [OUTPUTS, ROW].map(|each| vec![0; (items * each * 8) as usize]);
+    Case { kernel, shape, scalars, buffers: vec![output, input, rows] }
 }
 
 struct Program {
@@ -50,6 +54,7 @@ struct Program {
     site: Site,
     output: Memory,
     input: Memory,
+    rows: Memory,
     private: Memory,
     shared: Memory,
     params: Vec<Value>,
@@ -85,6 +90,7 @@ impl Program {
         Self {
             output: memory(Space::Buffer { slot: 0, access: Access::Write, element_size: 8 }),
             input: memory(Space::Buffer { slot: 1, access: Access::Read, element_size: 4 }),
+            rows: memory(Space::Buffer { slot: 2, access: Access::Write, element_size: 8 }),
             private: memory(Space::Private { ty: Type::U64, len: PRIVATE_LEN as u32 }),
             shared: memory(Space::Shared { ty: Type::U64, len: group.iter().flatten().product() }),
             site: b.kernel.sites.push(FaultSite { message: vec![Piece::Display(Type::U64)], at: b.at }),
@@ -103,9 +109,10 @@ impl Program {
     }
 
     fn write(&mut self, b: &mut Builder<'_>) {
+        let contents = if self.rng.bool() { self.id } else { self.params[0] };
         for index in 0..PRIVATE_LEN {
             let index = b.constant(index);
-            b.store(self.private, index, self.id);
+            b.store(self.private, index, contents);
         }
         if self.has_barriers {
             b.store(self.shared, self.local_id, self.id);
@@ -188,7 +195,7 @@ impl Program {
 
     fn stmt(&mut self, b: &mut Builder<'_>, depth: u32) {
         let ty = self.rng.choice(TYPES).unwrap();
-        match self.rng.u8(..if depth == 0 { 9 } else { 18 }) {
+        match self.rng.u8(..if depth == 0 { 9 } else { 21 }) {
             0 | 1 => {
                 let value = self.value(b, ty, 3);
                 self.values.push(value);
@@ -248,6 +255,8 @@ impl Program {
                 });
             }
             15 | 16 => self.walk(b, depth),
+            17 | 18 => self.map(b),
+            19 => self.neighbours(b),
             _ => {
                 let (start, trips) = (self.value(b, ty, 1), self.below(b, 4));
                 let trips = convert(b, trips, ty);
@@ -268,6 +277,12 @@ impl Program {
         let start = if self.rng.bool() { self.below(b, 3) } else { b.constant(0u64) };
         let end = if self.rng.bool() { self.below(b, longest + 1) } else { b.constant(longest) };
         self.vars.push(sum);
+        let rounds = if self.rng.bool() { self.below(b, 4) } else { b.constant(1u64) };
+        let first_round = b.constant(0u64);
+        b.count(first_round, rounds, |b, _, _| self.walk_once(b, depth, [row, start, end], sum));
+    }
+
+    fn walk_once(&mut self, b: &mut Builder<'_>, depth: u32, [row, start, end]: [Value; 3], sum: Var) {
         b.count(start, end, |b, label, step| {
             let jumps = [StmtKind::Break(label), StmtKind::Continue(label)];
             if self.rng.u8(..4) == 0 {
@@ -281,6 +296,37 @@ impl Program {
                 self.with_jumps(b, depth, &jumps);
             }
         });
+    }
+
+    /// A loop that fills a part of the item's row, and whose trips are independent.
+    fn map(&mut self, b: &mut Builder<'_>) {
+        let (pitch, start, end) = (b.constant(ROW), self.below(b, 3), self.below(b, ROW + 1));
+        let rows = [self.below(b, INPUT_LEN - ROW), b.binary(Mul, self.id, pitch)];
+        b.count(start, end, |b, _, step| {
+            let [from, to] = rows.map(|row| b.binary(Add, row, step));
+            self.values.push(step);
+            let (element, own) = (b.load(Type::U32, self.input, from), self.value(b, Type::U64, 2));
+            let other = if self.rng.bool() { b.load(Type::U64, self.rows, to) } else { b.cast(element, Type::U64) };
+            let sum = b.binary(Add, own, other);
+            b.store(self.rows, to, sum);
+            self.values.pop();
+        });
+    }
+
+    /// Loads a few elements that follow one another, from a place that may come from a float.
+    fn neighbours(&mut self, b: &mut Builder<'_>) {
+        let count = self.rng.u64(2..7);
+        let mut first = self.below(b, INPUT_LEN - count + 1);
+        if self.rng.bool() {
+            let (float, scale) = (b.cast(first, Type::F32), b.constant(self.rng.f32()));
+            let scaled = b.binary(Mul, float, scale);
+            first = b.cast(scaled, Type::U64);
+        }
+        for field in 0..count {
+            let field = b.constant(field);
+            let index = b.binary(Add, first, field);
+            self.values.push(b.load(Type::U32, self.input, index));
+        }
     }
 
     /// A loop whose last act is to change, for some items, a variable that only its next trip reads.

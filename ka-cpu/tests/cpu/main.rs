@@ -1,6 +1,7 @@
 //! Compares the compiler with the interpreter, at each vector width.
 
 mod cases;
+mod drafts;
 mod index_programs;
 mod math;
 mod shortcuts;

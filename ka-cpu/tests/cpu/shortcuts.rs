@@ -186,7 +186,7 @@ fn tallies_end_as_direct_updates_would() {
             }
         });
         assert_eq!(source(&counting).matches("_tally_room[").count(), 3);
-        for len in [1, 300, 5000] {
+        for len in [1, 300, 5000, 30_000] {
             counting.scalars = vec![len];
             counting.buffers.truncate(1);
             counting

@@ -1,0 +1,80 @@
+//! Loads the lanes of a [`Huddle`] with permutes, one register of offsets at a time.
+
+use super::Writer;
+use super::code::put;
+use super::library::Library;
+use super::place::Place;
+use super::value::scalar_type;
+use crate::huddle::{Huddle, Start};
+use ka_ir::{Address, Type};
+
+impl Writer<'_> {
+    pub fn huddle(&self, at: Address) -> Option<Huddle> {
+        let lanes = self.lanes.min(self.plan.native_lanes);
+        Huddle::of(self.plan.split, self.shapes, at, lanes).filter(|_| !self.is_cold)
+    }
+
+    /// `offsets` is the array of the place's pattern.
+    pub fn load_huddle(&mut self, name: &str, place: &Place, offsets: &str, huddle: Huddle) {
+        let mut at = format!("*({} *){offsets}", self.vector_type(Type::U32));
+        if !self.all_on {
+            let some = format!("({}){offsets}[{}]", self.vector_type(Type::U32), self.lane_on());
+            at = self.select(Type::U32, "on", &at, &some);
+        }
+        let function = self.library.huddled_load(place.ty, self.lanes, self.plan.native_lanes, huddle);
+        let bytes = self.memory_size(place.memory, place.ty);
+        put!(self, "{name} = {function}((size_t){}, {bytes} / {}, {at});", place.base, place.ty.size());
+    }
+}
+
+impl Library {
+    /// A function of a memory's address, its length, and offsets that are all inside it.
+    fn huddled_load(&mut self, ty: Type, lanes: u32, native_lanes: u32, huddle: Huddle) -> String {
+        let Huddle { vectors, start } = huddle;
+        self.define(format!("load_{vectors}_from_{start:?}_{ty}x{lanes}"), |this, name| {
+            let [vector, offsets] = [ty, Type::U32].map(|ty| this.vector_type(ty, lanes));
+            let body = if lanes > native_lanes {
+                let half = this.huddled_load(ty, lanes / 2, native_lanes, huddle);
+                format!("return ({vector})({half}(memory, len, at.lo), {half}(memory, len, at.hi));")
+            } else {
+                this.huddled_register(ty, lanes, huddle)
+            };
+            format!("INLINE {vector} {name}(size_t memory, ulong len, {offsets} at) {{ {body} }}")
+        })
+    }
+
+    fn huddled_register(&mut self, ty: Type, lanes: u32, Huddle { vectors, start }: Huddle) -> String {
+        let [vector, signed, offsets, words] =
+            [ty, ty.signed(), Type::U32, Type::I32].map(|ty| self.vector_type(ty, lanes));
+        let (scalar, reach, iota) = (scalar_type(ty), vectors * lanes, self.iota(Type::I32, lanes));
+        let (masked, permute) = (self.masked_load(ty, lanes), self.permute(ty.signed(), lanes));
+        let any = self.mask_function("any", lanes);
+        let first = match start {
+            Start::Memory => "0",
+            Start::FirstLane => "at[0]",
+            Start::LeastLane => "__builtin_reduce_min(at)",
+        };
+        let dealt = |n| format!("{permute}(AS(near[{n}], {signed}), from)");
+        let dealt = (1..vectors)
+            .fold(dealt(0), |before, n| format!("CONVERT(from < {}, {signed}) ? {before} : {}", n * lanes, dealt(n)));
+        format!(
+            "const uint first = {first};
+    const {words} from = AS(at - first, {words});
+    const {scalar} *const scalars = (const {scalar} *)memory;
+    {vector} near[{vectors}];
+    if (UNLIKELY({any}(at - first >= {reach}U))) {{
+        uint offsets[{lanes}];
+        *({offsets} *)offsets = at;
+        IN_MEMORY(offsets);
+        GATHER(near[0], {scalar}, scalars, offsets, {lanes});
+        return near[0];
+    }}
+    if (UNLIKELY(first + {reach}UL > len)) {{
+        EACH(k, {vectors}) near[k] = {masked}((size_t)(scalars + first + k * {lanes}), {iota} + k * {lanes} < (int)(len - first));
+    }} else {{
+        EACH(k, {vectors}) near[k] = (({vector} *)(scalars + first))[k];
+    }}
+    return AS({dealt}, {vector});"
+        )
+    }
+}
