@@ -20,7 +20,7 @@ const SHORTEST_BOX: f32 = 3_000.0;
 const MAX_BOX_ITEMS: u64 = 8192;
 
 /// The items in a row of a tall box.
-const TALL_BOX_ROW: u64 = 32;
+pub const TALL_BOX_ROW: u64 = 32;
 
 /// What a launch tells its threads, after the extents of a box.
 #[derive(Clone, Copy)]

@@ -38,7 +38,9 @@ impl<'a> Writer<'a> {
     fn stmt(&mut self, stmt: &'a Stmt) {
         let window = self.windows.remove(&stmt.id);
         match stmt.kind {
+            _ if self.written.contains(&stmt.id) => {}
             StmtKind::Let(value) => match (self.kernel.op(value), window) {
+                (&Op::Load(from), _) if self.has_panel(value) => self.load_from_panel(value, from, window),
                 (&Op::Load(from), Some(window)) => self.load_through(window, value, from),
                 _ if self.shapes_outside(value).is_some() => {}
                 _ if self.shapes.may_restart(stmt) && self.is_index_from_float(value) => self.guess_short(value),

@@ -21,10 +21,7 @@ impl Writer<'_> {
                 return true;
             }
             Op::Binary(BinaryOp::Rem, a, b) => {
-                let ([name, first, divisor], span) = ([value, a, b].map(|it| self.scalar(it)), self.span(a));
-                self.restart_unless(&format!("{} && {first} >= 0 && {divisor} > {span}", self.does_not_wrap(a)));
-                put!(self, "const {} {name} = {};", scalar_type(self.kernel.ty(value)), self.scalar_expression(value));
-                self.restart_unless(&format!("{name} < {divisor} - {span}"));
+                self.remainder_in_line(value, a, b);
                 return true;
             }
             Op::Cast(a) => self.does_not_wrap(a),
@@ -38,6 +35,25 @@ impl Writer<'_> {
         };
         self.restart_unless(&condition);
         false
+    }
+
+    /// Defines `a % b`, and tests that it does not come round to 0 between the lanes.
+    fn remainder_in_line(&mut self, value: Value, a: Value, b: Value) {
+        let (ty, span) = (self.kernel.ty(value), self.span(a));
+        let [name, first, divisor] = [value, a, b].map(|it| self.scalar(it));
+        put!(self, "{} {name};", scalar_type(ty));
+        if self.wraps_round(value) {
+            // Below twice the divisor, one test does for all.
+            let is_usual = format!("{divisor} > {span} && {divisor} <= {}", literal(ty, ty.range().1 / 2));
+            put!(self, "{name} = ONCE_ROUND({first}, {divisor});");
+            put!(self, "if (UNLIKELY({name} >= ({is_usual} ? {divisor} - {span} : 0))) {{");
+        } else {
+            put!(self, "{{");
+        }
+        self.restart_unless(&format!("{} && {first} >= 0 && {divisor} > {span}", self.does_not_wrap(a)));
+        put!(self, "{name} = {first} % {divisor};");
+        self.restart_unless(&format!("{name} < {divisor} - {span}"));
+        put!(self, "}}");
     }
 
     /// Loads a value from an earlier region, and tests that it has the shape that it had there.

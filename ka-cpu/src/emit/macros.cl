@@ -13,7 +13,7 @@
 #define STREAMS(is_large, at) ((((size_t)(at) | ((is_large) ^ 1)) & 63) == 0)
 #define INSIDE(at, bytes, start, size) \
     __builtin_expect((size_t)(at) - (size_t)(start) < ((size) >= (bytes) ? (size) - (bytes) + 1 : 0), 1)
-#define WRAP(a, n) (UNLIKELY(((a) < (n) ? (a) : (a) - (n)) >= (n)) ? (a) % (n) : (a) < (n) ? (a) : (a) - (n))
+#define ONCE_ROUND(a, n) ((a) < (n) ? (a) : (a) - (n))
 #define SCALAR_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
 // The compiler would take what an array holds at first to be undefined, and drop the checks on it.
 #define UNSPECIFIED(array) __asm__ volatile("" : : "r"(array) : "memory")

@@ -23,6 +23,7 @@ mod library;
 mod loop_checks;
 mod math;
 mod memory;
+mod panel;
 mod place;
 mod prefetch;
 mod region;
@@ -37,11 +38,12 @@ use crate::lanes::Shapes;
 use crate::plan::Plan;
 use crate::tiling::Extra;
 use code::Code;
+use control::Counter;
 use ka_ir::c::{self, OpenClC};
 use ka_ir::{Kernel, Label, Location, StmtId, Value, Var};
 use library::Library;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use turned::Turned;
 use window::Window;
 
@@ -71,6 +73,8 @@ pub fn source(plan: &Plan<'_>) -> Source {
         group_vars: BTreeSet::new(),
         settled: FxHashSet::default(),
         windows: FxHashMap::default(),
+        panels: BTreeMap::new(),
+        written: FxHashSet::default(),
         turned: None,
         counters: Vec::new(),
         is_in_open_loop: false,
@@ -106,6 +110,10 @@ struct Writer<'a> {
     settled: FxHashSet<Value>,
     /// Those of the open loops, until their accesses are written.
     windows: FxHashMap<StmtId, Window>,
+    /// The loads that have a panel in this version, each with its loop.
+    panels: BTreeMap<Value, Counter>,
+    /// The statements of this version that stand before the loop over its row.
+    written: FxHashSet<StmtId>,
     turned: Option<Turned<'a>>,
     /// The index of each `For` round the current statement, and whether that is a part of the skeleton.
     counters: Vec<(Value, bool)>,

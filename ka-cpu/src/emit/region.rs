@@ -65,12 +65,20 @@ impl<'a> Writer<'a> {
     fn bands(&mut self, version: &'a Version, d: u8, label: Label, body: &'a [Stmt]) {
         let (axis, lanes) = (self.plan.axis, version.lanes);
         let combined = self.plan.split.rows_at_once[&label].iter().flat_map(|region| region.kind.blocks()).next();
+        let combined = combined.expect("the plan has a version of it");
         self.flow.restart = format!("by_row{}", self.fresh());
+        let mut width = format!("count{axis}");
+        if self.kernel.group.is_none() {
+            self.open_panels(combined, d, version);
+            width = format!("min({width}, {}UL)", self.panel_width());
+        }
         put!(self, "for (ulong band = 0; band < count{d}; band += {ROWS}) {{");
         put!(self, "ulong done = 0;");
-        put!(self, "for (; band + {ROWS} <= count{d} && done + {lanes} <= count{axis}; done += {lanes}) {{");
+        put!(self, "for (; band + {ROWS} <= count{d} && done + {lanes} <= {width}; done += {lanes}) {{");
         put!(self, "const ulong local{d} = band, local{axis} = done;");
-        self.version(version, label, combined.expect("the plan has a version of it"));
+        self.measure_panels(lanes);
+        self.version(version, label, combined);
+        self.panels.clear();
         put!(self, "}}");
         put!(self, "{}:", self.flow.restart);
         put!(self, "for (ulong local{d} = band; local{d} < min(band + {ROWS}, count{d}); local{d}++) {{");

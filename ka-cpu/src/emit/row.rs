@@ -2,9 +2,11 @@
 
 use super::Writer;
 use super::code::put;
+use crate::lanes::Shape;
 use crate::plan::{Version, Versions};
 use crate::trim::Trim;
-use ka_ir::{Label, Stmt};
+use ka_ir::{Label, Op, Stmt, StmtKind};
+use rustc_hash::FxHashSet;
 
 /// The most statements that the loop over a group's row is unrolled into, in a kernel of so many regions at most.
 const MAX_UNROLLED: u32 = 64;
@@ -87,8 +89,10 @@ impl<'a> Writer<'a> {
         put!(self, "for (ulong next = {start}, end = {count}, detour = {step}; next < end;) {{");
         put!(self, "ulong {at} = next, stop;");
         put!(self, "if (end >= {lanes}) {{");
+        self.before_row(fast, body);
         put!(self, "for ({at} = min(next, end - {lanes}); {at} + {lanes} <= end; {at} = next & -{lanes}UL) {{");
         self.version(fast, label, body);
+        self.written.clear();
         put!(self, "next = {at} + {lanes}, detour = {step};");
         put!(self, "}}");
         put!(self, "continue;");
@@ -103,6 +107,33 @@ impl<'a> Writer<'a> {
         put!(self, "}}");
         put!(self, "for (; {at} < stop; {at} += {step}) {{");
         self.after_fast_version(label, body);
+    }
+
+    /// Writes once what a region starts with that is the same all along the row. The C compiler would leave a
+    /// division in the loop, and all that follows from it.
+    fn before_row(&mut self, fast: &Version, body: &[Stmt]) {
+        let mut by_item = FxHashSet::default();
+        for stmt in body {
+            let mut is_same = true;
+            self.kernel.for_each_use(&stmt.kind, |it| {
+                is_same &= !by_item.contains(&it) && fast.shapes.value(it) == Shape::Uniform;
+            });
+            match stmt.kind {
+                StmtKind::Let(value)
+                    if is_same && matches!(self.kernel.op(value), Op::Binary(..) | Op::Compare(..)) =>
+                {
+                    self.define(value);
+                }
+                StmtKind::Let(value) => {
+                    by_item.insert(value);
+                    continue;
+                }
+                StmtKind::Check { holds, .. } if is_same => self.restart_unless(&self.scalar(holds)),
+                // A later division may rely on it.
+                _ => break,
+            }
+            self.written.insert(stmt.id);
+        }
     }
 
     /// Where a vector at an end of an overlapping row has given up, runs one item there, and has it try again.

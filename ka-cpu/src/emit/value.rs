@@ -170,15 +170,20 @@ impl Writer<'_> {
         put!(self, "const {} {name} = {expression};", self.vector_type(ty));
     }
 
+    /// Whether it is a remainder that most likely wraps an index round an edge, and then needs no division.
+    pub fn wraps_round(&self, value: Value) -> bool {
+        matches!(*self.kernel.op(value), Op::Binary(BinaryOp::Rem, a, b)
+            if self.kernel.ty(value).is_unsigned()
+                && matches!(self.kernel.op(b), Op::Param(_))
+                && matches!(self.kernel.op(a), Op::Builtin(_) | Op::Binary(BinaryOp::Add | BinaryOp::Sub, ..)))
+    }
+
     pub fn scalar_expression(&mut self, value: Value) -> String {
-        // Such a remainder most likely wraps an index round an edge, and then needs no division.
-        if let Op::Binary(BinaryOp::Rem, a, b) = *self.kernel.op(value)
-            && self.kernel.ty(value).is_unsigned()
-            && matches!(self.kernel.op(b), Op::Param(_))
-            && matches!(self.kernel.op(a), Op::Builtin(_) | Op::Binary(BinaryOp::Add | BinaryOp::Sub, ..))
+        if let Op::Binary(_, a, b) = *self.kernel.op(value)
+            && self.wraps_round(value)
         {
             let [a, b] = [a, b].map(|operand| self.scalar(operand));
-            return format!("WRAP({a}, {b})");
+            return format!("(UNLIKELY(ONCE_ROUND({a}, {b}) >= {b}) ? {a} % {b} : ONCE_ROUND({a}, {b}))");
         }
         // PoCL's own `fmin` takes twice the instructions.
         if let Op::Binary(op @ (BinaryOp::Min | BinaryOp::Max), a, b) = *self.kernel.op(value)

@@ -11,6 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The most windows of one loop. Each adds code, and as many streams through memory as there are lanes.
 const MAX_WINDOWS: usize = 6;
 
+/// The most repeated walks of a region. Each takes up to 128 KiB of the stack.
+const MAX_REPEATED: usize = 4;
+
 /// A longer loop is not searched, which keeps the time linear however deep loops nest.
 const MAX_STATEMENTS: usize = 600;
 
@@ -46,7 +49,8 @@ impl Walks {
                     walks.turned.insert(label, Shapes::of(&context, body));
                 }
                 walks.accesses.extend(survey.walks(shapes, label, body));
-                walks.repeated.extend(survey.repeated_loads(body));
+                let repeated = survey.repeated_loads(body);
+                walks.repeated.extend(repeated.into_iter().take(MAX_REPEATED - walks.repeated.len()));
             }
         });
         walks

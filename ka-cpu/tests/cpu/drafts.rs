@@ -216,7 +216,9 @@ fn rows_that_wrap_round_are_right_at_any_width_and_reach() {
     });
     ring.kernel.rank = 2;
     assert_has(&ring, "is_first");
-    for (width, reach) in [(3, 1), (16, 1), (17, 2), (33, 1), (64, 1), (65, 3), (66, 1), (131, 1), (131, 2), (200, 9)] {
+    for (width, reach) in
+        [(3, 1), (70, 70), (16, 1), (17, 2), (33, 1), (64, 1), (65, 3), (66, 1), (131, 1), (131, 2), (200, 9)]
+    {
         (ring.shape, ring.buffers[0]) = (vec![3, width], vec![0; 12 * width as usize]);
         run(&mut ring, Type::U8, 5 * width, &[width, reach]);
     }
@@ -301,6 +303,41 @@ fn a_loop_is_turned_along_rows_of_any_length() {
         scaling.buffers.resize(2, Vec::new());
         scaling.buffers.push((0..len as u32).flat_map(u32::to_le_bytes).collect());
         run(&mut scaling, Type::U32, 37 * pitch, &[pitch, first, len]);
+    }
+}
+
+#[test]
+fn rows_find_in_a_panel_what_they_would_have_loaded() {
+    for is_transposed in [false, true] {
+        let mut product = reading(1, Type::U32, |b, out, row, x| {
+            let ([depth, width], column) = ([(); 2].map(|()| extent(b)), b.builtin(Builtin::GlobalIndex(1)));
+            let ([zero, one], nothing) = ([0u64, 1].map(|it| b.constant(it)), b.constant(0u32));
+            // Some bands of rows skip the loop, and some leave it early.
+            let (band, sum) = (with(b, Shr, row, 2), b.var("", nothing));
+            let (kind, limit) = (with(b, Rem, band, 3), with(b, Sub, band, 1));
+            let limit = with(b, And, limit, 7);
+            let has_loop = b.compare(CompareOp::Ne, kind, zero);
+            b.when(has_loop, |b| {
+                b.count(one, depth, |b, label, k| {
+                    let is_done = b.compare(CompareOp::Eq, k, limit);
+                    b.when(is_done, |b| b.push(StmtKind::Break(label)));
+                    let index = if is_transposed { scaled(b, column, depth, k) } else { scaled(b, k, width, column) };
+                    let (own, before) = (b.binary(Add, row, k), b.get(sum));
+                    let [left, right] = [own, index].map(|index| x.load(b, index));
+                    let after = scaled(b, left, right, before);
+                    b.set(sum, after);
+                })
+            });
+            let (index, sum) = (scaled(b, row, width, column), b.get(sum));
+            b.store(out, index, sum);
+        });
+        product.kernel.rank = 2;
+        assert_has(&product, "panel");
+        // A box has several bands only in a large launch. The last loop is longer than a panel.
+        for (height, width, depth) in [(1201, 75, 4), (5000, 32, 6), (8, 33, 4200)] {
+            (product.shape, product.buffers[0]) = (vec![height, width], vec![0; 4 * (height * width) as usize]);
+            run(&mut product, Type::U32, (width * depth).max(height + depth), &[depth, width]);
+        }
     }
 }
 
