@@ -65,9 +65,6 @@ const OFTEN_CONSECUTIVE: f64 = 3.0;
 /// What a vector pays to load a huddle.
 const HUDDLE: f64 = 3.0;
 
-/// Lanes that are no more bytes apart than this make one stream through memory.
-const LARGEST_ELEMENT: u64 = 128;
-
 /// What a lane of an access costs if the lanes are a fixed way apart, and if they are anywhere.
 const STRIDED: f64 = 1.5;
 const GATHER: f64 = 2.5;
@@ -181,9 +178,6 @@ impl<'a> Estimate<'a> {
     /// wait for ever for a flag that the next item sets.
     pub fn prefers_scalars(&self) -> bool {
         let margin = if self.statements > LARGE { LARGE_MARGIN } else { 1.0 };
-        if std::env::var("X_VEC").is_ok() {
-            return false;
-        }
         self.has_lock || (!self.has_polling && self.scalar < margin * self.vector)
     }
 
@@ -405,7 +399,6 @@ impl<'a> Estimate<'a> {
                 OFTEN_CONSECUTIVE * vector
             }
             Shape::Varying if !is_store && huddle.is_some() => HUDDLE / self.lanes,
-            Shape::Linear(stride) if stride.unsigned_abs() <= LARGEST_ELEMENT / u64::from(ty.size()) => STRIDED,
             Shape::Linear(_) | Shape::Strided if is_buffer && self.loop_depth > 0 => {
                 self.has_far_lanes = true;
                 if is_store { STREAM_STORE } else { GATHER }
