@@ -285,8 +285,10 @@ impl<'a> Estimate<'a> {
     fn is_uneven(&self, of_loop: &Stmt) -> bool {
         let kernel = &self.split.kernel;
         let counts = |stmt: &Stmt| match stmt.kind {
-            StmtKind::Set(var, value) if self.varies(value) => matches!(*kernel.op(value),
-                Op::Binary(BinaryOp::Add, old, step) if *kernel.op(old) == Op::Get(var) && kernel.constant(step).is_some()),
+            StmtKind::Set(var, value) if self.varies(value) => {
+                matches!(*kernel.op(value), Op::Binary(BinaryOp::Add, old, step)
+                    if *kernel.op(old) == Op::Get(var) && kernel.constant(step).is_some())
+            }
             _ => false,
         };
         match of_loop.kind {

@@ -70,7 +70,8 @@ impl Library {
         return near[0];
     }}
     if (UNLIKELY(first + {reach}UL > len)) {{
-        EACH(k, {vectors}) near[k] = {masked}((size_t)(scalars + first + k * {lanes}), {iota} + k * {lanes} < (int)(len - first));
+        const int left = len - first;
+        EACH(k, {vectors}) near[k] = {masked}((size_t)(scalars + first + k * {lanes}), {iota} + k * {lanes} < left);
     }} else {{
         EACH(k, {vectors}) near[k] = (({vector} *)(scalars + first))[k];
     }}
