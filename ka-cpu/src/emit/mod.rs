@@ -2,7 +2,8 @@
 //!
 //! A varying value is a vector, and a varying `Bool` is a mask of 32-bit lanes that are 0 or -1. Any
 //! other value is the scalar of lane 0. The variable `on` masks the lanes that are running, and **no
-//! code runs with every lane off**, so a uniform load or division is as safe as it was for one item.
+//! code runs with every lane off**, so a uniform load or division is as safe as it was for one item. The one
+//! exception is a short branch that has nothing of the kind.
 //!
 //! A fault ends the whole call, since what a faulting launch writes is unspecified.
 
@@ -16,16 +17,19 @@ mod convert;
 mod frame;
 mod guess;
 pub mod halves;
+mod huddle;
 mod interleave;
 mod library;
 mod loop_checks;
 mod math;
 mod memory;
+mod panel;
 mod place;
 mod prefetch;
 mod region;
 mod row;
 mod subgroup;
+mod turned;
 mod value;
 mod window;
 
@@ -34,11 +38,13 @@ use crate::lanes::Shapes;
 use crate::plan::Plan;
 use crate::tiling::Extra;
 use code::Code;
+use control::Counter;
 use ka_ir::c::{self, OpenClC};
 use ka_ir::{Kernel, Label, Location, StmtId, Value, Var};
 use library::Library;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use turned::Turned;
 use window::Window;
 
 /// The parts of a program that the calling convention does not supply.
@@ -67,7 +73,11 @@ pub fn source(plan: &Plan<'_>) -> Source {
         group_vars: BTreeSet::new(),
         settled: FxHashSet::default(),
         windows: FxHashMap::default(),
+        panels: BTreeMap::new(),
+        written: FxHashSet::default(),
+        turned: None,
         counters: Vec::new(),
+        is_in_open_loop: false,
         loop_depth: 0,
         loop_depths: FxHashMap::default(),
         names: 0,
@@ -100,8 +110,15 @@ struct Writer<'a> {
     settled: FxHashSet<Value>,
     /// Those of the open loops, until their accesses are written.
     windows: FxHashMap<StmtId, Window>,
+    /// The loads that have a panel in this version, each with its loop.
+    panels: BTreeMap<Value, Counter>,
+    /// The statements of this version that stand before the loop over its row.
+    written: FxHashSet<StmtId>,
+    turned: Option<Turned<'a>>,
     /// The index of each `For` round the current statement, and whether that is a part of the skeleton.
     counters: Vec<(Value, bool)>,
+    /// Whether the innermost loop is one with no counter.
+    is_in_open_loop: bool,
     /// How many of the kernel's loops are round the current statement, and round each value so far.
     loop_depth: usize,
     loop_depths: FxHashMap<Value, usize>,
