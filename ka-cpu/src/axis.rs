@@ -1,15 +1,23 @@
 //! Chooses the dimension along which a vector's items lie.
 
+use crate::style::Style;
 use ka_ir::analysis::Affine;
 use ka_ir::{Builtin, Kernel, Op, Space, Value, walk};
 use rustc_hash::FxHashMap;
+
+/// A row of fewer items than this spends much of its time in vectors that are partly off.
+const SHORT: u64 = 32;
 
 /// It is the last, unless groups are too thin there, or some other runs along memory in its place.
 pub fn of(kernel: &Kernel) -> u8 {
     let (dimensions, last) = (0..kernel.rank, kernel.rank - 1);
     match &kernel.group {
         Some(group) => dimensions.max_by_key(|&d| group[usize::from(d)].min(4)).unwrap_or(last),
-        None => dimension_along_memory(kernel).unwrap_or(last),
+        None => {
+            let (usual, extent) = (dimension_along_memory(kernel).unwrap_or(last), |d| kernel.extents[usize::from(d)]);
+            let is_overruled = Style::LongAxis.is_of(kernel) && extent(usual).is_some_and(|extent| extent < SHORT);
+            dimensions.max_by_key(|&d| extent(d).unwrap_or(u64::MAX)).filter(|_| is_overruled).unwrap_or(usual)
+        }
     }
 }
 

@@ -3,8 +3,12 @@
 use crate::huddle::Huddle;
 use crate::lanes::{Shape, Shapes};
 use crate::split::Split;
+use crate::style::Style;
 use ka_ir::{Address, AtomicOp, BinaryOp, Kernel, Op, Space, Stmt, StmtKind, Type, UnaryOp, Value};
 use rustc_hash::FxHashSet;
+
+/// Two estimates that are within this factor may be the wrong way round.
+const DOUBT: f64 = 3.0;
 
 /// The trips that a loop is taken to make.
 const TRIPS: f64 = 8.0;
@@ -178,7 +182,9 @@ impl<'a> Estimate<'a> {
     /// wait for ever for a flag that the next item sets.
     pub fn prefers_scalars(&self) -> bool {
         let margin = if self.statements > LARGE { LARGE_MARGIN } else { 1.0 };
-        self.has_lock || (!self.has_polling && self.scalar < margin * self.vector)
+        let is_near = self.scalar.max(self.vector) < DOUBT * self.scalar.min(self.vector);
+        let is_overruled = is_near && Style::Contrary.is_of(&self.split.kernel);
+        self.has_lock || (!self.has_polling && (self.scalar < margin * self.vector) != is_overruled)
     }
 
     /// Rows of fewer items than this are faster as scalars than as a vector that is mostly off.
@@ -215,6 +221,16 @@ impl<'a> Estimate<'a> {
     /// How many registers one vector should span. More hide the latency of a chain of operations and
     /// share the cost of scalar tests, until they spill or slow the compiler down.
     pub fn registers_in_flight(&self, private_bytes: u64) -> u32 {
+        let (usual, kernel) = (self.usual_registers(private_bytes), &self.split.kernel);
+        let may_grow = usual < 8 && self.statements <= 2 * LARGE && private_bytes <= MAX_PRIVATE_BYTES;
+        match (Style::Narrow.is_of(kernel), Style::Wide.is_of(kernel) && may_grow) {
+            (true, _) => usual.div_ceil(2),
+            (_, true) => 2 * usual,
+            _ => usual,
+        }
+    }
+
+    fn usual_registers(&self, private_bytes: u64) -> u32 {
         let size = self.registers as usize + self.statements / 4 + 10 * self.heavy_statements;
         // A row that is shorter than a vector is left to the careful version.
         let has_long_rows = self.split.kernel.rank == 1 && self.split.kernel.group.is_none();

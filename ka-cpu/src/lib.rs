@@ -29,6 +29,7 @@ mod split;
 mod steering;
 mod storage;
 mod streaming;
+mod style;
 mod tally;
 mod tiling;
 mod trim;

@@ -6,6 +6,7 @@
 use crate::plan::Plan;
 use crate::split::ROWS;
 use crate::streaming;
+use crate::style::Style;
 use crate::tally::{self, Tally};
 use ka_core::backend::Launch;
 use ka_ir::{Kernel, MAX_RANK};
@@ -80,7 +81,8 @@ impl Tiling {
             lanes: plan.max_lanes.into(),
             shortest_vector: regions().flat_map(|it| &it.short_rows).map(|it| it.0).max().unwrap_or(1).into(),
             rows: if regions().any(|it| it.rows_at_once.is_some()) { ROWS as u64 } else { 1 },
-            is_tall: regions().any(|it| it.wants_tall_boxes),
+            is_tall: regions().any(|it| it.wants_tall_boxes)
+                != (kernel.rank > 1 && kernel.group.is_none() && Style::OtherBoxes.is_of(kernel)),
             large: (!plan.streamed.is_empty()).then_some(large),
             tallies: plan.split.tallies.values().copied().collect(),
         }

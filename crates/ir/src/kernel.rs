@@ -35,6 +35,8 @@ pub struct Kernel {
     pub narrow: bool,
     /// Another promise: the extent of the range, in each dimension in which every launch has the same.
     pub extents: [Option<u64>; MAX_RANK],
+    /// The name of one of the backend's own ways to compile it, if not the usual one. It changes no result.
+    pub style: Option<&'static str>,
     /// The scalar arguments, in the order in which a launch gives them. Passes keep every one.
     pub params: Arena<ParamDef>,
     /// Every memory.

@@ -94,6 +94,12 @@ pub trait Driver: Any + Send + Sync {
         false
     }
 
+    /// The [styles](ka_ir::Kernel::style) that would change how it runs an optimised kernel, for the tuner to try.
+    #[doc(hidden)]
+    fn styles(&self, _kernel: &ka_ir::Kernel) -> Vec<&'static str> {
+        Vec::new()
+    }
+
     /// Does for `program` whatever parts of a compile were left to launches of `model`, so that none waits for them.
     #[doc(hidden)]
     fn finish_like(&self, _program: &dyn Program, _model: &dyn Program) -> Result<()> {

@@ -8,10 +8,12 @@ use super::queue::CpuQueue;
 use super::threads;
 use crate::compile::{Generated, generate};
 use crate::streaming;
+use crate::style::Style;
 use ka_core::backend::{
     Allocation, Backend, CompileJob, DeviceInfo, DeviceKind, Driver, Event, EventKind, Feature, Listing, Program, Queue,
 };
 use ka_core::{Error, ErrorKind, Result};
+use ka_ir::Kernel;
 use ka_pocl::Pocl;
 use std::any::Any;
 use std::sync::Arc;
@@ -131,6 +133,20 @@ impl Driver for CpuDriver {
 
     fn is_tunable(&self) -> bool {
         true
+    }
+
+    fn styles(&self, kernel: &Kernel) -> Vec<&'static str> {
+        let made = |style| {
+            let generated = generate(
+                &Kernel { style, ..kernel.clone() },
+                self.info.subgroup_size as u32,
+                0,
+                &mut Listing::default(),
+            );
+            generated.ok().map(|generated| (generated.source, generated.tiling.is_tall))
+        };
+        let usual = made(None);
+        Style::ALL.into_iter().map(|(_, name)| name).filter(|&name| made(Some(name)) != usual).collect()
     }
 
     fn event(&self, kind: EventKind) -> Result<Option<Box<dyn Event>>> {

@@ -26,7 +26,7 @@ pub use seeds::seeds;
 pub use tuned::Tuned;
 pub use versioning::version_loops;
 
-use ka_core::backend::{Cause, Driver};
+use ka_core::backend::{Cause, DeviceKind, Driver};
 use ka_core::{Error, ErrorKind, Result};
 
 /// Runs the random program of `seed` on `driver` and on the interpreter. A difference is an error.
@@ -37,8 +37,12 @@ pub fn compare(driver: &dyn Driver, seed: u64, options: Options) -> Result<()> {
 
 /// The same for a [tuned](Tuned) form of that program.
 pub fn compare_tuned(driver: &dyn Driver, seed: u64, options: Options) -> Result<()> {
+    let tuned = |case: &Case| match driver.info().kind {
+        DeviceKind::Cpu => Tuned::styled(case, seed, driver),
+        _ => Tuned::new(case, seed, driver.info().max_shared_memory),
+    };
     // SAFETY: as above.
-    compare_by(seed, options, |case| unsafe { Tuned::new(case, seed, driver.info().max_shared_memory).run(driver) })
+    compare_by(seed, options, |case| unsafe { tuned(case).run(driver) })
 }
 
 fn compare_by(seed: u64, options: Options, run: impl FnOnce(&Case) -> Result<Outcome>) -> Result<()> {

@@ -21,17 +21,8 @@ impl Tuned {
     /// A merged group has at most `shared_bytes`.
     pub fn new(original: &Case, seed: u64, shared_bytes: usize) -> Self {
         let (mut case, mut rng, mut merges) = (original.clone(), Rng::with_seed(seed), Vec::new());
-        let kernel = &mut case.kernel;
-        let is_fixed = Vec::from_iter(kernel.params.iter().map(|(_, def)| !def.ty.is_float() && rng.bool()));
-        (0..original.shape.len()).for_each(|d| kernel.extents[d] = rng.bool().then_some(original.shape[d]));
-        let extents = kernel.extents;
-        kernel.fix_ambients(|op| match *op {
-            Op::Param(param) => is_fixed[param.index()].then_some(original.scalars[param.index()]),
-            Op::Builtin(Builtin::GlobalShape(d)) => extents[usize::from(d)],
-            _ => None,
-        });
-        optimise(kernel);
-        kernel.group.get_or_insert_with(|| original.shape.iter().map(|_| rng.u32(1..=2)).collect());
+        fix_some_numbers(&mut case, &mut rng);
+        case.kernel.group.get_or_insert_with(|| original.shape.iter().map(|_| rng.u32(1..=2)).collect());
 
         for d in (0..original.shape.len()).rev().take(2) {
             let (mut merged, is_wanted) = (case.kernel.clone(), rng.u8(..4) > 0);
@@ -46,6 +37,14 @@ impl Tuned {
             }
         }
         Self { case, merges, whole_shape: original.shape.clone() }
+    }
+
+    /// With constants alone, and one of the driver's styles if any suits.
+    pub fn styled(original: &Case, seed: u64, driver: &dyn Driver) -> Self {
+        let (mut case, mut rng) = (original.clone(), Rng::with_seed(seed));
+        fix_some_numbers(&mut case, &mut rng);
+        case.kernel.style = rng.choice(driver.styles(&case.kernel));
+        Self { case, merges: Vec::new(), whole_shape: original.shape.clone() }
     }
 
     /// Runs it, and tells a fault as the original would.
@@ -65,4 +64,17 @@ impl Tuned {
         }
         Ok(outcome)
     }
+}
+
+/// It optimises the kernel too.
+fn fix_some_numbers(Case { kernel, shape, scalars, .. }: &mut Case, rng: &mut Rng) {
+    let is_fixed = Vec::from_iter(kernel.params.iter().map(|(_, def)| !def.ty.is_float() && rng.bool()));
+    (0..shape.len()).for_each(|d| kernel.extents[d] = rng.bool().then_some(shape[d]));
+    let extents = kernel.extents;
+    kernel.fix_ambients(|op| match *op {
+        Op::Param(param) => is_fixed[param.index()].then_some(scalars[param.index()]),
+        Op::Builtin(Builtin::GlobalShape(d)) => extents[usize::from(d)],
+        _ => None,
+    });
+    optimise(kernel);
 }

@@ -57,6 +57,14 @@ impl Build {
         Self { source, key, stages, program, interleavings: Vec::new() }
     }
 
+    /// The driver's own styles for it, with what `specialise` writes into it.
+    pub fn styles(&self, specialise: impl FnOnce(&mut ka_ir::Kernel) + Send, driver: &dyn Driver) -> Vec<Schedule> {
+        let Some(mut kernel) = self.stages.lowered.clone() else { return Vec::new() };
+        specialise(&mut kernel);
+        let styles = on_large_stack(|| Ok(driver.styles(&optimise(&kernel)?)));
+        styles.unwrap_or_default().into_iter().map(Schedule::styled).collect()
+    }
+
     /// Another build of the same variant, with what `specialise` writes into it and a schedule, if it can be made.
     pub fn again(
         &self,
@@ -67,7 +75,7 @@ impl Build {
         let (mut kernel, mut stages) = (self.stages.lowered.clone()?, Stages::default());
         let compiled = on_large_stack(|| {
             specialise(&mut kernel);
-            if schedule != Schedule::PLAIN {
+            if schedule.regroups() {
                 kernel = optimise(&kernel)?;
             }
             let Some(interleavings) = schedule.apply(&mut kernel) else { return Ok(None) };

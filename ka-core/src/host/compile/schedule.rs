@@ -1,4 +1,4 @@
-//! Ways to arrange a kernel's items on a GPU, which change no result.
+//! Ways to arrange a kernel's items, which change no result.
 
 use ka_ir::analysis::Usage;
 use ka_ir::passes::{Interleaving, interleave};
@@ -21,11 +21,22 @@ pub(crate) struct Schedule {
     group: Option<[u32; 2]>,
     /// How many groups run as one.
     copies: [u32; 2],
+    /// See [`Kernel::style`].
+    style: Option<&'static str>,
 }
 
 impl Schedule {
     /// The backend's own.
-    pub const PLAIN: Self = Self { group: None, copies: [1, 1] };
+    pub const PLAIN: Self = Self { group: None, copies: [1, 1], style: None };
+
+    pub fn styled(style: &'static str) -> Self {
+        Self { style: Some(style), ..Self::PLAIN }
+    }
+
+    /// Whether it changes the groups.
+    pub fn regroups(&self) -> bool {
+        self.group.is_some() || self.copies != [1, 1]
+    }
 
     /// Those that often win, for launches of about this shape on a GPU with this many multiprocessors.
     pub fn worth_trying(kernel: &Kernel, shape: &[u64], units: u32) -> Vec<Self> {
@@ -50,7 +61,7 @@ impl Schedule {
                 && private_bytes * u64::from(copies) <= MAX_PRIVATE_BYTES;
             fills_the_gpu && is_small && it.fits(kernel, shape)
         };
-        all.iter().map(|&(group, copies)| Self { group, copies }).filter(suits).collect()
+        all.iter().map(|&(group, copies)| Self { group, copies, style: None }).filter(suits).collect()
     }
 
     /// Whether a launch of this shape has a merged group, and keeps the promise of [`Kernel::narrow`].
@@ -63,12 +74,13 @@ impl Schedule {
             padded = padded.saturating_mul(extent.div_ceil(group).saturating_mul(group));
             extent >= group * u64::from(of_dimension(self.copies, after))
         });
-        *self == Self::PLAIN || (has_room && (!kernel.narrow || padded <= i32::MAX as u64))
+        !self.regroups() || (has_room && (!kernel.narrow || padded <= i32::MAX as u64))
     }
 
     /// Rewrites an optimised kernel, unless it can't have this schedule. The result tells how to launch it.
     pub fn apply(&self, kernel: &mut Kernel) -> Option<Vec<Interleaving>> {
         let rank = usize::from(kernel.rank);
+        kernel.style = self.style;
         if let Some(group) = self.group {
             kernel.group = Some((0..rank).rev().map(|after| of_dimension(group, after)).collect());
         }
@@ -86,7 +98,8 @@ impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.group {
             Some([rows, columns]) => write!(f, "groups of {rows}×{columns}")?,
-            None => write!(f, "the same groups")?,
+            None if self.regroups() => write!(f, "the same groups")?,
+            None => write!(f, "{}", self.style.unwrap_or("constants alone"))?,
         }
         match self.copies {
             [1, 1] => Ok(()),

@@ -169,3 +169,15 @@ fn no_thread_uses_a_gpus_driver_once_its_device_is_dropped() -> Result<()> {
     assert_eq!(Arc::strong_count(&driver.controls), 1);
     Ok(())
 }
+
+#[test]
+fn a_candidate_that_is_far_slower_gets_only_two_launches() -> Result<()> {
+    let cost = |seen: &Seen| if has_constant_len(seen) { 9e-3 } else { 1e-3 };
+    let (device, driver) = StandIn::open_timed(info(DeviceKind::Cpu), cost);
+    let (start, mut slow_launches) = (Instant::now(), 0);
+    while launch(&device, ITEMS, ITEMS)?.is_none() && start.elapsed() < Duration::from_secs(60) {
+        slow_launches += usize::from(has_constant_len(&driver.last()));
+    }
+    assert_eq!(slow_launches, 2);
+    Ok(())
+}

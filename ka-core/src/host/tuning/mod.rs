@@ -4,6 +4,7 @@
 //! it compiles candidates in the background, times them on the program's own launches, and picks one.
 
 mod class;
+mod race;
 mod round;
 mod stopwatch;
 mod watch;

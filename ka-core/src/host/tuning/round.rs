@@ -1,14 +1,11 @@
 //! The candidates for one class of launches, and the race between them.
 
-use super::{Class, Stopwatch, Turn, Workshop};
+use super::{Class, Turn, Workshop, race::Race};
 use crate::host::compile::{build::Build, schedule::Schedule};
 use ka_cache::{Entry, Key};
 use ka_ir::Kernel;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use std::sync::{Arc, OnceLock};
-
-/// The launches that each candidate is timed on. Its time is their median.
-const LAPS: usize = 5;
 
 /// A candidate must take less than this share of the first build's time, or noise would pick it.
 const MARGIN: f64 = 0.98;
@@ -21,7 +18,7 @@ pub(super) struct Round {
     first: Arc<Build>,
     /// The first build, and then the others. The losers are kept, since dropping a program may wait for the device.
     candidates: OnceLock<Vec<Candidate>>,
-    laps: Mutex<Vec<Lap>>,
+    race: Mutex<Option<Race>>,
     /// Which candidate, and why.
     winner: OnceLock<(usize, Arc<str>)>,
     /// Where the winner's name is kept for later runs.
@@ -41,13 +38,6 @@ impl Candidate {
     }
 }
 
-/// One timed launch. The candidates take them in turn.
-struct Lap {
-    stopwatch: Stopwatch,
-    /// Those of its launch, once it has one.
-    items: Option<f64>,
-}
-
 impl Round {
     /// Starts to compile what an earlier run has chosen, or else, if it `may_race`, every candidate.
     pub fn start(first: &Arc<Build>, class: Class, workshop: &Arc<Workshop>, may_race: bool) -> Option<Arc<Self>> {
@@ -59,8 +49,8 @@ impl Round {
             return None;
         }
         let (first, workshop) = (first.clone(), workshop.clone());
-        let (candidates, laps, winner) = Default::default();
-        let round = Arc::new(Self { class, first, candidates, laps, winner, entry, workshop });
+        let (candidates, race, winner) = Default::default();
+        let round = Arc::new(Self { class, first, candidates, race, winner, entry, workshop });
         let own = round.clone();
         let prepare = move || {
             own.prepare(recalled);
@@ -83,6 +73,7 @@ impl Round {
         if self.workshop.is_gpu() {
             schedules.extend(Schedule::worth_trying(self.kernel(), &self.class.shape, info.compute_units));
         }
+        schedules.extend(self.first.styles(|kernel| self.class.specialise(kernel), driver));
         let is_recalled = |name: &str| recalled.as_deref() == Some(name.as_bytes());
         let chosen = schedules.iter().copied().find(|schedule| is_recalled(&schedule.to_string()));
         let is_settled = chosen.is_some() || is_recalled(UNTUNED);
@@ -100,13 +91,13 @@ impl Round {
             Some(Candidate { build: Arc::new(self.workshop.in_turn(compile)?), schedule: Some(schedule) })
         }));
         let count = candidates.len();
-        let lap = |_| Some(Lap { stopwatch: Stopwatch::new(driver)?, items: None });
-        let laps = self.workshop.in_turn(|| (0..if is_settled { 0 } else { count * LAPS }).map(lap).collect());
-        *self.laps.lock() = laps.unwrap_or_default();
+        let race = (!is_settled && count > 1).then(|| self.workshop.in_turn(|| Race::new(count, driver))).flatten();
+        let has_race = race.is_some();
+        *self.race.lock() = race;
         _ = self.candidates.set(candidates);
         if is_settled {
             self.decide(count - 1, "an earlier run found it fastest");
-        } else if count == 1 || self.laps.lock().is_empty() {
+        } else if !has_race {
             self.decide(0, "nothing else could be tried");
         }
     }
@@ -128,40 +119,25 @@ impl Round {
                 None => plain,
             };
         }
-        let Some(mut laps) = self.laps.try_lock().filter(|laps| !laps.is_empty() && !candidates.is_empty()) else {
+        let race = self.race.try_lock().filter(|_| !candidates.is_empty());
+        let Some(mut race) = race.and_then(|race| MutexGuard::try_map(race, Option::as_mut).ok()) else { return plain };
+        let Some((candidate, lap)) = race.next_lap(shape.iter().product()) else {
+            race.paces().into_iter().for_each(|paces| self.judge(candidates, &paces));
             return plain;
         };
-        let Some(next) = laps.iter().position(|lap| lap.items.is_none()) else {
-            if !laps.iter().rev().any(|lap| lap.stopwatch.is_running()) {
-                self.judge(candidates, &std::mem::take(&mut *laps).into_iter().map(Lap::pace).collect::<Vec<_>>());
-            }
-            return plain;
-        };
-        laps[next].items = Some(shape.iter().product::<u64>() as f64);
-        let Some(candidate) = Some(&candidates[next % candidates.len()]).filter(fits) else { return plain };
-        let stopwatch = Some(MutexGuard::map(laps, |laps| &mut laps[next].stopwatch));
+        let Some(candidate) = Some(&candidates[candidate]).filter(fits) else { return plain };
+        let stopwatch = Some(MappedMutexGuard::map(race, |race| race.stopwatch(lap)));
         Turn { build: &candidate.build, stopwatch, reason: None }
     }
 
-    /// `paces` has the seconds for each item in each lap.
+    /// `paces` has each one's seconds for an item.
     fn judge(&self, candidates: &[Candidate], paces: &[f64]) {
         let items = self.class.shape.iter().product::<u64>() as f64;
-        let times = Vec::from_iter((0..candidates.len()).map(|first| {
-            let mut own = Vec::from_iter(paces[first..].iter().step_by(candidates.len()));
-            own.sort_by(|a, b| a.total_cmp(b));
-            own[LAPS / 2] * items
-        }));
+        let times = Vec::from_iter(paces.iter().map(|pace| pace * items));
         let better = (1..times.len()).filter(|&it| times[it] < MARGIN * times[0]);
         let winner = better.min_by(|&a, &b| times[a].total_cmp(&times[b])).unwrap_or(0);
         self.entry.iter().for_each(|entry| entry.store(candidates[winner].name().as_bytes()));
         let lines = candidates.iter().zip(times).map(|(it, time)| format!("\n{:10.3} ms  {}", time * 1e3, it.name()));
         self.decide(winner, &format!("its launches took:{}", String::from_iter(lines)));
-    }
-}
-
-impl Lap {
-    /// It is infinite if the launch failed, or could not be timed.
-    fn pace(mut self) -> f64 {
-        self.stopwatch.take().zip(self.items).map_or(f64::INFINITY, |(seconds, items)| seconds / items)
     }
 }

@@ -23,11 +23,6 @@ impl Stopwatch {
         Ok(())
     }
 
-    /// Whether its launch has yet to end.
-    pub(super) fn is_running(&self) -> bool {
-        self.is_set && !self.events[1].is_done().unwrap_or(false)
-    }
-
     pub(super) fn is_free(&self) -> bool {
         !self.is_set
     }
@@ -35,7 +30,7 @@ impl Stopwatch {
     /// The seconds of a launch that has ended. That frees it.
     pub(super) fn take(&mut self) -> Option<f64> {
         let [start, end] = &self.events;
-        let has_ended = self.is_set && !self.is_running();
+        let has_ended = self.is_set && end.is_done().unwrap_or(false);
         self.is_set &= !has_ended;
         has_ended.then(|| end.seconds_since(&**start).ok())?
     }
