@@ -76,9 +76,8 @@ fn seconds<C: Code>(device: &Device) -> ka::Result<f64> {
 fn row<C: Code>(device: &Device, name: &str) -> ka::Result<()> {
     let mut filters = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).peekable();
     if filters.peek().is_none() || filters.any(|filter| name.contains(&filter)) {
-        print!("| {name:9} | {:5.1} |", seconds::<Ten<Ten<C>>>(device)?);
+        print!("| {name:10} | {:5.1} |", seconds::<Ten<Ten<C>>>(device)?);
         println!(" {:5.1} |", seconds::<Ten<Ten<Ten<C>>>>(device)?);
-        if std::env::var_os("BIG").is_some() { println!(" {:6.1} |", seconds::<Ten<Ten<Ten<Ten<C>>>>>(device)?); }
     }
     Ok(())
 }
@@ -87,7 +86,7 @@ fn main() -> ka::Result<()> {
     let device = Device::open("cpu")?;
     // This starts the compiler.
     seconds::<Lookup>(&device)?;
-    println!("| Statements |   100 | 1,000 | 10,000 |\n|-----------|------:|------:|-------:|");
+    println!("| Statements |   100 | 1,000 |\n|------------|------:|------:|");
     row::<Lookup>(&device, "lookups")?;
     row::<Branch>(&device, "branches")
 }

@@ -181,7 +181,12 @@ impl<'a> Estimate<'a> {
     /// Lanes in lock step would wait for ever for a lock that one of them holds, while a scalar would
     /// wait for ever for a flag that the next item sets.
     pub fn prefers_scalars(&self) -> bool {
-        let margin = if self.statements > LARGE { LARGE_MARGIN } else { 1.0 };
+        let margin = match (self.heavy_statements, self.statements) {
+            // These would take many seconds to compile, so any doubt is left to the tuner.
+            (LARGE.., _) => DOUBT,
+            (_, ..=LARGE) => 1.0,
+            _ => LARGE_MARGIN,
+        };
         let is_near = self.scalar.max(self.vector) < DOUBT * self.scalar.min(self.vector);
         let is_overruled = is_near && Style::Contrary.is_of(&self.split.kernel);
         self.has_lock || (!self.has_polling && (self.scalar < margin * self.vector) != is_overruled)

@@ -68,7 +68,10 @@ impl Writer<'_> {
         let mut values = Vec::from_iter(values.iter().map(bits));
         values.resize(MAX_FAULT_VALUES, "0".into());
         put!(self, "KA_FAULT({}, {}, {});", site.index(), self.item("k"), values.join(", "));
-        put!(self, "return;");
+        match self.fault_exit {
+            Some(n) => put!(self, "goto faulted{n};"),
+            None => put!(self, "return;"),
+        }
         put!(self, "}}");
     }
 }

@@ -70,6 +70,7 @@ pub fn source(plan: &Plan<'_>) -> Source {
         all_on: true,
         is_cold: false,
         flow: Flow::default(),
+        fault_exit: None,
         group_vars: BTreeSet::new(),
         settled: FxHashSet::default(),
         windows: FxHashMap::default(),
@@ -104,6 +105,8 @@ struct Writer<'a> {
     /// Whether this version runs so few items that short code matters more than fast code.
     is_cold: bool,
     flow: Flow,
+    /// The number of the label that this version's faults leave by, if they share one.
+    fault_exit: Option<usize>,
     /// The variables that the skeleton uses.
     group_vars: BTreeSet<Var>,
     /// The conditions of checks that a test before their loop has shown to be true.

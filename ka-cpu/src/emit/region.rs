@@ -5,7 +5,10 @@ use super::code::put;
 use crate::lanes::Lifetimes;
 use crate::plan::Version;
 use crate::split::ROWS;
-use ka_ir::{Label, Stmt};
+use ka_ir::{Label, Stmt, StmtKind, walk};
+
+/// LLVM's time grows as the square of a loop's exits, so past this many checks those of scalars share one.
+const MANY_CHECKS: usize = 64;
 
 impl<'a> Writer<'a> {
     /// The row-major position in the launch of the item in `lane`.
@@ -107,7 +110,14 @@ impl<'a> Writer<'a> {
             }
         }
         self.declare_kept_windows(body);
+        let mut checks = 0;
+        walk(body, &mut |stmt| checks += usize::from(matches!(stmt.kind, StmtKind::Check { .. })));
+        self.fault_exit = (checks > MANY_CHECKS && version.lanes == 1).then(|| self.fresh());
         self.labelled_block(label, body);
+        if let Some(n) = self.fault_exit.take() {
+            // It always returns, but LLVM must think that it may go on.
+            put!(self, "if (0) faulted{n}: if (KA_FAULTED()) return;");
+        }
         (self.lanes, self.shapes, self.all_on) = skeleton;
     }
 }

@@ -153,3 +153,27 @@ fn rows_that_run_at_once_keep_their_own_branches_and_faults() {
     let fault = unsafe { faulty.run(&*DRIVERS[1]) }.unwrap().fault.unwrap();
     assert_eq!((fault.item / 75, fault.cause), (10, Cause::Check { site: Site::new(0), values: [76, 0, 0, 0] }));
 }
+
+#[test]
+fn a_fault_among_many_checks_is_the_first() {
+    for (failing, from) in [(0u64, 0), (37, 69), (98, 99), (1000, 0)] {
+        let long = case(99, None, |b, out, id| {
+            let zero = b.load(Type::U32, out, id);
+            let (step, mut item) = (b.cast(zero, Type::U64), id);
+            for k in 0..100 {
+                // This changes nothing, but it is a scatter, which makes scalars the better choice.
+                item = b.binary(BinaryOp::Add, item, step);
+                b.store(out, item, zero);
+                let bad = b.constant(if k >= from { failing } else { 2000 + k });
+                let holds = b.compare(CompareOp::Ne, item, bad);
+                check(b, holds);
+            }
+            let word = b.cast(item, Type::U32);
+            b.store(out, id, word);
+        });
+        assert!(source(&long).contains("goto faulted"), "the checks no longer share an exit");
+        for driver in DRIVERS.iter() {
+            assert_same(&long, &**driver, &format!("item {failing}, from check {from}"));
+        }
+    }
+}

@@ -3,7 +3,7 @@
 
 use super::{Class, Stopwatch};
 use ka_ir::analysis::Usage;
-use ka_ir::{Kernel, MAX_RANK, Param};
+use ka_ir::{Kernel, MAX_RANK, Param, size};
 
 /// The items that run before the first look.
 pub(super) const FIRST_CREDIT: u64 = 1 << 16;
@@ -16,6 +16,9 @@ const SHORTEST_LAUNCH: f64 = 20e-6;
 /// After this long, it is worth a read of the disk; and after this, a few compiles.
 const WORTH_RECALLING: f64 = 0.01;
 const WORTH_TUNING: f64 = 0.3;
+
+/// A long kernel must run for this long for each statement, since so long its compiles may take.
+const FOR_EACH_STATEMENT: f64 = 0.001;
 
 /// The least and the most time between two looks.
 const INTERVALS: [f64; 2] = [0.001, 0.02];
@@ -43,6 +46,7 @@ pub(super) struct Watch {
     /// The items that have run since then.
     unpriced_items: f64,
     seconds: f64,
+    worth_tuning: f64,
     has_recalled: bool,
     looks: u32,
     scalars: Vec<(Param, Streak)>,
@@ -70,6 +74,7 @@ impl Watch {
             latest: None,
             unpriced_items: 0.0,
             seconds: 0.0,
+            worth_tuning: WORTH_TUNING.max(FOR_EACH_STATEMENT * size(&kernel.body) as f64),
             has_recalled: false,
             looks: 0,
             scalars: integers.map(|(param, _)| (param, Streak::default())).collect(),
@@ -107,7 +112,7 @@ impl Watch {
 
         match self.seconds {
             _ if self.looks < FEWEST_LOOKS => Verdict::Wait,
-            WORTH_TUNING.. => Verdict::Tune,
+            seconds if seconds >= self.worth_tuning => Verdict::Tune,
             WORTH_RECALLING.. if !std::mem::replace(&mut self.has_recalled, true) => Verdict::Recall,
             _ => Verdict::Wait,
         }
