@@ -1,6 +1,7 @@
 //! The drafts with an item for each cell of a grid, and their peers.
 
 use crate::inputs::{cells, floats};
+use crate::ispc::Twin;
 use crate::kernels::{self, CX, CY, collide, ring, sample};
 use crate::measure::{Bench, Result, Times};
 use bytemuck::cast_slice;
@@ -9,10 +10,13 @@ use std::hint::black_box;
 
 pub fn lbm_soa(bench: &Bench) -> Result<Times> {
     let device = &bench.device;
-    let (ny, nx, omega) = black_box((600, 1000, 1.2));
+    let (ny, nx, omega) = black_box((600, 1000, 1.2f32));
     let from = floats(9 * ny * nx, 1, 0.1..0.12);
     let buffer = device.upload(&from)?;
-    bench.race::<f32>(
+    // SAFETY: both lattices have nine planes of `ny` by `nx`.
+    let twin = unsafe { Twin::new("lbm_soa", ny, 4 * from.len(), [cast_slice(&from), cast_slice(&[omega])], [ny, nx]) };
+    bench.race_with_ispc::<f32>(
+        Some(twin),
         from.len(),
         |to| device.launch([ny, nx], kernels::lbm_soa(to.view_mut([9, ny, nx])?, buffer.view([9, ny, nx])?, omega)),
         |to| {
@@ -73,10 +77,13 @@ pub fn lbm_aos(bench: &Bench) -> Result<Times> {
 
 pub fn warp(bench: &Bench) -> Result<Times> {
     let device = &bench.device;
-    let (h, w, m) = black_box((1080, 1920, [0.9, 0.2, -20.0, -0.2, 0.9, 200.0]));
+    let (h, w, m) = black_box((1080, 1920, [0.9f32, 0.2, -20.0, -0.2, 0.9, 200.0]));
     let image = floats(h * w, 4, 0.0..1.0);
     let buffer = device.upload(&image)?;
-    bench.race::<f32>(
+    // SAFETY: both images are `h` by `w`, and it samples only inside.
+    let twin = unsafe { Twin::new("warp", h, 4 * h * w, [cast_slice(&image), cast_slice(&m)], [h, w]) };
+    bench.race_with_ispc::<f32>(
+        Some(twin),
         h * w,
         |out| device.launch([h, w], kernels::warp(out, &buffer, h, w, m)),
         |out| {
@@ -93,7 +100,10 @@ pub fn conv2d(bench: &Bench) -> Result<Times> {
     let (ih, iw) = (h + k - 1, w + k - 1);
     let (image, taps) = (floats(ih * iw, 5, 0.0..1.0), floats(k * k, 6, 0.0..1.0));
     let (our_image, our_taps) = (device.upload(&image)?, device.upload(&taps)?);
-    bench.race::<f32>(
+    // SAFETY: the image is larger than the output by `k - 1` each way.
+    let twin = unsafe { Twin::new("conv2d", h, 4 * h * w, [cast_slice(&image), cast_slice(&taps)], [w, k]) };
+    bench.race_with_ispc::<f32>(
+        Some(twin),
         h * w,
         |out| {
             device.launch(
@@ -120,7 +130,10 @@ pub fn life(bench: &Bench) -> Result<Times> {
     let (h, w) = black_box((3000, 3000));
     let now = cells(h * w);
     let buffer = device.upload(&now)?;
-    bench.race::<u8>(
+    // SAFETY: both boards are `h` by `w`.
+    let twin = unsafe { Twin::new("life", h, h * w, [&now, &[]], [h, w]) };
+    bench.race_with_ispc::<u8>(
+        Some(twin),
         h * w,
         |next| device.launch([h, w], kernels::life(next.view_mut([h, w])?, buffer.view([h, w])?)),
         |next| {

@@ -1,6 +1,7 @@
 //! The drafts whose data say where they go, and their peers.
 
 use crate::inputs::{floats, scene, sparse_pattern};
+use crate::ispc::Twin;
 use crate::kernels::{self, cloud, trace};
 use crate::measure::{Bench, Result, Times};
 use bytemuck::cast_slice;
@@ -13,7 +14,10 @@ pub fn bvh(bench: &Bench) -> Result<Times> {
     let size = black_box(320);
     let (nodes, spheres) = scene(4096);
     let (our_nodes, our_spheres) = (device.upload(&nodes)?, device.upload(&spheres)?);
-    bench.race::<f32>(
+    // SAFETY: the nodes name only nodes and spheres that exist, and the tree is under 32 deep.
+    let twin = unsafe { Twin::new("bvh", size, 4 * size * size, [cast_slice(&nodes), cast_slice(&spheres)], [size; 2]) };
+    bench.race_with_ispc::<f32>(
+        Some(twin),
         size * size,
         |out| device.launch([size, size], kernels::bvh(out, &our_nodes, &our_spheres, size)),
         |out| {

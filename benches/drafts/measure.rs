@@ -1,7 +1,9 @@
-//! The method: time both forms in turn, keep the best of each, and compare their results before and after.
+//! The method: time the forms in turn, keep the best of each, and compare their results before and after.
 
+use crate::ispc::{Twin, Width};
 use bytemuck::{Pod, cast_slice};
 use ka::{Buffer, Device};
+use std::convert::Infallible;
 use std::fmt::Debug;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -14,18 +16,30 @@ const ROUNDS: usize = 9;
 pub struct Times {
     pub ka: f64,
     pub rayon: f64,
+    /// At the best width, with the name of its target.
+    pub ispc: Option<(f64, String)>,
 }
 
 pub struct Bench {
     pub device: Device,
     /// A kernel that a program spends its time in runs for seconds, so that is when it is timed.
     pub warm_up: Duration,
+    /// Empty where ISPC is left out.
+    pub widths: Vec<Width>,
 }
 
 /// An element of a result.
 pub trait Output: Pod + Debug + PartialEq {
+    /// The share of ISPC's results that may be far off, as where rounding decides whether a point is inside an image.
+    const STRAYS: f64 = 0.0;
+
     fn agrees(&self, expected: &Self) -> bool {
         self == expected
+    }
+
+    /// For a form that fuses its multiply-adds, and so rounds otherwise.
+    fn is_near(&self, expected: &Self) -> bool {
+        self.agrees(expected)
     }
 }
 
@@ -33,8 +47,14 @@ impl Output for u8 {}
 impl Output for u32 {}
 
 impl Output for f32 {
+    const STRAYS: f64 = 2e-4;
+
     fn agrees(&self, expected: &Self) -> bool {
         (self - expected).abs() <= 1e-4 * expected.abs() + 1e-7
+    }
+
+    fn is_near(&self, expected: &Self) -> bool {
+        (self - expected).abs() <= 5e-3 * expected.abs()
     }
 }
 
@@ -49,22 +69,43 @@ impl Bench {
     pub fn race<T: Output>(
         &self,
         len: usize,
+        launch: impl FnMut(&mut Buffer<T>) -> ka::Result<()>,
+        rayon: impl FnMut(&mut [T]),
+    ) -> Result<Times> {
+        self.race_with_ispc(None, len, launch, rayon)
+    }
+
+    pub fn race_with_ispc<T: Output>(
+        &self,
+        mut twin: Option<Twin>,
+        len: usize,
         mut launch: impl FnMut(&mut Buffer<T>) -> ka::Result<()>,
         mut rayon: impl FnMut(&mut [T]),
     ) -> Result<Times> {
         let (mut ours, mut theirs) = self.compare(len, &mut launch, &mut rayon)?;
+        if let Some(twin) = &mut twin {
+            self.widths.iter().try_for_each(|width| compare_twin(twin, width, &theirs))?;
+        }
         let mut with_ka = || launch(&mut ours).and_then(|()| self.device.synchronize());
         let start = Instant::now();
         while start.elapsed() < self.warm_up {
             with_ka()?;
         }
-        let mut best = Times { ka: f64::INFINITY, rayon: f64::INFINITY };
+        let mut best = Times { ka: f64::INFINITY, rayon: f64::INFINITY, ispc: None };
         for _ in 0..ROUNDS {
             best.ka = best.ka.min(better_of_two(&mut with_ka)?);
             best.rayon = best.rayon.min(better_of_two(|| {
                 rayon(black_box(&mut theirs));
-                Ok(())
+                Ok::<_, Infallible>(())
             })?);
+            let Some(twin) = &mut twin else { continue };
+            for width in &self.widths {
+                // Timed from inside the pool, it does not wait for a thread to wake at either end.
+                let time = rayon::scope(|_| better_of_two(|| twin.run(width)))?;
+                if best.ispc.as_ref().is_none_or(|best| time < best.0) {
+                    best.ispc = Some((time, width.target.clone()));
+                }
+            }
         }
         self.compare(len, &mut launch, &mut rayon)?;
         Ok(best)
@@ -90,8 +131,21 @@ impl Bench {
     }
 }
 
+fn compare_twin<T: Output>(twin: &mut Twin, width: &Width, expected: &[T]) -> Result<()> {
+    twin.output().fill(T::zeroed());
+    twin.run(width)?;
+    let found = twin.output::<T>();
+    let strays = Vec::from_iter((0..expected.len()).filter(|&at| !found[at].is_near(&expected[at])));
+    if strays.len() as f64 > T::STRAYS * expected.len() as f64 {
+        let (count, at, target) = (strays.len(), strays[0], &width.target);
+        let first = format!("{at} is {:?} from ISPC's {target}, and {:?} from rayon", found[at], expected[at]);
+        return Err(format!("{count} elements differ: {first}").into());
+    }
+    Ok(())
+}
+
 /// The second run finds its own data in the cache, and the other form's threads asleep.
-fn better_of_two(mut run: impl FnMut() -> ka::Result<()>) -> ka::Result<f64> {
+fn better_of_two<E>(mut run: impl FnMut() -> std::result::Result<(), E>) -> std::result::Result<f64, E> {
     let mut milliseconds = || {
         let start = Instant::now();
         run().map(|()| start.elapsed().as_secs_f64() * 1e3)

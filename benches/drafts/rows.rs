@@ -1,6 +1,7 @@
 //! The drafts that work along rows and runs, and their peers.
 
 use crate::inputs::{floats, twiddles};
+use crate::ispc::Twin;
 use crate::kernels::{self, butterfly, nearest, softmax_row};
 use crate::measure::{Bench, Result, Times};
 use bytemuck::cast_slice;
@@ -12,7 +13,10 @@ pub fn softmax(bench: &Bench) -> Result<Times> {
     let (rows, n) = black_box((4096, 1000));
     let x = floats(rows * n, 8, 0.0..4.0);
     let buffer = device.upload(&x)?;
-    bench.race::<f32>(
+    // SAFETY: both matrices are `rows` by `n`.
+    let twin = unsafe { Twin::new("softmax", rows, 4 * rows * n, [cast_slice(&x), &[]], [rows, n]) };
+    bench.race_with_ispc::<f32>(
+        Some(twin),
         rows * n,
         |out| device.launch(rows, kernels::softmax(out, &buffer, n)),
         |out| out.par_chunks_mut(n).zip(x.par_chunks(n)).for_each(|(out, x)| softmax_row(out, x)),
@@ -24,7 +28,10 @@ pub fn kmeans(bench: &Bench) -> Result<Times> {
     let (n, dims, k) = black_box((100_000, 16, 32));
     let (points, centres) = (floats(n * dims, 12, 0.0..1.0), floats(k * dims, 13, 0.0..1.0));
     let (our_points, our_centres) = (device.upload(&points)?, device.upload(&centres)?);
-    bench.race::<u32>(
+    // SAFETY: there are `n` points and `k` centres, and `dims` fits its array of 64.
+    let twin = unsafe { Twin::new("kmeans", n, 4 * n, [cast_slice(&points), cast_slice(&centres)], [dims, k]) };
+    bench.race_with_ispc::<u32>(
+        Some(twin),
         n,
         |out| device.launch(n, kernels::kmeans(out, &our_points, &our_centres, dims)),
         |out| out.par_iter_mut().zip(points.par_chunks(dims)).for_each(|(out, point)| *out = nearest(point, &centres)),
