@@ -78,7 +78,9 @@ fn row<C: Code>(device: &Device, name: &str) -> ka::Result<()> {
     if filters.peek().is_none() || filters.any(|filter| name.contains(&filter)) {
         print!("| {name:9} | {:5.1} |", seconds::<Ten<Ten<C>>>(device)?);
         println!(" {:5.1} |", seconds::<Ten<Ten<Ten<C>>>>(device)?);
-        if std::env::var_os("BIG").is_some() { println!(" {:6.1} |", seconds::<Ten<Ten<Ten<Ten<C>>>>>(device)?); }
+        if std::env::var_os("BIG").is_some() {
+            println!(" {:6.1} |", seconds::<Ten<Ten<Ten<Ten<C>>>>>(device)?);
+        }
     }
     Ok(())
 }

@@ -15,7 +15,8 @@ pub fn bvh(bench: &Bench) -> Result<Times> {
     let (nodes, spheres) = scene(4096);
     let (our_nodes, our_spheres) = (device.upload(&nodes)?, device.upload(&spheres)?);
     // SAFETY: the nodes name only nodes and spheres that exist, and the tree is under 32 deep.
-    let twin = unsafe { Twin::new("bvh", size, 4 * size * size, [cast_slice(&nodes), cast_slice(&spheres)], [size; 2]) };
+    let twin =
+        unsafe { Twin::new("bvh", size, 4 * size * size, [cast_slice(&nodes), cast_slice(&spheres)], [size; 2]) };
     bench.race_with_ispc::<f32>(
         Some(twin),
         size * size,

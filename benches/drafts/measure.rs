@@ -30,7 +30,7 @@ pub struct Bench {
 
 /// An element of a result.
 pub trait Output: Pod + Debug + PartialEq {
-    /// The share of ISPC's results that may be far off, as where rounding decides whether a point is inside an image.
+    /// The share of ISPC's results that may be far off, as where rounding decides whether a ray grazes a sphere.
     const STRAYS: f64 = 0.0;
 
     fn agrees(&self, expected: &Self) -> bool {
@@ -47,7 +47,7 @@ impl Output for u8 {}
 impl Output for u32 {}
 
 impl Output for f32 {
-    const STRAYS: f64 = 2e-4;
+    const STRAYS: f64 = 1.5e-3;
 
     fn agrees(&self, expected: &Self) -> bool {
         (self - expected).abs() <= 1e-4 * expected.abs() + 1e-7

@@ -230,9 +230,13 @@ impl<'a> Writer<'a> {
     }
 
     pub fn repeat(&mut self, label: Label, counter: Option<Counter>, body: &'a [Stmt]) {
-        if let Some((shapes, counter)) = self.shapes_if_turned(label, body).zip(counter) {
-            return self.turned_loop(shapes, counter, body);
+        match self.shapes_if_turned(label, body).zip(counter) {
+            Some((shapes, counter)) => self.turned_loop(label, shapes, counter, body),
+            None => self.unturned_loop(label, counter, body),
         }
+    }
+
+    pub fn unturned_loop(&mut self, label: Label, counter: Option<Counter>, body: &'a [Stmt]) {
         let jumps = self.shapes.jumps(label);
         self.with_label(label, |this, n| {
             this.all_on &= !jumps.masked_break && !jumps.leaks;

@@ -20,6 +20,10 @@ impl Writer<'_> {
                 self.reload(value, from);
                 return true;
             }
+            _ if self.stretched.contains(&value) => {
+                self.count_remainder(value);
+                return true;
+            }
             Op::Binary(BinaryOp::Rem, a, b) => {
                 self.remainder_in_line(value, a, b);
                 return true;

@@ -254,6 +254,8 @@ impl Writer<'_> {
         }
         put!(self, "{words} {name} = 0;");
         self.gather(&name, place, &scalar);
+        // Else the C compiler holds each lane as a scalar until its first use, and spills them all.
+        let name = if lanes * word.size() > BLOCK_BYTES { self.as_written(word, &name) } else { name };
         let scalars = format!("AS({name}, {})", self.library.vector_type(bundle.ty, lanes * count));
         for (number, field) in (0..).zip(&bundle.fields) {
             self.define_field(field.1, &shuffle(&scalars, &scalars, (0..lanes).map(|lane| lane * count + number)));

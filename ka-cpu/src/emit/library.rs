@@ -133,7 +133,11 @@ impl Library {
         self.define(format!("opaque_{ty}x{lanes}"), |this, name| {
             let vector = this.vector_type(ty, lanes);
             let body = if lanes * ty.size() > AVX_BYTES {
-                format!("return ({vector})({0}(x.lo), {0}(x.hi));", this.opaque(ty, lanes / 2))
+                let halves = format!("return ({vector})({0}(x.lo), {0}(x.hi));", this.opaque(ty, lanes / 2));
+                // To take one register apart and join it again would cost two more shuffles.
+                let is_one_register = lanes * ty.size() == 4 * this.native_lanes;
+                let whole = r#"__asm__("" : "+v"(x)); return x;"#;
+                if is_one_register { either("__AVX512F__", whole, &halves) } else { halves }
             } else {
                 either("__AVX__", r#"__asm__("" : "+x"(x)); return x;"#, "return x;")
             };

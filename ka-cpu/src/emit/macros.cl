@@ -19,6 +19,8 @@
 #define UNSPECIFIED(array) __asm__ volatile("" : : "r"(array) : "memory")
 // Lanes are cheaper to load from memory than to take out of a register.
 #define IN_MEMORY(array) __asm__("" : "+m"(array))
+// The compiler would work out in each trip of a loop what only a rare branch needs.
+#define ONLY_HERE(scalar) __asm__ volatile("" : "+r"(scalar))
 // For AVX-512 the compiler would join loads into a gather instruction, which is slower than they are.
 #ifdef __AVX512F__
 #define ALONE(type, at) (*(volatile type *)(at))

@@ -28,6 +28,7 @@ mod place;
 mod prefetch;
 mod region;
 mod row;
+mod stretch;
 mod subgroup;
 mod turned;
 mod value;
@@ -75,7 +76,9 @@ pub fn source(plan: &Plan<'_>) -> Source {
         windows: FxHashMap::default(),
         panels: BTreeMap::new(),
         written: FxHashSet::default(),
+        stretched: FxHashSet::default(),
         turned: None,
+        stage_rows: 0,
         counters: Vec::new(),
         is_in_open_loop: false,
         loop_depth: 0,
@@ -85,6 +88,10 @@ pub fn source(plan: &Plan<'_>) -> Source {
         line: Location::default(),
     };
     writer.frame();
+    if writer.stage_rows > 0 {
+        let bytes = writer.stage_rows * turned::STAGE_PITCH;
+        writer.code.text.insert_str(0, &format!("    uchar stage[{bytes}] __attribute__((aligned(64)));\n"));
+    }
     let definitions = [writer.library.source(), &c::tables(&OpenClC, writer.kernel)].join("\n");
     let is_streaming = (!plan.streamed.is_empty()).then(|| Extra::IsLarge.position(writer.kernel.rank.into()));
     Source { definitions, body: writer.code.text, is_streaming, reads_buffer_sizes: writer.reads_buffer_sizes }
@@ -106,15 +113,19 @@ struct Writer<'a> {
     flow: Flow,
     /// The variables that the skeleton uses.
     group_vars: BTreeSet<Var>,
-    /// The conditions of checks that a test before their loop has shown to be true.
+    /// The conditions of checks that a test before their loop or stretch has shown to be true.
     settled: FxHashSet<Value>,
     /// Those of the open loops, until their accesses are written.
     windows: FxHashMap<StmtId, Window>,
     /// The loads that have a panel in this version, each with its loop.
     panels: BTreeMap<Value, Counter>,
-    /// The statements of this version that stand before the loop over its row.
+    /// The statements of this version that are written elsewhere, such as before the loop over its row.
     written: FxHashSet<StmtId>,
+    /// The remainders that the head of the open stretch has tested.
+    stretched: FxHashSet<Value>,
     turned: Option<Turned<'a>>,
+    /// The most items that a staged loop has. Such loops never nest, so they share one array.
+    stage_rows: u32,
     /// The index of each `For` round the current statement, and whether that is a part of the skeleton.
     counters: Vec<(Value, bool)>,
     /// Whether the innermost loop is one with no counter.

@@ -225,7 +225,8 @@ impl Writer<'_> {
     /// scalars, if it may see them.
     pub fn array_of_offsets(&mut self, ty: Type, offsets: &str, from_data: bool) -> String {
         let name = format!("offsets{}", self.fresh());
-        put!(self, "{} {name}[{}];", scalar_type(ty), self.lanes);
+        // A load has to wait for a store that lies across two lines.
+        put!(self, "{} {name}[{}] __attribute__((aligned(64)));", scalar_type(ty), self.lanes);
         put!(self, "*({} *){name} = {offsets};", self.vector_type(ty));
         if from_data {
             put!(self, "IN_MEMORY({name});");

@@ -7,13 +7,16 @@ use super::value::sum;
 use crate::lanes::Shape;
 use crate::storage::CACHE_LINE;
 use ka_ir::analysis::Affine;
-use ka_ir::{Builtin, Op};
+use ka_ir::{Builtin, Op, Space, Stmt, StmtKind, Type, Value};
 
 /// How far ahead of its loads a group prefetches, so that memory has time to answer.
 const BYTES_AHEAD: u64 = 8192;
 
 /// As that, for a loop inside a region. A loop round regions has such long trips that one is enough.
 const TRIPS_AHEAD: u64 = 8;
+
+/// The rows of a vector's items that are larger than this would leave the cache before their turn.
+const MAX_BYTES_OF_ROWS: u32 = 128 << 10;
 
 /// A greater step is taken to be this one.
 const MAX_STEP: i64 = 1 << 24;
@@ -26,6 +29,38 @@ impl Writer<'_> {
         for offset in (0..self.lanes * size).step_by(CACHE_LINE as usize) {
             put!(self, "__builtin_prefetch((const void *)((size_t){} + {scalars} * {size} + {offset}));", place.base);
         }
+    }
+
+    /// Comes in a turned loop that has much to compute, during which memory would stand idle. It fetches the same
+    /// trips of the item that is so many `items` further on.
+    pub fn prefetch_next_rows(&mut self, body: &[Stmt], items: u32) {
+        let mut seen = Vec::new();
+        for stmt in body {
+            let (StmtKind::Let(value) | StmtKind::Store(_, value)) = stmt.kind else { continue };
+            let Some(at) = self.kernel.address_of(stmt).filter(|at| !seen.contains(at)) else { continue };
+            let is_buffer = matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. });
+            let Some(pitch) = self.row_pitch(at.index).filter(|_| is_buffer) else { continue };
+            seen.push(at);
+            let place = self.place(at, self.kernel.ty(value));
+            let (size, ahead) = (place.ty.size(), format!("({pitch}) * {}", items * place.ty.size()));
+            for offset in (0..self.lanes * size).step_by(CACHE_LINE as usize) {
+                let address = format!("(size_t){} + ({ahead} <= {MAX_BYTES_OF_ROWS} ? {ahead} : 0)", place.base);
+                put!(self, "__builtin_prefetch((const void *)({address} + {offset}), 0, 2);");
+            }
+        }
+    }
+
+    /// In a turned loop, how far an index is from that of the next item, if that is the same for all.
+    fn row_pitch(&self, index: Value) -> Option<String> {
+        let outer = self.turned.as_ref()?.outer_shapes;
+        let is_along_row = self.shapes.value(index) == Shape::Linear(1) && self.kernel.ty(index) == Type::U64;
+        (is_along_row && matches!(outer.value(index), Shape::Linear(_) | Shape::Strided)).then_some(())?;
+        let is_outside = |it| self.shapes_outside(it).is_some();
+        let is_uniform = |it| outer.value(it) == Shape::Uniform;
+        let mut terms = Affine::of(self.kernel, index, is_outside).terms;
+        terms.retain(|(_, factors)| !factors.iter().all(|&it| is_uniform(it)));
+        let is_known = terms.iter().flat_map(|term| &term.1).all(|&it| is_outside(it));
+        is_known.then(|| sum(terms, |it| if is_uniform(it) { self.scalar(it) } else { self.stride_in(outer, it) }))
     }
 
     fn scalars_ahead(&self, place: &Place) -> Option<String> {

@@ -90,10 +90,16 @@ impl<'a> Writer<'a> {
         put!(self, "ulong {at} = next, stop;");
         put!(self, "if (end >= {lanes}) {{");
         self.before_row(fast, body);
-        put!(self, "for ({at} = min(next, end - {lanes}); {at} + {lanes} <= end; {at} = next & -{lanes}UL) {{");
-        self.version(fast, label, body);
+        put!(self, "for ({at} = min(next, end - {lanes}); {at} + {lanes} <= end;) {{");
+        let vector = |this: &mut Self| {
+            this.version(fast, label, body);
+            put!(this, "next = {at} + {lanes}, detour = {step}, {at} = next & -{lanes}UL;");
+        };
+        match &self.head_of_stretch(fast, body)[..] {
+            [] => vector(self),
+            head => self.stretch(fast, head, "end", vector),
+        }
         self.written.clear();
-        put!(self, "next = {at} + {lanes}, detour = {step};");
         put!(self, "}}");
         put!(self, "continue;");
         put!(self, "}}");

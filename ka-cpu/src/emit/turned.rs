@@ -1,12 +1,27 @@
 //! Writes a loop *turned*: the items of a vector run it one after another, each with its trips as the lanes.
 
 use super::Writer;
+use super::blocks::{block_lanes, shuffle};
 use super::code::put;
 use super::control::Counter;
 use super::value::scalar_type;
-use crate::lanes::Shapes;
-use ka_ir::{Label, Op, Stmt, StmtKind, Type, Value};
+use crate::lanes::{Carried, Fold, Shapes, Way};
+use crate::storage::CACHE_LINE;
+use ka_ir::{BinaryOp, Label, Op, Stmt, StmtKind, Type, Value, c};
 use rustc_hash::FxHashSet;
+
+/// In a shorter loop, what each item pays to fold its lanes or to be staged outweighs the gain.
+const SHORTEST_CARRIED: u32 = 64;
+
+/// A short loop whose operations each wait for the last has vectors of so many registers, as far as they go.
+const WIDE_REGISTERS: u32 = 4;
+const MAX_WIDENED: usize = 32;
+
+/// The bytes that one item leaves on the stage at a time. Every vector divides them.
+const STAGED_BYTES: u32 = 1024;
+
+/// How far apart the items' rows are there. Without the extra line they would share a few sets of the cache.
+pub const STAGE_PITCH: u32 = STAGED_BYTES + CACHE_LINE as u32;
 
 /// The loop that is being written so. Any value from outside it is the lane `item` of what it is there.
 pub struct Turned<'a> {
@@ -19,39 +34,174 @@ impl<'a> Writer<'a> {
     pub fn shapes_if_turned(&self, label: Label, body: &[Stmt]) -> Option<&'a Shapes> {
         let may_fail =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { holds, .. } if !self.settled.contains(&holds));
-        self.shapes.turned(label).filter(|_| !body.iter().any(may_fail))
+        let may_double = !self.is_cold && self.panels.is_empty();
+        let is_wanted = may_double || self.shapes.carried(label).is_none();
+        self.shapes.turned(label).filter(|_| is_wanted && !body.iter().any(may_fail))
     }
 
-    pub fn turned_loop(&mut self, shapes: &'a Shapes, Counter { index, start, end }: Counter, body: &'a [Stmt]) {
-        put!(self, "{{");
-        // The loop sets no variable.
-        let (reads, mut own_values): (FxHashSet<_>, _) =
-            body.iter().filter_map(Stmt::value).partition(|&value| matches!(self.kernel.op(value), Op::Get(_)));
-        reads.into_iter().for_each(|value| self.define(value));
-        own_values.insert(index);
+    pub fn turned_loop(&mut self, label: Label, shapes: &'a Shapes, counter: Counter, body: &'a [Stmt]) {
+        let Some(Carried { statements, way }) = self.shapes.carried(label) else {
+            put!(self, "{{");
+            self.read_variables(body);
+            self.each_item(shapes, counter.index, body, |this| {
+                this.along_row(counter.index, &this.scalar(counter.start), &this.trips(counter), body, |_| {});
+            });
+            return put!(self, "}}");
+        };
+        put!(self, "if ({} >= {SHORTEST_CARRIED}) {{", self.trips(counter));
+        self.written.extend(statements);
+        self.read_variables(body);
+        match *way {
+            Way::Folded(ref folds) => self.folded_loop(shapes, counter, body, folds),
+            Way::Staged(value) => self.staged_loop(shapes, counter, body, value),
+        }
+        self.written.retain(|id| !statements.contains(id));
+        put!(self, "}} else {{");
+        self.unturned_loop(label, Some(counter), body);
+        put!(self, "}}");
+    }
+
+    fn trips(&self, Counter { start, end, .. }: Counter) -> String {
+        let [start, end] = [start, end].map(|it| self.scalar(it));
+        format!("({start} < {end} ? (ulong){end} - (ulong){start} : 0)")
+    }
+
+    /// Reads the variables that the loop does not set.
+    fn read_variables(&mut self, body: &[Stmt]) {
+        for stmt in body {
+            if let (Some(value), Some(Op::Get(_))) = (stmt.value(), self.kernel.op_of(stmt))
+                && !self.written.contains(&stmt.id)
+            {
+                self.define(value);
+            }
+        }
+    }
+
+    fn each_item(&mut self, shapes: &'a Shapes, index: Value, body: &[Stmt], write: impl FnOnce(&mut Self)) {
+        let values = body.iter().filter_map(Stmt::value).filter(|&it| !matches!(self.kernel.op(it), Op::Get(_)));
+        let own_values = values.chain([index]).collect();
         put!(self, "EACH_BIT(item, {}) {{", self.bits("on"));
         let outer = (self.shapes, self.all_on, std::mem::take(&mut self.counters));
         self.turned = Some(Turned { outer_shapes: std::mem::replace(&mut self.shapes, shapes), own_values });
         self.loop_depth += 1;
         self.loop_depths.insert(index, self.loop_depth);
-
-        let ([start, end, name], lanes) = ([start, end, index].map(|it| self.scalar(it)), self.lanes);
-        let (mask, iota) = (self.mask_type(), self.library.iota(Type::I32, lanes));
-        put!(self, "ulong left = {start} < {end} ? (ulong){end} - (ulong){start} : 0;");
-        put!(self, "{} {name} = {start};", scalar_type(self.kernel.ty(index)));
-        put!(self, "SCALAR_LOOP for (; left >= {lanes}; left -= {lanes}, {name} += {lanes}) {{");
-        put!(self, "const {mask} on = -1;");
-        self.all_on = true;
-        self.block(body);
+        write(self);
+        self.loop_depth -= 1;
+        (self.shapes, self.all_on, self.counters, self.turned) = (outer.0, outer.1, outer.2, None);
         put!(self, "}}");
+    }
+
+    /// Runs so many of one item's trips, with `after` at the end of each vector. `left` counts them down.
+    fn along_row(&mut self, index: Value, start: &str, trips: &str, body: &'a [Stmt], after: impl Fn(&mut Self)) {
+        let (name, lanes, wide) = (self.scalar(index), self.lanes, WIDE_REGISTERS * self.plan.native_lanes);
+        let has_math = body.iter().any(|stmt| matches!(self.kernel.op_of(stmt), Some(Op::Math(..))));
+        let has_chain = has_math || body.iter().any(|stmt| self.written.contains(&stmt.id));
+        let may_widen = has_chain && wide > lanes && body.len() <= MAX_WIDENED && !self.is_cold;
+        put!(self, "ulong left = {trips};");
+        put!(self, "{} {name} = {start};", scalar_type(self.kernel.ty(index)));
+        for step in may_widen.then_some(wide).into_iter().chain([lanes]) {
+            (self.lanes, self.all_on) = (step, true);
+            put!(self, "SCALAR_LOOP for (; left >= {step}; left -= {step}, {name} += {step}) {{");
+            put!(self, "const {} on = -1;", self.mask_type());
+            self.block(body);
+            if has_math {
+                self.prefetch_next_rows(body, lanes);
+            }
+            after(self);
+            put!(self, "}}");
+        }
+        let (mask, iota) = (self.mask_type(), self.library.iota(Type::I32, lanes));
         put!(self, "if (left) {{");
         put!(self, "const {mask} on = {iota} < (int)left;");
         self.all_on = false;
         self.block(body);
+        after(self);
         put!(self, "}}");
+    }
 
-        self.loop_depth -= 1;
-        (self.shapes, self.all_on, self.counters, self.turned) = (outer.0, outer.1, outer.2, None);
+    fn folded_loop(&mut self, shapes: &'a Shapes, counter: Counter, body: &'a [Stmt], folds: &[Fold]) {
+        let (kernel, lanes) = (self.kernel, self.lanes);
+        let parts = |fold: &Fold| (kernel.vars[fold.var].ty, format!("fold{}", fold.var.index()));
+        self.each_item(shapes, counter.index, body, |this| {
+            for fold in folds {
+                let ((ty, name), var) = (parts(fold), c::var_name(kernel, fold.var));
+                let vector = this.vector_type(ty);
+                // What the variable held must count once, unless more would make no difference.
+                if let BinaryOp::Add | BinaryOp::Xor = fold.op {
+                    put!(this, "{vector} {name} = 0;");
+                    put!(this, "{name}[0] = {var}[item];");
+                } else {
+                    put!(this, "{vector} {name} = ({}){var}[item];", scalar_type(ty));
+                }
+            }
+            this.along_row(counter.index, &this.scalar(counter.start), &this.trips(counter), body, |this| {
+                for fold in folds {
+                    let ((ty, name), element) = (parts(fold), this.vector(fold.element));
+                    let element = this.fold_down(fold.op, ty, &element, lanes);
+                    let all = std::mem::replace(&mut this.lanes, lanes);
+                    let new = format!("({})", this.binary(fold.op, ty, &element, &name));
+                    put!(this, "{name} = {};", if this.all_on { new } else { this.select(ty, "on", &new, &name) });
+                    this.lanes = all;
+                }
+            });
+            for fold in folds {
+                let (ty, name) = parts(fold);
+                for step in (0..lanes.ilog2()).rev() {
+                    let others = this.name(ty, &shuffle(&name, &name, (0..lanes).map(|lane| lane ^ (1 << step))));
+                    put!(this, "{name} = {};", this.binary(fold.op, ty, &name, &others));
+                }
+                put!(this, "{}[item] = {name}[0];", c::var_name(kernel, fold.var));
+            }
+        });
+    }
+
+    /// Folds the halves of a vector together until it has so many `lanes`.
+    fn fold_down(&mut self, op: BinaryOp, ty: Type, vector: &str, lanes: u32) -> String {
+        let (all, mut vector) = (self.lanes, self.name(ty, vector));
+        while self.lanes > lanes {
+            self.lanes /= 2;
+            let [low, high] = [0, self.lanes].map(|at| self.name(ty, &shuffle(&vector, &vector, at..at + self.lanes)));
+            let both = self.binary(op, ty, &low, &high);
+            vector = self.name(ty, &both);
+        }
+        self.lanes = all;
+        vector
+    }
+
+    /// The carried statements count as written, so the first pass leaves them out.
+    fn staged_loop(&mut self, shapes: &'a Shapes, counter: Counter, body: &'a [Stmt], value: Value) {
+        let (ty, index) = (self.kernel.ty(value), counter.index);
+        let (width, room, vector) = (block_lanes(ty), STAGED_BYTES / ty.size(), self.vector_type(ty));
+        let (trips, index_type) = (self.trips(counter), scalar_type(self.kernel.ty(index)));
+        let first = format!("({index_type})((ulong){} + staged)", self.scalar(counter.start));
+        self.stage_rows = self.stage_rows.max(self.lanes);
+        put!(self, "for (ulong staged = 0; staged < {trips}; staged += {room}) {{");
+        put!(self, "const ulong on_stage = min({trips} - staged, {room}UL);");
+        self.each_item(shapes, index, body, |this| {
+            this.along_row(index, &first, "on_stage", body, |this| {
+                let place = format!("stage + item * {STAGE_PITCH} + (on_stage - left) * {}", ty.size());
+                put!(this, "*({} *)({place}) = {};", this.vector_type(ty), this.vector(value));
+            });
+        });
+        put!(self, "IN_MEMORY(stage);");
+        put!(self, "SCALAR_LOOP for (ulong j = 0; j < on_stage; j += {width}) {{");
+        let block = self.library.unaligned_vector_type(ty, width);
+        let parts = self
+            .parts_of_blocks(ty, width, |k| format!("*({block} *)(stage + {} + j * {})", k * STAGE_PITCH, ty.size()));
+        for trip in 0..width {
+            put!(self, "if (j + {trip} < on_stage) {{");
+            put!(self, "const {index_type} {} = (ulong){first} + j + {trip};", self.scalar(index));
+            let lanes = self.pick_in_blocks(ty, |k| (&parts[k as usize], trip));
+            put!(self, "const {vector} {} = {lanes};", self.scalar(value));
+            for stmt in body {
+                match stmt.kind {
+                    _ if !self.written.contains(&stmt.id) => {}
+                    StmtKind::Set(var, new) => self.set(var, new, self.shapes.blends(stmt)),
+                    _ => self.define(stmt.value().expect("nothing else is carried")),
+                }
+            }
+            put!(self, "}}");
+        }
         put!(self, "}}");
         put!(self, "}}");
     }

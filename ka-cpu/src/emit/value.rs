@@ -70,7 +70,7 @@ impl Writer<'_> {
         self.stride_in(self.shapes, value)
     }
 
-    fn stride_in(&self, shapes: &Shapes, value: Value) -> String {
+    pub fn stride_in(&self, shapes: &Shapes, value: Value) -> String {
         let ty = self.kernel.ty(value).unsigned();
         match shapes.value(value) {
             Shape::Linear(stride) => literal(ty, stride),

@@ -124,7 +124,10 @@ impl Writer<'_> {
             Some(counter) => format!("min(({} - 1) / {per_block} + 1, {blocks}UL)", self.trips_left(counter)),
             None => blocks.to_string(),
         };
-        put!(self, "const uint blocks = {blocks};");
+        put!(self, "uint blocks = {blocks};");
+        if window.counter.is_some_and(|counter| self.kernel.constant(counter.end).is_none()) {
+            put!(self, "ONLY_HERE(blocks);");
+        }
         let offsets = self.truncated_vector(from.index, Type::U32);
         let offsets = self.offsets_inside(Type::U32, &offsets);
         let (offsets, trip) = (self.name(Type::U32, &offsets), format!("trip{}", window.in_loop));

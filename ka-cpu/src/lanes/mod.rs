@@ -1,10 +1,12 @@
 //! Finds out how the lanes of a vector differ, when each runs one item of a region.
 
+mod carried;
 mod flow;
 mod lifetime;
 mod rules;
 mod walks;
 
+pub use carried::{Carried, Fold, Way};
 pub use lifetime::Lifetimes;
 
 use crate::loop_tests::LoopTests;
@@ -145,6 +147,11 @@ impl Shapes {
     /// If one item's trips of the loop are better lanes than the items are, the shapes along those.
     pub fn turned(&self, label: Label) -> Option<&Self> {
         self.walks.turned.get(&label)
+    }
+
+    /// What the trips of such a loop hand on, if anything.
+    pub fn carried(&self, label: Label) -> Option<&Carried> {
+        self.walks.carried.get(&label)
     }
 
     /// Whether nothing changes if an item runs twice.

@@ -3,8 +3,9 @@
 //! One trip's elements lie far apart, but each lane's next few are neighbours. So `emit::window` moves
 //! those as blocks, and turns them round. It loads early and stores late, which only the item itself could notice.
 
-use super::{Along, Context, Shape, Shapes};
+use super::{Along, Carried, Context, Shape, Shapes};
 use ka_ir::analysis::Affine;
+use ka_ir::passes::LoopTest;
 use ka_ir::{Access, Address, Kernel, Label, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value, walk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,6 +14,9 @@ const MAX_WINDOWS: usize = 6;
 
 /// The most repeated walks of a region. Each takes up to 128 KiB of the stack.
 const MAX_REPEATED: usize = 4;
+
+/// The most loops of a region that are written both turned and not.
+const MAX_CARRIED: usize = 8;
 
 /// A longer loop is not searched, which keeps the time linear however deep loops nest.
 const MAX_STATEMENTS: usize = 600;
@@ -26,8 +30,10 @@ pub struct Walks {
     pub accesses: FxHashSet<StmtId>,
     /// The loads that would walk along the same rows in each trip of an outer loop, and find the same there.
     pub repeated: FxHashSet<StmtId>,
-    /// The loops whose trips are independent, with the shapes that they have if one item's are the lanes of a vector.
+    /// The loops in which one item's trips can be the lanes of a vector, with the shapes that they then have.
     pub turned: FxHashMap<Label, Shapes>,
+    /// Those of them that set variables. All lanes have the same trips.
+    pub carried: FxHashMap<Label, Carried>,
     /// Those of them that the C compiler would turn by itself in scalar code.
     pub maps: FxHashSet<Label>,
 }
@@ -37,23 +43,41 @@ impl Walks {
         let (kernel, mut walks) = (context.kernel, Self::default());
         walk(region, &mut |stmt| {
             // A window's offsets have 32 bits, and can't wrap on the way through a buffer.
-            if let StmtKind::For { label, index, end, ref body, .. } = stmt.kind
+            if let StmtKind::For { label, index, start, end, ref body, .. } = stmt.kind
                 && kernel.narrow
                 && let Some(survey) = Survey::of(kernel, index, body)
             {
                 let is_long = kernel.constant(end).is_none_or(|end| end.as_int() >= SHORTEST_MAP);
-                if is_long && survey.is_map(shapes, body) {
-                    let is_math = |stmt: &Stmt| matches!(kernel.op_of(stmt), Some(Op::Math(..)));
-                    walks.maps.extend((!body.iter().any(is_math)).then_some(label));
+                let accesses = survey.walks(shapes, label, body);
+                if is_long && survey.keeps_to_rows(shapes, body) {
                     let context = Context { along: Along::Trips(index), may_guess: false, ..*context };
-                    walks.turned.insert(label, Shapes::of(&context, body));
+                    let turned = Shapes::of(&context, body);
+                    if ka_ir::vars_set_in(body).is_empty() {
+                        let is_math = |stmt: &Stmt| matches!(kernel.op_of(stmt), Some(Op::Math(..)));
+                        walks.maps.extend((!body.iter().any(is_math)).then_some(label));
+                        walks.turned.insert(label, turned);
+                    } else if [start, end].iter().all(|&it| shapes.value(it) == Shape::Uniform)
+                        && walks.may_double(kernel, &turned, body)
+                        && let Some(carried) = Carried::of(kernel, shapes, body, accesses.len())
+                    {
+                        walks.carried.insert(label, carried);
+                        walks.turned.insert(label, turned);
+                    }
                 }
-                walks.accesses.extend(survey.walks(shapes, label, body));
+                walks.accesses.extend(accesses);
                 let repeated = survey.repeated_loads(body);
                 walks.repeated.extend(repeated.into_iter().take(MAX_REPEATED - walks.repeated.len()));
             }
         });
         walks
+    }
+
+    /// Whether a turned copy of a loop is worth its code: no load would become a gather, or lose a window that is kept.
+    fn may_double(&self, kernel: &Kernel, turned: &Shapes, body: &[Stmt]) -> bool {
+        let is_plain = |at: Address| matches!(turned.value(at.index), Shape::Uniform | Shape::Linear(1));
+        self.carried.len() < MAX_CARRIED
+            && LoopTest::may_double(body)
+            && body.iter().all(|stmt| !self.repeated.contains(&stmt.id) && kernel.address_of(stmt).is_none_or(is_plain))
     }
 }
 
@@ -137,7 +161,8 @@ impl<'k> Survey<'k> {
         loads
     }
 
-    fn is_map(&self, shapes: &Shapes, body: &[Stmt]) -> bool {
+    /// Whether the body is straight, and each access is a walk or the same for all items.
+    fn keeps_to_rows(&self, shapes: &Shapes, body: &[Stmt]) -> bool {
         body.iter().all(|stmt| match (&stmt.kind, self.kernel.op_of(stmt)) {
             (&StmtKind::Store(to, value), _) => self.is_walk(shapes, to, self.kernel.ty(value)),
             (&StmtKind::Let(value), Some(&Op::Load(from))) => {
@@ -146,7 +171,7 @@ impl<'k> Survey<'k> {
                 is_shared || self.is_walk(shapes, from, self.kernel.ty(value))
             }
             (_, Some(op)) => !op.has_effect() && !matches!(op, Op::Subgroup(..)),
-            (kind, None) => matches!(kind, StmtKind::Check { .. }),
+            (kind, None) => matches!(kind, StmtKind::Check { .. } | StmtKind::Set(..)),
         })
     }
 

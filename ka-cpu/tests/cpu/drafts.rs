@@ -9,46 +9,46 @@ use ka_ir::*;
 
 /// A buffer, and the parameter that has its length.
 #[derive(Clone, Copy)]
-struct Slice {
-    memory: Memory,
-    ty: Type,
-    len: Value,
+pub struct Slice {
+    pub memory: Memory,
+    pub ty: Type,
+    pub len: Value,
 }
 
 impl Slice {
-    fn new(b: &mut Builder<'_>, slot: u32, access: Access, ty: Type) -> Self {
+    pub fn new(b: &mut Builder<'_>, slot: u32, access: Access, ty: Type) -> Self {
         Self { memory: memory(b, Space::Buffer { slot, access, element_size: ty.size() }), ty, len: extent(b) }
     }
 
-    fn check(self, b: &mut Builder<'_>, index: Value) {
+    pub fn check(self, b: &mut Builder<'_>, index: Value) {
         let holds = b.compare(CompareOp::Lt, index, self.len);
         check(b, holds);
     }
 
-    fn load(self, b: &mut Builder<'_>, index: Value) -> Value {
+    pub fn load(self, b: &mut Builder<'_>, index: Value) -> Value {
         self.check(b, index);
         b.load(self.ty, self.memory, index)
     }
 
-    fn store(self, b: &mut Builder<'_>, index: Value, value: Value) {
+    pub fn store(self, b: &mut Builder<'_>, index: Value, value: Value) {
         self.check(b, index);
         b.store(self.memory, index, value);
     }
 }
 
-fn extent(b: &mut Builder<'_>) -> Value {
+pub fn extent(b: &mut Builder<'_>) -> Value {
     let param = b.kernel.params.push(ParamDef { ty: Type::U64, role: ParamRole::Extent, name: "".into() });
     b.value(Type::U64, Op::Param(param))
 }
 
 /// `a * by + plus`.
-fn scaled(b: &mut Builder<'_>, a: Value, by: Value, plus: Value) -> Value {
+pub fn scaled(b: &mut Builder<'_>, a: Value, by: Value, plus: Value) -> Value {
     let product = b.binary(Mul, a, by);
     b.binary(Add, product, plus)
 }
 
 /// Mixes integers into a word, with enough arithmetic for vectors to be worth their while.
-fn hash(b: &mut Builder<'_>, values: &[Value]) -> Value {
+pub fn hash(b: &mut Builder<'_>, values: &[Value]) -> Value {
     values.iter().cycle().take(values.len().max(8)).fold(b.constant(1u32), |hash, &value| {
         let word = if b.kernel.ty(value) == Type::U32 { value } else { b.cast(value, Type::U32) };
         let (odd, high) = (b.constant(0x9e37_79b1u32), with(b, Shr, hash, 7));
@@ -58,7 +58,7 @@ fn hash(b: &mut Builder<'_>, values: &[Value]) -> Value {
 }
 
 /// A kernel that has a slice `x` to read, besides the word for each item. Its first scalar is the length of `x`.
-fn reading(items: u64, ty: Type, body: impl FnOnce(&mut Builder<'_>, Memory, Value, Slice)) -> Case {
+pub fn reading(items: u64, ty: Type, body: impl FnOnce(&mut Builder<'_>, Memory, Value, Slice)) -> Case {
     let mut reading = case(items, None, |b, out, id| {
         let x = Slice::new(b, 1, Access::Read, ty);
         body(b, out, id, x);
@@ -69,7 +69,7 @@ fn reading(items: u64, ty: Type, body: impl FnOnce(&mut Builder<'_>, Memory, Val
 }
 
 /// Gives it `len` random elements of `ty` and its other scalars, and runs it at each width.
-fn run(case: &mut Case, ty: Type, len: u64, scalars: &[u64]) {
+pub fn run(case: &mut Case, ty: Type, len: u64, scalars: &[u64]) {
     let mut rng = Rng::with_seed(len);
     case.buffers[1] = Vec::from_iter((0..len * u64::from(ty.size())).map(|_| rng.u8(..)));
     case.scalars = [&[len], scalars].concat();
@@ -78,7 +78,7 @@ fn run(case: &mut Case, ty: Type, len: u64, scalars: &[u64]) {
     }
 }
 
-fn assert_has(case: &Case, code: &str) {
+pub fn assert_has(case: &Case, code: &str) {
     assert!(source(case).contains(code), "the case no longer has `{code}`\n{}", case.kernel);
 }
 

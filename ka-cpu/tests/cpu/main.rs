@@ -4,6 +4,7 @@ mod cases;
 mod drafts;
 mod index_programs;
 mod math;
+mod rows;
 mod shortcuts;
 mod support;
 
