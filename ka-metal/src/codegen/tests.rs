@@ -33,9 +33,12 @@ fn checks_share_one_report_and_a_kernel_with_none_has_no_mailbox() {
 
 #[test]
 fn only_a_long_array_moves_to_the_scratch_buffer() {
-    for (len, moved) in [(64, 0), (65, 2)] {
+    let (lavapipe, metal) = (Target { is_lavapipe: true, ..GPU }, Target { is_metal: true, ..GPU });
+    for (target, len, moved) in
+        [(&lavapipe, 64, 0), (&lavapipe, 65, 2), (&GPU, 1024, 0), (&GPU, 1025, 2), (&metal, 1025, 0)]
+    {
         let kernel = after(
-            |kernel| scratch::move_large_arrays(kernel, 64),
+            |kernel| scratch::move_large_arrays(kernel, 64, target),
             |b, Given { out, n, local }| {
                 let array = small::memory(b, "array", Space::Private { ty: Type::U64, len });
                 b.store(array, n, local);
