@@ -21,7 +21,8 @@ fn one_stream_uses_no_event() {
             assert_eq!(x.to_vec()?, [1; 3]);
             Result::Ok(gpu.calls(c"event_record") - before)
         };
-        assert_eq!((run()?, gpu.calls(c"event_create")), (0, 0));
+        // The compile makes two for the tuner, which leaves so few items alone.
+        assert_eq!((run()?, run()?, gpu.calls(c"event_create")), (0, 0, 2));
         let side = device.stream()?;
         assert_eq!(run()?, 1);
         drop(side);
@@ -124,12 +125,31 @@ fn each_call_that_fails_is_an_error_and_leaks_nothing() {
             calls.into_iter().map(|call| (call, 0)).chain([(c"event_create", 512), (c"host_allocate", 1)])
         {
             let device = gpu.open()?;
+            // The tuner would do without an event that it can't have, so it takes its own first.
+            device.launch(3, mark(&mut device.zeros(3)?))?;
+            device.synchronize()?;
             gpu.fail(call, after, 1, OUT_OF_RESOURCES);
             let error = use_streams(&device).expect_err(&call.to_string_lossy());
             assert!(error.kind() == ErrorKind::Driver && error.to_string().contains("701"), "{error}");
             assert_eq!(use_streams(&device)?, [1; 3]);
             drop(device);
             assert_eq!(gpu.objects(), 0, "{call:?}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_kernel_runs_when_the_tuner_can_have_no_event() {
+    on_each_backend(|gpu| {
+        for after in [0, 1] {
+            let device = gpu.open()?;
+            let mut x = device.zeros(1 << 17)?;
+            gpu.fail(c"event_create", after, 1, OUT_OF_RESOURCES);
+            device.launch(x.len(), mark(&mut x))?;
+            assert!(x.to_vec()?.iter().all(|&it| it == 1));
+            drop((x, device));
+            assert_eq!(gpu.objects(), 0);
         }
         Ok(())
     });
