@@ -85,7 +85,7 @@ enum Counts {
 impl<K: Number, V: Element> Sorter<K, V> {
     fn new(device: &Device, keys: usize, values: usize) -> Result<Self> {
         let counts = if Cut::of::<u32>(device, tiles::WORDS_PER_ITEM) == Cut::Tiles {
-            Counts::Tiles(Offsets::new(device, tiles::Pass::strips(device, keys).1 * DIGITS)?)
+            Counts::Tiles(Offsets::new(device, keys.div_ceil(tiles::LEN) * DIGITS)?)
         } else {
             let run_len = runs::len::<K>(device, keys);
             let counts = temporary(device, keys.div_ceil(run_len) * DIGITS)?;
@@ -104,18 +104,19 @@ impl<K: Number, V: Element> Sorter<K, V> {
         for pass in 0..passes {
             match self.counts {
                 Counts::Tiles(ref mut offsets) => {
-                    let (tiles, strips) = tiles::Pass::strips(device, len);
-                    let (range, pass) = (Cut::Tiles.range(strips), tiles::Pass { shift: pass * DIGIT_BITS, tiles });
-                    device.launch(range, tiles::count_digits(&mut offsets.counts, from.0, pass))?;
+                    let (range, shift) = (Cut::Tiles.range(len.div_ceil(tiles::LEN)), pass * DIGIT_BITS);
+                    device.launch(range, tiles::count_digits(&mut offsets.counts, from.0, shift))?;
                     offsets.accumulate(device)?;
                     let starts = &offsets.counts;
                     let has_room = || Cut::of::<u32>(device, tiles::WORDS_PER_LONG_ITEM) == Cut::Tiles;
                     match (from.1.is_empty(), size_of::<K>()) {
-                        (true, ..=4) => device.launch(range, tiles::scatter_keys::<K, u32>(to.0, from.0, starts, pass)),
-                        (true, 8) if has_room() => {
-                            device.launch(range, tiles::scatter_keys::<K, u64>(to.0, from.0, starts, pass))
+                        (true, ..=4) => {
+                            device.launch(range, tiles::scatter_keys::<K, u32>(to.0, from.0, starts, shift))
                         }
-                        _ => device.launch(range, tiles::scatter(to.0, to.1, from.0, from.1, starts, pass)),
+                        (true, 8) if has_room() => {
+                            device.launch(range, tiles::scatter_keys::<K, u64>(to.0, from.0, starts, shift))
+                        }
+                        _ => device.launch(range, tiles::scatter(to.0, to.1, from.0, from.1, starts, shift)),
                     }?;
                 }
                 Counts::Runs { run_len, ref mut counts, ref findings } => {
