@@ -127,6 +127,9 @@ mod manual {
     mod library {}
     #[doc = include_str!("../docs/numerics.md")]
     mod numerics {}
+    #[cfg(all(feature = "glam", feature = "libm", feature = "num-complex"))]
+    #[doc = include_str!("../docs/other-crates.md")]
+    mod other_crates {}
     #[doc = include_str!("../docs/printing.md")]
     mod printing {}
     #[doc = include_str!("../docs/overrides.md")]

@@ -181,6 +181,8 @@ fn memory<T: ka::bytemuck::Pod>(device: &Device, [x, y]: [&mut DeviceSlice<T>; 2
     let _: [Result<()>; 5] = [x.read(&mut []), x.write(&[]), x.fill(value), x.copy_from(y), device.copy(x, y)];
     let _: (Result<Slice<'_, T>>, Result<SliceMut<'_, T>>) = (x.slice(..), y.slice_mut(0..=1));
     let _: Result<(SliceMut<'_, T>, SliceMut<'_, T>)> = x.split_at_mut(0);
+    let _: Result<&DeviceSlice<u8>> = x.cast::<u8>();
+    let _: Result<&mut DeviceSlice<u8>> = x.cast_mut::<u8>();
     let _: (View<'_, T, 1>, ViewMut<'_, T, 1>) = (x.as_view(), y.as_view_mut());
     let _: (Result<View<'_, T, 2>>, Result<ViewMut<'_, T, 2>>) = (x.view([1, 1]), y.view_mut([1, 1]));
     let _: (Result<Pinned<T>>, usize, bool) = (device.pinned(1), pinned.len(), pinned.is_empty());

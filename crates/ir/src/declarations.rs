@@ -56,8 +56,8 @@ pub struct MemoryDef {
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub enum Space {
-    /// The launch's buffer number `slot`. It starts a whole number of elements, each of
-    /// `element_size` bytes, into its allocation. Each byte is accessed with one type only, and never
+    /// The launch's buffer number `slot`. It starts at a multiple of the greatest power of two, up
+    /// to 16, that divides `element_size`. Each byte is accessed with one type only, and never
     /// as a `Bool`. A buffer that may be written overlaps no other.
     Buffer { slot: u32, access: Access, element_size: u32 },
     /// One for each group.

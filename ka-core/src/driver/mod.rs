@@ -9,7 +9,7 @@ mod overlap;
 mod proved;
 mod queue;
 
-pub use allocation::{Allocation, HostMemory};
+pub use allocation::{Allocation, HostMemory, element_alignment};
 pub use backend::{Backend, Driver, Registered, registered};
 pub(crate) use backend::{KNOWN, is_backend_name};
 pub use c_source::CSource;

@@ -23,6 +23,7 @@ mod support;
 mod algorithms;
 mod arguments;
 mod atomics;
+mod casts;
 mod control_flow;
 mod copies;
 mod dispatch;

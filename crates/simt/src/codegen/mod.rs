@@ -5,7 +5,7 @@ mod layout;
 mod signature;
 
 pub(crate) use layout::{MAX_FREE_BLOCK, MIN_FREE_BLOCK, free_block};
-pub(crate) use signature::{Argument, MAX_ARGUMENT_BYTES, alignment};
+pub(crate) use signature::{Argument, MAX_ARGUMENT_BYTES};
 
 use crate::Source;
 use dialect::Cpp;

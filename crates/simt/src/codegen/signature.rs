@@ -1,6 +1,7 @@
 //! A kernel's parameters in C++, and where a launch finds the argument for each.
 
 use super::dialect::Cpp;
+use ka_core::backend::element_alignment;
 use ka_core::{Error, ErrorKind, Result};
 use ka_ir::analysis::Usage;
 use ka_ir::c::{self, Dialect};
@@ -50,7 +51,7 @@ impl Signature {
                 // It starts a whole number of elements into its allocation, so an element's fields may be one wide
                 // access. That is said only where it can help, since NVRTC then gives up the read-only cache.
                 let alignment =
-                    Some(alignment(element_size as usize)).filter(|&bytes| bytes > narrowest[memory.index()]);
+                    Some(element_alignment(element_size as usize)).filter(|&bytes| bytes > narrowest[memory.index()]);
                 signature.buffer(&c::memory_name(kernel, memory), slot as usize, access, restrict, alignment);
             }
         }
@@ -123,11 +124,6 @@ impl Signature {
     pub fn arguments(&self) -> Vec<Argument> {
         self.parameters.iter().map(|parameter| parameter.argument).collect()
     }
-}
-
-/// What kernels take a buffer of such elements to be aligned to.
-pub(crate) fn alignment(element_size: usize) -> usize {
-    1 << element_size.trailing_zeros().min(4)
 }
 
 fn has_float_atomics(kernel: &Kernel) -> bool {

@@ -6,9 +6,8 @@ use super::memory::address_of;
 use super::queue::GpuQueue;
 use super::stream::Stream;
 use crate::api::{Address, Handle};
-use crate::codegen;
 use bytemuck::Pod;
-use ka_core::backend::interop;
+use ka_core::backend::{element_alignment, interop};
 use ka_core::{Buffer, Device, DeviceSlice, Error, ErrorKind, Result};
 use std::ffi::c_int;
 
@@ -42,7 +41,7 @@ impl Runtime {
         owner: impl Send + Sync + 'static,
     ) -> Result<Buffer<T>> {
         let memory = self.gpu(device)?.heap.adopt(address, Box::new(owner));
-        let alignment = codegen::alignment(size_of::<T>());
+        let alignment = element_alignment(size_of::<T>());
         if !address.is_multiple_of(alignment as Address) {
             let message = format!("these elements must start at a multiple of {alignment}, and not at {address:#x}");
             return Err(Error::new(ErrorKind::InvalidInput, message));

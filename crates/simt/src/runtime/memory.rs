@@ -165,7 +165,11 @@ enum Origin {
     User(Option<Box<dyn Send + Sync>>),
 }
 
-impl Allocation for Memory {}
+impl Allocation for Memory {
+    fn foreign_address(&self) -> Option<usize> {
+        matches!(self.origin, Origin::User(_)).then_some(self.address as usize)
+    }
+}
 
 impl Drop for Memory {
     fn drop(&mut self) {

@@ -2,7 +2,7 @@
 
 use super::storage::{Loan, Region};
 use crate::Result;
-use crate::driver::Queue;
+use crate::driver::{Queue, fill_by_copies};
 use crate::host::device::Device;
 use crate::host::faults::{Lineage, Wait};
 use crate::host::queue::stream::{Stream, Work};
@@ -87,7 +87,11 @@ impl Device {
 
     pub(crate) fn fill(&self, to: &Region, pattern: &[u8]) -> Result<()> {
         let work = Work::Transfer(Activity::transfer("fill a buffer", to.len));
-        self.stream.submit(work, [to.overwritten()].into_iter(), |queue, _| queue.fill(to.bytes(), pattern))
+        // A slice that was cast may start inside an element of the whole buffer, which a driver's `fill` rules out.
+        let is_in_phase = to.start().is_multiple_of(pattern.len());
+        self.stream.submit(work, [to.overwritten()].into_iter(), |queue, _| {
+            if is_in_phase { queue.fill(to.bytes(), pattern) } else { fill_by_copies(queue, to.bytes(), pattern) }
+        })
     }
 
     pub(super) fn copy_within(&self, to: &Region, from: &Region) -> Result<()> {

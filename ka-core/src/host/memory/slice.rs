@@ -1,10 +1,12 @@
 //! Borrowed elements of a buffer, and copies to and from them.
 
-use super::storage::Region;
+use super::storage::{Region, no_size};
+use crate::driver::element_alignment;
 use crate::error::invalid;
 use crate::host::device::Device;
 use crate::{Error, ErrorKind, Result};
 use bytemuck::Pod;
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::{fmt, ptr, slice};
@@ -96,6 +98,42 @@ impl<T> DeviceSlice<T> {
 }
 
 impl<T: Pod> DeviceSlice<T> {
+    /// The same bytes as elements of another type, with no copy.
+    ///
+    /// It fails unless they make a whole number of those, and start where one may: at a multiple of the greatest power
+    /// of two, up to 16, that divides its size. The start of a buffer that `ka` allocated suits any type.
+    pub fn cast<U: Pod>(&self) -> Result<&DeviceSlice<U>> {
+        self.require_castable::<U>()?;
+        Ok(DeviceSlice::from_ref(self.region()))
+    }
+
+    /// As [`cast`](Self::cast), to write.
+    pub fn cast_mut<U: Pod>(&mut self) -> Result<&mut DeviceSlice<U>> {
+        self.require_castable::<U>()?;
+        Ok(DeviceSlice::from_mut(&mut self.region[0]))
+    }
+
+    fn require_castable<U>(&self) -> Result<()> {
+        let (bytes, size) = (self.region().bytes(), size_of::<U>());
+        let refuse = |reason| Err(invalid(format!("can't cast {self:?} to `{}`: {reason}", type_name::<U>())));
+        if size == 0 {
+            return Err(no_size());
+        }
+        if !bytes.len.is_multiple_of(size) {
+            return refuse(format!("its {} bytes are no multiple of {size}; slice it to a length that is", bytes.len));
+        }
+        // That covers the type's own alignment, which divides its size, as far as any device needs it.
+        let alignment = element_alignment(size);
+        let excess = (bytes.allocation.foreign_address().unwrap_or(0) + bytes.offset) % alignment;
+        if excess > 0 && bytes.len > 0 {
+            return refuse(format!(
+                "it must start at a multiple of {alignment} bytes, and is {excess} past one; slice it elsewhere, or \
+                 copy it to a new buffer"
+            ));
+        }
+        Ok(())
+    }
+
     /// Copies the elements into `to`, which must have the same length.
     pub fn read(&self, to: &mut [T]) -> Result<()> {
         require_same_len(self.len(), to.len())?;
@@ -156,7 +194,7 @@ pub(super) fn require_same_len(from: usize, to: usize) -> Result<()> {
 /// Shows the type, the length and the device. It does not wait for the elements.
 impl<T> fmt::Debug for DeviceSlice<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "[{}; {}] on {}", std::any::type_name::<T>(), self.len(), self.device())
+        write!(f, "[{}; {}] on {}", type_name::<T>(), self.len(), self.device())
     }
 }
 
