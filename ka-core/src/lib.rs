@@ -6,13 +6,14 @@
 //! - `driver` is what a backend implements, and `description` is what twins say of a program, as data.
 //! - `kernel` and `output` are what lowering makes. `lower` makes that, and `host` compiles and launches it.
 //! - `value` has the types that cross to a kernel, and `twin` is how the macros' output describes a function.
-//! - `stdlib` and `lang` are what kernels can call, and `entry` makes a `Kernel` of a function or a closure.
+//! - `stdlib`, `lang` and `crates` are what kernels can call, and `entry` makes a `Kernel` of a function or a closure.
 
 // The macros' output names this crate as any other would.
 extern crate self as ka_core;
 
 #[doc(hidden)]
 pub mod __private;
+mod crates;
 mod deep;
 mod description;
 mod driver;

@@ -2,6 +2,7 @@
 
 pub mod std_names;
 
+pub use crate::crates::twins as std_twins;
 pub use crate::deep::{on_large_stack, on_stack_of};
 pub use crate::description::{AdtDef, Callee, Cloning, Fact, Function, Layout, Shape, Ty, Words};
 pub use crate::driver::Registered;
@@ -12,9 +13,7 @@ pub use crate::host::staging::{Destination, Staging};
 pub use crate::host::{forks, registry::cpu_threads, registry::open_share};
 pub use crate::host::{launch::arguments::Arguments, queue::exit::report_at_exit};
 pub use crate::lang::escape::is_order_free;
-pub use crate::stdlib::{
-    CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, Try, free as std_functions, mirror, std_twins,
-};
+pub use crate::stdlib::{CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, Try, free as std_functions, mirror};
 pub use crate::value::{Adt, Printable, PrintableField, bind_tag, item_type};
 pub use crate::{Atomic, DeviceSlice, Element, Kernel, Value};
 pub use crate::{entry::*, lower::Override, twin::*};
