@@ -92,9 +92,18 @@ pub use ka_core::{
 };
 
 // The crates whose types and traits stand in our signatures.
+#[cfg(feature = "libm")]
+#[doc(no_inline)]
+pub use ka_core::libm;
 #[cfg(feature = "ndarray")]
 #[doc(no_inline)]
 pub use ka_core::ndarray;
+#[cfg(feature = "num-complex")]
+#[doc(no_inline)]
+pub use ka_core::num_complex;
+#[cfg(feature = "num-traits")]
+#[doc(no_inline)]
+pub use ka_core::num_traits;
 #[doc(no_inline)]
 pub use ka_core::{bytemuck, half};
 

@@ -46,8 +46,14 @@ pub use stdlib::number::{Float, Int, Number};
 pub use value::{Element, Value};
 pub use {bytemuck, half};
 
+#[cfg(feature = "libm")]
+pub use libm;
 #[cfg(feature = "ndarray")]
 pub use ndarray;
+#[cfg(feature = "num-complex")]
+pub use num_complex;
+#[cfg(feature = "num-traits")]
+pub use num_traits;
 
 /// What our backends use. `ka::backend` is the part that other crates may rely on, and says what they may assume. The
 /// rest, like the [`ir`](backend::ir), may change in any release.

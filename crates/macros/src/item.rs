@@ -1,6 +1,7 @@
 //! `#[ka::device]`, on each kind of item.
 
 use crate::body::{expand_nested, note_function};
+use crate::foreign::Namesake;
 use crate::function::{Twin, free_twin, twin_impl, twins_of_marked};
 use crate::mirror::AddMirrors;
 use crate::names::{Private, conditions, last, quiet, sig, twin_of};
@@ -56,7 +57,7 @@ pub fn device_only(mut function: ItemFn) -> syn::Result<TokenStream> {
     Ok(quote!(#[track_caller] #function #twin))
 }
 
-fn expand_impl(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStream> {
+fn expand_impl(block: ItemImpl, private: &Private) -> syn::Result<TokenStream> {
     let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
     let mirror = implemented.and_then(|path| mirror::of(path, private));
     match implemented {
@@ -73,7 +74,27 @@ fn expand_impl(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStrea
             return Ok(quote!(#block #twins));
         }
     }
-    // The user's own trait holds the twins beside the methods.
+    match implemented.and_then(Namesake::at) {
+        Some(namesake) => expand_namesake(block, &namesake, private),
+        None => expand_impl_of_marked(block, private),
+    }
+}
+
+/// An `impl` of another crate's trait, or of a marked one that has its name.
+fn expand_namesake(block: ItemImpl, namesake: &Namesake, private: &Private) -> syn::Result<TokenStream> {
+    let twins = (!namesake.has_blanket_mirror())
+        .then(|| twin_impl(&namesake.for_twins(&block, private), Some(namesake.mirror(private)), private))
+        .transpose()?;
+    let theirs = quote!(#block #twins);
+    // What a kernel can't have is no mistake in a function that gets no twin.
+    let marked = expand_impl_of_marked(block, private).unwrap_or_else(Error::into_compile_error);
+    let either = namesake.either(&marked, &theirs, private);
+    Ok(quote!(const _: () = #either;))
+}
+
+/// The user's own trait holds the twins beside the methods.
+fn expand_impl_of_marked(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStream> {
+    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
     let twins = twins_of_marked(&block, implemented, private)?;
     AddMirrors(private).visit_generics_mut(&mut block.generics);
     let quiet = quiet();

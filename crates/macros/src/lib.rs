@@ -7,6 +7,8 @@ mod adt;
 mod body;
 mod closure;
 mod derived;
+mod foreign;
+mod foreign_mirror;
 mod function;
 mod implicit;
 mod inherent;

@@ -2,6 +2,7 @@
 //!
 //! The functions themselves are std's, so only twins are emitted.
 
+use crate::foreign_mirror;
 use crate::function::{Twin, method_twins, twin_for};
 use crate::inherent::equip_trait;
 use crate::mirror::AddMirrors;
@@ -22,7 +23,8 @@ impl Parse for Options {
 }
 
 /// On a function, `path` is the host's, if users can call one. On an inherent `impl` of a foreign type, it names the
-/// trait that will hold the twins.
+/// trait that will hold the twins. On the mirror of another crate's trait, or an `impl` of it, it is the module that has
+/// that trait.
 pub fn expand(Options(path): Options, item: Item) -> syn::Result<TokenStream> {
     let (private, quiet) = (&Private::find(), quiet());
     match item {
@@ -30,11 +32,15 @@ pub fn expand(Options(path): Options, item: Item) -> syn::Result<TokenStream> {
         Item::Trait(mut definition) => {
             let (name, arguments) = (&definition.ident, definition.generics.split_for_impl().1);
             let own = quote!(#name #arguments);
-            let names = equip_trait(&mut definition, None, private);
+            let mut names = path.as_ref().map_or(Ok(quote!()), |_| foreign_mirror::equip(&definition, private))?;
+            names.extend(equip_trait(&mut definition, None, private));
             for item in &mut definition.items {
                 let TraitItem::Fn(method) = item else { continue };
                 let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
                 twin.of_trait(Some(&own));
+                if let (Some(module), name) = (&path, &method.sig.ident) {
+                    twin.standing_for(quote!(<Self as #module::#own>::#name));
+                }
                 let signature = &twin.signature;
                 let twin = method.default.as_ref().map_or(Ok(quote!(#signature;)), |body| twin.with_body(body))?;
                 *item = TraitItem::Verbatim(quote!(#quiet #twin));
@@ -43,7 +49,8 @@ pub fn expand(Options(path): Options, item: Item) -> syn::Result<TokenStream> {
         }
         Item::Impl(mut block) => {
             AddMirrors(private).visit_generics_mut(&mut block.generics);
-            let extension = path.as_ref().and_then(syn::Path::get_ident);
+            let real = path.as_ref().zip(block.trait_.as_ref()).map(|(module, (_, own, _))| quote!(#module::#own));
+            let extension = path.as_ref().filter(|_| real.is_none()).and_then(syn::Path::get_ident);
             let declaration = extension.map(|name| declare_extension(name, &mut block, private)).transpose()?;
             let (module, numbers) = extension.and_then(|name| number_methods(name, &block)).unzip();
             let twins = method_twins(&block, private, |twin, name| {
@@ -51,6 +58,9 @@ pub fn expand(Options(path): Options, item: Item) -> syn::Result<TokenStream> {
                     Some(module) => twin.note(quote!(of_number::<Self>(#module::has))),
                     None if block.trait_.is_some() => twin.of_trait(None),
                     None => {}
+                }
+                if let Some(real) = &real {
+                    twin.standing_for(quote!(<Self as #real>::#name));
                 }
                 if extension.is_some_and(|name| name == "CastTwins") {
                     twin.standing_for(quote!(<Self as crate::Number>::#name));

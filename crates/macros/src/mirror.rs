@@ -3,6 +3,7 @@
 //! Generic code can find the twin of `a + b` only through a bound, so wherever a bound names one of
 //! these traits, its mirror is added.
 
+use crate::foreign::Namesake;
 use crate::names::{Private, last};
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
@@ -78,10 +79,19 @@ pub struct AddMirrors<'a>(pub &'a Private);
 
 impl AddMirrors<'_> {
     pub fn extend(&self, bounds: &mut Punctuated<TypeParamBound, Token![+]>) {
+        self.extend_with(bounds, |namesake| Some(namesake.bound(self.0)));
+    }
+
+    /// `foreign` gives the mirror of what may be another crate's trait.
+    fn extend_with(
+        &self,
+        bounds: &mut Punctuated<TypeParamBound, Token![+]>,
+        foreign: impl Fn(Namesake) -> Option<syn::Path>,
+    ) {
         let mut mirrors = Vec::new();
         for bound in &*bounds {
             let TypeParamBound::Trait(bound) = bound else { continue };
-            if let Some(path) = of_bound(&bound.path, self.0) {
+            if let Some(path) = of_bound(&bound.path, self.0).or_else(|| Namesake::at(&bound.path).and_then(&foreign)) {
                 mirrors.push(TypeParamBound::Trait(syn::TraitBound { path, ..bound.clone() }));
             }
         }
@@ -108,9 +118,13 @@ impl VisitMut for AddMirrors<'_> {
         visit_type_param_mut: TypeParam,
         visit_predicate_type_mut: PredicateType,
         visit_type_impl_trait_mut: TypeImplTrait,
-        visit_trait_item_type_mut: TraitItemType,
         visit_constraint_mut: Constraint
     );
+
+    fn visit_trait_item_type_mut(&mut self, node: &mut syn::TraitItemType) {
+        visit_mut::visit_trait_item_type_mut(self, node);
+        self.extend_with(&mut node.bounds, |namesake| namesake.certain_bound(self.0));
+    }
 
     fn visit_block_mut(&mut self, _: &mut syn::Block) {}
 }

@@ -2,6 +2,10 @@
 
 pub mod std_names;
 
+#[cfg(feature = "libm")]
+pub use crate::crates::libm;
+#[cfg(feature = "num-complex")]
+pub use crate::crates::num_complex;
 pub use crate::crates::twins as std_twins;
 pub use crate::deep::{on_large_stack, on_stack_of};
 pub use crate::description::{AdtDef, Callee, Cloning, Fact, Function, Layout, Shape, Ty, Words};
@@ -13,7 +17,9 @@ pub use crate::host::staging::{Destination, Staging};
 pub use crate::host::{forks, registry::cpu_threads, registry::open_share};
 pub use crate::host::{launch::arguments::Arguments, queue::exit::report_at_exit};
 pub use crate::lang::escape::is_order_free;
-pub use crate::stdlib::{CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, Try, free as std_functions, mirror};
+pub use crate::stdlib::{
+    CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, OverflowTwins, Try, free as std_functions, mirror,
+};
 pub use crate::value::{Adt, Printable, PrintableField, bind_tag, item_type};
 pub use crate::{Atomic, DeviceSlice, Element, Kernel, Value};
 pub use crate::{entry::*, lower::Override, twin::*};
@@ -29,6 +35,14 @@ macro_rules! __register_backend {
     };
 }
 pub use __register_backend as register;
+
+/// The mirrors of the traits of `num-traits` and `num-complex`.
+#[cfg(feature = "num-traits")]
+pub mod num_traits {
+    #[cfg(feature = "num-complex")]
+    pub use crate::crates::num_complex::complex_float::*;
+    pub use crate::crates::num_traits::*;
+}
 
 /// What the body of a twin calls.
 pub mod helpers {

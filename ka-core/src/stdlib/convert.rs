@@ -107,7 +107,7 @@ macro_rules! checked {
 checked!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 
 #[twins]
-fn narrowed<T: Int, To: Int>(value: T) -> Option<To> {
+pub fn narrowed<T: Int, To: Int>(value: T) -> Option<To> {
     let result = cast::<To>(value);
     (cast::<T>(result) == value && (result < To::ZERO) == (value < T::ZERO)).then_some(result)
 }

@@ -9,6 +9,7 @@ use crate::value::Scalar;
 use ka_ir::{BinaryOp, MathFn, Op, UnaryOp};
 use ka_macros::twins;
 use std::cmp::Ordering;
+use std::num::FpCategory;
 
 fn math(cx: &mut Lowering, function: MathFn, args: &[Val]) -> Flow<Val> {
     cx.float_operation(args, |operands| Op::Math(function, operands))
@@ -172,6 +173,16 @@ floats! {
 
     fn is_subnormal(self) -> bool {
         self.is_finite() & !self.is_normal() & (self.abs().to_bits() != T::Bits::ZERO)
+    }
+
+    fn classify(self) -> FpCategory {
+        match () {
+            _ if self.is_nan() => FpCategory::Nan,
+            _ if self.is_infinite() => FpCategory::Infinite,
+            _ if self.is_normal() => FpCategory::Normal,
+            _ if self.is_subnormal() => FpCategory::Subnormal,
+            _ => FpCategory::Zero,
+        }
     }
 
     fn is_sign_negative(self) -> bool {

@@ -2,7 +2,6 @@
 
 use super::primitives::cast;
 use ka_macros::twins;
-use std::num::FpCategory;
 
 macro_rules! floats {
     ($($twins:ident: $ty:ident, $bits:ident, $bytes:literal;)*) => {$(
@@ -43,16 +42,6 @@ macro_rules! floats {
 
             fn next_down(self) -> $ty {
                 -(-self).next_up()
-            }
-
-            fn classify(self) -> FpCategory {
-                match () {
-                    _ if self.is_nan() => FpCategory::Nan,
-                    _ if self.is_infinite() => FpCategory::Infinite,
-                    _ if self.is_normal() => FpCategory::Normal,
-                    _ if self.is_subnormal() => FpCategory::Subnormal,
-                    _ => FpCategory::Zero,
-                }
             }
         }
     )*};

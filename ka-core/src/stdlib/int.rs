@@ -37,7 +37,7 @@ pub(super) fn power<T: Number>(base: T, exponent: u32) -> T {
 }
 
 #[twins]
-fn is_constant(value: u32) -> bool {
+pub fn is_constant(value: u32) -> bool {
     builtin!(|cx, [value]| {
         let value = cx.scalar(value)?;
         Ok(cx.constant(cx.known(value).is_some()).into())

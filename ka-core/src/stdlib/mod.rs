@@ -10,14 +10,14 @@ pub(crate) mod backend_facts;
 mod clone;
 mod cmp;
 mod cmp_compound;
-mod convert;
+pub(crate) mod convert;
 mod default;
 mod float;
 mod float_bits;
 pub mod free;
 pub mod halves;
 mod index;
-mod int;
+pub(crate) mod int;
 pub(crate) mod iter;
 pub(crate) mod number;
 mod ops;
@@ -35,6 +35,7 @@ pub use float::{FloatTwins, HalfTwins};
 pub use int::IntTwins;
 pub use number::CastTwins;
 pub use option::{FromResidual, Try};
+pub use overflow::OverflowTwins;
 
 /// For each of std's traits that kernels dispatch on, the trait that holds the twins of its methods.
 pub mod mirror {

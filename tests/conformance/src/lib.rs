@@ -37,6 +37,8 @@ mod language;
 mod library;
 mod notation;
 mod numbers;
+#[cfg(any(feature = "libm", feature = "num-traits"))]
+mod other_crates;
 mod printing;
 mod profiles;
 mod references;

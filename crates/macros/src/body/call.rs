@@ -4,6 +4,7 @@ use super::expr::Use;
 use super::paths::{is_associated, is_number_method, may_be_std_function, std_trait, twin_path};
 use super::variants::{Form, own_name};
 use super::{Body, replace};
+use crate::foreign::is_float_constant;
 use crate::names::{Spelling, helper, is_library, last, twin_of};
 use crate::signature::heap_advice;
 use crate::signature::self_variable;
@@ -79,7 +80,8 @@ impl Body<'_> {
 
     /// The twin of the function at `path`, and whether nothing can hide that function.
     fn twin(&self, path: &ExprPath, arity: usize) -> (TokenStream, bool) {
-        let twin = twin_path(path, arity, self.private);
+        let (twin, is_of_numbers) = (twin_path(path, arity, self.private), is_number_method(&last(&path.path).ident));
+        let twin = self.foreign.twin(path, is_of_numbers, &twin, self.private).unwrap_or(twin);
         // Desugared code calls functions that have only twins.
         if is_library() || path.path.segments.iter().any(|module| module.ident == "__private") {
             return (twin, true);
@@ -131,10 +133,14 @@ impl Body<'_> {
             return Err(error);
         }
         let (variable, name) = (self.variable(path, true), last(&path.path).ident.clone());
+        let is_constant = call.args.is_empty() && is_float_constant(path);
+        if is_constant {
+            self.note_method(&name);
+        }
         let args = self.all(&mut call.args)?;
         let kind = if let Some(variable) = variable {
             ExprKind::ValueCall { callee: Box::new(self.node(span, ExprKind::Local(variable))), args }
-        } else if Spelling::of(&name) != Spelling::Lower {
+        } else if Spelling::of(&name) != Spelling::Lower && !is_constant {
             let (path, form) = (path.clone(), Form::Tuple { fields: args.len() });
             let fields = args.into_iter().enumerate().map(|(position, arg)| (position.to_string(), arg)).collect();
             let ((variant, asked), used_at) = (self.variant(&path.path, form), helper("used_at", span));

@@ -24,6 +24,7 @@ pub use items::{expand_nested, note_function};
 pub use paths::{is_associated, note_marked, spell_out_number, twin_path};
 pub use std_macros::is_std_macro;
 
+use crate::foreign;
 use crate::names::{Private, helpers, hidden, is_library, sig};
 use crate::signature::{list, patterns};
 use ka_syntax::{Expr, ExprKind, Line, Pattern};
@@ -47,6 +48,7 @@ struct Body<'a> {
     /// The methods and associated functions that are used.
     methods: BTreeSet<Ident>,
     checked_methods: hiding::Methods,
+    foreign: foreign::Context,
     /// The macros that are confirmed to be std's, here.
     confirmed_macros: BTreeSet<String>,
 }
@@ -61,7 +63,11 @@ pub fn free_variables(signature: &syn::Signature, block: &syn::Block, private: &
 /// An expression for the function's description, which is made from its `Sig`.
 pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Private) -> syn::Result<TokenStream> {
     let (mut body, mut patterns, mut block) = (Body::new(private), patterns(signature), block.clone());
+    body.foreign = foreign::Context::of(signature);
     let ((params, tree), at) = (body.function(&mut patterns, &mut block)?, body.line(signature.ident.span()));
+    // They go inside the block, which may import a trait itself.
+    let forwarders = foreign::forwarders(&body.methods, &body.foreign, private);
+    block.stmts.insert(0, syn::Stmt::Item(syn::Item::Verbatim(forwarders)));
     let assigned = std::mem::take(&mut body.scopes.assigned);
     let (locals, hygiene) = body.scopes.finish();
     let name = signature.ident.unraw().to_string();
@@ -104,6 +110,7 @@ impl<'a> Body<'a> {
             free_variables,
             methods,
             checked_methods: Default::default(),
+            foreign: Default::default(),
             confirmed_macros: BTreeSet::new(),
         }
     }

@@ -1,7 +1,7 @@
 //! How the path of a function leads to its twin.
 
-use crate::mirror;
 use crate::names::{Private, Spelling, last, twin_of};
+use crate::{foreign, mirror};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::collections::BTreeSet;
@@ -20,13 +20,14 @@ const PRIMITIVES: [&str; 16] = [
 const HALVES: [&str; 2] = ["f16", "bf16"];
 /// Inherent methods of the numbers that users' traits often have too. On the host the inherent one wins.
 const NUMBER_METHODS: &str = "abs abs_diff acos acosh asin asinh atan atan2 atanh cbrt ceil checked_add checked_div \
-    checked_mul checked_neg checked_pow checked_rem checked_sub clamp copysign cos cosh count_ones count_zeros \
-    div_ceil div_euclid exp exp2 exp_m1 floor fract hypot ilog2 is_finite is_infinite is_nan is_negative is_normal \
-    is_positive is_power_of_two is_sign_negative is_sign_positive isqrt leading_zeros ln ln_1p log log10 log2 max \
-    midpoint min mul_add next_power_of_two pow powf powi recip rem_euclid reverse_bits rotate_left rotate_right \
-    round round_ties_even saturating_add saturating_mul saturating_sub signum sin sin_cos sinh sqrt swap_bytes tan \
-    tanh to_bits to_degrees to_f32 to_f64 to_radians trailing_zeros trunc unsigned_abs wrapping_add wrapping_mul \
-    wrapping_neg wrapping_shl wrapping_shr wrapping_sub";
+    checked_mul checked_neg checked_pow checked_rem checked_sub clamp classify copysign cos cosh count_ones \
+    count_zeros div_ceil div_euclid exp exp2 exp_m1 floor fract from_be from_le hypot ilog2 is_finite is_infinite \
+    is_nan is_negative is_normal is_positive is_power_of_two is_sign_negative is_sign_positive is_subnormal isqrt \
+    leading_ones leading_zeros ln ln_1p log log10 log2 max midpoint min mul_add next_power_of_two pow powf powi recip \
+    rem_euclid reverse_bits rotate_left rotate_right round round_ties_even saturating_add saturating_mul \
+    saturating_sub signum sin sin_cos sinh sqrt swap_bytes tan tanh to_be to_bits to_degrees to_f32 to_f64 to_le \
+    to_radians trailing_ones trailing_zeros trunc unsigned_abs wrapping_add wrapping_mul wrapping_neg wrapping_shl \
+    wrapping_shr wrapping_sub";
 /// The most arguments for which `ka_core::twin::unmarked` has a stand-by.
 const MAX_UNMARKED_ARITY: usize = 12;
 
@@ -72,6 +73,10 @@ fn number_twins(path: &ExprPath, private: &Private) -> Option<TokenStream> {
             _ => return None,
         };
         return Some(quote!(<#ty as #private::#twins<#ty>>));
+    }
+    if (name == "min_value" || name == "max_value") && owner.starts_with(['i', 'u']) && PRIMITIVES.contains(&&*owner) {
+        let ty = format_ident!("{owner}");
+        return Some(quote!(<#ty as #private::OverflowTwins<#ty>>));
     }
     let is_of_ord = ["min", "max", "clamp"].iter().any(|method| name == method);
     let ty = format_ident!("{}", PRIMITIVES.iter().find(|ty| **ty == owner && is_number_method(name))?);
@@ -128,11 +133,17 @@ pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStrea
         name = Ident::new("iter_from_fn", span);
     }
     path.path.segments.push(function);
+    let foreign = foreign::function(&path.path, &private);
+    if let Some((twin, true)) = &foreign {
+        return quote_spanned!(span=> ({ #twin::on_device #generics }));
+    }
     if !is_std && MARKED.lock().unwrap_or_else(PoisonError::into_inner).contains(&name.to_string()) {
         return quote_spanned!(span=> ({ #path::on_device #generics }));
     }
     let fallback = if is_std {
         quote_spanned!(span=> #private::std_functions::#name)
+    } else if let Some((twin, _)) = foreign {
+        twin
     } else {
         let unmarked = format_ident!("With{}Arguments", arity.min(MAX_UNMARKED_ARITY), span = span);
         quote_spanned!(span=> #private::unmarked::#unmarked)
