@@ -76,6 +76,28 @@ pub fn key_of<K: Number, R: Int>(rank: R) -> K {
     }
 }
 
+/// The bits of a number, or for a 16-bit float its rank. `W` is as the `R` of [`rank`].
+#[device]
+pub fn bits_of<K: Number, W: Int>(number: K) -> W {
+    match (is_float::<K>(), size_of::<K>()) {
+        (false, _) => number.cast(),
+        (true, 2) => rank(number),
+        (true, 4) => number.cast::<f32>().to_bits().cast(),
+        (true, _) => number.cast::<f64>().to_bits().cast(),
+    }
+}
+
+/// The number whose [`bits_of`] these are.
+#[device]
+pub fn with_bits<K: Number, W: Int>(bits: W) -> K {
+    match (is_float::<K>(), size_of::<K>()) {
+        (false, _) => bits.cast(),
+        (true, 2) => key_of(bits),
+        (true, 4) => f32::from_bits(bits.cast()).cast(),
+        (true, _) => f64::from_bits(bits.cast()).cast(),
+    }
+}
+
 /// Whether a key of this [`rank`] is a NaN. Unlike a comparison of floats, this holds where floats are not strict.
 #[device]
 pub fn is_nan<K: Number, R: Int>(place: R) -> bool {

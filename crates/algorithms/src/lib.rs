@@ -13,6 +13,7 @@ mod check;
 mod combine;
 mod cut;
 mod filter;
+mod fold;
 mod key;
 mod lanes;
 mod map;
@@ -28,6 +29,7 @@ mod tile;
 
 pub use answers::{argmax, argmin, dot, max, min, sum};
 pub use filter::{all, any, filter};
+pub use fold::{Foldable, fold};
 pub use map::map;
 pub use merge::sort_by;
 pub use radix::{argsort, sort, sort_pairs};

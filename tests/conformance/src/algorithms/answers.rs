@@ -1,7 +1,8 @@
 //! The reductions that return their answer, against std.
 
 use super::support::{LENGTHS, assert_same, devices, each_case, generate};
-use ka::algorithms::{argmax, argmin, dot, max, min, sum};
+use ka::algorithms::{argmax, argmin, dot, fold, max, min, sum};
+use ka::closure;
 use ka::half::{bf16, f16};
 use ka::prelude::*;
 
@@ -77,6 +78,26 @@ fn halves_are_added_up_in_f32() -> ka::Result<()> {
         let x = device.upload(&[60_000.0, 60_000.0, -60_000.0, -60_000.0, 0.5].map(f16::from_f32))?;
         let y = device.upload(&[f16::from_f32(4.0); 5])?;
         assert_eq!([sum(device, &x)?, dot(device, &x, &y)?], [0.5, 2.0].map(f16::from_f32));
+    }
+    Ok(())
+}
+
+#[test]
+fn fold_returns_an_element_or_a_tuple_of_any_numbers() -> ka::Result<()> {
+    for device in devices()? {
+        let numbers = Vec::from_iter((0..9217).map(|i| ((i * 7919) % 1009) as f32 - 500.0));
+        let x = device.upload(&numbers)?;
+        let (x, len) = (x.as_view(), numbers.len());
+        let greater = closure!(|a: (f32, u32), b: (f32, u32)| if b.0 > a.0 { b } else { a });
+        let best = fold(&device, len, closure!(|i| (x[i], i as u32)), (f32::MIN, 0), greater)?;
+        assert_eq!(best, (508.0, numbers.iter().position(|&x| x == 508.0).unwrap() as u32));
+
+        type Mixed = (i8, f16, i64);
+        let (item, start) = (closure!(|i| (x[i] as i8, f16::from_f32(x[i]), -(i as i64) << 30)), (0, f16::ZERO, 1));
+        let join = closure!(|a: Mixed, b: Mixed| (a.0.min(b.0), a.1.min(b.1), a.2 + b.2));
+        assert_eq!(fold(&device, len, item, start, join)?, (-128, f16::from_f32(-500.0), 1 - ((9217 * 4608) << 30)));
+        assert_eq!(fold(&device, 0, item, start, join)?, start);
+        assert_eq!(fold(&device, 5, closure!(|i| i as u32), 100, closure!(|a, b| a + b))?, 110);
     }
     Ok(())
 }
