@@ -69,7 +69,8 @@ pub mod vulkan;
 
 // Writing kernels.
 pub use ka_core::{
-    Atomic, AtomicValue, AtomicView, Closure, Element, Float, Int, Number, Shared, Value, View, ViewMut,
+    Atomic, AtomicValue, AtomicView, Closure, Element, Float, Int, Number, Shared, Value, View, ViewIter, ViewIterMut,
+    ViewMut,
 };
 pub use ka_core::{
     barrier, fence, global_id, global_index, global_shape, global_size, group_count, group_id, group_index,

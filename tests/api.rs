@@ -15,14 +15,20 @@ use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
 use std::time::Duration;
 
 mod paths {
+    use ka::algorithms::{Foldable, argmax, argmin, dot, fold, max, min, sum};
     use ka::algorithms::{all, any, argsort, exclusive_scan, filter, inclusive_scan, lower_bounds, map, map_reduce};
-    use ka::algorithms::{argmax, argmin, dot, max, min, sum};
     use ka::algorithms::{reduce, reduce_axis, sort, sort_by, sort_pairs, upper_bounds};
     use ka::bytemuck::{Pod, Zeroable};
     use ka::half::{bf16, f16};
+    #[cfg(feature = "libm")]
+    use ka::libm::erff;
     use ka::math::{erf, erfc, gamma, lgamma};
     #[cfg(feature = "ndarray")]
     use ka::ndarray::Array;
+    #[cfg(feature = "num-complex")]
+    use ka::num_complex::Complex;
+    #[cfg(feature = "num-traits")]
+    use ka::num_traits::Num;
     use ka::random::{Philox, Random, normal, random};
     use ka::{barrier, fence, native, shared};
     use ka::{closure, code_typed, device, device_function, device_override, kernel};
@@ -133,6 +139,8 @@ traits! {
     Pinned<u8>: [CopySource<u8> + CopyTarget<u8>];
     View<'_, u8, 1>: [Value + Copy + Index<usize, Output = u8> + Index<[usize; 1], Output = u8>];
     ViewMut<'_, u8, 1>: [Value + IndexMut<usize, Output = u8> + IndexMut<[usize; 1], Output = u8>];
+    ka::ViewIter<'_, u8, 2>: [DoubleEndedIterator + ExactSizeIterator + Clone];
+    ka::ViewIterMut<'_, u8, 2>: [DoubleEndedIterator + ExactSizeIterator];
     AtomicView<'_, u32, 2>: [Value + Index<[usize; 2], Output = Atomic<u32>>];
     Atomic<u32>: [Value];
     Shared<u8>: [Value + DerefMut<Target = [u8]>];
@@ -201,6 +209,11 @@ fn shapes(device: &Device, flat: Buffer<u32>, x: &mut NdBuffer<u32, 2>, view: Vi
     let _: ([usize; 2], [bool; 2]) = ([view.len(), to.len()], [view.is_empty(), to.is_empty()]);
     // SAFETY: nothing calls this function.
     unsafe { *to.get_unchecked_mut([0, 0]) = view.get_unchecked([0, 0]) + to.get_unchecked([0, 0]) };
+    let _: ([View<'_, u32, 1>; 2], [Option<&[u32]>; 2]) = ([view.row(0), to.row(0)], [view.as_slice(), to.as_slice()]);
+    let _: [ka::ViewIter<'_, u32, 2>; 4] = [view.iter(), to.iter(), view.into_iter(), (&to).into_iter()];
+    let _: ka::ViewIterMut<'_, u32, 2> = to.iter_mut();
+    let _: Option<&mut [u32]> = to.as_mut_slice();
+    let _: Option<&mut [u32]> = to.row_mut(0).into_slice();
     let _: (Result<ViewMut<'_, u32, 2>>, Shared<u32>) = (to.permute([1, 0]), Shared::new(1));
 }
 

@@ -14,7 +14,7 @@ pub use atomic::{Atomic, AtomicValue};
 pub use escape::native;
 pub use item::*;
 pub use shared_slice::Shared;
-pub use view::{AtomicView, View, ViewMut};
+pub use view::{AtomicView, View, ViewIter, ViewIterMut, ViewMut};
 
 use crate::twin::builtin;
 

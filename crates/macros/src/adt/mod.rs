@@ -7,6 +7,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
 use syn::{Data, DeriveInput, Error, Member, parse_quote};
 
 /// What is asked of the fields.
@@ -165,15 +166,38 @@ fn copy_instance(DeriveInput { ident, generics, .. }: &DeriveInput) -> TokenStre
     quote!(#ident<#(#arguments),*>)
 }
 
+/// That a field is a `Value`, if its type has a type parameter in it. The bound is for any lifetimes, since rustc can't
+/// choose between two that differ only in those.
+fn generic_bound(ty: &syn::Type, generics: &syn::Generics, private: &Private) -> Option<syn::WherePredicate> {
+    struct Finder<'a> {
+        generics: &'a syn::Generics,
+        is_generic: bool,
+        lifetimes: Vec<syn::Lifetime>,
+    }
+    impl VisitMut for Finder<'_> {
+        fn visit_ident_mut(&mut self, name: &mut Ident) {
+            self.is_generic |= self.generics.type_params().any(|param| param.ident == *name);
+        }
+
+        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+            if self.generics.lifetimes().any(|param| param.lifetime == *lifetime) {
+                *lifetime = syn::Lifetime::new(&format!("'ka{}", self.lifetimes.len()), lifetime.span());
+                self.lifetimes.push(lifetime.clone());
+            }
+        }
+    }
+    let (mut ty, mut finder) = (ty.clone(), Finder { generics, is_generic: false, lifetimes: Vec::new() });
+    finder.visit_type_mut(&mut ty);
+    let lifetimes = finder.lifetimes;
+    finder.is_generic.then(|| parse_quote!(for<#(#lifetimes),*> #ty: #private::Value))
+}
+
 fn value_impl(input: &DeriveInput, variants: &[Variant<'_>], fields: Fields, private: &Private) -> TokenStream {
     let is_enum = matches!(input.data, Data::Enum(_));
     let types: Vec<_> = variants.iter().flat_map(|variant| variant.fields).map(|field| &field.ty).collect();
     let mut generics = input.generics.clone();
     let bounds: Vec<syn::WherePredicate> = match fields {
-        Fields::MustBeValues => {
-            let names = input.generics.type_params().map(|param| &param.ident);
-            names.map(|name| parse_quote!(#name: #private::Value)).collect()
-        }
+        Fields::MustBeValues => types.iter().filter_map(|ty| generic_bound(ty, &input.generics, private)).collect(),
         // `for` puts off a false bound until something needs it.
         Fields::Any => types.iter().map(|ty| parse_quote!(for<'ka> #ty: #private::Value)).collect(),
     };

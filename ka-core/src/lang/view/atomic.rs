@@ -5,7 +5,6 @@ use super::{Data, ViewMut};
 use crate::description::Layout;
 use crate::host::launch::arguments::Arguments;
 use crate::lang::{Atomic, AtomicValue};
-use crate::lower::Val;
 use crate::stdlib::mirror;
 use crate::value::{Element, Value};
 use ka_macros::twins;
@@ -33,7 +32,7 @@ impl<T, const N: usize> AtomicView<'_, T, N> {
 #[twins]
 impl<T, const N: usize> AtomicView<'_, T, N> {
     pub fn shape(&self) -> [usize; N] {
-        builtin!(|cx, [view]| Lowered::of(cx, view).map(|view| Val::array(view.shape)))
+        builtin!(|cx, [view]| Lowered::of(cx, view).map(Lowered::shape))
     }
 }
 

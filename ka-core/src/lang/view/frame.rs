@@ -4,6 +4,7 @@ use crate::{Error, ErrorKind, Result};
 use std::ops::Range;
 
 /// Where each index is. Kernels check only the shape, so each index inside it must be inside the data.
+/// No two have the same element.
 #[derive(Clone, Copy)]
 pub(super) struct Frame<const N: usize> {
     pub offset: usize,
@@ -13,6 +14,11 @@ pub(super) struct Frame<const N: usize> {
 
 fn invalid<T>(message: String) -> Result<T> {
     Err(Error::new(ErrorKind::InvalidInput, message))
+}
+
+#[track_caller]
+fn check(axis: usize, index: usize, len: usize) {
+    assert!(index < len, "index out of bounds on axis {axis}: the len is {len} but the index is {index}");
 }
 
 impl<const N: usize> Frame<N> {
@@ -47,11 +53,39 @@ impl<const N: usize> Frame<N> {
         Ok(Self { shape: axes.map(|axis| self.shape[axis]), strides: axes.map(|axis| self.strides[axis]), ..self })
     }
 
+    /// The frame of the other axes, at an index of the first.
+    #[track_caller]
+    pub fn row<const M: usize>(&self, index: usize) -> Frame<M> {
+        check(0, index, self.shape[0]);
+        let [shape, strides] = [self.shape, self.strides].map(|all| std::array::from_fn(|axis| all[axis + 1]));
+        Frame { offset: self.offset + if shape.contains(&0) { 0 } else { index * self.strides[0] }, shape, strides }
+    }
+
+    /// Its elements, if they follow each other in row-major order.
+    pub fn contiguous(&self) -> Option<Range<usize>> {
+        if self.shape.contains(&0) {
+            return Some(0..0);
+        }
+        let mut axes = self.shape.into_iter().zip(self.strides).rev();
+        let len = axes.try_fold(1, |len, (extent, stride)| (stride == len || extent == 1).then_some(len * extent))?;
+        Some(self.offset..self.offset + len)
+    }
+
+    /// Where the element is that has this place in row-major order. There must be one.
+    pub fn nth(&self, mut place: usize) -> usize {
+        let mut position = self.offset;
+        for axis in (0..N).rev() {
+            position += if axis == 0 { place } else { place % self.shape[axis] } * self.strides[axis];
+            place /= self.shape[axis];
+        }
+        position
+    }
+
     #[track_caller]
     pub fn position(&self, index: [usize; N]) -> usize {
         let mut position = self.offset;
         for (axis, (index, len)) in index.into_iter().zip(self.shape).enumerate() {
-            assert!(index < len, "index out of bounds on axis {axis}: the len is {len} but the index is {index}");
+            check(axis, index, len);
             position += index * self.strides[axis];
         }
         position

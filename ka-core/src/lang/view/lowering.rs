@@ -7,7 +7,7 @@ use crate::lower::{Flow, Lowering, Val};
 use crate::stdlib::backend_facts::checks_unsafe_code;
 use crate::stdlib::mirror;
 use crate::value::{Element, Value, bind_buffer};
-use ka_ir::{Access, BinaryOp, CompareOp, ParamRole, Type};
+use ka_ir::{Access, BinaryOp, CompareOp, ParamRole, Type, Value as Scalar};
 use ka_macros::twins;
 use std::ops::{Index as StdIndex, IndexMut as StdIndexMut};
 // Under these names the macros add no mirrors, which the `impl`s of the mirrors can't ask for.
@@ -51,11 +51,19 @@ impl<const N: usize> Frame<N> {
 }
 
 /// A view in a kernel, taken apart.
+#[derive(Clone)]
 pub(super) struct Lowered {
-    data: Val,
-    offset: Val,
-    pub shape: Vec<Val>,
-    strides: Vec<Val>,
+    pub data: Val,
+    pub offset: Scalar,
+    pub shape: Vec<Scalar>,
+    pub strides: Vec<Scalar>,
+}
+
+impl From<Lowered> for Val {
+    fn from(Lowered { data, offset, shape, strides }: Lowered) -> Self {
+        let [shape, strides] = [shape, strides].map(|extents| Self::tuple(extents.into_iter().map(Self::Scalar)));
+        Self::tuple([data, offset.into(), shape, strides])
+    }
 }
 
 impl Lowered {
@@ -63,32 +71,40 @@ impl Lowered {
         if let Val::Record(_, parts) = cx.load_through(view)?
             && let [data, offset, Val::Record(_, shape), Val::Record(_, strides)] = &*parts
         {
-            return Ok(Self {
-                data: data.clone(),
-                offset: offset.clone(),
-                shape: shape.to_vec(),
-                strides: strides.to_vec(),
-            });
+            let mut scalars = |extents: &[Val]| extents.iter().map(|it| cx.scalar(it.clone())).collect::<Flow<_>>();
+            let (shape, strides) = (scalars(shape)?, scalars(strides)?);
+            return Ok(Self { data: data.clone(), offset: cx.scalar(offset.clone())?, shape, strides });
         }
         cx.internal("a view was expected")
     }
 
+    pub fn shape(self) -> Val {
+        Val::array(self.shape.into_iter().map(Val::Scalar))
+    }
+
+    pub fn check(cx: &mut Lowering, axis: usize, index: Scalar, len: Scalar) -> Flow<()> {
+        let is_inside = cx.compare(CompareOp::Lt, index, len);
+        let message = format!("index out of bounds on axis {axis}: the len is {{}} but the index is {{}}");
+        cx.check_that(is_inside, &message, &[len, index])
+    }
+
+    /// `position + steps * stride`.
+    pub fn advance(cx: &mut Lowering, position: Scalar, steps: Scalar, stride: Scalar) -> Scalar {
+        let distance = cx.binary(BinaryOp::Mul, steps, stride);
+        cx.binary(BinaryOp::Add, position, distance)
+    }
+
     /// A reference to the element at `index`, which is an array or, in one dimension, a number.
     pub fn element(cx: &mut Lowering, view: Val, index: Val, is_checked: bool) -> Flow<Val> {
-        let Self { data, offset, shape, strides } = Self::of(cx, view)?;
+        let Self { data, offset: mut position, shape, strides } = Self::of(cx, view)?;
         let index = cx.fixed(if let Val::Scalar(_) = index { Val::array([index]) } else { index });
-        let mut position = cx.scalar(offset)?;
         for (axis, (len, stride)) in shape.into_iter().zip(strides).enumerate() {
             let number = cx.constant(axis as u64);
-            let own = cx.element(&index, number)?;
-            let (own, len, stride) = (cx.scalar(Val::Ref(own))?, cx.scalar(len)?, cx.scalar(stride)?);
+            let own = cx.element(&index, number).and_then(|own| cx.scalar(Val::Ref(own)))?;
             if is_checked {
-                let is_inside = cx.compare(CompareOp::Lt, own, len);
-                let message = format!("index out of bounds on axis {axis}: the len is {{}} but the index is {{}}");
-                cx.check_that(is_inside, &message, &[len, own])?;
+                Self::check(cx, axis, own, len)?;
             }
-            let distance = cx.binary(BinaryOp::Mul, own, stride);
-            position = cx.binary(BinaryOp::Add, position, distance);
+            position = Self::advance(cx, position, own, stride);
         }
         cx.element(&cx.referent(data)?, position).map(Val::Ref)
     }
@@ -104,14 +120,11 @@ macro_rules! views {
         #[twins]
         impl<'a, T, const N: usize> $view<'a, T, N> {
             pub fn shape(&self) -> [usize; N] {
-                builtin!(|cx, [view]| Lowered::of(cx, view).map(|view| Val::array(view.shape)))
+                builtin!(|cx, [view]| Lowered::of(cx, view).map(Lowered::shape))
             }
 
             pub fn len(&self) -> usize {
-                builtin!(|cx, [view]| {
-                    let shape = Lowered::of(cx, view)?.shape.into_iter().map(|extent| cx.scalar(extent));
-                    shape.collect::<Flow<Vec<_>>>().map(|shape| cx.product(&shape))
-                })
+                builtin!(|cx, [view]| Lowered::of(cx, view).map(|view| cx.product(&view.shape)))
             }
 
             pub fn is_empty(&self) -> bool {

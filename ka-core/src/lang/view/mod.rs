@@ -2,9 +2,12 @@
 
 mod atomic;
 mod frame;
+mod iter;
 mod lowering;
+mod parts;
 
 pub use atomic::AtomicView;
+pub use iter::{ViewIter, ViewIterMut};
 
 use crate::Result;
 use crate::host::memory::slice::DeviceSlice;
@@ -14,7 +17,7 @@ use std::ops::{Index, IndexMut, Range};
 
 /// Elements with `N` dimensions, to read: `view[[row, column]]`. The last index varies fastest.
 ///
-/// A view of a buffer can be indexed in kernels only, and one of a host slice on the host too.
+/// The elements of a view of a buffer can be reached in kernels only, and those of a host slice on the host too.
 pub struct View<'a, T, const N: usize> {
     data: Data<&'a [T], &'a DeviceSlice<T>>,
     frame: Frame<N>,
@@ -31,6 +34,15 @@ enum Data<Host, Device> {
     Host(Host),
     Device(Device),
 }
+
+/// Holds of `[(); N]` if a view of `N` axes has rows of `M`.
+#[diagnostic::on_unimplemented(message = "only a view of 2 to 8 axes has rows, and they have one axis fewer")]
+pub trait HasRows<const M: usize> {}
+
+macro_rules! ranks {
+    ($($rank:literal)*) => {$(impl HasRows<{ $rank - 1 }> for [(); $rank] {})*};
+}
+ranks!(2 3 4 5 6 7 8);
 
 const NOT_ON_THE_HOST: &str = "a view of a device's buffer can be indexed in a kernel only: read the buffer instead";
 
@@ -79,12 +91,12 @@ macro_rules! views {
                 self.len() == 0
             }
 
-            /// The part that lies in these ranges. Nothing is copied. Kernels can't call this.
+            /// The part that lies in these ranges. Nothing is copied.
             pub fn slice(self, ranges: [Range<usize>; N]) -> Result<Self> {
                 Ok(Self { frame: self.frame.slice(ranges)?, ..self })
             }
 
-            /// The view whose axis `k` is this one's `axes[k]`. Nothing is copied. Kernels can't call this.
+            /// The view whose axis `k` is this one's `axes[k]`. Nothing is copied.
             pub fn permute(self, axes: [usize; N]) -> Result<Self> {
                 Ok(Self { frame: self.frame.permute(axes)?, ..self })
             }
@@ -144,7 +156,80 @@ impl<T, const N: usize> Clone for View<'_, T, N> {
 }
 impl<T, const N: usize> Copy for View<'_, T, N> {}
 
-impl<T, const N: usize> ViewMut<'_, T, N> {
+impl<'a, T, const N: usize> View<'a, T, N> {
+    /// The view of the other axes at this index of the first, which must be inside the shape.
+    #[track_caller]
+    pub fn row<const M: usize>(&self, index: usize) -> View<'a, T, M>
+    where
+        [(); N]: HasRows<M>,
+    {
+        View { data: self.data, frame: self.frame.row(index) }
+    }
+
+    /// The elements in row-major order.
+    #[track_caller]
+    pub fn iter(&self) -> ViewIter<'a, T, N> {
+        (*self).into_iter()
+    }
+
+    /// The elements, if they follow each other in memory in row-major order.
+    #[track_caller]
+    pub fn as_slice(&self) -> Option<&'a [T]> {
+        let Data::Host(elements) = self.data else { panic!("{NOT_ON_THE_HOST}") };
+        self.frame.contiguous().map(|range| &elements[range])
+    }
+}
+
+impl<'a, T, const N: usize> ViewMut<'a, T, N> {
+    /// As [`View::row`].
+    #[track_caller]
+    pub fn row<const M: usize>(&self, index: usize) -> View<'_, T, M>
+    where
+        [(); N]: HasRows<M>,
+    {
+        self.as_view().row(index)
+    }
+
+    /// As [`View::row`], to write.
+    #[track_caller]
+    pub fn row_mut<const M: usize>(&mut self, index: usize) -> ViewMut<'_, T, M>
+    where
+        [(); N]: HasRows<M>,
+    {
+        ViewMut { frame: self.frame.row(index), data: self.reborrow().data }
+    }
+
+    /// As [`View::iter`].
+    #[track_caller]
+    pub fn iter(&self) -> ViewIter<'_, T, N> {
+        self.as_view().iter()
+    }
+
+    /// As [`View::iter`], to write.
+    #[track_caller]
+    pub fn iter_mut(&mut self) -> ViewIterMut<'_, T, N> {
+        self.reborrow().into_iter()
+    }
+
+    /// As [`View::as_slice`].
+    #[track_caller]
+    pub fn as_slice(&self) -> Option<&[T]> {
+        self.as_view().as_slice()
+    }
+
+    /// As [`View::as_slice`], to write.
+    #[track_caller]
+    pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
+        self.reborrow().into_slice()
+    }
+
+    /// As [`as_mut_slice`](Self::as_mut_slice), for as long as the elements are borrowed.
+    #[track_caller]
+    pub fn into_slice(self) -> Option<&'a mut [T]> {
+        let Data::Host(elements) = self.data else { panic!("{NOT_ON_THE_HOST}") };
+        self.frame.contiguous().map(|range| &mut elements[range])
+    }
+
     /// The same view for a shorter time, so that this one can be used again afterwards.
     pub fn reborrow(&mut self) -> ViewMut<'_, T, N> {
         let data = match &mut self.data {
