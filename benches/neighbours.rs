@@ -1,13 +1,14 @@
 //! `cpu` as one part of a program: on the program's own vector, in turn with rayon, under many threads, and at
 //! start-up. Each row is beside the same work on rayon alone, and the results must agree.
 
+#[path = "common/race.rs"]
+mod race;
+
 use ka::prelude::*;
+use race::race;
 use rayon::prelude::*;
 use std::process::Command;
-use std::time::Instant;
 use std::{env, thread};
-
-const ROUNDS: usize = 15;
 
 #[ka::kernel]
 fn relax(x: &mut [f32]) {
@@ -20,19 +21,6 @@ fn on_rayon(x: &mut [f32]) {
 
 fn on_ka(device: &Device, x: &mut [f32]) {
     device.launch(x.len(), relax(&mut device.wrap_mut(x).unwrap())).unwrap();
-}
-
-/// The median seconds of each of two forms, which take turns.
-fn race(mut run: impl FnMut(usize)) -> [f64; 2] {
-    let mut times = [[0.0; ROUNDS]; 2];
-    for round in 0..ROUNDS {
-        for (form, times) in times.iter_mut().enumerate() {
-            let start = Instant::now();
-            run(form);
-            times[round] = start.elapsed().as_secs_f64();
-        }
-    }
-    times.map(|mut times| *times.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1)
 }
 
 /// Has each of `threads` update a vector of its own `steps` times. `ours` takes the place of rayon in one form.
