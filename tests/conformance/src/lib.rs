@@ -37,7 +37,6 @@ mod language;
 mod library;
 mod notation;
 mod numbers;
-#[cfg(any(feature = "libm", feature = "num-traits"))]
 mod other_crates;
 mod printing;
 mod profiles;

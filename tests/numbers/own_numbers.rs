@@ -1,6 +1,6 @@
 //! A program's own type that implements the traits of `num-traits`, and leaves out each function that has a default.
 
-use super::compare::{Inputs, Observed, Outcome};
+use crate::compare::{Inputs, Observed, Outcome};
 use ka::num_traits::float::FloatCore;
 use ka::num_traits::{self, Float, FromPrimitive, Inv, Num, NumCast, One, Pow, ToPrimitive, Zero};
 use std::num::FpCategory;
@@ -197,7 +197,6 @@ expressions!(defaults[]([x, y, _] => f32) {
 
 #[test]
 fn a_programs_own_type_has_the_traits_and_their_defaults() -> ka::Result<()> {
-    let device = ka::Device::best()?;
-    require!(device, F64);
+    let device = ka::Device::open("interpreter")?;
     compare!(device, defaults, Inputs::floats())
 }

@@ -102,22 +102,12 @@ impl<T: Number> Inputs<T> {
     }
 }
 
-/// Skips the rest of a test that has many kernels, whose IR has nothing that the others' lacks.
-macro_rules! only_on_interpreter {
-    ($device:expr) => {
-        if $device.backend() != "interpreter" {
-            crate::harness::test::mark_skipped("it tests lowering, which the interpreter shows sooner".into());
-            return Ok(());
-        }
-    };
-}
-
 /// Declares a module with these expressions of three inputs, as a kernel and as a function.
 macro_rules! expressions {
     ($name:ident[$($param:ident: $($bound:tt)*)?]($inputs:pat_param => $ty:ty) { $($near:expr => $($expr:expr),+;)* }) => {
         mod $name {
             use super::*;
-            use crate::other_crates::compare::{Near, Near::*, Observed, Outcome};
+            use crate::compare::{Near, Near::*, Observed, Outcome};
 
             pub const RULES: &[(Near, &[&str])] = &[$(($near, &[$(stringify!($expr)),+])),*];
             const COUNT: usize = [$($(stringify!($expr)),+),*].len();
@@ -139,10 +129,10 @@ macro_rules! expressions {
 /// Compares each of those expressions, on each of these inputs, with the host's.
 macro_rules! compare {
     ($device:expr, $name:ident$(::<$ty:ty>)?, $inputs:expr) => {{
-        let inputs: crate::other_crates::compare::Inputs<_> = $inputs;
+        let inputs: crate::compare::Inputs<_> = $inputs;
         let mut out = $device.alloc(inputs.all.len())?;
         $device.launch(out.len(), $name::evaluate$(::<$ty>)?(&mut out, &$device.upload(&inputs.all)?))?;
-        crate::other_crates::compare::check(&$device, &inputs, &out, $name::outcomes$(::<$ty>)?, $name::RULES)
+        crate::compare::check(&$device, &inputs, &out, $name::outcomes$(::<$ty>)?, $name::RULES)
     }};
 }
 

@@ -52,7 +52,14 @@ fn own(x: f32) -> f32 {
     sum(x, 2.0) + f32::zero() + f32::from(x.is_zero()) + Real::abs(x) + clamp(x)
 }
 
-same_as_host!(traits_and_functions_with_the_same_names_are_the_programs_own: own(f32) -> f32, [-2.0, 0.0, 3.0]);
+#[test]
+fn traits_and_functions_with_the_same_names_are_the_programs_own() -> ka::Result<()> {
+    let (device, x) = (Device::best()?, [-2.0, 0.0, 3.0]);
+    let mut out = device.alloc(3)?;
+    ka::algorithms::map(&device, &mut out, &device.upload(&x)?, ka::closure!(|x: f32| own(x)))?;
+    assert_eq!(out.to_vec()?, x.map(own));
+    Ok(())
+}
 
 const _: fn(&dyn Body) -> f32 = |body| body.reach();
 
@@ -143,7 +150,6 @@ mod unmarked {
         x[0] = f32::PI();
     }
 
-    #[cfg(feature = "libm")]
     #[ka::kernel]
     fn function(x: &mut [f32]) {
         x[0] = sinf(x[0]);
@@ -155,11 +161,8 @@ mod unmarked {
         let mut x = device.upload(&[sinf(1.0)])?;
         let error = device.launch(1, constant(&mut x)).unwrap_err().to_string();
         assert!(error.contains("Circular>::PI` is not a device function"), "{error}");
-        #[cfg(feature = "libm")]
-        {
-            let error = device.launch(1, function(&mut x)).unwrap_err().to_string();
-            assert!(error.contains("unmarked::sinf` is not a device function"), "{error}");
-        }
+        let error = device.launch(1, function(&mut x)).unwrap_err().to_string();
+        assert!(error.contains("unmarked::sinf` is not a device function"), "{error}");
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Each function of `num-traits`, on the primitives.
 
-use super::compare::Inputs;
+use crate::compare::Inputs;
 use ka::half::{bf16, f16};
 use ka::num_traits::float::{FloatCore, TotalOrder};
 use ka::num_traits::ops::overflowing::{OverflowingAdd, OverflowingMul, OverflowingSub};
@@ -96,7 +96,7 @@ expressions!(casts[T: NumCast + FromPrimitive + AsPrimitive<f32> + AsPrimitive<i
 
 // On a type that is no parameter, the functions come from the traits that are in scope.
 mod in_scope {
-    use crate::other_crates::compare::Inputs;
+    use crate::compare::Inputs;
     use ka::num_traits::{
         AsPrimitive, Bounded, FloatConst, FromPrimitive, Inv, MulAdd, One, Pow, Signed, ToPrimitive, Zero,
     };
@@ -150,15 +150,13 @@ fn integers_are_primitive_and_signed() -> ka::Result<()> {
 
 #[test]
 fn a_cast_gives_a_number_just_if_it_fits() -> ka::Result<()> {
-    let device = Device::best()?;
-    require!(device, F64);
+    let device = Device::open("interpreter")?;
     compare!(device, casts::<f32>, limits())
 }
 
 #[test]
 fn the_other_types_and_traits_agree_too() -> ka::Result<()> {
-    let device = Device::best()?;
-    only_on_interpreter!(device);
+    let device = Device::open("interpreter")?;
     compare!(device, floats::<f64>, Inputs::floats())?;
     compare!(device, floats::<f16>, Inputs::floats())?;
     compare!(device, cores::<f32>, Inputs::floats())?;
