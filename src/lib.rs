@@ -76,7 +76,7 @@ pub use ka_core::{
     barrier, fence, global_id, global_index, global_shape, global_size, group_count, group_id, group_index,
     group_shape, group_size, local_id, local_index, native, shared,
 };
-pub use ka_core::{closure, device, device_function, device_override, kernel};
+pub use ka_core::{closure, device, device_function, device_override, host, kernel};
 pub use ka_core::{group, math, random, subgroup};
 
 // Running them.

@@ -31,7 +31,7 @@ mod paths {
     use ka::num_traits::Num;
     use ka::random::{Philox, Random, normal, random};
     use ka::{barrier, fence, native, shared};
-    use ka::{closure, code_typed, device, device_function, device_override, kernel};
+    use ka::{closure, code_typed, device, device_function, device_override, host, kernel};
     use ka::{global_id, global_index, global_shape, global_size, local_id, local_index};
     use ka::{group_count, group_id, group_index, group_shape, group_size};
 

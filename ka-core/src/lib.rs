@@ -39,7 +39,7 @@ pub use host::memory::slice::{DeviceSlice, Slice, SliceMut};
 pub use host::memory::{buffer::Buffer, pinned::Pinned};
 pub use host::range::{Extents, NdRange};
 pub use host::{context::Stats, device::Device, event::Event, profile::Profile, queue::recorder::Span, reflect};
-pub use ka_macros::{Value, closure, device, device_function, device_override, kernel};
+pub use ka_macros::{Value, closure, device, device_function, device_override, host, kernel};
 pub use lang::*;
 pub use nd_buffer::NdBuffer;
 pub use stdlib::number::{Float, Int, Number};

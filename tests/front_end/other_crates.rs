@@ -53,3 +53,20 @@ fn a_crate_with_no_other_dependency_can_define_an_element() -> ka::Result<()> {
     assert_eq!(points.to_vec()?, [Point([2.0, 1.0])]);
     Ok(())
 }
+
+#[ka::kernel]
+fn interpolate(x: &mut [f32], pair: ka_test_no_std::Pair, place: ka_test_no_std::At) {
+    x[0] = ka_test_no_std::lerp(pair.at(place), 0.0, x[0]);
+}
+
+#[test]
+fn a_crate_with_no_std_supports_kernels_behind_a_feature() -> ka::Result<()> {
+    use ka_test_no_std::{At, Pair};
+    let (device, pair) = (Device::open("interpreter")?, Pair { a: 4.0, b: 8.0 });
+    let mut x = device.upload(&[0.5])?;
+    device.launch(1, interpolate(&mut x, pair, At::Fraction(0.25)))?;
+    assert_eq!(x.to_vec()?, [2.5]);
+    let error = device.launch(1, interpolate(&mut x, pair, At::Start)).and_then(|()| x.to_vec()).unwrap_err();
+    assert!(error.to_string().contains("2.5 is no fraction"), "{error}");
+    Ok(())
+}

@@ -9,6 +9,26 @@ fn compile_errors() {
     trybuild::TestCases::new().compile_fail("tests/front_end/refused/*.rs");
 }
 
+/// rustc names the method that it looked for at the definition of a type of the user's crate, whatever we do.
+const UNAVOIDABLE: &str = "_marked_ka_device` not found for this struct";
+
+#[test]
+fn no_error_shows_a_generated_name() -> std::io::Result<()> {
+    const GENERATED: [&str; 6] = ["__ka", "__Ka", "__KA", "_marked_ka_device", "ka_inherent", "Arguments::"];
+    let mut snapshots = 0;
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/front_end/refused"))? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "stderr") {
+            let text = std::fs::read_to_string(&path)?.replace(UNAVOIDABLE, "");
+            let shown = text.lines().find(|line| GENERATED.iter().any(|name| line.contains(name)));
+            assert_eq!(shown, None, "in {}", path.display());
+            snapshots += 1;
+        }
+    }
+    assert!(snapshots > 10, "the snapshots have moved");
+    Ok(())
+}
+
 /// Launches a kernel with this body, which must be refused in these words, with a line of this file.
 macro_rules! refused {
     ($test:ident, $words:literal, $value:expr) => {

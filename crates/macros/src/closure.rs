@@ -1,9 +1,10 @@
 //! `closure!`.
 
 use crate::body;
+use crate::kernel::gate_of;
 use crate::names::{Private, allow_lints, hidden, sig};
 use crate::signature::list;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{Error, ExprClosure, FnArg, Pat, parse_quote, parse_quote_spanned};
 
@@ -26,7 +27,12 @@ pub fn expand(closure: &ExprClosure) -> syn::Result<TokenStream> {
     };
     let names = body::free_variables(&signature(&quote!(_)), &block, private)?;
     let pattern = list(names.iter().map(|name| quote!(mut #name)));
-    let (describe, values) = (body::describe(&signature(&pattern), &block, private)?, list(names.iter()));
+    let passed = |name: &Ident| {
+        let gate = gate_of("PassedByValue", &quote!(#private::slot_of(&#name)), name.span(), private);
+        quote!(#gate.pass(#name))
+    };
+    let (describe, values) =
+        (body::describe(&signature(&pattern), &block, None, private)?, list(names.iter().map(passed)));
     let (lints, arity) = (allow_lints(), list(inputs.iter().map(|_| quote!(_))));
     // Only a kernel writes its captures. This has rustc ask for `mut` on the user's own variables, as it would.
     let as_written = inputs.is_empty().then(|| quote!(#lints if false { let _ = move || #body; loop {} }));

@@ -1,15 +1,17 @@
 //! The twin of a function, and those of the methods of an `impl`.
 
+use crate::as_written::AsWritten;
 use crate::body::note_marked;
 use crate::mirror::AddMirrors;
-use crate::names::{Private, conditions, hidden, last, quiet, sig, twin_of};
-use crate::signature::{check_signature, list, output};
-use crate::{body, inherent};
+use crate::names::{Private, conditions, function_named, hidden, is_library, last, quiet, sig, twin_of};
+use crate::signature::{check_signature, generic_arguments, has_opaque_param, is_host_only, list, output, patterns};
+use crate::{body, inherent, unsized_bounds};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Error, FnArg, GenericParam, ImplItem, ItemFn, ItemImpl, ReturnType, Signature, Type, parse_quote};
+use syn::{Error, FnArg, ImplItem, ItemFn, ItemImpl, ReturnType, Signature, Type, parse_quote};
 
 /// A twin, before it has a body.
 pub struct Twin<'a> {
@@ -28,8 +30,14 @@ pub struct Twin<'a> {
 impl<'a> Twin<'a> {
     pub fn new(original: &'a Signature, name: Ident, private: &'a Private) -> syn::Result<Self> {
         check_signature(original)?;
+        Ok(Self::unchecked(original, name, private))
+    }
+
+    /// For a function that may have types which no kernel can.
+    pub fn unchecked(original: &'a Signature, name: Ident, private: &'a Private) -> Self {
         let mut signature = Signature { ident: name, constness: None, unsafety: None, abi: None, ..original.clone() };
         AddMirrors(private).visit_signature_mut(&mut signature);
+        unsized_bounds::require_sizes(&mut signature, &original.generics, private);
         let mut args = Vec::new();
         for (position, param) in signature.inputs.iter_mut().enumerate() {
             args.push(match param {
@@ -57,21 +65,15 @@ impl<'a> Twin<'a> {
         let (mut named, args, mut opaque) = (result, list(args.into_iter()), InferOpaque { found: false });
         opaque.visit_type_mut(&mut named);
         let types = quote!(#private::sig::<#named, _>(#args));
-        Ok(Self { signature, types, has_opaque_result: opaque.found, origin: TokenStream::new(), original, private })
+        Self { signature, types, has_opaque_result: opaque.found, origin: TokenStream::new(), original, private }
     }
 
     /// Notes that `path`, with the twin's own generic arguments, is the function that it stands for.
     pub fn standing_for(&mut self, path: impl ToTokens) {
-        let generics = self.original.generics.params.iter().filter_map(|param| match param {
-            GenericParam::Type(syn::TypeParam { ident, .. }) | GenericParam::Const(syn::ConstParam { ident, .. }) => {
-                Some(ident)
-            }
-            GenericParam::Lifetime(_) => None,
-        });
-        let (mut item, mut opaque) = (quote!(#path::<#(#generics),*>), InferOpaque { found: false });
-        self.original.inputs.iter().for_each(|param| opaque.visit_fn_arg_mut(&mut param.clone()));
+        let generics = generic_arguments(&self.original.generics);
+        let mut item = quote!(#path::<#(#generics),*>);
         // Only a call can say what each `impl Trait` is.
-        if opaque.found {
+        if has_opaque_param(self.original) {
             let span = Span::call_site();
             let args = Vec::from_iter((0..self.original.inputs.len()).map(|number| hidden("argument", number, span)));
             let (own, pattern, sig) = (hidden("item", 0, span), list(args.iter()), sig());
@@ -110,18 +112,33 @@ impl<'a> Twin<'a> {
     }
 
     /// An expression that describes `block`.
-    pub fn describe(&self, block: &syn::Block) -> syn::Result<TokenStream> {
+    pub fn describe(&self, block: &syn::Block, gate: Option<&TokenStream>) -> syn::Result<TokenStream> {
         match builtin(block) {
             Some(lower) => {
                 let (name, sig) = (self.original.ident.to_string(), sig());
                 Ok(quote!(#sig.builtin(#name, #lower)))
             }
-            None => body::describe(self.original, block, self.private),
+            None => body::describe(self.original, block, gate, self.private),
         }
     }
 
     pub fn with_body(&self, block: &syn::Block) -> syn::Result<TokenStream> {
-        Ok(self.with_description(&self.describe(block)?))
+        Ok(self.with_description(&self.describe(block, None)?))
+    }
+
+    /// As `with_body`, for an inherent `impl`, which has room for the body [as written](AsWritten) too.
+    fn with_checked_body(&self, block: &syn::Block) -> syn::Result<(TokenStream, TokenStream)> {
+        if is_library() || self.has_opaque_result {
+            return Ok((self.with_body(block)?, TokenStream::new()));
+        }
+        let AsWritten { function, gate } = AsWritten::of_function(self.original, block, self.private);
+        Ok((self.with_description(&self.describe(block, Some(&gate))?), function))
+    }
+
+    /// The description of a trait's method that the host alone has.
+    pub fn refusing(&self, trait_name: &Ident) -> TokenStream {
+        let (trait_name, name, sig) = (trait_name.to_string(), self.original.ident.unraw().to_string(), sig());
+        quote!(#sig.unmarked::<Self>(#trait_name, #name))
     }
 }
 
@@ -151,22 +168,63 @@ impl VisitMut for InferOpaque {
 
 /// The twin of a free function is in a type of the same name, so that a `use` brings both.
 pub fn free_twin(function: &ItemFn, private: &Private) -> syn::Result<TokenStream> {
-    note_marked(&function.sig.ident);
-    twin_for(function, Some(function.sig.ident.clone().into()), private)
+    if note_marked(function) {
+        return twin_for(function, Some(function.sig.ident.clone().into()), private);
+    }
+    // The type has another name. Calls find it through the module, or else by the function's name.
+    let (vis, name, quiet) = (&function.vis, &function.sig.ident, quiet());
+    let holder = format_ident!("__ka_twin_of_{}", name.unraw());
+    let (twin, mut signature) = held_twin(function, &holder, Some(name.clone().into()), private)?;
+    NameSelf(&parse_quote!(#holder)).visit_signature_mut(&mut signature);
+    let (named, generics, args) =
+        (function_named(name, private), generic_arguments(&signature.generics), patterns(&signature));
+    Ok(quote! {
+        #twin
+        #quiet use #holder as #name;
+        #quiet #vis #signature { #holder::on_device::<#(#generics),*>(#(#args),*) }
+        #quiet #[diagnostic::do_not_recommend] impl #private::unmarked::IsMarked<#holder> for #named { type Twin = #holder; }
+    })
 }
 
 /// As [`free_twin`], where the host's function is at `path`, if it has one.
 pub fn twin_for(function: &ItemFn, path: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
-    let (vis, name, quiet) = (&function.vis, &function.sig.ident, quiet());
+    Ok(held_twin(function, &function.sig.ident, path, private)?.0)
+}
+
+/// The type `holder` with the twin in it, and the twin's signature.
+fn held_twin(
+    function: &ItemFn,
+    holder: &Ident,
+    path: Option<syn::Path>,
+    private: &Private,
+) -> syn::Result<(TokenStream, Signature)> {
+    let (vis, quiet) = (&function.vis, quiet());
     let mut twin = Twin::new(&function.sig, Ident::new("on_device", Span::call_site()), private)?;
-    if let Some(path) = path {
-        twin.standing_for(path);
+    match path {
+        Some(path) if is_library() && path.is_ident("of_core") => twin.note(quote!(of_core())),
+        Some(path) => twin.standing_for(path),
+        None => {}
     }
-    let twin = twin.with_body(&function.block)?;
-    Ok(quote! {
-        #quiet #vis struct #name {}
-        #quiet impl #name { #vis #twin }
-    })
+    let (tokens, as_written) = twin.with_checked_body(&function.block)?;
+    // A crate may forbid public types that lack this.
+    let debug = matches!(vis, syn::Visibility::Public(_))
+        .then(|| quote!(#[derive(::core::fmt::Debug)]))
+        .filter(|_| !is_library());
+    Ok((quote!(#quiet #debug #vis struct #holder {} #quiet impl #holder { #vis #tokens #as_written }), twin.signature))
+}
+
+/// Replaces `Self` with a type.
+pub struct NameSelf<'a>(pub &'a Type);
+
+impl VisitMut for NameSelf<'_> {
+    fn visit_receiver_mut(&mut self, _: &mut syn::Receiver) {}
+
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(path) if path.path.is_ident("Self") => *ty = self.0.clone(),
+            _ => syn::visit_mut::visit_type_mut(self, ty),
+        }
+    }
 }
 
 /// The twins of the methods of an `impl`. `note` says what each stands for.
@@ -176,18 +234,32 @@ pub fn method_twins(
     note: impl Fn(&mut Twin<'_>, &Ident),
 ) -> syn::Result<Vec<TokenStream>> {
     let is_iterator = block.trait_.as_ref().is_some_and(|(_, path, _)| last(path).ident == "Iterator");
-    let mut twins = Vec::new();
+    let (mut twins, quiet) = (Vec::new(), quiet());
     for item in &block.items {
         match item {
             // A hint changes no result.
             ImplItem::Fn(method) if is_iterator && method.sig.ident == "size_hint" => {}
+            ImplItem::Fn(method) if is_host_only(&method.attrs, &method.sig) => {
+                // Without this, a kernel would run the trait's default.
+                let Some((_, path, _)) = &block.trait_ else { continue };
+                let twin = Twin::unchecked(&method.sig, twin_of(&method.sig.ident), private);
+                let (conditions, twin) =
+                    (conditions(&method.attrs), twin.with_description(&twin.refusing(&last(path).ident)));
+                twins.push(quote!(#conditions #quiet #twin));
+            }
             ImplItem::Fn(method) => {
                 let mut body = method.block.clone();
                 body::spell_out_number(&block.self_ty, &mut body);
                 let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
                 note(&mut twin, &method.sig.ident);
-                let twin = twin.with_body(&body)?;
-                let (vis, conditions, quiet) = (&method.vis, conditions(&method.attrs), quiet());
+                let (vis, conditions) = (&method.vis, conditions(&method.attrs));
+                let twin = if block.trait_.is_none() {
+                    let (twin, as_written) = twin.with_checked_body(&body)?;
+                    twins.extend((!as_written.is_empty()).then(|| quote!(#conditions #as_written)));
+                    twin
+                } else {
+                    twin.with_body(&body)?
+                };
                 twins.push(quote!(#conditions #quiet #vis #twin));
                 if block.trait_.is_none() {
                     let marker = inherent::marker(&method.sig.ident);
@@ -213,6 +285,13 @@ pub fn twins_of_marked(
     let mut items = method_twins(block, private, |twin, name| match implemented {
         Some(path) => {
             twin.standing_for(quote!(<Self as #path>::#name));
+            if holder.is_some_and(|holder| std::ptr::eq(holder, path)) && unsized_bounds::may_be_unsized(block) {
+                twin.signature.generics.make_where_clause().predicates.push(unsized_bounds::sized_for(
+                    &parse_quote!(Self),
+                    path,
+                    private,
+                ));
+            }
             twin.of_trait(holder.map(ToTokens::to_token_stream).as_ref());
         }
         None => twin.standing_for(quote!(Self::#name)),
@@ -227,6 +306,7 @@ pub fn twins_of_marked(
 pub fn twin_impl(block: &ItemImpl, mirror: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
     let mut generics = block.generics.clone();
     AddMirrors(private).visit_generics_mut(&mut generics);
+    generics.make_where_clause().predicates.extend(unsized_bounds::sizes(&block.generics, private));
     let (params, _, bounds) = generics.split_for_impl();
     let (twins, ty, quiet) = (twins_of_marked(block, mirror.as_ref(), private)?, &block.self_ty, quiet());
     let mirror = mirror.map(|mirror| quote!(#mirror for));

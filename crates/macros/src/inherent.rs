@@ -5,6 +5,7 @@
 
 use crate::mirror;
 use crate::names::{Private, is_library, last, quiet, raw};
+use crate::unsized_bounds::without_arguments;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -17,7 +18,7 @@ use syn::{Generics, ItemImpl, ItemTrait, Lifetime, TraitItem, Type, parse_quote}
 /// The methods that a type has through a blanket `impl`, or whose twins are inherent although they are not.
 const OF_ANY_TYPE: [&str; 7] = ["clone", "clone_from", "deref", "deref_mut", "into", "into_iter", "try_into"];
 /// These have generic methods, which rustc would refuse to name with no arguments.
-const STD_TYPES: &str = "bool str ControlFlow Option Ordering Range RangeFrom RangeInclusive RangeTo Result";
+const STD_TYPES: &str = "bool str Bound Cell ControlFlow Option Ordering Range RangeFrom RangeInclusive RangeTo Result";
 
 /// The inherent constant that says that a method has a twin. Naming the twin itself would fail if it is generic.
 pub fn marker(method: &Ident) -> Ident {
@@ -25,9 +26,9 @@ pub fn marker(method: &Ident) -> Ident {
 }
 
 /// Whether a user's trait of this name can have a macro. Those that can't are named like derives.
-fn has_macro(path: &syn::Path, private: &Private) -> bool {
+pub fn has_macro(path: &syn::Path, private: &Private) -> bool {
     let name = syn::Path::from(last(path).ident.clone());
-    !(name.is_ident("Value") || mirror::needs_no_twins(&name) || mirror::of(&name, private).is_some())
+    !(name.is_ident("Value") || mirror::is_host_trait(&name) || mirror::of(&name, private).is_some())
 }
 
 /// Gives a trait the function that an `impl` replaces, and returns its macro.
@@ -46,10 +47,12 @@ pub fn equip_trait(definition: &mut ItemTrait, bound: Option<&syn::WherePredicat
         return TokenStream::new();
     }
     let unique = format_ident!("__ka_methods_of_{}_{}", ident.unraw(), COUNT.fetch_add(1, Ordering::Relaxed));
+    let chosen = if bound.is_some() { quote!(for_sized) } else { quote!(for_slices) };
     let export = matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export]));
     quote! {
         #quiet #export macro_rules! #unique {
             ([$($then:tt)*] $($rest:tt)*) => { $($then)*! { [#(#names)*] $($rest)* } };
+            (for_sized { $($for_sized:tt)* } for_slices { $($for_slices:tt)* }) => { $($#chosen)* };
         }
         #quiet #vis use #unique as #ident;
     }
@@ -61,14 +64,13 @@ pub fn of_impl(block: &ItemImpl, path: &syn::Path, is_mirror: bool, private: &Pr
     if !can_probe(ty, generics) {
         return TokenStream::new();
     }
-    let (bounds, mut path) = (&generics.where_clause, path.clone());
+    let (bounds, path) = (&generics.where_clause, without_arguments(path));
     let subject = quote!(impl #generics #ty #bounds {});
     if !is_mirror && !has_macro(&path, private) {
         let name = |item: &_| if let syn::ImplItem::Fn(method) = item { Some(raw(&method.sig.ident)) } else { None };
         let names = block.items.iter().filter_map(name);
         return finder("ka_inherent_method", &quote!(#private::inherent_methods!([#(#names)*] #subject)), private);
     }
-    path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
     finder("ka_inherent_method", &quote!(#path!([#private::inherent_methods] #subject)), private)
 }
 

@@ -4,8 +4,9 @@ use crate::body::{expand_nested, note_function};
 use crate::foreign::Namesake;
 use crate::function::{Twin, free_twin, twin_impl, twins_of_marked};
 use crate::mirror::AddMirrors;
-use crate::names::{Private, conditions, last, quiet, sig, twin_of};
-use crate::{adt, derived, implicit, inherent, mirror, prepare};
+use crate::names::{Private, conditions, last, quiet, twin_of};
+use crate::signature::{check_signature, is_host_only};
+use crate::{adt, derived, implicit, inherent, mirror, prepare, unsized_bounds};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -19,8 +20,13 @@ pub fn expand(option: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
         return Err(Error::new(option.span(), "the only option of `#[ka::device]` is `slices`, on a trait"));
     }
     match item {
+        Item::Fn(function) if is_host_only(&function.attrs, &function.sig) => Ok(function.into_token_stream()),
         Item::Fn(function) => {
-            let twin = free_twin(&function, private)?;
+            // After an error in its body there is still a twin, so that calls add no errors of their own.
+            let twin = free_twin(&function, private).or_else(|error| {
+                let twin = free_twin(&ItemFn { block: parse_quote!({ loop {} }), ..function.clone() }, private)?;
+                syn::Result::Ok([error.into_compile_error(), twin].into_iter().collect())
+            })?;
             Ok(quote!(#function #twin))
         }
         Item::Impl(block) => expand_impl(block, private),
@@ -95,7 +101,17 @@ fn expand_namesake(block: ItemImpl, namesake: &Namesake, private: &Private) -> s
 /// The user's own trait holds the twins beside the methods.
 fn expand_impl_of_marked(mut block: ItemImpl, private: &Private) -> syn::Result<TokenStream> {
     let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
-    let twins = twins_of_marked(&block, implemented, private)?;
+    let path = implemented.expect("an inherent `impl` has returned");
+    let mut twins = twins_of_marked(&block, implemented, private)?;
+    if let Some(forwarding) =
+        unsized_bounds::forwarding(&block, path, private).filter(|_| inherent::has_macro(path, private))
+    {
+        let holder = forwarding.trait_.as_ref().map(|(_, path, _)| path);
+        let (forwarded, name) =
+            (twins_of_marked(&forwarding, holder, private)?, unsized_bounds::without_arguments(path));
+        twins = vec![quote!(#name! { for_sized { #(#forwarded)* } for_slices { #(#twins)* } })];
+    }
+    twins.extend(unsized_bounds::forwarded_twin(&block, path, private));
     AddMirrors(private).visit_generics_mut(&mut block.generics);
     let quiet = quiet();
     block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
@@ -105,6 +121,7 @@ fn expand_impl_of_marked(mut block: ItemImpl, private: &Private) -> syn::Result<
 
 fn expand_trait(mut definition: ItemTrait, is_for_slices: bool, private: &Private) -> syn::Result<TokenStream> {
     let (name, quiet) = (definition.ident.clone(), quiet());
+    mirror::note_own_trait(&name);
     let (_, arguments, _) = definition.generics.split_for_impl();
     let own = quote!(#name #arguments);
     let is_marked = quote!(<Self as #own>::the_trait_is_marked_ka_device());
@@ -113,7 +130,10 @@ fn expand_trait(mut definition: ItemTrait, is_for_slices: bool, private: &Privat
     let mut twins = Vec::new();
     for item in &definition.items {
         let TraitItem::Fn(method) = item else { continue };
-        let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
+        if !is_host_only(&method.attrs, &method.sig) {
+            check_signature(&method.sig)?;
+        }
+        let mut twin = Twin::unchecked(&method.sig, twin_of(&method.sig.ident), private);
         let function = &method.sig.ident;
         twin.standing_for(quote!(<Self as #own>::#function));
         twin.of_trait(Some(&own));
@@ -131,11 +151,12 @@ fn expand_trait(mut definition: ItemTrait, is_for_slices: bool, private: &Privat
         }
     }
     let names = inherent::equip_trait(&mut definition, sized.as_ref(), private);
+    let mark = unsized_bounds::equip_trait(&mut definition, is_for_slices, private);
     definition.items.extend(twins);
     definition.items.push(parse_quote! {
         #quiet fn the_trait_is_marked_ka_device() -> bool where #sized { false }
     });
-    Ok(quote!(#definition #names))
+    Ok(quote!(#definition #names #mark))
 }
 
 /// What a trait has for an `impl` that gives no twin of its own. Unless that `is_marked`, it may have
@@ -146,12 +167,10 @@ fn default_twin(
     name: &Ident,
     is_marked: &TokenStream,
 ) -> syn::Result<TokenStream> {
-    let (name, signature) = (name.to_string(), &twin.signature);
-    let (sig, function) = (sig(), method.sig.ident.unraw().to_string());
-    let refuse = quote!(#sig.unmarked::<Self>(#name, #function));
-    Ok(match &method.default {
+    let (refuse, signature) = (twin.refusing(name), &twin.signature);
+    Ok(match method.default.as_ref().filter(|_| !is_host_only(&method.attrs, &method.sig)) {
         Some(body) => {
-            let describe = twin.describe(body)?;
+            let describe = twin.describe(body, None)?;
             twin.with_description(&quote!(if #is_marked { #describe } else { #refuse }))
         }
         // No type could stand for the result, so here it is rustc that refuses.

@@ -1,10 +1,11 @@
 //! `#[ka::kernel]`.
 
+use crate::as_written::AsWritten;
 use crate::body;
 use crate::mirror::AddMirrors;
 use crate::names::{Private, hidden, last, quiet, sig};
-use crate::signature::{check_signature, list};
-use proc_macro2::{Ident, TokenStream};
+use crate::signature::{check_signature, list, ungrouped};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
@@ -79,8 +80,13 @@ pub fn expand(options: Options, function: ItemFn) -> syn::Result<TokenStream> {
         if function.sig.generics.type_params().any(is_inner) {
             bounds.push(parse_quote!(#inner: #private::#bound));
         }
-        let wrapper = Ident::new(wrapper, span);
-        arguments.push(quote_spanned!(span=> #private::#wrapper::new(#name)));
+        let (check, slot) = match wrapper {
+            "ByValue" => ("PassedByValue", quote!(slot_of(&#name))),
+            _ => ("PassedInBuffers", quote!(slot::<#inner>())),
+        };
+        let (gate, wrapper) =
+            (gate_of(check, &quote!(#private::#slot), span, &Private::find()), Ident::new(wrapper, span));
+        arguments.push(quote_spanned!(span=> #gate.call(#private::#wrapper::new, #name)));
     }
     signature.generics.make_where_clause().predicates.extend(bounds);
 
@@ -94,33 +100,66 @@ pub fn expand(options: Options, function: ItemFn) -> syn::Result<TokenStream> {
         Some(group) => quote_spanned!(group.span()=> ::core::option::Option::Some(#private::group_shape(#group))),
         None => quote!(::core::option::Option::None),
     };
-    let (describe, sig) = (body::describe(&function.sig, &function.block, private)?, sig());
+    let AsWritten { function: as_written, gate } = AsWritten::of_kernel(&function.sig, &function.block, private);
+    let (describe, sig) = (body::describe(&function.sig, &function.block, Some(&gate), private)?, sig());
     let (arguments, quiet) = (list(arguments.iter()), quiet());
-    let ItemFn { attrs, vis, sig: as_written, block } = &function;
+    let has_buffers =
+        function.sig.inputs.iter().any(|param| matches!(param, FnArg::Typed(param) if buffer(&param.ty).is_some()));
+    let advice = has_buffers.then(|| quote!(#[#private::a_kernel_takes_buffers_so_upload_or_wrap_a_vec]));
+    let given = hidden("arguments", 0, Span::call_site());
+    let ItemFn { attrs, vis, .. } = &function;
     let attrs = attrs.iter().map(|attr| syn::Attribute { style: syn::AttrStyle::Outer, ..attr.clone() });
-    let as_written =
-        syn::Signature { ident: Ident::new("__ka_as_written", as_written.ident.span()), ..as_written.clone() };
     Ok(quote! {
+        #advice
         #(#attrs)*
         #[allow(clippy::multiple_bound_locations, clippy::too_many_arguments)]
         #vis #signature {
-            #[allow(dead_code)]
-            #as_written #block
-
             #quiet
-            let kernel = #private::Bound::new(
-                #arguments,
-                #private::Attributes {
-                    name: #name,
-                    generics: || #private::generic_arguments(&[#(#generics),*]),
-                    group: || #group,
-                },
-                #private::Math::<#fast_math>,
-                |#sig| { #(#atomics)* #describe },
-            );
-            kernel
+            let #given = #arguments;
+            // Out here, the function would hide a parameter of its name.
+            {
+                #as_written
+
+                #quiet
+                let kernel = #private::Bound::new(
+                    #given,
+                    #private::Attributes {
+                        name: #name,
+                        generics: || #private::generic_arguments(&[#(#generics),*]),
+                        group: || #group,
+                    },
+                    #private::Math::<#fast_math>,
+                    |#sig| { #(#atomics)* #describe },
+                );
+                kernel
+            }
         }
     })
+}
+
+/// What values go through if the type in `slot` passes a check of `ka_core::twin::passed`.
+pub fn gate_of(check: &str, slot: &TokenStream, span: Span, private: &Private) -> TokenStream {
+    // With one span for all, rustc reports the bound once.
+    let span = Span::mixed_site().located_at(span);
+    let (check, held) = (Ident::new(check, span), Ident::new("__ka_type", span));
+    let path = TokenStream::from_iter(private.at(span).into_iter().map(|token| respanned(token, span)));
+    quote_spanned!(span=> (match #slot { #held => #path::#check::gate(#held).open }))
+}
+
+fn respanned(mut token: TokenTree, span: Span) -> TokenTree {
+    token.set_span(span);
+    token
+}
+
+/// Takes a kernel, and makes its name this macro's own. Then rustc's error for an argument of another type ends with the
+/// macro's name, which is the only advice that stable Rust lets us add. Lints go by the name of the body as written.
+pub fn own_name(kernel: TokenStream) -> TokenStream {
+    let mut tokens = Vec::from_iter(kernel);
+    let keyword = tokens.iter().position(|token| matches!(token, TokenTree::Ident(word) if word == "fn"));
+    if let Some(name) = keyword.and_then(|keyword| tokens.get_mut(keyword + 1)) {
+        name.set_span(Span::call_site().located_at(name.span()));
+    }
+    tokens.into_iter().collect()
 }
 
 /// A parameter that stands for a buffer.
@@ -155,14 +194,5 @@ fn atomic_of(ty: &Type) -> Option<&Type> {
     match generics.args.first()? {
         syn::GenericArgument::Type(inner) if segment.ident == "Atomic" => Some(inner),
         _ => None,
-    }
-}
-
-/// Looks through the invisible brackets round a `macro_rules!` fragment.
-fn ungrouped(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => ungrouped(&group.elem),
-        Type::Paren(paren) => ungrouped(&paren.elem),
-        _ => ty,
     }
 }

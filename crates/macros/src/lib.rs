@@ -4,6 +4,7 @@
 //! *twin*: a function of the same signature whose result describes the code. `ka_core::twin` says how.
 
 mod adt;
+mod as_written;
 mod body;
 mod closure;
 mod derived;
@@ -17,10 +18,12 @@ mod kernel;
 mod library;
 mod mirror;
 mod names;
+mod namesake;
 mod overrides;
 mod prepare;
 mod signature;
 mod std_names;
+mod unsized_bounds;
 
 use proc_macro::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -45,6 +48,13 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     expand("device", options, item, item::expand)
+}
+
+/// Leaves an item to the host alone, inside a module, `impl` or trait that has `#[ka::device]`.
+#[proc_macro_attribute]
+pub fn host(options: TokenStream, item: TokenStream) -> TokenStream {
+    let error = syn::parse::<Nothing>(options).err().map(|error| TokenStream::from(error.into_compile_error()));
+    error.into_iter().chain([item]).collect()
 }
 
 /// Makes a function that exists on devices only. On the host it panics, and says why.
@@ -81,6 +91,13 @@ pub fn closure(tokens: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn twins(options: TokenStream, item: TokenStream) -> TokenStream {
     expand("twins", options, item, library::expand)
+}
+
+/// For kernels: puts its own name in rustc's errors about their buffers.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn a_kernel_takes_buffers_so_upload_or_wrap_a_vec(_: TokenStream, kernel: TokenStream) -> TokenStream {
+    kernel::own_name(kernel.into()).into()
 }
 
 /// For marked macros: puts an expansion into the item that it came from.

@@ -3,7 +3,7 @@
 //! The functions themselves are std's, so only twins are emitted.
 
 use crate::foreign_mirror;
-use crate::function::{Twin, method_twins, twin_for};
+use crate::function::{NameSelf, Twin, method_twins, twin_for};
 use crate::inherent::equip_trait;
 use crate::mirror::AddMirrors;
 use crate::names::{Private, quiet, raw, twin_of};
@@ -22,9 +22,9 @@ impl Parse for Options {
     }
 }
 
-/// On a function, `path` is the host's, if users can call one. On an inherent `impl` of a foreign type, it names the
-/// trait that will hold the twins. On the mirror of another crate's trait, or an `impl` of it, it is the module that has
-/// that trait.
+/// On a function, `path` is the host's, if users can call one, or `of_core` if that can't be named. On an inherent `impl` of a
+/// foreign type, it names the trait that will hold the twins. On the mirror of another crate's trait, or an `impl` of it, it
+/// is the module that has that trait.
 pub fn expand(Options(path): Options, item: Item) -> syn::Result<TokenStream> {
     let (private, quiet) = (&Private::find(), quiet());
     match item {
@@ -138,17 +138,6 @@ fn number_methods(extension: &Ident, block: &ItemImpl) -> Option<(Ident, TokenSt
 /// The same twins on `Receiver<T>` and on references. Method lookup tries a `&mut self` method of these
 /// after all else that they have, and just before it comes to `T`.
 fn receiver_twins(name: &Ident, block: &ItemImpl, mut signatures: Vec<Signature>, private: &Private) -> TokenStream {
-    struct NameSelf<'a>(&'a syn::Type);
-    impl VisitMut for NameSelf<'_> {
-        fn visit_receiver_mut(&mut self, _: &mut syn::Receiver) {}
-
-        fn visit_type_mut(&mut self, ty: &mut syn::Type) {
-            match ty {
-                syn::Type::Path(path) if path.path.is_ident("Self") => *ty = self.0.clone(),
-                _ => syn::visit_mut::visit_type_mut(self, ty),
-            }
-        }
-    }
     let (ty, (params, arguments, bounds)) = (&block.self_ty, block.generics.split_for_impl());
     signatures.retain(|signature| signature.receiver().is_some_and(|receiver| receiver.reference.is_none()));
     signatures.iter_mut().for_each(|signature| NameSelf(ty).visit_signature_mut(signature));

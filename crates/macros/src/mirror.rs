@@ -6,6 +6,8 @@
 use crate::foreign::Namesake;
 use crate::names::{Private, last};
 use quote::ToTokens;
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
@@ -33,12 +35,40 @@ const OTHERS: [&str; 19] = [
     "Sum",
     "Product",
 ];
+/// These are std's only if the crate has not marked a trait of that name.
+const RARE: [&str; 4] = ["Borrow", "BorrowMut", "Hasher", "RangeBounds"];
+static OWN_TRAITS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 /// Traits that have no methods to mirror, or whose mirror is that of the trait they extend.
 const IMPLIED: [(&str, &str); 3] =
     [("Eq", "PartialEq"), ("ExactSizeIterator", "Iterator"), ("FusedIterator", "Iterator")];
-const MARKERS: [&str; 5] = ["Copy", "Send", "Sync", "Pod", "Zeroable"];
-const HOST_ONLY: [&str; 8] = ["Debug", "Display", "LowerExp", "LowerHex", "Error", "Hash", "FromStr", "FromIterator"];
-const STD_MODULES: [&str; 7] = ["std", "core", "ops", "cmp", "iter", "convert", "default"];
+const MARKERS: [&str; 6] = ["Copy", "Send", "Sync", "Unpin", "Pod", "Zeroable"];
+const HOST_ONLY: [&str; 14] = [
+    "Binary",
+    "Debug",
+    "Display",
+    "LowerExp",
+    "LowerHex",
+    "Octal",
+    "UpperExp",
+    "UpperHex",
+    "Error",
+    "Hash",
+    "FromStr",
+    "FromIterator",
+    "Serialize",
+    "Deserialize",
+];
+const STD_MODULES: [&str; 9] = ["std", "core", "ops", "cmp", "iter", "convert", "default", "borrow", "hash"];
+
+pub fn note_own_trait(name: &syn::Ident) {
+    OWN_TRAITS.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_string());
+}
+
+/// Whether the path is not plainly std's, and the crate has marked a trait of its name.
+fn is_own(path: &syn::Path) -> bool {
+    let is_in_std = path.segments.len() > 1 && ["std", "core"].iter().any(|name| path.segments[0].ident == name);
+    !is_in_std && OWN_TRAITS.lock().unwrap_or_else(PoisonError::into_inner).contains(&last(path).ident.to_string())
+}
 
 fn may_be_std(path: &syn::Path) -> bool {
     path.segments.len() == 1 || STD_MODULES.iter().any(|module| path.segments[0].ident == module)
@@ -49,6 +79,7 @@ pub fn of(path: &syn::Path, private: &Private) -> Option<syn::Path> {
     let mut segment = last(path).clone();
     let name = segment.ident.to_string();
     let is_listed = OTHERS.contains(&&*name) || OPERATORS.contains(&name.strip_suffix("Assign").unwrap_or(&name));
+    let is_listed = is_listed || (RARE.contains(&&*name) && !is_own(path));
     if !is_listed || !may_be_std(path) {
         return None;
     }
@@ -58,6 +89,14 @@ pub fn of(path: &syn::Path, private: &Private) -> Option<syn::Path> {
     }
     let private = private.at(path.span());
     Some(parse_quote!(#private::mirror::#segment))
+}
+
+/// The mirror in a call of `owner::function`. A type may have the name of one of the rarer traits.
+pub fn of_call(owner: &syn::Path, function: &syn::Ident, private: &Private) -> Option<syn::Path> {
+    const STEMS: [&str; 6] = ["borrow", "contains", "end_bound", "finish", "start_bound", "write"];
+    let is_rare = RARE.iter().any(|name| owner.segments.last().is_some_and(|owner| owner.ident == name));
+    let is_own = is_rare && !STEMS.iter().any(|stem| function.to_string().starts_with(stem));
+    (!is_own && !owner.segments.is_empty()).then(|| of(owner, private))?
 }
 
 /// The mirror that goes with a bound.
@@ -70,8 +109,13 @@ pub fn of_bound(path: &syn::Path, private: &Private) -> Option<syn::Path> {
 
 /// Whether an `impl` of this trait has nothing for a kernel to call.
 pub fn needs_no_twins(path: &syn::Path) -> bool {
+    (is_host_trait(path) && !is_own(path)) || path.segments.iter().any(|module| module.ident == "fmt")
+}
+
+/// Whether the path ends with the name of such a trait.
+pub fn is_host_trait(path: &syn::Path) -> bool {
     let mut known = MARKERS.iter().chain(&HOST_ONLY).chain(IMPLIED.iter().map(|(name, _)| name));
-    known.any(|known| last(path).ident == known) || path.segments.iter().any(|module| module.ident == "fmt")
+    known.any(|known| last(path).ident == known)
 }
 
 /// Adds mirrors to every list of bounds that it visits, outside of bodies.

@@ -4,6 +4,7 @@ use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
 
 /// The path of `ka_core::__private`, through whichever of our crates the user depends on.
 #[derive(Clone)]
@@ -114,7 +115,7 @@ pub fn quiet() -> TokenStream {
 /// Whatever a lint has to say, it says of the user's own code.
 pub fn allow_lints() -> TokenStream {
     quote! {
-        #[allow(warnings, unused, nonstandard_style, missing_docs, missing_debug_implementations, unreachable_pub)]
+        #[allow(warnings, unused, nonstandard_style, unreachable_pub)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     }
 }
@@ -123,4 +124,24 @@ pub fn allow_lints() -> TokenStream {
 pub fn conditions(attrs: &[syn::Attribute]) -> TokenStream {
     let attrs = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
     quote!(#(#attrs)*)
+}
+
+/// Whether an attribute whose path ends with one of these `names` is among `attrs`, even under a `cfg_attr`.
+pub fn has_attribute(attrs: &[syn::Attribute], names: &[&str]) -> bool {
+    let is_named = |path: &syn::Path| names.iter().any(|name| last(path).ident == name);
+    attrs.iter().any(|attr| {
+        if !attr.path().is_ident("cfg_attr") {
+            return is_named(attr.path());
+        }
+        let list = attr.parse_args_with(Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated);
+        list.is_ok_and(|list| list.iter().skip(1).any(|meta| meta.path().segments.len() > 1 && is_named(meta.path())))
+    })
+}
+
+/// The type that stands for every function of this name, in `ka_core::twin::unmarked`.
+pub fn function_named(name: &Ident, private: &dyn quote::ToTokens) -> TokenStream {
+    // FNV-1a, since every rustc must give the same.
+    let hash = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    let hash = name.unraw().to_string().bytes().fold(0x811c_9dc5, hash);
+    quote!(#private::unmarked::Function<#hash>)
 }

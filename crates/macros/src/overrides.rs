@@ -65,7 +65,7 @@ pub fn expand(Options { target, backend, types }: Options, function: ItemFn) -> 
                 segment.arguments = PathArguments::AngleBracketed(parse_quote!(::<#arguments>));
             }
         }
-        let (target_twin, replacement_twin) = (twin_path(&target, 0, private), twin_path(&replacement, 0, private));
+        let (target_twin, replacement_twin) = (twin_path(&target, private), twin_path(&replacement, private));
         let pair = quote_spanned!(target.span()=> #private::same_signature(#target_twin, #replacement_twin));
         let (text, quiet) = (name.unraw().to_string(), quiet());
         let at = quote_spanned!(name.span()=> (::core::file!(), ::core::line!()));

@@ -34,6 +34,54 @@ pub fn patterns(signature: &Signature) -> Vec<Pat> {
     signature.inputs.iter().map(pattern).collect()
 }
 
+/// The type and const parameters, as arguments.
+pub fn generic_arguments(generics: &syn::Generics) -> Vec<&Ident> {
+    use syn::GenericParam::{Const, Lifetime, Type};
+    Vec::from_iter(generics.params.iter().filter_map(|param| match param {
+        Type(syn::TypeParam { ident, .. }) | Const(syn::ConstParam { ident, .. }) => Some(ident),
+        Lifetime(_) => None,
+    }))
+}
+
+/// Whether there is an `impl Trait` in the type.
+fn has_opaque(ty: &Type) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_type_impl_trait(&mut self, _: &syn::TypeImplTrait) {
+            self.0 = true;
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_type(ty);
+    finder.0
+}
+
+/// Whether there is one in a parameter's type.
+pub fn has_opaque_param(signature: &Signature) -> bool {
+    signature.inputs.iter().any(|param| matches!(param, FnArg::Typed(param) if has_opaque(&param.ty)))
+}
+
+/// Looks through the brackets round a type, such as the invisible ones of a `macro_rules!` fragment.
+pub fn ungrouped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => ungrouped(&group.elem),
+        Type::Paren(paren) => ungrouped(&paren.elem),
+        _ => ty,
+    }
+}
+
+/// Whether a function is the host's alone: it says so, or it formats.
+pub fn is_host_only(attrs: &[syn::Attribute], signature: &Signature) -> bool {
+    let formats = |param: &FnArg| {
+        let FnArg::Typed(param) = param else { return false };
+        let Type::Reference(reference) = ungrouped(&param.ty) else { return false };
+        let is_formatter =
+            matches!(&*reference.elem, Type::Path(ty) if crate::names::last(&ty.path).ident == "Formatter");
+        is_formatter && signature.output.to_token_stream().to_string().contains("Result")
+    };
+    crate::names::has_attribute(attrs, &["host", "test"]) || signature.inputs.iter().any(formats)
+}
+
 pub fn check_signature(signature: &Signature) -> syn::Result<()> {
     if let Some(token) = signature.asyncness {
         return Err(Error::new(token.span, "a kernel can't use `async`"));
@@ -64,7 +112,9 @@ impl Visit<'_> for HostOnlyTypes {
         let refuse = |message| Some(Error::new_spanned(ty, message));
         let error = match ty {
             Type::TraitObject(_) => refuse("a kernel can't use `dyn`: use a generic parameter, or an enum"),
-            Type::Ptr(_) => refuse("a kernel can't use raw pointers: use a reference or an index"),
+            Type::Ptr(_) if !crate::names::is_library() => {
+                refuse("a kernel can't use raw pointers: use a reference or an index")
+            }
             Type::Path(path) => heap_advice(&crate::names::last(&path.path).ident),
             _ => None,
         };

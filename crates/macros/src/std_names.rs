@@ -11,7 +11,8 @@ use syn::visit::{self, Visit};
 use syn::{GenericArgument, PathArguments};
 
 /// The traits whose parameter has no default.
-const WITH_PARAMETER: [&str; 8] = ["AsMut", "AsRef", "From", "Index", "IndexMut", "Into", "TryFrom", "TryInto"];
+const WITH_PARAMETER: [&str; 11] =
+    ["AsMut", "AsRef", "Borrow", "BorrowMut", "From", "Index", "IndexMut", "Into", "RangeBounds", "TryFrom", "TryInto"];
 
 /// Whether the path is std's by its own spelling.
 pub fn is_in_std(path: &syn::Path) -> bool {

@@ -17,14 +17,15 @@ pub use crate::host::staging::{Destination, Staging};
 pub use crate::host::{forks, registry::cpu_threads, registry::open_share};
 pub use crate::host::{launch::arguments::Arguments, queue::exit::report_at_exit};
 pub use crate::lang::escape::is_order_free;
-pub use crate::stdlib::{
-    CastTwins, FloatTwins, FromResidual, HalfTwins, IntTwins, OverflowTwins, Try, free as std_functions, mirror,
-};
+pub use crate::stdlib::{CastTwins, CloneTwins, DoubleTwins, FloatTwins, HalfTwins, IntTwins, SingleTwins};
+pub use crate::stdlib::{FromResidual, OverflowTwins, Try, free as std_functions, mirror};
 pub use crate::value::{Adt, Printable, PrintableField, bind_tag, item_type};
 pub use crate::{Atomic, DeviceSlice, Element, Kernel, Value};
 pub use crate::{entry::*, lower::Override, twin::*};
 pub use inventory::submit;
+pub use ka_macros::a_kernel_takes_buffers_so_upload_or_wrap_a_vec;
 pub use ka_macros::{device, device_function, device_override, inherent_methods, kernel, resume};
+pub use std::{format, rc::Rc, vec};
 
 /// Makes a backend known to `Device::open`, in each program that links the crate.
 #[doc(hidden)]

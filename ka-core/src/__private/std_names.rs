@@ -76,5 +76,8 @@ pub mod traits {
         iter: Iterator DoubleEndedIterator IntoIterator Sum<A> Product<A>;
         default: Default;
         clone: Clone;
+        borrow: Borrow<A> BorrowMut<A>;
+        hash: Hasher;
+        ops: RangeBounds<A>;
     }
 }

@@ -27,6 +27,7 @@ pub struct AdtDef {
     pub(crate) deref: Option<Callee>,
     pub(crate) deref_mut: Option<Callee>,
     pub(crate) is_enum: bool,
+    pub(crate) is_cell: bool,
     pub(crate) needs_drop: bool,
     pub(crate) cloning: Cloning,
     /// The module that it is defined in, unless it is one of std's.

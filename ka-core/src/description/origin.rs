@@ -36,6 +36,8 @@ pub fn no_methods(_: &str) -> Option<Takes> {
 pub struct Origin {
     /// The type of the function item. The twins of std's methods can't name theirs.
     pub(crate) item: Option<TypeId>,
+    /// Whether it stands for a function of `core` whose item it can't name.
+    pub(crate) is_of_core: bool,
     pub(crate) takes: Takes,
     /// Those of the type for which its trait is implemented.
     pub(crate) rivals: InherentMethods,
@@ -47,7 +49,8 @@ pub struct Origin {
 pub type NumberHas = fn(Option<TypeId>, &str) -> bool;
 
 impl Origin {
-    pub(crate) const UNKNOWN: Self = Self { item: None, takes: Takes::Any, rivals: no_methods, number: None };
+    pub(crate) const UNKNOWN: Self =
+        Self { item: None, is_of_core: false, takes: Takes::Any, rivals: no_methods, number: None };
 }
 
 /// A call as the user wrote it.
@@ -66,8 +69,11 @@ impl Written {
         if number_has_it == Some(true) {
             return None;
         }
-        if let (Some((item, path)), Some(own)) = (self.item, origin.item) {
-            return (item != own).then(|| {
+        if let Some((item, path)) = self.item.filter(|_| origin.item.is_some() || origin.is_of_core) {
+            let is_own = origin
+                .item
+                .map_or_else(|| path.starts_with("core::") && path.contains(&format!("::{name}<")), |own| item == own);
+            return (!is_own).then(|| {
                 format!(
                     "`{path}` is not a device function, and a kernel would call another `{name}` in its place: add \
                      `#[ka::device]` to it, or call it by a name that nothing else has"

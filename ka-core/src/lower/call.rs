@@ -23,6 +23,9 @@ pub(super) struct Frame {
     exit: Exit,
 }
 
+/// How many calls of one function may be inlined in each other. Only constants can end them.
+const MAX_RECURSION: usize = 64;
+
 type Builtin = fn(&mut Lowering, Vec<Val>) -> Flow<Val>;
 
 /// The body of a function that builds its own IR.
@@ -87,7 +90,7 @@ impl Lowering {
         match wanted.references() {
             References { depth: 0, .. } => self.load(&place),
             References { is_mutable: true, .. } => self.writable(place).map(Val::Ref),
-            _ => Ok(Val::Ref(place)),
+            _ => self.shared(place).map(Val::Ref),
         }
     }
 
@@ -101,25 +104,44 @@ impl Lowering {
                 "`{self_type}` implements `{trait_name}` for the host alone: add `#[ka::device]` to that `impl`"
             )),
             Body::Source(Source { syntax, .. }) => {
-                self.refuse_recursion(&function)?;
+                self.refuse_recursion(&function, MAX_RECURSION)?;
                 self.enter(function.clone(), None, &syntax.params, &syntax.body, args)
             }
         }
     }
 
-    fn refuse_recursion(&self, function: &Rc<Function>) -> Flow<()> {
+    /// Whether a call of `callee` is being lowered.
+    pub(super) fn is_inside(&mut self, callee: Callee) -> Flow<bool> {
+        let function = self.resolve(callee)?;
+        Ok(self.callers().any(|caller| Rc::ptr_eq(caller, &function)))
+    }
+
+    /// The functions whose calls lead here, innermost first.
+    fn callers(&self) -> impl Iterator<Item = &Rc<Function>> {
         let innermost = self.frames.get(self.frame);
-        let callers = || {
-            let frames = std::iter::successors(innermost, |frame| frame.caller.map(|caller| &self.frames[caller]));
-            frames.filter(|frame| !frame.is_closure).map(|frame| &frame.function)
-        };
-        let Some(length) = callers().position(|caller| Rc::ptr_eq(caller, function)) else { return Ok(()) };
-        let mut cycle: Vec<_> =
-            [function].into_iter().chain(callers().take(length + 1)).map(|link| link.name).collect();
-        cycle.reverse();
+        let frames = std::iter::successors(innermost, |frame| frame.caller.map(|caller| &self.frames[caller]));
+        frames.filter(|frame| !frame.is_closure).map(|frame| &frame.function)
+    }
+
+    /// For a kernel that has passed another limit, which a recursion reaches first if its function is large.
+    pub(super) fn blame_recursion(&self) -> Flow<()> {
+        self.frames.iter().rev().try_for_each(|frame| self.refuse_recursion(&frame.function, 2))
+    }
+
+    /// Refuses if `function` is among the callers at least this many `times`.
+    fn refuse_recursion(&self, function: &Rc<Function>, times: usize) -> Flow<()> {
+        let calls =
+            || self.callers().enumerate().filter(|(_, caller)| Rc::ptr_eq(caller, function)).map(|(depth, _)| depth);
+        if calls().count() < times {
+            return Ok(());
+        }
+        // From the outermost call to the next.
+        let (all, depths) = (Vec::from_iter(self.callers()), Vec::from_iter(calls()));
+        let cycle = all[depths[depths.len() - 2]..=depths[depths.len() - 1]].iter().rev().map(|link| link.name);
         self.unsupported(format_args!(
-            "a kernel can't recurse ({}): use a loop, and an array for a stack",
-            cycle.join(" -> ")
+            "a kernel can't recurse ({}) unless constants end it within {MAX_RECURSION} calls: use a loop, and an array \
+             for a stack",
+            Vec::from_iter(cycle).join(" -> ")
         ))
     }
 

@@ -39,6 +39,10 @@ impl Lowering {
         {
             return Ok((Capture::Reference, Val::Ref(place)));
         }
+        // A copy would not see what others write. So a `Cell` stays where it is, and `loans` notices if it is replaced.
+        if self.stores_cell(&place) {
+            return Ok((Capture::Reference, Val::Ref(place)));
+        }
         if depth > 0 {
             return Ok((Capture::Value { is_mutable: false }, self.load(&place)?));
         }

@@ -33,7 +33,7 @@ impl Lowering {
     }
 
     /// `*place`, for a reference or any other type.
-    pub(super) fn overloaded_deref(&mut self, place: Place, to_write: bool) -> Flow<Place> {
+    pub(crate) fn overloaded_deref(&mut self, place: Place, to_write: bool) -> Flow<Place> {
         let Holds::Record(Kind::Adt(own), _) = self.holds(&place) else { return self.deref(&place) };
         let Some(callee) = (if to_write { own.deref_mut } else { own.deref }) else {
             let name = if to_write { "DerefMut" } else { "Deref" };
@@ -72,8 +72,10 @@ impl Lowering {
             };
         };
         // A reference may have been coerced to the target where no node shows it.
-        // The trial's code is dropped, and inside `deref` it fails.
-        if let Some(own) = owner.filter(|own| own.deref.is_some())
+        // The trial's code is dropped.
+        if let Some(own) = owner
+            && let Some(deref) = own.deref
+            && !self.is_inside(deref)?
             && self.new_block(|cx| through_deref(cx, false)).1.is_ok()
         {
             return self.unsupported(format_args!(

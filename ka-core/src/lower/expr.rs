@@ -12,6 +12,7 @@ impl Lowering {
     pub(super) fn visit<T>(&mut self, expr: &'static Expr, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.count_expression()?;
         if self.depth >= MAX_DEPTH {
+            self.blame_recursion()?;
             return self.refuse(ErrorKind::LimitExceeded, format!("expressions and calls nest over {MAX_DEPTH} deep"));
         }
         let (outer, syntax) = (self.at, self.source().syntax);
@@ -101,7 +102,7 @@ impl Lowering {
             ExprKind::Construct { ty, variant, fields, base } => self.literal(*ty, variant, fields, base.as_deref())?,
             ExprKind::Borrow { place, mutable } => {
                 let place = self.place(place, *mutable)?;
-                Val::Ref(if *mutable { self.writable(place)? } else { place })
+                Val::Ref(if *mutable { self.writable(place)? } else { self.shared(place)? })
             }
             ExprKind::Assign { place, value } => {
                 let val = self.eval(value)?;

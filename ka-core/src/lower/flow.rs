@@ -79,7 +79,7 @@ impl Lowering {
     }
 
     /// Marks code that no item reaches, as far as this pass over any enclosing loop knows.
-    pub(super) fn unreachable<T>(&mut self) -> Flow<T> {
+    pub(crate) fn unreachable<T>(&mut self) -> Flow<T> {
         self.push(StmtKind::Return);
         Err(Stop::Diverged)
     }

@@ -20,7 +20,7 @@ enum Scalars<'a> {
     Words(std::slice::Iter<'a, u64>),
 }
 
-fn kind(ty: &RecordType) -> Kind {
+pub(super) fn kind(ty: &RecordType) -> Kind {
     match *ty {
         RecordType::Tuple | RecordType::Named(_) => Kind::Tuple,
         RecordType::Wide { signed } => Kind::Wide { signed },

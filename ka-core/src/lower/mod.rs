@@ -10,6 +10,7 @@
 mod arithmetic;
 mod call;
 mod capture;
+mod cells;
 mod control;
 mod deref;
 mod emit;
@@ -30,6 +31,7 @@ mod print;
 mod size;
 mod storage;
 mod subgroup;
+mod transmute;
 mod val;
 mod variants;
 mod wide;
@@ -92,6 +94,8 @@ pub(crate) struct Lowering {
     all_texts: crate::output::Texts,
     position: position::Position,
     returns: subgroup::Returns,
+    /// Whether a `Cell` has been made.
+    has_cells: bool,
     expressions: u32,
     depth: u32,
 }
@@ -158,6 +162,7 @@ impl Lowering {
             all_texts: Default::default(),
             position: position::Position::default(),
             returns: subgroup::Returns::default(),
+            has_cells: false,
             expressions: 0,
             depth: 0,
         }

@@ -106,7 +106,11 @@ impl Lowering {
     }
 
     fn declare(&mut self, local: Local, is_mut: bool, val: Val) -> Flow<()> {
-        let place = if is_mut { self.variable(self.local_name(local), &val)? } else { self.fixed(val) };
+        let place = if is_mut || self.holds_cell(&val) {
+            self.variable(self.local_name(local), &val)?
+        } else {
+            self.fixed(val)
+        };
         self.frame().locals.insert(local, place);
         Ok(())
     }

@@ -330,6 +330,17 @@ impl Lowering {
         Ok(Place::Stored(self.advance(&slice, start, Some(len))))
     }
 
+    /// A slice that has only what is at `place`.
+    pub(crate) fn slice_of_one(&mut self, place: &Place) -> Flow<Place> {
+        let pointer = self.address(place)?;
+        match pointer.len.map(|len| self.known(len)) {
+            None => Ok(Place::Stored(Pointer { len: Some(self.constant(1u64)), ..pointer })),
+            // An array is often held as a slice.
+            Some(Some(len @ 1..)) => self.chunks(place, len),
+            Some(_) => self.unsupported("a kernel can't make a slice of this one array: use `as_chunks`"),
+        }
+    }
+
     /// An array or a slice, as a slice of as many arrays of `size` as it has room for.
     pub(crate) fn chunks(&mut self, place: &Place, size: u64) -> Flow<Place> {
         let (slice, len) = (self.slice(place)?, self.len(place)?);

@@ -22,6 +22,7 @@ impl Lowering {
         if size <= MAX_EXPRESSIONS {
             return Ok(());
         }
+        self.blame_recursion()?;
         let reason = format!(
             "with every call inlined it has over {MAX_EXPRESSIONS} expressions: turn repeated calls into loops"
         );

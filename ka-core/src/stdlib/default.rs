@@ -5,7 +5,7 @@ use half::{bf16, f16};
 use ka_macros::twins;
 use ka_syntax::Number;
 use std::marker::PhantomData;
-use std::num::Wrapping;
+use std::num::{Saturating, Wrapping};
 
 #[twins]
 #[diagnostic::on_unimplemented(
@@ -49,5 +49,6 @@ defaults! {
     impl[T] &mut [T] = &mut [];
     impl[T: Default] std::ops::Range<T> = T::default()..T::default();
     impl[T: Default] Wrapping<T> = Wrapping(T::default());
+    impl[T: Default] Saturating<T> = Saturating(T::default());
     impl[T: ?Sized] PhantomData<T> = PhantomData;
 }

@@ -1,5 +1,6 @@
 //! The methods of `f32` and `f64` that go by their bits.
 
+use super::number::Int;
 use super::primitives::cast;
 use ka_macros::twins;
 
@@ -29,6 +30,10 @@ macro_rules! floats {
 
             fn from_ne_bytes(bytes: [u8; $bytes]) -> $ty {
                 $ty::from_le_bytes(bytes)
+            }
+
+            unsafe fn to_int_unchecked<To: Int>(self) -> To {
+                cast(self)
             }
 
             fn next_up(self) -> $ty {

@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use std::iter::{Empty, FromFn, Once, Repeat, RepeatN, RepeatWith, Successors, Zip};
 
 pub use super::array::from_fn;
+pub use super::memory::free::*;
 
 #[twins(std::cmp::min)]
 pub fn min<T: Ord>(a: T, b: T) -> T {
@@ -121,4 +122,16 @@ pub fn repeat_with<T, F: FnMut() -> T>(next: F) -> RepeatWith<F> {
 #[twins(std::iter::from_fn)]
 pub fn iter_from_fn<T, F: FnMut() -> Option<T>>(next: F) -> FromFn<F> {
     HeldAs::from_parts((next,))
+}
+
+#[twins(std::hint::spin_loop)]
+pub fn spin_loop() {}
+
+#[twins(std::hint::assert_unchecked)]
+pub unsafe fn assert_unchecked(_: bool) {}
+
+/// It is checked all the same.
+#[twins(std::hint::unreachable_unchecked)]
+pub unsafe fn unreachable_unchecked() -> ! {
+    panic!("`unreachable_unchecked` was reached")
 }

@@ -45,7 +45,7 @@ pub fn is_constant(value: u32) -> bool {
 }
 
 #[twins]
-fn high_product<T: Int>(a: T, b: T) -> T {
+pub(super) fn high_product<T: Int>(a: T, b: T) -> T {
     builtin!(|cx, [a, b]| cx.operator(BinaryOp::MulHigh, a, b))
 }
 

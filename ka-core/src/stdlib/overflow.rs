@@ -4,6 +4,17 @@ use super::number::Int;
 use super::primitives::cast;
 use ka_macros::twins;
 
+#[twins]
+fn unsigned_high_product<T: Int>(a: T, b: T) -> T {
+    if T::BITS <= 64 {
+        return super::int::high_product(a, b);
+    }
+    let (half, mask) = (T::BITS / 2, T::MAX >> (T::BITS / 2));
+    let first = (a >> half) * (b & mask) + (((a & mask) * (b & mask)) >> half);
+    let second = (a & mask) * (b >> half) + (first & mask);
+    (a >> half) * (b >> half) + (first >> half) + (second >> half)
+}
+
 #[twins(OverflowTwins)]
 impl<T: Int> T {
     fn min_value() -> Self {
@@ -64,6 +75,40 @@ impl<T: Int> T {
         let (part, first) = self.overflowing_sub(other);
         let (difference, second) = part.overflowing_sub(cast(borrow));
         (difference, first != second)
+    }
+
+    fn carrying_mul(self, other: Self, carry: Self) -> (Self, Self) {
+        self.carrying_mul_add(other, carry, T::ZERO)
+    }
+
+    fn carrying_mul_add(self, other: Self, carry: Self, term: Self) -> (Self, Self) {
+        let (part, first) = (self * other).overflowing_add(carry);
+        let (low, second) = part.overflowing_add(term);
+        (low, unsigned_high_product(self, other) + cast::<T>(first) + cast::<T>(second))
+    }
+
+    unsafe fn unchecked_add(self, other: Self) -> Self {
+        self + other
+    }
+
+    unsafe fn unchecked_sub(self, other: Self) -> Self {
+        self - other
+    }
+
+    unsafe fn unchecked_mul(self, other: Self) -> Self {
+        self * other
+    }
+
+    fn strict_add(self, other: Self) -> Self {
+        self.checked_add(other).unwrap_or_else(|| panic!("attempt to add with overflow"))
+    }
+
+    fn strict_sub(self, other: Self) -> Self {
+        self.checked_sub(other).unwrap_or_else(|| panic!("attempt to subtract with overflow"))
+    }
+
+    fn strict_mul(self, other: Self) -> Self {
+        self.checked_mul(other).unwrap_or_else(|| panic!("attempt to multiply with overflow"))
     }
 
     fn wrapping_add_unsigned(self, other: T::Unsigned) -> Self {

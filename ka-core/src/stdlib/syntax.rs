@@ -1,73 +1,102 @@
 //! The functions of this library that Rust's syntax calls: for loops, operators and indexing.
 //!
-//! The macros call these with the user's spans, so an unmet bound here is an error at the user's code.
+//! The macros call these with the user's spans, so an unmet bound here is an error at the user's code. Each bound is a
+//! trait with one `impl`, so that rustc lists no others.
 
 use super::number::Int;
 use super::{iter, mirror};
 use crate::description::{Callee, Fact};
 use crate::twin::{Facts, Slot};
 
+/// A type that a `for` loop works on.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't loop over `{Self}`",
+    note = "if it is yours, add `#[ka::device]` to its `impl Iterator` or `impl IntoIterator`"
+)]
+pub trait IterableInKernels: Sized {
+    /// The function that runs the loop.
+    fn callee() -> Callee;
+}
+
+#[diagnostic::do_not_recommend]
+impl<I: mirror::IntoIterator> IterableInKernels for I {
+    fn callee() -> Callee {
+        Callee::of_twin(iter::for_loop::on_device::<I>)
+    }
+}
+
 /// The function that runs a `for` loop.
-pub fn for_loop<I: mirror::IntoIterator>(_: Slot<I>) -> impl Facts {
-    || Fact::Callee(Callee::of_twin(iter::for_loop::on_device::<I>))
+pub fn for_loop<I: IterableInKernels>(_: Slot<I>) -> impl Facts {
+    || Fact::Callee(I::callee())
+}
+
+/// The left or only operand of an operator, which is one of [`mod@operator`].
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't use this operator on `{Self}`",
+    label = "not a device operator",
+    note = "if the type is yours, add `#[ka::device]` to the operator's `impl`, or above its `derive`",
+    note = "those of `glam` and `num-complex` need ka's feature of that name"
+)]
+pub trait OperatorInKernels<Operator, Right: ?Sized> {
+    /// The method that it calls.
+    fn callee() -> Callee;
+}
+
+/// The method that an operator calls.
+pub fn operator<O, L: OperatorInKernels<O, R> + ?Sized, R: ?Sized>(_: O, _: Slot<L>, _: Slot<R>) -> impl Facts {
+    || Fact::Callee(L::callee())
 }
 
 macro_rules! operators {
-    ($($reader:ident: $mirror:ident::$twin:ident,)*) => {$(
-        /// The method that this operator calls.
-        pub fn $reader<L: mirror::$mirror<R>, R>(_: Slot<L>, _: Slot<R>) -> impl Facts {
-            || Fact::Callee(Callee::of_twin(L::$twin))
+    ($([$($size:tt)*] $($name:ident: $mirror:ident$(<$right:ident>)?::$twin:ident,)*;)*) => {
+        /// The operators, by the names of their methods.
+        #[allow(non_camel_case_types, missing_docs)]
+        pub mod operator {
+            $($(pub struct $name;)*)*
         }
-    )*};
+        $(operators!(@impl [$($size)*] $($name: [$mirror$(<$right>)?] $twin,)*);)*
+    };
+    (@impl $size:tt $($name:ident: $mirror:tt $twin:ident,)*) => {$(operators!(@one $size $name $mirror $twin);)*};
+    (@one [$($size:tt)*] $name:ident [$($mirror:tt)*] $twin:ident) => {
+        #[diagnostic::do_not_recommend]
+        impl<L: mirror::$($mirror)* + $($size)*, R: $($size)*> OperatorInKernels<operator::$name, R> for L {
+            fn callee() -> Callee {
+                Callee::of_twin(L::$twin)
+            }
+        }
+    };
 }
 operators! {
-    add: Add::add_marked_ka_device,
-    sub: Sub::sub_marked_ka_device,
-    mul: Mul::mul_marked_ka_device,
-    div: Div::div_marked_ka_device,
-    rem: Rem::rem_marked_ka_device,
-    bitand: BitAnd::bitand_marked_ka_device,
-    bitor: BitOr::bitor_marked_ka_device,
-    bitxor: BitXor::bitxor_marked_ka_device,
-    shl: Shl::shl_marked_ka_device,
-    shr: Shr::shr_marked_ka_device,
-    add_assign: AddAssign::add_assign_marked_ka_device,
-    sub_assign: SubAssign::sub_assign_marked_ka_device,
-    mul_assign: MulAssign::mul_assign_marked_ka_device,
-    div_assign: DivAssign::div_assign_marked_ka_device,
-    rem_assign: RemAssign::rem_assign_marked_ka_device,
-    bitand_assign: BitAndAssign::bitand_assign_marked_ka_device,
-    bitor_assign: BitOrAssign::bitor_assign_marked_ka_device,
-    bitxor_assign: BitXorAssign::bitxor_assign_marked_ka_device,
-    shl_assign: ShlAssign::shl_assign_marked_ka_device,
-    shr_assign: ShrAssign::shr_assign_marked_ka_device,
-}
-
-macro_rules! comparisons {
-    ($($reader:ident: $mirror:ident::$twin:ident,)*) => {$(
-        /// The method that this operator calls.
-        pub fn $reader<L: mirror::$mirror<R> + ?Sized, R: ?Sized>(_: Slot<L>, _: Slot<R>) -> impl Facts {
-            || Fact::Callee(Callee::of_twin(L::$twin))
-        }
-    )*};
-}
-comparisons! {
-    eq: PartialEq::eq_marked_ka_device,
-    ne: PartialEq::ne_marked_ka_device,
-    lt: PartialOrd::lt_marked_ka_device,
-    le: PartialOrd::le_marked_ka_device,
-    gt: PartialOrd::gt_marked_ka_device,
-    ge: PartialOrd::ge_marked_ka_device,
-}
-
-/// The method that `-` calls.
-pub fn neg<T: mirror::Neg>(_: Slot<T>) -> impl Facts {
-    || Fact::Callee(Callee::of_twin(T::neg_marked_ka_device))
-}
-
-/// The method that `!` calls.
-pub fn not<T: mirror::Not>(_: Slot<T>) -> impl Facts {
-    || Fact::Callee(Callee::of_twin(T::not_marked_ka_device))
+    [Sized]
+    add: Add<R>::add_marked_ka_device,
+    sub: Sub<R>::sub_marked_ka_device,
+    mul: Mul<R>::mul_marked_ka_device,
+    div: Div<R>::div_marked_ka_device,
+    rem: Rem<R>::rem_marked_ka_device,
+    bitand: BitAnd<R>::bitand_marked_ka_device,
+    bitor: BitOr<R>::bitor_marked_ka_device,
+    bitxor: BitXor<R>::bitxor_marked_ka_device,
+    shl: Shl<R>::shl_marked_ka_device,
+    shr: Shr<R>::shr_marked_ka_device,
+    add_assign: AddAssign<R>::add_assign_marked_ka_device,
+    sub_assign: SubAssign<R>::sub_assign_marked_ka_device,
+    mul_assign: MulAssign<R>::mul_assign_marked_ka_device,
+    div_assign: DivAssign<R>::div_assign_marked_ka_device,
+    rem_assign: RemAssign<R>::rem_assign_marked_ka_device,
+    bitand_assign: BitAndAssign<R>::bitand_assign_marked_ka_device,
+    bitor_assign: BitOrAssign<R>::bitor_assign_marked_ka_device,
+    bitxor_assign: BitXorAssign<R>::bitxor_assign_marked_ka_device,
+    shl_assign: ShlAssign<R>::shl_assign_marked_ka_device,
+    shr_assign: ShrAssign<R>::shr_assign_marked_ka_device,
+    neg: Neg::neg_marked_ka_device,
+    not: Not::not_marked_ka_device,;
+    [?Sized]
+    eq: PartialEq<R>::eq_marked_ka_device,
+    ne: PartialEq<R>::ne_marked_ka_device,
+    lt: PartialOrd<R>::lt_marked_ka_device,
+    le: PartialOrd<R>::le_marked_ka_device,
+    gt: PartialOrd<R>::gt_marked_ka_device,
+    ge: PartialOrd<R>::ge_marked_ka_device,;
 }
 
 /// `[]` goes to the first type that has any `Index`, among those that its base dereferences to. So does method lookup.
@@ -83,7 +112,7 @@ impl<B: std::ops::Index<I> + ?Sized, I> Indexed<I> for B {}
 /// A type that `[]` works on.
 #[diagnostic::on_unimplemented(
     message = "a kernel can't index `{Self}` with `{I}`",
-    note = "add `#[ka::device]` to its `impl Index`"
+    note = "if the type is yours, add `#[ka::device]` to its `impl Index`; in place of a `Buffer`, use its `.as_view()`"
 )]
 pub trait Indexable<I> {
     /// The method that is called.

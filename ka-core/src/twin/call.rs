@@ -26,6 +26,11 @@ pub struct Described<D, Receiver: ?Sized, Owner: ?Sized>(Slot<D>, Slot<Receiver>
 pub trait Describe {
     /// The description.
     fn describe() -> Function;
+
+    /// What lowering knows it by.
+    fn callee() -> Callee {
+        Callee { key: typeid::of::<Self>(), describe: Self::describe }
+    }
 }
 
 impl<P, R, D: Fn(Sig<P, R>) -> Function + Copy> Describe for (Sig<P, R>, D) {
@@ -37,6 +42,10 @@ impl<P, R, D: Fn(Sig<P, R>) -> Function + Copy> Describe for (Sig<P, R>, D) {
 impl<D: Describe, Receiver: ?Sized, Owner: ?Sized> Describe for Described<D, Receiver, Owner> {
     fn describe() -> Function {
         D::describe()
+    }
+
+    fn callee() -> Callee {
+        D::callee()
     }
 }
 
@@ -58,7 +67,7 @@ pub fn same_signature<Args, R, A: Describe, B: Describe>(
 
 impl Callee {
     pub(crate) fn of<D: Describe>() -> Self {
-        Self { key: typeid::of::<D>(), describe: D::describe }
+        D::callee()
     }
 
     pub(crate) fn of_twin<Args, R, D: Describe>(_: impl Signature<Args, Call<R, D>>) -> Self {

@@ -17,9 +17,26 @@ pub fn callee<D: Describe>(_: Slot<D>) -> impl Facts {
     || Fact::Callee(Callee::of::<D>())
 }
 
+/// A struct or enum that a body makes.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't use `{Self}`",
+    label = "not a device type",
+    note = "if the type is yours, add `#[ka::device]` or `#[derive(ka::Value)]` to it",
+    note = "those of `glam` and `num-complex` need ka's feature of that name; `cast` a buffer of any other `Pod` type to one of arrays"
+)]
+pub trait UsableInKernels {
+    /// The type itself.
+    type Adt: Adt;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Adt> UsableInKernels for T {
+    type Adt = T;
+}
+
 /// [`Fact::Adt`].
-pub fn adt<T: Adt>(_: Slot<T>) -> impl Facts {
-    || Fact::Adt(T::definition)
+pub fn adt<T: UsableInKernels>(_: Slot<T>) -> impl Facts {
+    || Fact::Adt(T::Adt::definition)
 }
 
 /// [`Fact::Constant`].

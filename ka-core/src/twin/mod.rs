@@ -12,9 +12,12 @@ mod call;
 mod fact_tree;
 mod facts;
 mod format;
+mod forward;
+mod gate;
 pub mod inherent;
 mod lookup;
 mod origin;
+mod passed;
 mod slot;
 mod steps;
 pub mod unmarked;
@@ -24,8 +27,11 @@ pub(crate) use call::TypeList;
 pub use call::{Call, Describe, Described, Sig, same_signature, sig};
 pub use fact_tree::Facts;
 pub use format::{InMessage, IsNotPrintable, IsPrintable, formatter};
+pub use forward::{Forward, Mark, SizedIf, UNMARKED, forward, forwarded_twin, named_twin};
+pub use gate::{Checked, gate};
 pub use lookup::{Fallbacks, Probe, When, dereferenced_by, is_in_scope};
 pub use origin::{OfAnyOwner, OtherResults, SameCalls, SameItems, SameResults};
+pub use passed::{PassedByValue, PassedInBuffers};
 pub use slot::{Receiver, Slot, slot, slot_of};
 pub use steps::{LeadsOn, NoOtherMethod, UnsizedStep, common_methods};
 pub use variants::HasNoSamples;
@@ -35,8 +41,9 @@ pub mod body {
     pub use super::any;
     pub use super::call::link;
     pub use super::facts::*;
-    pub use super::slot::{Variable, evaluate, expected, peek, receiver, see, still_a_variable};
+    pub use super::slot::{Variable, Wrap, evaluate, expected, peek, receiver, see, still_a_variable};
     pub use super::steps::no_other_method;
+    pub use super::unmarked::{Called, NoIterator};
     pub use super::variants::*;
 }
 

@@ -17,6 +17,11 @@ impl Function {
         Self { origin: Origin { item: Some(typeid::of::<F>()), ..self.origin }, ..self }
     }
 
+    /// Notes that this is the twin of the function of `core` that has its name.
+    pub(crate) fn of_core(self) -> Self {
+        Self { origin: Origin { is_of_core: true, ..self.origin }, ..self }
+    }
+
     /// Notes how a trait's method takes `self`, and what may hide it.
     pub fn of_trait(self, takes: Takes, rivals: InherentMethods) -> Self {
         Self { origin: Origin { takes, rivals, ..self.origin }, ..self }

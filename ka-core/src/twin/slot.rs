@@ -72,6 +72,23 @@ pub fn receiver<T: ?Sized>(_: &T) -> Receiver<T> {
     Receiver(slot())
 }
 
+/// Puts a [`Receiver`] round a place if `IS_ON`.
+pub struct Wrap<const IS_ON: bool>;
+
+impl Wrap<true> {
+    /// See [`Wrap`].
+    pub fn receiver<T: ?Sized>(_: &T) -> &Receiver<T> {
+        any()
+    }
+}
+
+impl Wrap<false> {
+    /// See [`Wrap`].
+    pub fn receiver<T: ?Sized>(place: &T) -> &T {
+        place
+    }
+}
+
 impl<T: ?Sized> Deref for Receiver<T> {
     type Target = T;
 

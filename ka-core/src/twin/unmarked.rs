@@ -1,59 +1,73 @@
-//! What a call falls back on when its path names no twin. Using one is an error that says so.
+//! What a call falls back on when it has no twin.
 
-use super::{Call, Describe, Described, any};
-use crate::description::Function;
+/// Stands for every free function whose name has this hash.
+pub struct Function<const NAME: u32>;
 
-/// Nothing implements this.
+/// A function that is re-exported beside a module of its own name implements this, and rustc infers `Twin` from that `impl`.
+/// For any other, it is the error.
 #[diagnostic::on_unimplemented(
     message = "a kernel can't call this function",
     label = "not a device function",
-    note = "add `#[ka::device]` to the function; of std's, only those in `docs/language.md` work"
+    note = "if it is yours, add `#[ka::device]` to it",
+    note = "std's are listed in `docs/language.md`; those of `glam`, `num-complex`, `num-traits` and `libm` need ka's feature of that name"
 )]
-pub trait IsDeviceFunction {}
-
-/// Nothing implements this.
-#[diagnostic::on_unimplemented(
-    message = "a kernel can't call this method",
-    label = "not a device method",
-    note = "add `#[ka::device]` to its `impl`, and to its trait if that is yours; of std's, only those in `docs/language.md` work"
-)]
-pub trait HasDeviceMethod {}
-
-macro_rules! stand_bys {
-    ($($name:ident($($arg:ident)*))*) => {$(
-        /// The stand-by for calls with this many arguments.
-        pub struct $name {}
-
-        impl Describe for $name {
-            fn describe() -> Function {
-                any()
-            }
-        }
-
-        impl $name {
-            /// `for` puts off the false bound until a call needs it.
-            #[allow(clippy::too_many_arguments)]
-            pub fn on_device<$($arg,)* R>($(_: $arg),*) -> Call<R, Described<Self, (), Self>>
-            where
-                for<'a> Self: IsDeviceFunction,
-            {
-                any()
-            }
-        }
-    )*};
+pub trait IsMarked<Twin> {
+    /// The type that holds the twin.
+    type Twin;
 }
-stand_bys! {
-    With0Arguments()
-    With1Arguments(A)
-    With2Arguments(A B)
-    With3Arguments(A B C)
-    With4Arguments(A B C D)
-    With5Arguments(A B C D E)
-    With6Arguments(A B C D E F)
-    With7Arguments(A B C D E F G)
-    With8Arguments(A B C D E F G H)
-    With9Arguments(A B C D E F G H I)
-    With10Arguments(A B C D E F G H I J)
-    With11Arguments(A B C D E F G H I J K)
-    With12Arguments(A B C D E F G H I J K L)
+
+/// After that error, lookup finds this, and so adds no error of its own.
+pub trait AfterError {
+    /// It is never inferred.
+    type Unknown;
+    /// Stands for the twin.
+    #[allow(non_upper_case_globals)]
+    const on_device: Self::Unknown;
+}
+
+/// The receiver of a method that iterators have on the host alone. Lookup on `&&Called` tells whether it is one.
+pub struct Called<'a, T: ?Sized>(pub &'a T);
+
+/// See [`Called`].
+pub struct AnIterator;
+
+/// See [`Called`].
+pub trait IsIterator {
+    /// What it is.
+    fn ka_kind(&self) -> AnIterator {
+        AnIterator
+    }
+}
+
+impl<T: Iterator + ?Sized> IsIterator for &Called<'_, T> {}
+
+/// See [`Called`].
+pub trait IsOther<T: ?Sized> {
+    /// The receiver.
+    fn ka_kind(&self) -> &T {
+        super::any()
+    }
+}
+
+impl<T: ?Sized> IsOther<T> for Called<'_, T> {}
+
+/// What `ka_kind` gives for a type that is no iterator.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't call this method of an iterator",
+    label = "not a device method",
+    note = "a kernel has no heap: write the items to a buffer with `for`, or make an array with `array::from_fn`"
+)]
+pub trait NoIterator: Sized {
+    /// The same type. If there is none, rustc says no more of the call.
+    type Same;
+
+    /// The receiver.
+    fn place(self) -> Self::Same {
+        super::any()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> NoIterator for &T {
+    type Same = Self;
 }

@@ -1,5 +1,6 @@
 //! Which variant a name means, where a `use` may have given it another's.
 
+use super::facts::UsableInKernels;
 use super::slot::Signature;
 use super::{Facts, Slot, conjure};
 use crate::description::{Fact, Meaning};
@@ -61,8 +62,8 @@ pub fn tuple_name<T, F: Signature<Args, T>, Args>(_: Slot<(T, F)>, _: F) -> T {
 }
 
 /// [`Fact::Meaning`], for a [`tuple_name`].
-pub fn tuple_meaning<T: Adt, F>(_: Slot<(T, F)>) -> impl Facts {
-    || Fact::Meaning(constructed_by::<T, F>)
+pub fn tuple_meaning<T: UsableInKernels, F>(_: Slot<(T, F)>) -> impl Facts {
+    || Fact::Meaning(constructed_by::<T::Adt, F>)
 }
 
 /// Takes a closure that tests for a variant with braces, and passes on a value of the type that it tests.

@@ -60,6 +60,7 @@ impl AdtDef {
             deref: None,
             deref_mut: None,
             is_enum,
+            is_cell: false,
             needs_drop: std::mem::needs_drop::<T>(),
             cloning: Cloning { is_copy: false, is_derived: true, is_own: false, differs: || false },
             module: None,
@@ -105,7 +106,15 @@ std_structs! {
     impl[] RangeFull {}
     impl[T] std::cmp::Reverse<T> { "0": T }
     impl[T] std::num::Wrapping<T> { "0": T }
+    impl[T] std::num::Saturating<T> { "0": T }
     impl[T: ?Sized] std::marker::PhantomData<T> {}
+}
+
+impl<T> Adt for std::cell::Cell<T> {
+    fn definition() -> AdtDef {
+        let own = AdtDef::new::<Self>(&[("", 0, &[("value", Ty::of::<T>(), &[])])]);
+        AdtDef { id: TypeId::of::<std::cell::Cell<()>>(), is_cell: true, ..own }
+    }
 }
 
 macro_rules! std_enums {
@@ -133,5 +142,6 @@ std_enums! {
     impl[T, E] Result<T, E> { Ok(T) = 0, Err(E) = 1 }
     impl[] Ordering { Less = -1, Equal = 0, Greater = 1 }
     impl[] std::num::FpCategory { Nan = 0, Infinite = 1, Zero = 2, Subnormal = 3, Normal = 4 }
+    impl[T] std::ops::Bound<T> { Included(T) = 0, Excluded(T) = 1, Unbounded = 2 }
     impl[B, C] std::ops::ControlFlow<B, C> { Continue(C) = 0, Break(B) = 1 }
 }

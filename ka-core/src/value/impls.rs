@@ -174,7 +174,19 @@ macro_rules! newtypes {
         });
     )*};
 }
-newtypes!(std::cmp::Reverse<T>, std::num::Wrapping<T>);
+newtypes!(std::cmp::Reverse<T>, std::num::Wrapping<T>, std::num::Saturating<T>);
+
+macro_rules! non_zeros {
+    ($($ty:ty)*) => {$(
+        value!(impl[] std::num::NonZero<$ty> {
+            Layout::of::<Self>(Parts::Record(RecordType::Tuple, vec![(0, <$ty>::layout())]));
+            // SAFETY: a `NonZero` is laid out as its integer is.
+            |this, arguments| unsafe { &*std::ptr::from_ref(this).cast::<$ty>() }.bind(arguments);
+            <$ty>::pad(arguments)
+        });
+    )*};
+}
+non_zeros!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 
 fn bind_or_pad<'a, T: Value>(value: Option<&'a T>, arguments: &mut Arguments<'a>) {
     match value {

@@ -23,7 +23,8 @@ use ka_ir::Access;
 /// Only the derive may implement this: a kernel's bounds checks rely on its hidden methods.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can't be passed to a kernel",
-    note = "add `#[derive(ka::Value)]` to a struct or enum of your own; pass a buffer as a slice or a view"
+    note = "add `#[derive(ka::Value)]` to a struct or enum of your own; pass a buffer as a slice, or by its `.as_view()`",
+    note = "the types of `glam` and `num-complex` need ka's feature of that name"
 )]
 pub unsafe trait Value: Sized {
     #[doc(hidden)]
@@ -58,7 +59,8 @@ pub unsafe trait Value: Sized {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "a kernel can't use a buffer of `{Self}`",
-    note = "an element is `#[repr(C)]` and derives `ka::Value`, `bytemuck::Pod` and `bytemuck::Zeroable`"
+    note = "an element is `#[repr(C)]` and derives `ka::Value`, `bytemuck::Pod` and `bytemuck::Zeroable`",
+    note = "the types of `glam` and `num-complex` need ka's feature of that name; `cast` a buffer of any other `Pod` type to one of arrays"
 )]
 pub trait Element: Value + bytemuck::Pod + Printable<Printed = Self> {}
 

@@ -231,7 +231,7 @@ fn value_impl(input: &DeriveInput, variants: &[Variant<'_>], fields: Fields, pri
         // The layout and the arguments list the same fields in the same order, as `Value` requires.
         unsafe impl #params #private::Value for #ident #arguments #bounds {
             fn layout() -> #private::Layout {
-                #private::Layout::adt::<Self>(::std::vec![#(#layouts),*])
+                #private::Layout::adt::<Self>(#private::vec![#(#layouts),*])
             }
             #[inline]
             fn bind<'ka_bind>(&'ka_bind self, arguments: &mut #private::Arguments<'ka_bind>) {

@@ -18,14 +18,14 @@ pub fn expand(input: &DeriveInput, variants: &[Variant<'_>], private: &Private) 
 
     let shapes = variants.iter().map(|variant| {
         let types = variant.fields.iter().map(|field| &field.ty);
-        quote!(::std::vec![#(<#types as #field>::shape()),*])
+        quote!(#private::vec![#(<#types as #field>::shape()),*])
     });
     let values = variants.iter().map(|Variant { path, fields, .. }| {
         let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
         quote!(#path { #(#members: <#types as #field>::read(__ka_words)?),* })
     });
     let (shape, read) = match input.data {
-        Data::Enum(_) => (quote!(Enum(::std::vec![#(#shapes),*])), quote!(__ka_words.tag()?)),
+        Data::Enum(_) => (quote!(Enum(#private::vec![#(#shapes),*])), quote!(__ka_words.tag()?)),
         _ => (quote!(Record(#(#shapes)*)), quote!(0)),
     };
     let (quiet, ident, (params, arguments, bounds)) = (quiet(), &input.ident, generics.split_for_impl());

@@ -1,14 +1,16 @@
 //! Paths and calls, as expressions.
 
 use super::expr::Use;
-use super::paths::{is_associated, is_number_method, may_be_std_function, std_trait, twin_path};
+use super::methods::{is_host_consumer, is_host_method};
+use super::paths::{is_associated, is_number_method, may_be_safe_std_function, std_trait, twin_path};
 use super::variants::{Form, own_name};
 use super::{Body, replace};
 use crate::foreign::is_float_constant;
-use crate::names::{Spelling, helper, is_library, last, twin_of};
+use crate::names::{Spelling, helper, helpers, is_library, last, twin_of};
 use crate::signature::heap_advice;
 use crate::signature::self_variable;
 use crate::std_names::confirm_trait;
+use crate::unsized_bounds::{mark_of, take_forward};
 use ka_syntax::{Expr, ExprKind, FactId, Name};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote_spanned;
@@ -27,6 +29,17 @@ fn ungroup(expr: &mut syn::Expr) {
 impl Body<'_> {
     fn note_method(&mut self, name: &Ident) {
         self.methods.insert(name.clone());
+    }
+
+    /// rustc shows our words for a missing method only if the receiver is no type parameter. So where the receiver is
+    /// a parameter whose bounds may all be unmarked, this is the type that wraps it if they are.
+    fn hides_type(&self, call: &syn::ExprMethodCall) -> Option<TokenStream> {
+        let syn::Expr::Path(receiver) = &*call.receiver else { return None };
+        let is_of_any_type = ["clone", "into", "into_iter", "try_into"].iter().any(|name| call.method == name);
+        let bounds = self.generic_params.get(receiver.path.get_ident()?).filter(|_| !is_of_any_type)?;
+        let (marks, wrap) =
+            (bounds.iter().map(|bound| mark_of(bound, self.private)), helper("Wrap", call.method.span()));
+        Some(quote::quote!(#wrap::<{ #(#marks.is_unmarked())&&* }>))
     }
 
     fn variable(&mut self, path: &mut ExprPath, is_called: bool) -> Option<Name> {
@@ -62,16 +75,16 @@ impl Body<'_> {
                 if path.path.get_ident().is_some() && path.qself.is_none() && !self.free_variables.contains(&name) {
                     self.free_variables.push(name.clone());
                 }
-                ExprKind::Function(self.function_value(expr, 1))
+                ExprKind::Function(self.function_value(expr))
             }
         };
         Ok(self.node(name.span(), kind))
     }
 
     /// Leaves the function itself in the code, and has its twin infer the same generic arguments.
-    fn function_value(&mut self, expr: &mut syn::Expr, arity: usize) -> FactId {
+    fn function_value(&mut self, expr: &mut syn::Expr) -> FactId {
         let syn::Expr::Path(path) = &*expr else { unreachable!("the caller matched it") };
-        let (span, (twin, is_settled)) = (path.span(), self.twin(path, arity));
+        let (span, (twin, is_settled)) = (path.span(), self.twin(path));
         let (item, slot, link) = (self.slots.slot(span), self.slots.slot(span), helper("link", span));
         // In a tuple, it is coerced to a pointer only after its slot has seen it.
         replace(expr, quote_spanned!(span=> ((#link(#slot, #item, #path, #twin),).0)));
@@ -79,8 +92,8 @@ impl Body<'_> {
     }
 
     /// The twin of the function at `path`, and whether nothing can hide that function.
-    fn twin(&self, path: &ExprPath, arity: usize) -> (TokenStream, bool) {
-        let (twin, is_of_numbers) = (twin_path(path, arity, self.private), is_number_method(&last(&path.path).ident));
+    fn twin(&self, path: &ExprPath) -> (TokenStream, bool) {
+        let (twin, is_of_numbers) = (twin_path(path, self.private), is_number_method(&last(&path.path).ident));
         let twin = self.foreign.twin(path, is_of_numbers, &twin, self.private).unwrap_or(twin);
         // Desugared code calls functions that have only twins.
         if is_library() || path.path.segments.iter().any(|module| module.ident == "__private") {
@@ -97,14 +110,25 @@ impl Body<'_> {
             syn::Expr::Call(call) => call,
             syn::Expr::MethodCall(call) => {
                 let span = call.method.span();
+                let (forward, hiding) = (take_forward(&mut call.attrs), self.hides_type(call));
                 let receiver = Box::new(self.place(&mut call.receiver, Use::MayWrite)?);
                 let args = self.all(&mut call.args)?;
                 self.note_method(&call.method);
                 let syn::ExprMethodCall { receiver: written, method, turbofish, args: given, .. } = &*call;
                 let twin = |mut place: TokenStream| {
-                    if is_number_method(method) {
+                    if let Some(forward) = forward {
+                        return quote_spanned!(span=> #forward.of(#place.#method(#given)));
+                    }
+                    if is_host_consumer(method) {
+                        // With one span for all, rustc reports the bound once.
+                        let span = Span::mixed_site().located_at(span);
+                        let helpers = Ident::new(&helpers(span).to_string(), span);
+                        place = quote_spanned!(span=> (*#helpers::NoIterator::place((&&#helpers::Called(&#place)).ka_kind())));
+                    } else if is_number_method(method) || is_host_method(method) {
                         let receiver = helper("receiver", span);
                         place = quote_spanned!(span=> #receiver(&#place));
+                    } else if let Some(hiding) = hiding {
+                        place = quote_spanned!(span=> (*#hiding::receiver(&#place)));
                     }
                     let twin = twin_of(method);
                     quote_spanned!(span=> #place.#twin #turbofish(#given))
@@ -150,10 +174,16 @@ impl Body<'_> {
                 quote_spanned!(span=> #value @ #path(..) => { #(#used_at(#asked, &#value);)* #value } #value => #value);
             replace(expr, quote_spanned!(span=> (match #expr { #arms })));
             ExprKind::Construct { ty: self.observe(expr, "adt", name.span()), variant, fields, base: None }
-        } else if may_be_std_function(path) {
-            ExprKind::Call { callee: self.function_value(&mut call.func, args.len()), args }
+        } else if let Some(forward) = take_forward(&mut call.attrs) {
+            let (slot, item, see) = (self.slots.slot(span), self.slots.slot(span), helper("see", span));
+            let written = &call.args;
+            let tokens = quote_spanned!(span=> #forward.of(#see(#item, #path)(#written)).result(#slot));
+            replace(expr, tokens);
+            ExprKind::Call { callee: self.path_fact(&slot, &item, span), args }
+        } else if may_be_safe_std_function(path) {
+            ExprKind::Call { callee: self.function_value(&mut call.func), args }
         } else {
-            let ((twin, is_settled), written) = (self.twin(path, args.len()), &call.args);
+            let ((twin, is_settled), written) = (self.twin(path), &call.args);
             let callee = if is_settled {
                 let tokens = quote_spanned!(span=> #twin(#written));
                 self.finish_call(expr, tokens, name.span())

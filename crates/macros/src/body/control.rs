@@ -37,6 +37,10 @@ fn has_let(expr: &syn::Expr) -> bool {
 
 impl Body<'_> {
     pub(super) fn block(&mut self, block: &mut syn::Block, label: Option<&syn::Label>) -> syn::Result<Expr> {
+        // This is how `syn` has a lone `;`.
+        block
+            .stmts
+            .retain(|stmt| !matches!(stmt, syn::Stmt::Expr(syn::Expr::Verbatim(tokens), _) if tokens.is_empty()));
         for stmt in &block.stmts {
             if let syn::Stmt::Item(item) = stmt {
                 self.scopes.refuse_hiding(item)?;
@@ -235,6 +239,8 @@ impl Body<'_> {
                 Ok(Arm { pattern, guard, body: this.expr(&mut arm.body)? })
             })?);
         }
+        // Through the reference that `attach` adds, even a variant that has no values needs an arm.
+        choice.arms.extend((!extras.names.is_empty()).then(|| syn::parse_quote!(_ => loop {},)));
         extras.attach(&mut choice.expr);
         Ok(ExprKind::Match { value, arms })
     }

@@ -204,7 +204,7 @@ impl Body<'_> {
         } else {
             let (args, slot) = (vec![self.expr(&mut unary.expr)?], self.peek(&mut unary.expr, span));
             let reader = if matches!(unary.op, UnOp::Neg(_)) { "neg" } else { "not" };
-            ExprKind::Call { callee: self.slots.fact(reader, &[&slot], span), args }
+            ExprKind::Call { callee: self.slots.operator(reader, &slot, &slot, span), args }
         };
         Ok(self.node(span, kind))
     }
@@ -248,7 +248,7 @@ impl Body<'_> {
         {
             self.settle_amount(&mut binary.right, &left_slot, span);
         }
-        let callee = self.slots.fact(&reader, &[&left_slot, &right_slot], span);
+        let callee = self.slots.operator(&reader, &left_slot, &right_slot, span);
         Ok(match (assigns, compares) {
             (true, _) => ExprKind::CompoundAssign { callee, place: Box::new(left), value: Box::new(right) },
             (_, true) => ExprKind::Compare { callee, left: Box::new(left), right: Box::new(right) },

@@ -182,7 +182,7 @@ impl Body<'_> {
             Unprintable::IsLeftOut => quote_spanned!(span=> (&&#private::InMessage(#slot)).ka_if_printable()),
         };
         self.slots.custom_fact(quote_spanned! {span=>
-            #private::formatter(#ty, |__ka_value, __ka_counts| ::std::format!(#text, *__ka_value #(, __ka_counts[#counts])*))
+            #private::formatter(#ty, |__ka_value, __ka_counts| #private::format!(#text, *__ka_value #(, __ka_counts[#counts])*))
         })
     }
 }

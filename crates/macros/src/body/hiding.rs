@@ -133,6 +133,7 @@ impl Body<'_> {
         let [own, result, item] = std::array::from_fn(|number| hidden("step", number, span));
         let (path, written) = (&call.func, &call.args);
         let args = Vec::from_iter((0..written.len()).map(|number| hidden("argument", number, span)));
+        let (twin, path) = (self.passed(twin.clone()), self.passed(path.to_token_stream()));
         let tokens = quote_spanned! {span=> ({
             let #own = #twin;
             let #result = #own(#written);

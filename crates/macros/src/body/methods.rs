@@ -1,27 +1,54 @@
 //! The traits that a twin declares for the methods that it calls.
 
 use crate::mirror::OPERATORS;
-use crate::names::{Private, twin_of};
+use crate::names::{Private, raw, twin_of};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
+
+const OWN_ADVICE: &str = "if it is yours, add `#[ka::device]` to its `impl` and its trait; for arithmetic in generic code, \
+    use the bound `ka::Float`, `ka::Int` or `ka::Number`";
+const ADVICE: &str = "std's are listed in `docs/language.md`; those of `glam`, `num-complex`, `num-traits` and `libm` need \
+    ka's feature of that name";
 
 pub fn traits(methods: &BTreeSet<Ident>, function: &Ident, private: &Private) -> TokenStream {
     if methods.is_empty() {
         return TokenStream::new();
     }
-    let names =
-        BTreeSet::from_iter(methods.iter().map(|name| Ident::new(&name.unraw().to_string(), Span::call_site())));
-    let twins = names.iter().map(twin_of);
+    let methods = BTreeSet::from_iter(
+        methods.iter().map(|name| Ident::new(&name.unraw().to_string(), Span::call_site().located_at(name.span()))),
+    );
     // Inside an operator's own `impl`, its twin is in scope already.
-    let operators = names.iter().filter(|name| *name != function).filter_map(|name| operator(name, private));
+    let operators = methods.iter().filter(|name| *name != function).filter_map(|name| operator(name, private));
+    let messages = methods.iter().map(|name| format!("a kernel can't call `{name}`"));
+    let (names, twins) = (Vec::from_iter(methods.iter().map(raw)), methods.iter().map(twin_of));
+    // rustc would advise implementing a trait whose `self` is written in the usual way.
+    let receivers = methods.iter().map(|name| quote_spanned!(name.span()=> &mut Self));
+    let notes = quote!(note = #OWN_ADVICE, note = #ADVICE);
     // These twins apply to no type. But where there is no other, rustc reports their bound, in our words.
     quote! {
-        trait __KaMethods { #(fn #twins(&self) {})* }
-        impl<T: #private::unmarked::HasDeviceMethod + ?::core::marker::Sized> __KaMethods for T {}
+        mod device_method {#(
+            #[diagnostic::on_unimplemented(message = #messages, label = "not a device method", #notes)]
+            pub trait #names {}
+        )*}
+        mod kernel_call {#(
+            pub trait #names { fn #twins(self: #receivers) {} }
+        )*}
+        #(impl<T: device_method::#names + ?::core::marker::Sized> kernel_call::#names for T {})*
+        use kernel_call::{#(#names as _),*};
         #(#operators)*
     }
+}
+
+/// Methods that no iterator has in a kernel. rustc would not use our words for one that has a closure in its type.
+pub fn is_host_consumer(name: &Ident) -> bool {
+    ["collect", "partition", "size_hint", "unzip"].iter().any(|own| name == own) && !crate::names::is_library()
+}
+
+/// Methods of std's that need the heap. No blanket `impl` has their twins, so their receivers can be wrapped.
+pub fn is_host_method(name: &Ident) -> bool {
+    ["concat", "into_boxed_slice", "to_owned", "to_string", "to_vec"].iter().any(|own| name == own)
 }
 
 /// For a method such as `add`, a trait that has its twin just if std's trait is in scope.

@@ -25,14 +25,15 @@ pub use paths::{is_associated, note_marked, spell_out_number, twin_path};
 pub use std_macros::is_std_macro;
 
 use crate::foreign;
-use crate::names::{Private, helpers, hidden, is_library, sig};
+use crate::names::{Private, helper, helpers, hidden, is_library, sig};
 use crate::signature::{list, patterns};
+use crate::unsized_bounds::own_bounds;
 use ka_syntax::{Expr, ExprKind, Line, Pattern};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 use scopes::Scopes;
 use slots::{Frame, Slots};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use syn::ext::IdentExt;
 
 struct Body<'a> {
@@ -51,6 +52,9 @@ struct Body<'a> {
     foreign: foreign::Context,
     /// The macros that are confirmed to be std's, here.
     confirmed_macros: BTreeSet<String>,
+    /// The parameters whose types are type parameters, with the bounds of those that are not std's or ours.
+    generic_params: BTreeMap<Ident, Vec<syn::Path>>,
+    has_gate: bool,
 }
 
 /// The lower-case names that a body uses as values and does not declare.
@@ -60,24 +64,33 @@ pub fn free_variables(signature: &syn::Signature, block: &syn::Block, private: &
     Ok(body.free_variables)
 }
 
-/// An expression for the function's description, which is made from its `Sig`.
-pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Private) -> syn::Result<TokenStream> {
+/// An expression for the function's description, which is made from its `Sig`. See [`crate::as_written`] for the `gate`.
+pub fn describe(
+    signature: &syn::Signature,
+    block: &syn::Block,
+    gate: Option<&TokenStream>,
+    private: &Private,
+) -> syn::Result<TokenStream> {
     let (mut body, mut patterns, mut block) = (Body::new(private), patterns(signature), block.clone());
+    (body.generic_params, body.has_gate) = (generic_params(signature, private), gate.is_some());
     body.foreign = foreign::Context::of(signature);
     let ((params, tree), at) = (body.function(&mut patterns, &mut block)?, body.line(signature.ident.span()));
     // They go inside the block, which may import a trait itself.
     let forwarders = foreign::forwarders(&body.methods, &body.foreign, private);
     block.stmts.insert(0, syn::Stmt::Item(syn::Item::Verbatim(forwarders)));
+    let (any, sig) = (helper("any", Span::call_site()), sig());
+    let (slots, passed_sig) = (body.passed(quote!(#any())), body.passed(quote!(#sig)));
     let assigned = std::mem::take(&mut body.scopes.assigned);
     let (locals, hygiene) = body.scopes.finish();
     let name = signature.ident.unraw().to_string();
-    let Frame { declarations, facts, order: fact_order } = body.slots.finish();
+    let Frame { declarations, facts, order: fact_order } = body.slots.finish(&slots);
     let (is_library, files) = (is_library(), body.files);
     let function =
         ka_syntax::Function { name, is_library, files, locals, assigned, fact_order, at, params, body: tree };
     let (syntax, patterns) = (Literal::byte_string(&function.encode()), list(patterns.iter()));
-    let (sig, helpers) = (sig(), helpers(Span::call_site()));
+    let helpers = helpers(Span::call_site());
     let traits = (!is_library).then(|| methods::traits(&body.methods, &signature.ident, private));
+    let (open, gate) = (open_gate(), gate.iter());
     // After `loop {}` rustc still infers types, but it neither checks borrows nor generates code.
     // A `static mut` would be taken for a constant, and older editions only warn of the reference to it.
     let modules = body.checked_methods.modules(private);
@@ -87,12 +100,28 @@ pub fn describe(signature: &syn::Signature, block: &syn::Block, private: &Privat
         #modules
         #sig.source(#syntax, #hygiene, ::core::module_path!(), || {
             loop {};
+            #(let #open = #gate;)*
             #declarations
             #[deny(static_mut_refs)]
-            #sig.body(|#patterns| { loop {}; #block });
+            #passed_sig.body(|#patterns| { loop {}; #block });
             #facts
         })
     }))
+}
+
+fn open_gate() -> Ident {
+    hidden("gate", 0, Span::call_site())
+}
+
+fn generic_params(signature: &syn::Signature, private: &Private) -> BTreeMap<Ident, Vec<syn::Path>> {
+    let param = |input: &syn::FnArg| {
+        let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { return None };
+        let syn::Pat::Ident(name) = &**pat else { return None };
+        let bounds = own_bounds(ty, &signature.generics, private);
+        (matches!(**ty, syn::Type::Path(_) | syn::Type::ImplTrait(_)) && !bounds.is_empty())
+            .then(|| (name.ident.clone(), bounds))
+    };
+    signature.inputs.iter().filter(|_| !is_library()).filter_map(param).collect()
 }
 
 impl<'a> Body<'a> {
@@ -112,6 +141,8 @@ impl<'a> Body<'a> {
             checked_methods: Default::default(),
             foreign: Default::default(),
             confirmed_macros: BTreeSet::new(),
+            generic_params: BTreeMap::new(),
+            has_gate: false,
         }
     }
 
@@ -120,6 +151,12 @@ impl<'a> Body<'a> {
         let params =
             params.iter_mut().map(|pattern| self.irrefutable(pattern, &mut first)).collect::<syn::Result<_>>()?;
         Ok((params, self.block_after(first, block)?))
+    }
+
+    /// The same value, of which rustc says nothing more if the body as written has an error.
+    fn passed(&self, value: TokenStream) -> TokenStream {
+        let open = open_gate();
+        if self.has_gate { quote!(#open.pass(#value)) } else { value }
     }
 
     fn line(&mut self, span: Span) -> Line {

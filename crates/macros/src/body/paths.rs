@@ -1,7 +1,7 @@
 //! How the path of a function leads to its twin.
 
-use crate::names::{Private, Spelling, last, twin_of};
-use crate::{foreign, mirror};
+use crate::names::{Private, Spelling, function_named, last, twin_of};
+use crate::{foreign, mirror, namesake};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::collections::BTreeSet;
@@ -10,8 +10,15 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{ExprPath, PathArguments};
 
 /// The free functions of std that have twins, in `ka_core::stdlib::free`.
-const STD_FUNCTIONS: &str = "align_of black_box drop empty from_fn identity max max_by max_by_key min min_by \
-    min_by_key once repeat repeat_n repeat_with replace select_unpredictable size_of successors swap take zip";
+const STD_FUNCTIONS: &str = "align_of black_box discriminant drop empty forget from_fn from_mut from_ref identity max \
+    max_by max_by_key min min_by min_by_key once repeat repeat_n repeat_with replace select_unpredictable size_of \
+    size_of_val spin_loop successors swap take zip";
+/// Those that are `unsafe`, and so implement no `Fn` trait.
+const UNSAFE_STD_FUNCTIONS: &str =
+    "assert_unchecked read_volatile transmute transmute_copy unreachable_unchecked write_volatile zeroed";
+/// Where two modules have a function of one name, the twin of the rarer one has both in its own.
+const QUALIFIED_STD_FUNCTIONS: [&str; 5] =
+    ["array_from_mut", "array_from_ref", "iter_from_fn", "ptr_read", "ptr_write"];
 const PRIMITIVES: [&str; 16] = [
     "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
     "usize",
@@ -27,9 +34,8 @@ const NUMBER_METHODS: &str = "abs abs_diff acos acosh asin asinh atan atan2 atan
     rem_euclid reverse_bits rotate_left rotate_right round round_ties_even saturating_add saturating_mul \
     saturating_sub signum sin sin_cos sinh sqrt swap_bytes tan tanh to_be to_bits to_degrees to_f32 to_f64 to_le \
     to_radians trailing_ones trailing_zeros trunc unsigned_abs wrapping_add wrapping_mul wrapping_neg wrapping_shl \
-    wrapping_shr wrapping_sub";
-/// The most arguments for which `ka_core::twin::unmarked` has a stand-by.
-const MAX_UNMARKED_ARITY: usize = 12;
+    wrapping_shr wrapping_sub overflowing_add overflowing_mul overflowing_sub";
+const BYTE_METHODS: &str = "from_be_bytes from_le_bytes from_ne_bytes to_be_bytes to_le_bytes to_ne_bytes";
 
 /// The names of the crate's free functions that are marked so far.
 ///
@@ -37,9 +43,14 @@ const MAX_UNMARKED_ARITY: usize = 12;
 /// ambiguous where a marked function hides another. So a call by one of these names does without, to the same effect.
 static MARKED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
-/// Adds to [`MARKED`].
-pub fn note_marked(function: &Ident) {
-    MARKED.lock().unwrap_or_else(PoisonError::into_inner).insert(function.to_string());
+/// Adds to [`MARKED`], and says so, unless the function is [re-exported beside its module](namesake).
+pub fn note_marked(function: &syn::ItemFn) -> bool {
+    let name = &function.sig.ident;
+    let has_own_type = matches!(function.vis, syn::Visibility::Inherited) || !namesake::is_reexported(name);
+    if has_own_type {
+        MARKED.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_string());
+    }
+    has_own_type
 }
 
 /// Whether the path names a function of a type or trait, and not a free one.
@@ -79,15 +90,32 @@ fn number_twins(path: &ExprPath, private: &Private) -> Option<TokenStream> {
         return Some(quote!(<#ty as #private::OverflowTwins<#ty>>));
     }
     let is_of_ord = ["min", "max", "clamp"].iter().any(|method| name == method);
-    let ty = format_ident!("{}", PRIMITIVES.iter().find(|ty| **ty == owner && is_number_method(name))?);
+    let is_of_bytes = BYTE_METHODS.split(' ').any(|method| name == method);
+    let is_inherent = is_number_method(name) || is_of_bytes || name == "from_bits";
+    let ty = format_ident!("{}", PRIMITIVES.iter().find(|ty| **ty == owner && is_inherent)?);
     match &owner[..1] {
-        "f" => Some(quote!(#private::FloatTwins::<#ty>)),
-        "i" | "u" if !is_of_ord => Some(quote!(#private::IntTwins::<#ty>)),
+        "f" if is_of_bytes && owner == "f32" => Some(quote!(<f32 as #private::SingleTwins>)),
+        "f" if is_of_bytes => Some(quote!(<f64 as #private::DoubleTwins>)),
+        "i" | "u" if name == "from_bits" => None,
+        "f" => Some(quote!(<#ty as #private::FloatTwins<#ty>>)),
+        "i" | "u" if !is_of_ord => Some(quote!(<#ty as #private::IntTwins<#ty>>)),
         _ => None,
     }
 }
 
-pub fn may_be_std_function(path: &ExprPath) -> bool {
+/// The name of the twin in `ka_core::stdlib::free`, if the path may be that of its function.
+fn std_function(path: &ExprPath) -> Option<Ident> {
+    let name = Some(&last(&path.path).ident).filter(|_| !is_associated(path))?;
+    let qualified = path.path.segments.iter().nth_back(1).map(|module| format!("{}_{name}", module.ident));
+    match qualified.filter(|qualified| QUALIFIED_STD_FUNCTIONS.contains(&&**qualified)) {
+        Some(qualified) => Some(Ident::new(&qualified, name.span())),
+        None => {
+            STD_FUNCTIONS.split(' ').chain(UNSAFE_STD_FUNCTIONS.split(' ')).any(|own| name == own).then(|| name.clone())
+        }
+    }
+}
+
+pub fn may_be_safe_std_function(path: &ExprPath) -> bool {
     !is_associated(path) && STD_FUNCTIONS.split(' ').any(|name| last(&path.path).ident == name)
 }
 
@@ -97,13 +125,13 @@ pub fn std_trait(path: &ExprPath, private: &Private) -> Option<syn::Path> {
     owner.segments.pop();
     owner.segments.pop_punct();
     let is_clone = owner.segments.last()?.ident == "Clone";
-    (is_clone || mirror::of(&owner, private).is_some()).then_some(owner)
+    (is_clone || mirror::of_call(&owner, &last(&path.path).ident, private).is_some()).then_some(owner)
 }
 
 /// An expression for the twin of the function at `path`.
-pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStream {
+pub fn twin_path(path: &ExprPath, private: &Private) -> TokenStream {
     let mut path = path.clone();
-    let is_std = may_be_std_function(&path);
+    let std_function = std_function(&path);
     let (associated, number_twins) = (is_associated(&path), number_twins(&path, private));
     let mut function = path.path.segments.pop().expect("a path has a segment").into_value();
     let span = function.ident.span();
@@ -113,13 +141,14 @@ pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStrea
             return quote_spanned!(span=> #twins::#function);
         }
         path.path.segments.pop_punct();
-        let mirror = (!path.path.segments.is_empty()).then(|| mirror::of(&path.path, private)).flatten();
+        let mirror = mirror::of_call(&path.path, &function.ident, private);
         let ty = path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream());
         let is_clone = path.path.segments.last().is_some_and(|owner| owner.ident == "Clone");
         return match mirror {
             // Only in this form does rustc infer the trait's own arguments, as for `Into::into`.
             Some(mirror) if path.qself.is_none() => quote_spanned!(span=> #mirror::#function),
             Some(mirror) => quote_spanned!(span=> <#ty as #mirror>::#function),
+            None if is_clone && path.qself.is_none() => quote_spanned!(span=> #private::CloneTwins::#function),
             None if is_clone => quote_spanned!(span=> <#ty>::#function),
             None => {
                 path.path.segments.push(function);
@@ -128,30 +157,26 @@ pub fn twin_path(path: &ExprPath, arity: usize, private: &Private) -> TokenStrea
         };
     }
     let generics = std::mem::replace(&mut function.arguments, PathArguments::None);
-    let (private, mut name) = (private.at(span), function.ident.clone());
-    if name == "from_fn" && path.path.segments.last().is_some_and(|module| module.ident == "iter") {
-        name = Ident::new("iter_from_fn", span);
-    }
+    let (private, name) = (private.at(span), function.ident.clone());
     path.path.segments.push(function);
     let foreign = foreign::function(&path.path, &private);
     if let Some((twin, true)) = &foreign {
         return quote_spanned!(span=> ({ #twin::on_device #generics }));
     }
-    if !is_std && MARKED.lock().unwrap_or_else(PoisonError::into_inner).contains(&name.to_string()) {
+    if std_function.is_none() && MARKED.lock().unwrap_or_else(PoisonError::into_inner).contains(&name.to_string()) {
         return quote_spanned!(span=> ({ #path::on_device #generics }));
     }
-    let fallback = if is_std {
-        quote_spanned!(span=> #private::std_functions::#name)
-    } else if let Some((twin, _)) = foreign {
-        twin
-    } else {
-        let unmarked = format_ident!("With{}Arguments", arity.min(MAX_UNMARKED_ARITY), span = span);
-        quote_spanned!(span=> #private::unmarked::#unmarked)
-    };
-    // The inner `use` hides the outer one only if the path names a type too, which is then the twin's.
     let alias = Ident::new("__KaCallee", Span::call_site().located_at(span));
-    let inner = quote_spanned!(span=> #alias::on_device #generics);
-    quote_spanned!(span=> ({ use #fallback as #alias; { use #path as #alias; #inner } }))
+    let fallback = match (std_function, foreign) {
+        (Some(twin), _) => quote_spanned!(span=> use #private::std_functions::#twin as #alias;),
+        (None, Some((twin, _))) => quote_spanned!(span=> use #twin as #alias;),
+        (None, None) => {
+            let function = function_named(&name, &private);
+            quote_spanned!(span=> type #alias<Twin> = <#function as #private::unmarked::IsMarked<Twin>>::Twin;)
+        }
+    };
+    // The inner `use` hides the outer name only if the path names a type too, which is then the twin's.
+    quote_spanned!(span=> ({ #fallback { use #path as #alias; #alias::on_device #generics } }))
 }
 
 /// In an `impl` for a number, writes `Self::sqrt` as `f32::sqrt`, which is known to be the inherent method.
@@ -162,8 +187,14 @@ pub fn spell_out_number(ty: &syn::Type, body: &mut syn::Block) {
 
         fn visit_expr_path_mut(&mut self, expr: &mut ExprPath) {
             let segments = &mut expr.path.segments;
-            if segments.len() == 2 && segments[0].ident == "Self" && is_number_method(&segments[1].ident) {
+            if segments.len() == 2 && segments[0].ident == "Self" && Spelling::of(&segments[1].ident) == Spelling::Lower
+            {
                 segments[0].ident = self.0.clone();
+            }
+            if let Some(qself) = expr.qself.as_mut().filter(|qself| qself.position == 0)
+                && qself.ty.to_token_stream().to_string() == "Self"
+            {
+                *qself.ty = syn::Type::Verbatim(self.0.to_token_stream());
             }
             visit_mut::visit_expr_path_mut(self, expr);
         }

@@ -4,7 +4,7 @@
 //! types at once. They are therefore a tree of tuples, or *chunks*. A `let` takes each chunk apart just
 //! before the statements that use it, and again after the body, where its facts are read.
 
-use crate::names::{helper, hidden};
+use crate::names::{helpers, hidden};
 use ka_syntax::FactId;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -83,8 +83,22 @@ impl Slots {
 
     /// A fact that the function `reader`, of `ka_core::twin::facts`, reads from `slots`.
     pub fn fact(&mut self, reader: &str, slots: &[&Ident], span: Span) -> FactId {
-        let reader = helper(reader, span);
-        self.custom_fact(quote_spanned!(span=> #reader(#(#slots),*)))
+        self.read(reader, None, slots, span)
+    }
+
+    /// rustc checks the reader's bounds several times, and reports one once only if every token here has the same span.
+    fn read(&mut self, reader: &str, operator: Option<&str>, slots: &[&Ident], span: Span) -> FactId {
+        let span = Span::mixed_site().located_at(span);
+        let at = |name: &str| Ident::new(name, span);
+        let (helpers, reader, operator) = (at(&helpers(span).to_string()), at(reader), operator.map(at).into_iter());
+        let slots = slots.iter().map(|slot| at(&slot.to_string()));
+        let operator = operator.map(|operator| quote_spanned!(span=> #helpers::operator::#operator,));
+        self.custom_fact(quote_spanned!(span=> #helpers::#reader(#(#operator)* #(#slots),*)))
+    }
+
+    /// The callee of the operator whose method has this `name`. A unary one has the same slot twice.
+    pub fn operator(&mut self, name: &str, left: &Ident, right: &Ident, span: Span) -> FactId {
+        self.read("operator", Some(name), &[left, right], span)
     }
 
     /// `expression` may use the slots that the present statement has made.
@@ -121,9 +135,10 @@ impl Slots {
         }
     }
 
-    pub fn finish(mut self) -> Frame {
+    /// All slots come from the expression `slots`.
+    pub fn finish(mut self, slots: &TokenStream) -> Frame {
         let (all, mut order) = (self.open.remove(0), Vec::new());
-        let (name, take_apart, any) = (&all.name, all.take_apart(), helper("any", Span::call_site()));
-        Frame { declarations: quote!(let #name = #any(); #take_apart), facts: all.read(&mut order), order }
+        let (name, take_apart) = (&all.name, all.take_apart());
+        Frame { declarations: quote!(let #name = #slots; #take_apart), facts: all.read(&mut order), order }
     }
 }
