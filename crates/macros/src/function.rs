@@ -167,14 +167,16 @@ impl VisitMut for InferOpaque {
 }
 
 /// The twin of a free function is in a type of the same name, so that a `use` brings both.
-pub fn free_twin(function: &ItemFn, private: &Private) -> syn::Result<TokenStream> {
+/// `depth` is the option of that name.
+pub fn free_twin(function: &ItemFn, depth: Option<usize>, private: &Private) -> syn::Result<TokenStream> {
     if note_marked(function) {
-        return twin_for(function, Some(function.sig.ident.clone().into()), private);
+        let name = &function.sig.ident;
+        return Ok(held_twin(function, name, Some(name.clone().into()), depth, private)?.0);
     }
     // The type has another name. Calls find it through the module, or else by the function's name.
     let (vis, name, quiet) = (&function.vis, &function.sig.ident, quiet());
     let holder = format_ident!("__ka_twin_of_{}", name.unraw());
-    let (twin, mut signature) = held_twin(function, &holder, Some(name.clone().into()), private)?;
+    let (twin, mut signature) = held_twin(function, &holder, Some(name.clone().into()), depth, private)?;
     NameSelf(&parse_quote!(#holder)).visit_signature_mut(&mut signature);
     let (named, generics, args) =
         (function_named(name, private), generic_arguments(&signature.generics), patterns(&signature));
@@ -188,7 +190,7 @@ pub fn free_twin(function: &ItemFn, private: &Private) -> syn::Result<TokenStrea
 
 /// As [`free_twin`], where the host's function is at `path`, if it has one.
 pub fn twin_for(function: &ItemFn, path: Option<syn::Path>, private: &Private) -> syn::Result<TokenStream> {
-    Ok(held_twin(function, &function.sig.ident, path, private)?.0)
+    Ok(held_twin(function, &function.sig.ident, path, None, private)?.0)
 }
 
 /// The type `holder` with the twin in it, and the twin's signature.
@@ -196,6 +198,7 @@ fn held_twin(
     function: &ItemFn,
     holder: &Ident,
     path: Option<syn::Path>,
+    depth: Option<usize>,
     private: &Private,
 ) -> syn::Result<(TokenStream, Signature)> {
     let (vis, quiet) = (&function.vis, quiet());
@@ -204,6 +207,9 @@ fn held_twin(
         Some(path) if is_library() && path.is_ident("of_core") => twin.note(quote!(of_core())),
         Some(path) => twin.standing_for(path),
         None => {}
+    }
+    if let Some(depth) = depth {
+        twin.note(quote!(with_depth(#depth)));
     }
     let (tokens, as_written) = twin.with_checked_body(&function.block)?;
     // A crate may forbid public types that lack this.

@@ -18,7 +18,7 @@ use syn::{Generics, ItemImpl, ItemTrait, Lifetime, TraitItem, Type, parse_quote}
 /// The methods that a type has through a blanket `impl`, or whose twins are inherent although they are not.
 const OF_ANY_TYPE: [&str; 7] = ["clone", "clone_from", "deref", "deref_mut", "into", "into_iter", "try_into"];
 /// These have generic methods, which rustc would refuse to name with no arguments.
-const STD_TYPES: &str = "bool str Bound Cell ControlFlow Option Ordering Range RangeFrom RangeInclusive RangeTo Result";
+const STD_TYPES: &str = "bool str ControlFlow Option Ordering Range RangeFrom RangeInclusive RangeTo Result";
 
 /// The inherent constant that says that a method has a twin. Naming the twin itself would fail if it is generic.
 pub fn marker(method: &Ident) -> Ident {

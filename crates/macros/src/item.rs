@@ -10,27 +10,54 @@ use crate::{adt, derived, implicit, inherent, mirror, prepare, unsized_bounds};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
 use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Error, ImplItem, Item, ItemFn, ItemImpl, ItemMod, ItemTrait, TraitItem, parse_quote};
 
-pub fn expand(option: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
-    let private = &Private::find();
-    if let Some(option) = option.as_ref().filter(|option| *option != "slices" || !matches!(item, Item::Trait(_))) {
-        return Err(Error::new(option.span(), "the only option of `#[ka::device]` is `slices`, on a trait"));
+/// The option of `#[ka::device]`.
+pub enum Options {
+    None,
+    Slices(Ident),
+    Depth(syn::LitInt),
+}
+
+const OPTIONS: &str = "the options of `#[ka::device]` are `slices`, on a trait, and `depth = ...`, on a function";
+
+impl Parse for Options {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        match input.parse::<Option<Ident>>()? {
+            None => Ok(Self::None),
+            Some(name) if name == "slices" => Ok(Self::Slices(name)),
+            Some(name) if name == "depth" => {
+                input.parse::<syn::Token![=]>().and_then(|_| input.parse()).map(Self::Depth)
+            }
+            Some(name) => Err(Error::new(name.span(), OPTIONS)),
+        }
     }
+}
+
+pub fn expand(options: Options, item: Item) -> syn::Result<TokenStream> {
+    let private = &Private::find();
+    let (is_for_slices, depth) = match (options, &item) {
+        (Options::None, _) => (false, None),
+        (Options::Slices(_), Item::Trait(_)) => (true, None),
+        (Options::Depth(depth), Item::Fn(_)) => (false, Some(depth.base10_parse()?)),
+        (Options::Slices(name), _) => return Err(Error::new(name.span(), OPTIONS)),
+        (Options::Depth(depth), _) => return Err(Error::new(depth.span(), OPTIONS)),
+    };
     match item {
         Item::Fn(function) if is_host_only(&function.attrs, &function.sig) => Ok(function.into_token_stream()),
         Item::Fn(function) => {
             // After an error in its body there is still a twin, so that calls add no errors of their own.
-            let twin = free_twin(&function, private).or_else(|error| {
-                let twin = free_twin(&ItemFn { block: parse_quote!({ loop {} }), ..function.clone() }, private)?;
+            let twin = free_twin(&function, depth, private).or_else(|error| {
+                let twin = free_twin(&ItemFn { block: parse_quote!({ loop {} }), ..function.clone() }, None, private)?;
                 syn::Result::Ok([error.into_compile_error(), twin].into_iter().collect())
             })?;
             Ok(quote!(#function #twin))
         }
         Item::Impl(block) => expand_impl(block, private),
-        Item::Trait(definition) => expand_trait(definition, option.is_some(), private),
+        Item::Trait(definition) => expand_trait(definition, is_for_slices, private),
         Item::Macro(ref definition @ syn::ItemMacro { ident: Some(ref name), .. }) => {
             prepare::macros::mark(definition, name)
         }
@@ -55,7 +82,7 @@ pub fn expand(option: Option<Ident>, item: Item) -> syn::Result<TokenStream> {
 /// `#[ka::device_function]`.
 pub fn device_only(mut function: ItemFn) -> syn::Result<TokenStream> {
     let private = &Private::find();
-    let twin = free_twin(&function, private)?;
+    let twin = free_twin(&function, None, private)?;
     let name = function.sig.ident.unraw().to_string();
     let body = &function.block;
     // The body stays in a branch that is never taken, so that rustc checks it.

@@ -45,6 +45,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// Above a `derive`, it lets kernels use the derived `Clone`, `PartialEq`, `PartialOrd`, `Ord` and `Default` too.
 /// On a trait, `#[ka::device(slices)]` lets `[T]` implement it, at the price of its use as `dyn`.
+/// On a function that recurses, `#[ka::device(depth = 2)]` allows that many calls inside each other, and one more panics.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     expand("device", options, item, item::expand)

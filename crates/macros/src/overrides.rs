@@ -82,6 +82,6 @@ pub fn expand(Options { target, backend, types }: Options, function: ItemFn) -> 
             };
         }
     });
-    let twin = free_twin(&function, private)?;
+    let twin = free_twin(&function, None, private)?;
     Ok(quote!(#[allow(dead_code)] #function #twin #(#entries)*))
 }

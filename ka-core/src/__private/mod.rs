@@ -18,7 +18,7 @@ pub use crate::host::{forks, registry::cpu_threads, registry::open_share};
 pub use crate::host::{launch::arguments::Arguments, queue::exit::report_at_exit};
 pub use crate::lang::escape::is_order_free;
 pub use crate::stdlib::{CastTwins, CloneTwins, DoubleTwins, FloatTwins, HalfTwins, IntTwins, SingleTwins};
-pub use crate::stdlib::{FromResidual, OverflowTwins, Try, free as std_functions, mirror};
+pub use crate::stdlib::{DeviceDeref, DeviceDerefMut, FromResidual, OverflowTwins, Try, free as std_functions, mirror};
 pub use crate::value::{Adt, Printable, PrintableField, bind_tag, item_type};
 pub use crate::{Atomic, DeviceSlice, Element, Kernel, Value};
 pub use crate::{entry::*, lower::Override, twin::*};

@@ -11,6 +11,8 @@ pub struct Function {
     pub(crate) result: Ty,
     pub(crate) body: Body,
     pub(crate) origin: Origin,
+    /// How many of its calls may be inside each other, if its attribute says so.
+    pub(crate) depth: Option<usize>,
 }
 
 pub(crate) enum Body {

@@ -104,10 +104,22 @@ impl Lowering {
                 "`{self_type}` implements `{trait_name}` for the host alone: add `#[ka::device]` to that `impl`"
             )),
             Body::Source(Source { syntax, .. }) => {
-                self.refuse_recursion(&function, MAX_RECURSION)?;
+                self.check_depth(&function)?;
                 self.enter(function.clone(), None, &syntax.params, &syntax.body, args)
             }
         }
+    }
+
+    /// A call that would pass its function's `depth` panics. With none, only constants can end a recursion.
+    fn check_depth(&mut self, function: &Rc<Function>) -> Flow<()> {
+        let Some(depth) = function.depth else { return self.refuse_recursion(function, MAX_RECURSION) };
+        let is_within = self.callers().filter(|caller| Rc::ptr_eq(caller, function)).count() < depth;
+        if is_within {
+            return Ok(());
+        }
+        let never = self.constant(false);
+        self.check_that(never, &format!("`{}` recurses past its `depth = {depth}`", function.name), &[])?;
+        self.unreachable()
     }
 
     /// Whether a call of `callee` is being lowered.
@@ -125,7 +137,11 @@ impl Lowering {
 
     /// For a kernel that has passed another limit, which a recursion reaches first if its function is large.
     pub(super) fn blame_recursion(&self) -> Flow<()> {
-        self.frames.iter().rev().try_for_each(|frame| self.refuse_recursion(&frame.function, 2))
+        self.frames
+            .iter()
+            .rev()
+            .filter(|frame| frame.function.depth.is_none())
+            .try_for_each(|frame| self.refuse_recursion(&frame.function, 2))
     }
 
     /// Refuses if `function` is among the callers at least this many `times`.
@@ -140,7 +156,7 @@ impl Lowering {
         let cycle = all[depths[depths.len() - 2]..=depths[depths.len() - 1]].iter().rev().map(|link| link.name);
         self.unsupported(format_args!(
             "a kernel can't recurse ({}) unless constants end it within {MAX_RECURSION} calls: use a loop, and an array \
-             for a stack",
+             for a stack, or bound it with `#[ka::device(depth = ...)]`",
             Vec::from_iter(cycle).join(" -> ")
         ))
     }

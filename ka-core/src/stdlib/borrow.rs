@@ -33,16 +33,20 @@ borrows! {
         [[T: ?Sized] T => T, [T: ?Sized] &mut T => T, [T, const N: usize] [T; N] => [T]];
 }
 
-#[twins(DerefTwins)]
-impl<T: Deref> T {
-    fn deref(&self) -> &T::Target {
+#[twins]
+pub trait DeviceDeref: Deref {
+    fn deref(&self) -> &<Self as Deref>::Target {
         builtin!(|cx, [this]| cx.overloaded_deref(cx.referent(this)?, false).map(Val::Ref))
     }
 }
 
-#[twins(DerefMutTwins)]
-impl<T: DerefMut> T {
-    fn deref_mut(&mut self) -> &mut T::Target {
+impl<T: Deref> DeviceDeref for T {}
+
+#[twins]
+pub trait DeviceDerefMut: DerefMut {
+    fn deref_mut(&mut self) -> &mut <Self as Deref>::Target {
         builtin!(|cx, [this]| cx.overloaded_deref(cx.referent(this)?, true).map(Val::Ref))
     }
 }
+
+impl<T: DerefMut> DeviceDerefMut for T {}

@@ -51,3 +51,12 @@ hasher! {
     write_u128(u128), write_i128(i128);
     write_usize(usize), write_isize(isize);
 }
+
+#[twins]
+impl DeviceHasher for crate::twin::Probe {
+    fn finish(&self) -> u64 {
+        0
+    }
+
+    fn write(&mut self, _: &[u8]) {}
+}

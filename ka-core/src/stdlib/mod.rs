@@ -36,6 +36,7 @@ mod slice_parts;
 pub(crate) mod syntax;
 mod wrappers;
 
+pub use borrow::{DeviceDeref, DeviceDerefMut};
 pub use clone::CloneTwins;
 pub use float::{FloatTwins, HalfTwins};
 pub use float_bits::{DoubleTwins, SingleTwins};
@@ -66,13 +67,11 @@ pub mod mirror {
 pub mod std_twins {
     pub use super::array::ArrayTwins as _;
     pub use super::ascii::{ByteSliceTwins as _, ByteTwins as _, CharTwins as _, TextTwins as _};
-    pub use super::borrow::{DerefMutTwins as _, DerefTwins as _};
     pub use super::bounds::BoundTwins as _;
     pub use super::clone::CloneTwins as _;
     pub use super::cmp::OrderingTwins as _;
     pub use super::float::{FloatTwins as _, FloatTwinsFirst as _, HalfTwins as _, HalfTwinsFirst as _};
     pub use super::float_bits::{DoubleTwins as _, SingleTwins as _};
-    pub use super::hash::DeviceHasher as _;
     pub use super::int::{BoolTwins as _, IntTwins as _, IntTwinsFirst as _};
     pub use super::iter::{ChunksExactMutTwins as _, ChunksExactTwins as _, IterTwins as _, PeekableTwins as _};
     pub use super::memory::{CellTwins as _, MaybeUninitTwins as _};
@@ -80,7 +79,7 @@ pub mod std_twins {
         AsMut as _, AsRef as _, Default as _, DoubleEndedIterator as _, From as _, Into as _, IntoIterator as _,
         Iterator as _, Ord as _, PartialEq as _, PartialOrd as _, TryFrom as _, TryInto as _,
     };
-    pub use super::non_zero::NonZeroTwins as _;
+    pub use super::non_zero::NonZeroInt as _;
     pub use super::number::CastTwins as _;
     pub use super::option::{ControlFlowTwins as _, OptionRefTwins as _, OptionTwins as _};
     pub use super::overflow::OverflowTwins as _;

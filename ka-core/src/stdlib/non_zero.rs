@@ -7,21 +7,19 @@ use ka_macros::twins;
 use std::cmp::Ordering;
 use std::num::NonZero;
 
+#[twins]
 pub trait NonZeroInt: HeldAs<Parts = (Self::Int,)> + Copy {
     type Int: Int;
-}
 
-#[twins(NonZeroTwins)]
-impl<T: NonZeroInt> T {
-    fn new(value: T::Int) -> Option<Self> {
-        (value != T::Int::ZERO).then_some(T::from_parts((value,)))
+    fn new(value: Self::Int) -> Option<Self> {
+        (value != Self::Int::ZERO).then_some(Self::from_parts((value,)))
     }
 
-    unsafe fn new_unchecked(value: T::Int) -> Self {
-        T::from_parts((value,))
+    unsafe fn new_unchecked(value: Self::Int) -> Self {
+        Self::from_parts((value,))
     }
 
-    fn get(self) -> T::Int {
+    fn get(self) -> Self::Int {
         self.parts().0
     }
 

@@ -75,6 +75,13 @@ impl Callee {
     }
 }
 
+impl Function {
+    /// Notes the `depth` of its attribute.
+    pub fn with_depth(self, depth: usize) -> Self {
+        Self { depth: Some(depth), ..self }
+    }
+}
+
 /// A list of types, as `(A, (B, ()))`.
 pub trait TypeList {
     /// Adds each.
@@ -169,7 +176,7 @@ impl Types {
     fn function(&self, name: &'static str, body: Body) -> Function {
         let mut params = Vec::new();
         (self.params)(&mut params);
-        Function { name, params, result: (self.result)(), body, origin: Origin::UNKNOWN }
+        Function { name, params, result: (self.result)(), body, origin: Origin::UNKNOWN, depth: None }
     }
 
     fn source(

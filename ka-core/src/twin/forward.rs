@@ -93,6 +93,13 @@ impl<Receiver, Owner: ?Sized, F: Fn() -> Option<Callee> + Copy> Describe for For
     /// Only where there is no twin.
     fn describe() -> Function {
         let body = Body::Unmarked { trait_name: "this trait", self_type: type_name::<Owner>() };
-        Function { name: "", params: vec![Ty::of::<Receiver>()], result: Ty::of::<()>(), body, origin: Origin::UNKNOWN }
+        Function {
+            name: "",
+            params: vec![Ty::of::<Receiver>()],
+            result: Ty::of::<()>(),
+            body,
+            origin: Origin::UNKNOWN,
+            depth: None,
+        }
     }
 }

@@ -59,6 +59,34 @@ pub trait When<const IS_ON: bool> {}
 
 impl<T> When<true> for T {}
 
+impl std::hash::Hasher for Probe {
+    fn finish(&self) -> u64 {
+        0
+    }
+
+    fn write(&mut self, _: &[u8]) {}
+}
+
+/// What lookup comes to next, if the trait is not in scope.
+#[allow(missing_docs, clippy::should_implement_trait)]
+impl Probe {
+    pub fn write_u8(self, _: u8) -> u8 {
+        0
+    }
+
+    pub fn write_u8_marked_ka_device(self, _: u8) -> u8 {
+        0
+    }
+
+    pub fn deref(self) -> &'static u8 {
+        &0
+    }
+
+    pub fn deref_mut(self) -> &'static u8 {
+        &0
+    }
+}
+
 macro_rules! operators {
     ($($binary:ident::$method:ident, $assign:ident::$assign_method:ident;)* @unary $($unary:ident::$unary_method:ident),*) => {
         $(impl ops::$binary<()> for &mut Probe {

@@ -47,6 +47,18 @@ fn tree_sum(values: &[u32], start: usize, len: usize) -> u32 {
 gives!(recursion_that_branches, 20, |x| tree_sum(&[x, 1, 2, 3, 4, x], 0, 6));
 refused!(recursion_that_no_constant_ends, "tree_sum -> tree_sum", |x| tree_sum(&[1; 8], 0, x as usize));
 
+#[ka::device(depth = 3)]
+fn digit_sum(x: u32) -> u32 {
+    if x < 10 { x } else { x % 10 + digit_sum(x / 10) }
+}
+gives!(recursion_within_its_depth, 5 + 6 + 11, |x| digit_sum(x) + digit_sum(x * 3) + digit_sum(x * 100 + 15));
+
+#[test]
+fn recursion_past_its_depth_panics() {
+    let error = both!(|x| digit_sum(x * 1000)).0.unwrap_err();
+    assert!(error.to_string().contains("`digit_sum` recurses past its `depth = 3`"), "{error}");
+}
+
 #[ka::device]
 mod formats {
     use std::fmt::{self, Binary, Formatter, Octal, UpperExp, UpperHex};

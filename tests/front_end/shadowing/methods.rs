@@ -271,3 +271,42 @@ impl Clone for Alias {
     }
 }
 refused!(a_marked_clone_of_an_alias, "hand-written `Clone`", |x| [Rare(x)].clone()[0].0);
+
+mod out_of_scope {
+    #[ka::device]
+    struct Sum(u64);
+
+    #[ka::device]
+    impl std::hash::Hasher for Sum {
+        fn finish(&self) -> u64 {
+            self.0
+        }
+
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 += bytes.len() as u64;
+        }
+
+        fn write_u8(&mut self, byte: u8) {
+            self.write(&[byte, byte]);
+        }
+    }
+
+    #[ka::device]
+    trait Other {
+        fn finish(&self) -> u32 {
+            7
+        }
+
+        fn deref(&self) -> u32 {
+            20
+        }
+    }
+
+    #[ka::device]
+    impl Other for Sum {}
+
+    #[ka::device]
+    impl Other for &u32 {}
+
+    gives!(a_trait_of_std_that_is_not_imported_has_no_twins_either, 27, |x| Sum(1).finish() + (&&x).deref());
+}

@@ -1,9 +1,10 @@
 //! The traits that a twin declares for the methods that it calls.
 
+use super::paths::PRIMITIVES;
 use crate::mirror::OPERATORS;
 use crate::names::{Private, raw, twin_of};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
 
@@ -21,6 +22,7 @@ pub fn traits(methods: &BTreeSet<Ident>, function: &Ident, private: &Private) ->
     );
     // Inside an operator's own `impl`, its twin is in scope already.
     let operators = methods.iter().filter(|name| *name != function).filter_map(|name| operator(name, private));
+    let imported = methods.iter().filter_map(|name| imported(name, private));
     let messages = methods.iter().map(|name| format!("a kernel can't call `{name}`"));
     let (names, twins) = (Vec::from_iter(methods.iter().map(raw)), methods.iter().map(twin_of));
     // rustc would advise implementing a trait whose `self` is written in the usual way.
@@ -38,6 +40,7 @@ pub fn traits(methods: &BTreeSet<Ident>, function: &Ident, private: &Private) ->
         #(impl<T: device_method::#names + ?::core::marker::Sized> kernel_call::#names for T {})*
         use kernel_call::{#(#names as _),*};
         #(#operators)*
+        #(#imported)*
     }
 }
 
@@ -76,5 +79,39 @@ fn operator(method: &Ident, private: &Private) -> Option<TokenStream> {
         where
             T: #private::When<{ #private::is_in_scope(|__ka_probe| __ka_probe.#method(#unit)) }>,
         {}
+    })
+}
+
+/// As [`operator`], for the methods of `Deref`, `DerefMut` and `Hasher`.
+fn imported(method: &Ident, private: &Private) -> Option<TokenStream> {
+    let (name, twin, target) = (method.to_string(), twin_of(method), quote!(<Self as ::core::ops::Deref>::Target));
+    let in_scope = |call: TokenStream| quote!(#private::is_in_scope(|__ka_probe| __ka_probe.#call));
+    let of_hasher = |receiver, param, result| {
+        // Inside an `impl Hasher`, the twins are in scope already.
+        let (host, twins) = (in_scope(quote!(write_u8(0))), in_scope(quote!(write_u8_marked_ka_device(0))));
+        (quote!(#private::mirror::Hasher), receiver, param, result, quote!(#host && !#twins))
+    };
+    // Where the trait is in scope, these lead to a `Probe`, and else to a `u8`.
+    let of_deref = |bound, receiver, result| {
+        let applies = quote!(#private::is_in_scope(|mut __ka_probe| *__ka_probe.#method()));
+        (bound, receiver, None, result, applies)
+    };
+    let (bound, receiver, param, result, applies) = match &*name {
+        "deref" => of_deref(quote!(#private::DeviceDeref), quote!(&Self), quote!(&#target)),
+        "deref_mut" => of_deref(quote!(#private::DeviceDerefMut), quote!(&mut Self), quote!(&mut #target)),
+        "finish" => of_hasher(quote!(&Self), None, quote!(u64)),
+        "write" => of_hasher(quote!(&mut Self), Some(quote!(&[u8])), quote!(())),
+        _ => {
+            let ty = name.strip_prefix("write_").filter(|ty| ty.starts_with(['i', 'u']) && PRIMITIVES.contains(ty))?;
+            of_hasher(quote!(&mut Self), Some(format_ident!("{ty}").into_token_stream()), quote!(()))
+        }
+    };
+    let (local, output) = (format_ident!("__ka_has_{name}"), crate::signature::output(&result, &receiver, private));
+    let (other, param) = (Vec::from_iter(param.as_ref().map(|_| quote!(__ka_other))), param.iter());
+    Some(quote! {
+        trait #local: #bound {
+            fn #twin(self: #receiver, #(#other: #param)*) -> #output { <Self as #bound>::#twin(self, #(#other)*) }
+        }
+        impl<T: #bound + #private::When<{ #applies }>> #local for T {}
     })
 }

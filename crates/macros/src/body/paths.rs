@@ -19,7 +19,7 @@ const UNSAFE_STD_FUNCTIONS: &str =
 /// Where two modules have a function of one name, the twin of the rarer one has both in its own.
 const QUALIFIED_STD_FUNCTIONS: [&str; 5] =
     ["array_from_mut", "array_from_ref", "iter_from_fn", "ptr_read", "ptr_write"];
-const PRIMITIVES: [&str; 16] = [
+pub const PRIMITIVES: [&str; 16] = [
     "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
     "usize",
 ];
