@@ -2,7 +2,7 @@
 
 use super::expr::Use;
 use super::methods::{is_host_consumer, is_host_method};
-use super::paths::{is_associated, is_number_method, may_be_safe_std_function, std_trait, twin_path};
+use super::paths::{is_associated, is_number_method, may_be_common_std_function, std_trait, twin_path};
 use super::variants::{Form, own_name};
 use super::{Body, replace};
 use crate::foreign::is_float_constant;
@@ -180,7 +180,7 @@ impl Body<'_> {
             let tokens = quote_spanned!(span=> #forward.of(#see(#item, #path)(#written)).result(#slot));
             replace(expr, tokens);
             ExprKind::Call { callee: self.path_fact(&slot, &item, span), args }
-        } else if may_be_safe_std_function(path) {
+        } else if may_be_common_std_function(path) {
             ExprKind::Call { callee: self.function_value(&mut call.func), args }
         } else {
             let ((twin, is_settled), written) = (self.twin(path), &call.args);

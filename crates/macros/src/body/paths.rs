@@ -10,12 +10,11 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{ExprPath, PathArguments};
 
 /// The free functions of std that have twins, in `ka_core::stdlib::free`.
-const STD_FUNCTIONS: &str = "align_of black_box discriminant drop empty forget from_fn from_mut from_ref identity max \
-    max_by max_by_key min min_by min_by_key once repeat repeat_n repeat_with replace select_unpredictable size_of \
-    size_of_val spin_loop successors swap take zip";
-/// Those that are `unsafe`, and so implement no `Fn` trait.
-const UNSAFE_STD_FUNCTIONS: &str =
-    "assert_unchecked read_volatile transmute transmute_copy unreachable_unchecked write_volatile zeroed";
+const STD_FUNCTIONS: &str = "align_of black_box drop empty from_fn identity max max_by max_by_key min min_by \
+    min_by_key once repeat repeat_n repeat_with replace select_unpredictable size_of successors swap take zip";
+/// More of them. A call ties these to their twins as it does a user's function, which works for an `unsafe fn` too.
+const RARER_STD_FUNCTIONS: &str = "assert_unchecked discriminant forget from_mut from_ref read_volatile size_of_val \
+    spin_loop transmute transmute_copy unreachable_unchecked write_volatile zeroed";
 /// Where two modules have a function of one name, the twin of the rarer one has both in its own.
 const QUALIFIED_STD_FUNCTIONS: [&str; 5] =
     ["array_from_mut", "array_from_ref", "iter_from_fn", "ptr_read", "ptr_write"];
@@ -110,12 +109,12 @@ fn std_function(path: &ExprPath) -> Option<Ident> {
     match qualified.filter(|qualified| QUALIFIED_STD_FUNCTIONS.contains(&&**qualified)) {
         Some(qualified) => Some(Ident::new(&qualified, name.span())),
         None => {
-            STD_FUNCTIONS.split(' ').chain(UNSAFE_STD_FUNCTIONS.split(' ')).any(|own| name == own).then(|| name.clone())
+            STD_FUNCTIONS.split(' ').chain(RARER_STD_FUNCTIONS.split(' ')).any(|own| name == own).then(|| name.clone())
         }
     }
 }
 
-pub fn may_be_safe_std_function(path: &ExprPath) -> bool {
+pub fn may_be_common_std_function(path: &ExprPath) -> bool {
     !is_associated(path) && STD_FUNCTIONS.split(' ').any(|name| last(&path.path).ident == name)
 }
 
