@@ -32,7 +32,8 @@ macro_rules! observed {
     )*)*};
 }
 observed! {
-    bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize: |x| [WHOLE, x as u64, 0];
+    bool, i8, i16, i32, i64, isize, u8, u16, u32, usize: |x| [WHOLE, x as u64, 0];
+    u64: |x| [WHOLE, x, 0];
     i128, u128: |x| [WHOLE, x as u64, (x >> 64) as u64];
     FpCategory: |x| [WHOLE, x as u64, 0];
     f16: |x| [HALF, x.to_bits().into(), 0];
@@ -113,7 +114,6 @@ macro_rules! expressions {
             const COUNT: usize = [$($(stringify!($expr)),+),*].len();
 
             #[ka::device]
-            #[allow(clippy::op_ref, clippy::needless_borrow, clippy::precedence, reason = "each form is tested")]
             pub fn outcomes<$($param: $($bound)*)?>($inputs: [$ty; 3]) -> [Outcome; COUNT] {
                 [$($(Observed::outcome($expr)),+),*]
             }

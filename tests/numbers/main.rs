@@ -2,6 +2,14 @@
 //!
 //! The tests of 32-bit numbers run on the device that `KA_DEVICE` names. The rest only try the same twins on other types, so
 //! they run on the interpreter, which compiles soonest.
+#![allow(
+    clippy::clone_on_copy,
+    clippy::legacy_numeric_constants,
+    clippy::needless_borrow,
+    clippy::op_ref,
+    clippy::precedence,
+    reason = "each way to write a thing is tested"
+)]
 
 #[macro_use]
 mod compare;
