@@ -13,32 +13,33 @@ trait Code: 'static {
     fn run(v: &mut [u32; 8], x: &[u32], item: usize, k: u32);
 }
 
-struct Lookup;
-struct Branch;
+struct Lookups;
+struct Branches;
 struct Ten<C>(C);
 
-#[ka::device]
-fn choices(k: u32) -> (usize, usize, u32) {
-    (k as usize % 8, (k as usize + 7 - k as usize / 8 % 3) % 8, k.wrapping_mul(0x9e37_79b9))
-}
-
-#[ka::device]
-impl Code for Lookup {
-    fn run(v: &mut [u32; 8], x: &[u32], _: usize, k: u32) {
-        let (a, b, key) = choices(k);
-        v[a] = v[a].wrapping_add(x[(v[b] ^ key) as usize & 63]);
-    }
-}
-
-#[ka::device]
-impl Code for Branch {
-    fn run(v: &mut [u32; 8], x: &[u32], item: usize, k: u32) {
-        let (a, b, key) = choices(k);
-        if v[b] & 1 << (k % 31) == 0 {
-            v[a] = v[a].wrapping_add(x[item + k as usize % 61] ^ key);
+/// Ten statements of each kind, from the places that each writes and reads.
+macro_rules! statements {
+    ($($a:literal $b:literal $c:literal),*) => {
+        #[ka::device]
+        impl Code for Lookups {
+            fn run(v: &mut [u32; 8], x: &[u32], _: usize, k: u32) {
+                let key = k.wrapping_mul(0x9e37_79b9);
+                $(v[$a] = v[$a].wrapping_add(x[(v[$b] ^ (key >> $c)) as usize & 63]);)*
+            }
         }
-    }
+
+        #[ka::device]
+        impl Code for Branches {
+            fn run(v: &mut [u32; 8], x: &[u32], item: usize, k: u32) {
+                let (key, bit, near) = (k.wrapping_mul(0x9e37_79b9), 1 << (k % 21), item + k as usize % 51);
+                $(if v[$b] & bit << $c == 0 {
+                    v[$a] = v[$a].wrapping_add(x[near + $c] ^ key);
+                })*
+            }
+        }
+    };
 }
+statements!(0 7 1, 1 0 2, 2 0 3, 3 2 4, 4 1 5, 5 4 6, 6 3 7, 7 6 8, 3 5 9, 5 3 10);
 
 macro_rules! ten {
     ($($digit:literal)*) => {
@@ -76,8 +77,9 @@ fn seconds<C: Code>(device: &Device) -> ka::Result<f64> {
 fn row<C: Code>(device: &Device, name: &str) -> ka::Result<()> {
     let mut filters = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).peekable();
     if filters.peek().is_none() || filters.any(|filter| name.contains(&filter)) {
-        print!("| {name:10} | {:5.1} |", seconds::<Ten<Ten<C>>>(device)?);
-        println!(" {:5.1} |", seconds::<Ten<Ten<Ten<C>>>>(device)?);
+        print!("| {name:10} | {:5.1} |", seconds::<Ten<C>>(device)?);
+        print!(" {:5.1} |", seconds::<Ten<Ten<C>>>(device)?);
+        println!(" {:6.1} |", seconds::<Ten<Ten<Ten<C>>>>(device)?);
     }
     Ok(())
 }
@@ -85,8 +87,8 @@ fn row<C: Code>(device: &Device, name: &str) -> ka::Result<()> {
 fn main() -> ka::Result<()> {
     let device = Device::open("cpu")?;
     // This starts the compiler.
-    seconds::<Lookup>(&device)?;
-    println!("| Statements |   100 | 1,000 |\n|------------|------:|------:|");
-    row::<Lookup>(&device, "lookups")?;
-    row::<Branch>(&device, "branches")
+    seconds::<Lookups>(&device)?;
+    println!("| Statements |   100 | 1,000 | 10,000 |\n|------------|------:|------:|-------:|");
+    row::<Lookups>(&device, "lookups")?;
+    row::<Branches>(&device, "branches")
 }

@@ -5,14 +5,17 @@ use bytemuck::Zeroable;
 
 /// Spread evenly over `range`.
 pub fn floats(len: usize, seed: u64, range: std::ops::Range<f32>) -> Vec<f32> {
+    random(len, seed, |rng| range.start + (range.end - range.start) * rng.f32())
+}
+
+pub fn random<T>(len: usize, seed: u64, mut draw: impl FnMut(&mut fastrand::Rng) -> T) -> Vec<T> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    Vec::from_iter((0..len).map(|_| range.start + (range.end - range.start) * rng.f32()))
+    Vec::from_iter((0..len).map(|_| draw(&mut rng)))
 }
 
 /// Half of them are alive.
 pub fn cells(len: usize) -> Vec<u8> {
-    let mut rng = fastrand::Rng::with_seed(7);
-    Vec::from_iter((0..len).map(|_| rng.u8(..2)))
+    random(len, 7, |rng| rng.u8(..2))
 }
 
 /// Small spheres in the unit cube, and a tree of boxes round them.

@@ -9,21 +9,22 @@ use rayon::prelude::*;
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-pub fn bvh(bench: &Bench) -> Result<Times> {
+/// `rayon` has no packets.
+pub fn bvh<const PACKETS: bool>(bench: &Bench) -> Result<Times> {
+    let name = if PACKETS { "bvh_packet" } else { "bvh" };
     let device = &bench.device;
     let size = black_box(320);
     let (nodes, spheres) = scene(4096);
     let (our_nodes, our_spheres) = (device.upload(&nodes)?, device.upload(&spheres)?);
     // SAFETY: the nodes name only nodes and spheres that exist, and the tree is under 32 deep.
-    let twin =
-        unsafe { Twin::new("bvh", size, 4 * size * size, [cast_slice(&nodes), cast_slice(&spheres)], [size; 2]) };
+    let twin = unsafe { Twin::new(name, size, 4 * size * size, [cast_slice(&nodes), cast_slice(&spheres)], [size; 2]) };
     bench.race_with_ispc::<f32>(
         Some(twin),
         size * size,
-        |out| device.launch([size, size], kernels::bvh(out, &our_nodes, &our_spheres, size)),
+        |out| device.launch([size, size], kernels::bvh::<PACKETS>(out, &our_nodes, &our_spheres, size)),
         |out| {
             out.par_chunks_mut(size).enumerate().for_each(|(y, out)| {
-                out.iter_mut().enumerate().for_each(|(x, out)| *out = trace(&nodes, &spheres, y, x, size))
+                out.iter_mut().enumerate().for_each(|(x, out)| *out = trace::<false>(&nodes, &spheres, y, x, size))
             })
         },
     )

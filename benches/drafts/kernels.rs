@@ -160,9 +160,10 @@ pub struct Node {
     pub count: u32,
 }
 
-/// The distance to the nearest sphere along the ray through a pixel.
+/// The distance to the nearest sphere along the ray through a pixel. In `PACKETS`, a subgroup enters each box that any of
+/// its rays does.
 #[ka::device]
-pub fn trace(nodes: &[Node], spheres: &[[f32; 4]], y: usize, x: usize, size: usize) -> f32 {
+pub fn trace<const PACKETS: bool>(nodes: &[Node], spheres: &[[f32; 4]], y: usize, x: usize, size: usize) -> f32 {
     let origin = [0.5f32, 0.5, -1.0];
     let (dx, dy) = (((x as f32 + 0.5) / size as f32 - 0.5) * 0.8, ((y as f32 + 0.5) / size as f32 - 0.5) * 0.8);
     let length = (dx * dx + dy * dy + 1.0).sqrt();
@@ -179,7 +180,7 @@ pub fn trace(nodes: &[Node], spheres: &[[f32; 4]], y: usize, x: usize, size: usi
             enter = enter.max(a.min(b));
             leave = leave.min(a.max(b));
         }
-        if enter > leave {
+        if (PACKETS && ka::subgroup::all(enter > leave)) || (!PACKETS && enter > leave) {
             continue;
         }
         if node.count == 0 {
@@ -201,9 +202,9 @@ pub fn trace(nodes: &[Node], spheres: &[[f32; 4]], y: usize, x: usize, size: usi
 }
 
 #[ka::kernel]
-pub fn bvh(out: &mut [f32], nodes: &[Node], spheres: &[[f32; 4]], size: usize) {
+pub fn bvh<const PACKETS: bool>(out: &mut [f32], nodes: &[Node], spheres: &[[f32; 4]], size: usize) {
     let [y, x] = global_index();
-    out[y * size + x] = trace(nodes, spheres, y, x, size);
+    out[y * size + x] = trace::<PACKETS>(nodes, spheres, y, x, size);
 }
 
 /// A matrix in compressed sparse rows, times a vector.

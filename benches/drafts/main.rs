@@ -7,6 +7,7 @@
 
 #![allow(clippy::needless_range_loop, reason = "first drafts index")]
 
+mod fields;
 mod grids;
 mod inputs;
 mod irregular;
@@ -28,7 +29,7 @@ const WORKLOADS: [(&str, Workload); 14] = [
     ("life", grids::life),
     ("softmax", rows::softmax),
     ("kmeans", rows::kmeans),
-    ("bvh", irregular::bvh),
+    ("bvh", irregular::bvh::<false>),
     ("sparse", irregular::sparse),
     ("pic_scatter", irregular::pic_scatter),
     ("fft", rows::fft),
@@ -37,6 +38,9 @@ const WORKLOADS: [(&str, Workload); 14] = [
     ("bias", rows::bias),
 ];
 
+/// A second draft, which is no part of any mean.
+const REWRITTEN: [(&str, Workload); 1] = [("bvh_packet", irregular::bvh::<true>)];
+
 fn main() -> Result<()> {
     let filters = Vec::from_iter(std::env::args().skip(1).filter(|argument| !argument.starts_with('-')));
     let warm_up = Duration::try_from_secs_f64(std::env::var("WARM_S").map_or(Ok(3.0), |it| it.parse())?)?;
@@ -44,25 +48,33 @@ fn main() -> Result<()> {
     let bench = Bench { device: ka::Device::open("cpu")?, warm_up, widths };
     let threads = bench.device.info().compute_units;
     rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global()?;
+    println!("{}, {threads} threads", bench.device.name());
+    let is_wanted = |(name, _): &&(&str, Workload)| filters.is_empty() || filters.iter().any(|it| name.contains(it));
+    let batches =
+        [&WORKLOADS[..], &fields::WORKLOADS, &REWRITTEN].map(|batch| Vec::from_iter(batch.iter().filter(is_wanted)));
+    if batches.iter().all(Vec::is_empty) {
+        return Err(format!("no kernel's name contains any of {filters:?}").into());
+    }
+    batches.iter().filter(|batch| !batch.is_empty()).try_for_each(|batch| print_table(&bench, batch))
+}
+
+fn print_table(bench: &Bench, workloads: &[&(&str, Workload)]) -> Result<()> {
     let if_ispc = |columns: &str| if bench.widths.is_empty() { String::new() } else { columns.into() };
-    println!("{}, {threads} threads\n", bench.device.name());
-    println!("| Kernel          |  ka ms | rayon ms | × rayon |{}", if_ispc(" ISPC ms | × ISPC | Its best target  |"));
+    println!(
+        "\n| Kernel          |  ka ms | rayon ms | × rayon |{}",
+        if_ispc(" ISPC ms | × ISPC | Its best target  |")
+    );
     println!("|-----------------|-------:|---------:|--------:|{}", if_ispc("--------:|-------:|------------------|"));
     let (mut over_rayon, mut over_ispc) = (Vec::new(), Vec::new());
-    for (name, workload) in WORKLOADS {
-        if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
-            let Times { ka, rayon, ispc } = workload(&bench).map_err(|error| format!("{name}: {error}"))?;
-            let columns = match &ispc {
-                Some((ispc, target)) => format!(" {ispc:7.2} | {:6.2} | {target:16} |", ispc / ka),
-                None => if_ispc("         |        |                  |"),
-            };
-            println!("| {name:15} | {ka:6.2} | {rayon:8.2} | {:7.2} |{columns}", rayon / ka);
-            over_rayon.push((rayon / ka, name));
-            over_ispc.extend(ispc.map(|(ispc, _)| (ispc / ka, name)));
-        }
-    }
-    if over_rayon.is_empty() {
-        return Err(format!("no kernel's name contains any of {filters:?}").into());
+    for &&(name, workload) in workloads {
+        let Times { ka, rayon, ispc } = workload(bench).map_err(|error| format!("{name}: {error}"))?;
+        let columns = match &ispc {
+            Some((ispc, target)) => format!(" {ispc:7.2} | {:6.2} | {target:16} |", ispc / ka),
+            None => if_ispc("         |        |                  |"),
+        };
+        println!("| {name:15} | {ka:6.2} | {rayon:8.2} | {:7.2} |{columns}", rayon / ka);
+        over_rayon.push((rayon / ka, name));
+        over_ispc.extend(ispc.map(|(ispc, _)| (ispc / ka, name)));
     }
     println!();
     summarise("rayon", &over_rayon);

@@ -45,6 +45,11 @@ pub trait Output: Pod + Debug + PartialEq {
 
 impl Output for u8 {}
 impl Output for u32 {}
+impl Output for i32 {}
+impl Output for f64 {}
+impl<const N: usize> Output for [u8; N] {}
+impl<const N: usize> Output for [u32; N] {}
+impl<const N: usize> Output for [f64; N] {}
 
 impl Output for f32 {
     const STRAYS: f64 = 1.5e-3;

@@ -143,41 +143,45 @@ struct Node {
     int first, count;
 };
 
-// Each ray has a stack of its own, as in the draft.
-export void bvh(ROWS, uniform float out[], const uniform Node nodes[], const uniform float spheres[],
-                uniform int h, uniform int w) {
-    const uniform float origin[3] = {0.5f, 0.5f, -1};
-    for (uniform int y = lo; y < hi; y++) {
-        foreach (x = 0 ... w) {
-            float dx = ((x + 0.5f) / w - 0.5f) * 0.8f, dy = ((y + 0.5f) / h - 0.5f) * 0.8f;
-            float length = sqrt(dx * dx + dy * dy + 1);
-            float direction[3] = {dx / length, dy / length, 1 / length};
-            float inverse[3] = {1 / direction[0], 1 / direction[1], 1 / direction[2]}, best = 100;
-            int stack[32], depth = 1;
-            stack[0] = 0;
-            while (depth > 0) {
-                Node node = nodes[stack[--depth]];
-                float enter = 0, leave = best;
-                for (uniform int k = 0; k < 3; k++) {
-                    float a = (node.low[k] - origin[k]) * inverse[k], b = (node.high[k] - origin[k]) * inverse[k];
-                    enter = max(enter, min(a, b));
-                    leave = min(leave, max(a, b));
-                }
-                if (enter > leave) continue;
-                if (node.count == 0) {
-                    stack[depth] = node.first + 1;
-                    stack[depth + 1] = node.first;
-                    depth += 2;
-                }
-                for (int s = node.first; s < node.first + node.count; s++) {
-                    float ox = spheres[4 * s] - origin[0], oy = spheres[4 * s + 1] - origin[1];
-                    float oz = spheres[4 * s + 2] - origin[2], radius = spheres[4 * s + 3];
-                    float along = ox * direction[0] + oy * direction[1] + oz * direction[2];
-                    float inside = along * along - (ox * ox + oy * oy + oz * oz) + radius * radius;
-                    if (inside > 0) best = min(best, along - sqrt(inside));
-                }
-            }
-            out[y * w + x] = best;
-        }
-    }
+// In `bvh` each ray has a stack of its own, and in `bvh_packet` the rays of a gang share one.
+#define TRACE(NAME, KIND, MISSES) \
+export void NAME(ROWS, uniform float out[], const uniform Node nodes[], const uniform float spheres[], \
+                uniform int h, uniform int w) { \
+    const uniform float origin[3] = {0.5f, 0.5f, -1}; \
+    for (uniform int y = lo; y < hi; y++) { \
+        foreach (x = 0 ... w) { \
+            float dx = ((x + 0.5f) / w - 0.5f) * 0.8f, dy = ((y + 0.5f) / h - 0.5f) * 0.8f; \
+            float length = sqrt(dx * dx + dy * dy + 1); \
+            float direction[3] = {dx / length, dy / length, 1 / length}; \
+            float inverse[3] = {1 / direction[0], 1 / direction[1], 1 / direction[2]}, best = 100; \
+            KIND int stack[32], depth = 1; \
+            stack[0] = 0; \
+            while (depth > 0) { \
+                KIND Node node = nodes[stack[--depth]]; \
+                float enter = 0, leave = best; \
+                for (uniform int k = 0; k < 3; k++) { \
+                    float a = (node.low[k] - origin[k]) * inverse[k], b = (node.high[k] - origin[k]) * inverse[k]; \
+                    enter = max(enter, min(a, b)); \
+                    leave = min(leave, max(a, b)); \
+                } \
+                if (MISSES(enter > leave)) continue; \
+                if (node.count == 0) { \
+                    stack[depth] = node.first + 1; \
+                    stack[depth + 1] = node.first; \
+                    depth += 2; \
+                } \
+                for (KIND int s = node.first; s < node.first + node.count; s++) { \
+                    KIND float ox = spheres[4 * s] - origin[0], oy = spheres[4 * s + 1] - origin[1]; \
+                    KIND float oz = spheres[4 * s + 2] - origin[2], radius = spheres[4 * s + 3]; \
+                    float along = ox * direction[0] + oy * direction[1] + oz * direction[2]; \
+                    float inside = along * along - (ox * ox + oy * oy + oz * oz) + radius * radius; \
+                    if (inside > 0) best = min(best, along - sqrt(inside)); \
+                } \
+            } \
+            out[y * w + x] = best; \
+        } \
+    } \
 }
+
+TRACE(bvh, varying, )
+TRACE(bvh_packet, uniform, all)

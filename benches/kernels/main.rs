@@ -1,6 +1,7 @@
 //! Times safe `ka` kernels on the CPU beside plain OpenCL, hand-tuned OpenCL and `rayon`.
 //!
 //! `cargo bench --bench kernels -- matmul scan` runs only the kernels whose names contain those words.
+//! `PEER_PLATFORM=Intel` runs the OpenCL forms on that platform in place of PoCL.
 //! `KA_CHART=file.svg` draws the results too. `docs/performance.md` has the method and the results.
 
 mod chart;
@@ -10,16 +11,18 @@ mod measure;
 mod more_kernels;
 mod opencl;
 mod peers;
-#[path = "../common/pocl.rs"]
-mod pocl;
+#[path = "../common/platform.rs"]
+mod platform;
 mod workloads;
 
 use measure::{Bench, Result, Times};
 
 fn main() -> Result<()> {
     let filters = Vec::from_iter(std::env::args().skip(1).filter(|argument| !argument.starts_with('-')));
-    let bench = Bench { device: ka::Device::open("cpu")?, programs: opencl::Programs::build(pocl::Pocl::open()?)? };
-    println!("{}, {} threads\n", bench.device.name(), bench.device.info().compute_units);
+    let peer = std::env::var("PEER_PLATFORM").unwrap_or(platform::POCL.into());
+    let programs = opencl::Programs::build(platform::Platform::open(&peer)?)?;
+    let bench = Bench { device: ka::Device::open("cpu")?, programs };
+    println!("{}, {} threads, beside {peer}\n", bench.device.name(), bench.device.info().compute_units);
     println!("| Kernel         |  ka ms | plain ms | tuned ms | rayon ms | × plain | × tuned | × rayon |");
     println!("|----------------|-------:|---------:|---------:|---------:|--------:|--------:|--------:|");
     let (mut rows, mut bars) = (Vec::new(), Vec::new());

@@ -1,7 +1,7 @@
-//! Runs the hand-written OpenCL forms on PoCL, with no part of `ka` in between.
+//! Runs the hand-written OpenCL forms, with no part of `ka` in between.
 
 use crate::measure::{Form, Result};
-use crate::pocl::{Pocl, check};
+use crate::platform::{Platform, check};
 use cl3::command_queue::{enqueue_nd_range_kernel, finish};
 use cl3::event::release_event;
 use cl3::kernel::{create_kernel, release_kernel, set_kernel_arg};
@@ -14,7 +14,7 @@ const PLAIN: &str = concat!(include_str!("plain.cl"), include_str!("more_plain.c
 
 /// Each has a kernel for every workload that has its form.
 pub struct Programs {
-    pocl: Pocl,
+    platform: Platform,
     pub plain: cl_program,
     /// The plain kernels with no multiply-add fused, which is what Rust means.
     pub strict: cl_program,
@@ -30,7 +30,7 @@ pub struct Arguments<'a> {
 
 /// A kernel with its own copy of each buffer, so that no other form warms the cache for it.
 pub struct Launch {
-    pocl: Pocl,
+    platform: Platform,
     kernel: cl_kernel,
     buffers: Vec<cl_mem>,
     output_bytes: usize,
@@ -39,12 +39,12 @@ pub struct Launch {
 }
 
 impl Programs {
-    pub fn build(pocl: Pocl) -> Result<Self> {
+    pub fn build(platform: Platform) -> Result<Self> {
         Ok(Self {
-            pocl,
-            plain: pocl.build(PLAIN)?,
-            strict: pocl.build(&format!("#pragma OPENCL FP_CONTRACT OFF\n{PLAIN}"))?,
-            tuned: pocl.build(include_str!("tuned.cl"))?,
+            platform,
+            plain: platform.build(PLAIN)?,
+            strict: platform.build(&format!("#pragma OPENCL FP_CONTRACT OFF\n{PLAIN}"))?,
+            tuned: platform.build(include_str!("tuned.cl"))?,
         })
     }
 
@@ -58,7 +58,9 @@ impl Programs {
         let kernel = check(create_kernel(program, &CString::new(name)?))?;
         let upload = |bytes: &&[u8]| {
             // SAFETY: the driver only reads the bytes, and does so before it returns.
-            check(unsafe { create_buffer(self.pocl.context, CL_MEM_COPY_HOST_PTR, bytes.len(), bytes.as_ptr() as _) })
+            check(unsafe {
+                create_buffer(self.platform.context, CL_MEM_COPY_HOST_PTR, bytes.len(), bytes.as_ptr() as _)
+            })
         };
         let buffers =
             [&arguments.output].into_iter().chain(&arguments.inputs).map(upload).collect::<Result<Vec<_>>>()?;
@@ -69,7 +71,7 @@ impl Programs {
             check(unsafe { set_kernel_arg(kernel, index, size, value) })?;
         }
         let output_bytes = arguments.output.len();
-        Ok(Launch { pocl: self.pocl, kernel, buffers, output_bytes, global: global.to_vec(), local })
+        Ok(Launch { platform: self.platform, kernel, buffers, output_bytes, global: global.to_vec(), local })
     }
 }
 
@@ -79,15 +81,16 @@ impl Form for Launch {
         let local = self.local.as_ref().map_or(null(), Vec::as_ptr);
         // SAFETY: both shapes have `rank` extents, and each workload's range fits its buffers.
         unsafe {
-            let event = enqueue_nd_range_kernel(self.pocl.queue, self.kernel, rank, null(), global, local, 0, null());
+            let event =
+                enqueue_nd_range_kernel(self.platform.queue, self.kernel, rank, null(), global, local, 0, null());
             check(event.and_then(|event| release_event(event)))?;
         }
-        check(finish(self.pocl.queue))
+        check(finish(self.platform.queue))
     }
 
     fn output(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0u8; self.output_bytes];
-        self.pocl.read(self.buffers[0], &mut bytes)?;
+        self.platform.read(self.buffers[0], &mut bytes)?;
         Ok(bytes)
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! `docs/performance.md` has the method and the results.
 
-#[path = "../common/pocl.rs"]
-mod pocl;
+#[path = "../common/platform.rs"]
+mod platform;
 mod raw;
 
 use ka::prelude::*;

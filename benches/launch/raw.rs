@@ -1,6 +1,6 @@
 //! The least that a C program does to launch the same kernel: no check, no event and no flush.
 
-use crate::pocl::{Pocl, check};
+use crate::platform::{POCL, Platform, check};
 use crate::{ITEMS, Result, START};
 use cl3::command_queue::{enqueue_write_buffer, finish};
 use cl3::error_codes::CL_SUCCESS;
@@ -18,26 +18,26 @@ const SOURCE: &str = "
 
 /// Its objects last as long as the process.
 pub struct Raw {
-    pocl: Pocl,
+    platform: Platform,
     kernel: cl_kernel,
     buffers: [cl_mem; 3],
 }
 
 impl Raw {
     pub fn new() -> Result<Self> {
-        let pocl = Pocl::open()?;
-        let kernel = check(create_kernel(pocl.build(SOURCE)?, c"accumulate"))?;
+        let platform = Platform::open(POCL)?;
+        let kernel = check(create_kernel(platform.build(SOURCE)?, c"accumulate"))?;
         // SAFETY: no host memory is lent.
         let [a, b, c] =
-            [(); 3].map(|()| check(unsafe { create_buffer(pocl.context, 0, size_of_val(&START), null_mut()) }));
-        Ok(Self { pocl, kernel, buffers: [a?, b?, c?] })
+            [(); 3].map(|()| check(unsafe { create_buffer(platform.context, 0, size_of_val(&START), null_mut()) }));
+        Ok(Self { platform, kernel, buffers: [a?, b?, c?] })
     }
 
     pub fn reset(&self) -> Result<()> {
         let (bytes, from) = (size_of_val(&START), from_ref(&START).cast());
         // SAFETY: each write blocks, and both sides have this many bytes.
         let write = |&buffer: &_| unsafe {
-            enqueue_write_buffer(self.pocl.queue, buffer, CL_BLOCKING, 0, bytes, from, 0, null())
+            enqueue_write_buffer(self.platform.queue, buffer, CL_BLOCKING, 0, bytes, from, 0, null())
         };
         self.buffers.iter().try_for_each(|buffer| check(write(buffer)).map(drop))
     }
@@ -53,7 +53,7 @@ impl Raw {
         // `cl3`'s own wrapper always asks for an event.
         let loader = cl3::load_library().as_ref().map_err(|error| error.to_string())?;
         match loader.clEnqueueNDRangeKernel(
-            self.pocl.queue,
+            self.platform.queue,
             self.kernel,
             1,
             null(),
@@ -69,12 +69,12 @@ impl Raw {
     }
 
     pub fn wait(&self) -> Result<()> {
-        check(finish(self.pocl.queue))
+        check(finish(self.platform.queue))
     }
 
     pub fn output(&self) -> Result<[u32; ITEMS]> {
         let mut output = [0; ITEMS];
-        self.pocl.read(self.buffers[0], bytemuck::cast_slice_mut(&mut output))?;
+        self.platform.read(self.buffers[0], bytemuck::cast_slice_mut(&mut output))?;
         Ok(output)
     }
 }

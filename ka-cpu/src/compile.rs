@@ -16,6 +16,7 @@ pub struct Generated {
     pub tiling: Tiling,
     /// What it keeps on the stack of each thread.
     pub array_bytes: usize,
+    pub detour: Option<report::Detour>,
 }
 
 /// Writes a kernel for registers of `lanes`, and for a cache that `large` bytes don't stay in. It fills `listing`,
@@ -24,10 +25,9 @@ pub fn generate(kernel: &Kernel, lanes: u32, large: u64, listing: &mut Listing) 
     let split = Split::of(kernel, axis::of(kernel));
     listing.typed = Some(split.kernel.clone());
     let plan = Plan::new(kernel, &split, lanes)?;
-    listing.warnings.extend(report::warnings(&plan));
-
     let inside = emit::source(&plan);
+    let detour = report::fill(listing, &plan, &inside.written_as);
     let convention = Convention::new(kernel, inside.reads_buffer_sizes);
     let (source, array_bytes) = (convention.source(&inside), plan.storage.bytes as usize);
-    Ok(Generated { source, convention, tiling: Tiling::new(kernel, &plan, large), array_bytes })
+    Ok(Generated { source, convention, tiling: Tiling::new(kernel, &plan, large), array_bytes, detour })
 }

@@ -2,13 +2,15 @@
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 
-// These three are `Part`, `Report` and `Call` in Rust.
+// These four are `Part`, `Report`, `Paths` and `Call` in Rust.
 typedef struct { ulong next, end, padding[14]; } ka_part;
 typedef struct { ulong claim, item, values[4]; } ka_report;
+typedef struct { ulong is_on, items, slow_items; } ka_paths;
 typedef struct {
     global const ulong *words;
     global ka_part *parts;
     volatile global ka_report *report;
+    global ka_paths *paths;
     ulong part_count, own_part;
 } ka_call;
 
@@ -18,7 +20,15 @@ void ka_post(volatile global ka_report *report, ulong site, ulong item, ulong a,
     report->item = item;
     report->values[0] = a, report->values[1] = b, report->values[2] = c, report->values[3] = d;
 }
-#define KA_FAULT(site, item, a, b, c, d) ka_post(ka_thread->report, site, item, a, b, c, d)
+// The checks of a function share one call, since LLVM's time grows as the square of a function's calls.
+#define KA_FAULT_EXIT ulong ka_site, ka_item, ka_a, ka_b, ka_c, ka_d; \
+    if (0) { ka_failed: ka_post(ka_thread->report, ka_site, ka_item, ka_a, ka_b, ka_c, ka_d); return; }
+#define KA_FAULT(site, item, a, b, c, d) \
+    ka_site = site, ka_item = item, ka_a = a, ka_b = b, ka_c = c, ka_d = d; goto ka_failed
+#define KA_COUNT(all, slow) if (__builtin_expect(__atomic_load_n(&ka_thread->paths->is_on, __ATOMIC_RELAXED), 0)) { \
+    __atomic_fetch_add(&ka_thread->paths->items, all, __ATOMIC_RELAXED); \
+    __atomic_fetch_add(&ka_thread->paths->slow_items, slow, __ATOMIC_RELAXED); \
+}
 #define KA_FENCE() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 
 // Takes a share of the boxes that are left in one part, so that few calls are made, and yet the threads end together.

@@ -3,7 +3,7 @@
 //! That leads to the launch's *words*, which are its scalars and the addresses of its buffers, to the [`Part`]s that
 //! the threads take boxes from, and to the [`Report`] of its fault.
 
-use crate::emit::Source;
+use crate::emit::{Function, Source};
 use crate::tiling::Extra;
 use ka_core::backend::{Bytes, Cause, Fault, Launch};
 use ka_ir::analysis::Usage;
@@ -70,11 +70,39 @@ impl Report {
     }
 }
 
+/// How many items have left the fast path. Only reflection has them counted.
+#[derive(Default)]
+#[repr(C)]
+pub struct Paths {
+    is_on: AtomicU64,
+    items: AtomicU64,
+    slow_items: AtomicU64,
+}
+
+impl Paths {
+    /// Starts, or stops and forgets.
+    pub fn count(&self, is_on: bool) {
+        if !is_on {
+            [&self.items, &self.slow_items].iter().for_each(|count| count.store(0, Relaxed));
+        }
+        self.is_on.store(is_on.into(), Relaxed);
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.is_on.load(Relaxed) != 0
+    }
+
+    pub fn slow_share(&self) -> f64 {
+        (self.slow_items.load(Relaxed) as f64 / self.items.load(Relaxed).max(1) as f64).min(1.0)
+    }
+}
+
 #[repr(C)]
 pub struct Call<'a> {
     words: *const u64,
     parts: *const Part,
     report: &'a Report,
+    paths: &'a Paths,
     part_count: usize,
     own_part: usize,
     borrow: PhantomData<(&'a [u64], &'a [Part])>,
@@ -83,9 +111,9 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// A single part is for one thread alone.
     #[inline]
-    pub fn new(words: &'a [u64], parts: &'a [Part], own_part: usize, report: &'a Report) -> Self {
+    pub fn new(words: &'a [u64], parts: &'a [Part], own_part: usize, report: &'a Report, paths: &'a Paths) -> Self {
         let (words, part_count) = (words.as_ptr(), parts.len());
-        Self { words, parts: parts.as_ptr(), report, part_count, own_part, borrow: PhantomData }
+        Self { words, parts: parts.as_ptr(), report, paths, part_count, own_part, borrow: PhantomData }
     }
 }
 
@@ -98,10 +126,16 @@ pub struct Convention {
     /// Whether each buffer's address is followed by its bytes.
     has_sizes: bool,
     params: Vec<usize>,
-    /// The declaration and the value of each buffer's pointer.
-    pointers: Vec<(String, String)>,
+    pointers: Vec<Pointer>,
     /// The statements that name the other words.
     declarations: String,
+}
+
+/// That of a buffer, in C.
+struct Pointer {
+    ty: String,
+    name: String,
+    value: String,
 }
 
 impl Convention {
@@ -125,8 +159,8 @@ impl Convention {
             if let Space::Buffer { slot, access, .. } = kernel.memories[memory].space {
                 let (constant, restrict) =
                     if access == Access::Write { ("", restrict) } else { ("const ", "restrict ") };
-                let declaration = format!("global {constant}uchar *{restrict}{}", c::memory_name(kernel, memory));
-                pointers.push((declaration, format!("(global uchar *){}", word())));
+                let (ty, name) = (format!("global {constant}uchar *{restrict}"), c::memory_name(kernel, memory));
+                pointers.push(Pointer { ty, name, value: format!("(global uchar *){}", word()) });
                 slots.push(slot as usize);
                 if has_sizes {
                     declare(Type::U64, format!("ka_bytes{slot}"), word());
@@ -159,20 +193,28 @@ impl Convention {
 
     /// The whole program. The body stands in a function of its own, whose parameters say that the buffers are
     /// `restrict`, and which PoCL compiles only once.
-    pub fn source(&self, Source { definitions, body, is_streaming, .. }: &Source) -> String {
+    pub fn source(&self, Source { definitions, body, pieces, is_streaming, .. }: &Source) -> String {
         let Self { name, declarations, .. } = self;
         let contraction = if self.fast_math { "ON\n#pragma clang fp contract(fast)" } else { "OFF" };
         let faulted = if self.can_fault { "(ka_thread->report->claim != 0)" } else { "false" };
-        let parameters = String::from_iter(self.pointers.iter().map(|(pointer, _)| format!("    {pointer},\n")));
-        let arguments = String::from_iter(self.pointers.iter().map(|(_, value)| format!("{value}, ")));
+        let parameters = String::from_iter(self.pointers.iter().map(|it| format!("    {}{},\n", it.ty, it.name)));
+        let arguments = String::from_iter(self.pointers.iter().map(|it| format!("{}, ", it.value)));
+        let exit = if self.can_fault { "    KA_FAULT_EXIT\n" } else { "" };
+        let names = String::from_iter(self.pointers.iter().map(|it| format!("{}, ", it.name)));
+        let function = |name: &str, more: &[String], body: &str| {
+            let more = String::from_iter(more.iter().map(|parameter| format!(",\n    {parameter}")));
+            format!(
+                "__attribute__((noinline)) void {name}(\n{parameters}    global const ulong *restrict ka_words,\n    \
+                 global const ka_call *restrict ka_thread{more}\n) {{\n{declarations}{exit}{body}}}\n\n"
+            )
+        };
+        let piece = |Function { name: own, parameters, body }: &Function| function(own, parameters, body);
+        let (pieces, run) = (String::from_iter(pieces.iter().map(piece)), function(&format!("run_{name}"), &[], body));
         // Streaming stores are not ordered with the one that tells other threads that the work is done.
         let fence = is_streaming.map(|extra| format!("    if (ka_words[{extra}]) KA_FENCE();\n")).unwrap_or_default();
         format!(
             "#pragma OPENCL FP_CONTRACT {contraction}\n#define KA_TAKES {TAKES}\n#define KA_FAULTED() {faulted}\n\
-             {}\n{}\n{definitions}\
-             __attribute__((noinline)) void run_{name}(\n{parameters}    \
-             global const ulong *restrict ka_words,\n    global const ka_call *restrict ka_thread\n\
-             ) {{\n{declarations}{body}}}\n\n\
+             #define KA_ARGUMENTS {names}ka_words, ka_thread\n{}\n{}\n{definitions}{pieces}{run}\
              kernel void {name}(const ulong address) {{\n    KA_ALLOW_ASSEMBLY();\n    \
              global const ka_call *const ka_thread = (global const ka_call *)address;\n    \
              global const ulong *const ka_words = ka_thread->words;\n    \

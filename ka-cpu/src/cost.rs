@@ -133,6 +133,7 @@ pub struct Estimate<'a> {
     has_divergent_loop: bool,
     has_lock: bool,
     has_polling: bool,
+    statement_costs: Vec<(&'a Stmt, f64)>,
 }
 
 /// How often a statement runs for one item.
@@ -143,16 +144,21 @@ struct Weight {
 }
 
 impl<'a> Estimate<'a> {
-    pub fn of(split: &'a Split, region: &[Stmt], shapes: &'a Shapes, lanes: u32) -> Self {
+    pub fn of(split: &'a Split, region: &'a [Stmt], shapes: &'a Shapes, lanes: u32) -> Self {
         Self::new(split, region, shapes, lanes, false)
     }
 
+    /// What each statement costs a lane, for the ranking of warnings. A loop has the share that its idle lanes lose.
+    pub fn by_statement(split: &'a Split, region: &'a [Stmt], shapes: &'a Shapes, lanes: u32) -> Vec<(&'a Stmt, f64)> {
+        Self::of(split, region, shapes, lanes).statement_costs
+    }
+
     /// For the vectors at a row's end, whose indices wrap round or stop.
-    pub fn at_edge(split: &'a Split, region: &[Stmt], shapes: &'a Shapes, lanes: u32) -> Self {
+    pub fn at_edge(split: &'a Split, region: &'a [Stmt], shapes: &'a Shapes, lanes: u32) -> Self {
         Self::new(split, region, shapes, lanes, true)
     }
 
-    fn new(split: &'a Split, region: &[Stmt], shapes: &'a Shapes, lanes: u32, is_at_edge: bool) -> Self {
+    fn new(split: &'a Split, region: &'a [Stmt], shapes: &'a Shapes, lanes: u32, is_at_edge: bool) -> Self {
         let mut estimate = Self {
             split,
             shapes,
@@ -173,6 +179,7 @@ impl<'a> Estimate<'a> {
             has_divergent_loop: false,
             has_lock: false,
             has_polling: false,
+            statement_costs: Vec::new(),
         };
         estimate.block(region, Weight { scalar: 1.0, vector: 1.0 });
         estimate
@@ -264,7 +271,7 @@ impl<'a> Estimate<'a> {
         [2, 1].into_iter().find(|registers| registers * self.loop_state <= STATE_REGISTERS && !self.prefers_scalars())
     }
 
-    fn block(&mut self, block: &[Stmt], weight: Weight) {
+    fn block(&mut self, block: &'a [Stmt], weight: Weight) {
         for stmt in block {
             self.statements += 1;
             let Cost { scalar, lane } = self.stmt(stmt);
@@ -280,6 +287,7 @@ impl<'a> Estimate<'a> {
             };
             self.scalar += weight.scalar * scalar;
             self.vector += weight.vector * lane;
+            let before_inner = self.vector;
             let inner = match stmt.kind {
                 StmtKind::Loop { label, ref body } | StmtKind::For { label, ref body, .. } => {
                     self.survey_loop(stmt, body);
@@ -300,6 +308,8 @@ impl<'a> Estimate<'a> {
             }
             stmt.kind.blocks().for_each(|block| self.block(block, inner));
             (self.loop_depth, self.is_in_uneven_loop) = outside;
+            let idle = (self.vector - before_inner) * (1.0 - 1.0 / IDLE_LANES);
+            self.statement_costs.push((stmt, weight.vector * lane + idle));
         }
     }
 
@@ -379,6 +389,7 @@ impl<'a> Estimate<'a> {
         let scalar = match *op {
             Op::Get(_) => return Cost::default(),
             Op::Load(from) => return Cost { scalar: 1.0, lane: self.access(from, ty, false) },
+            Op::Atomic(op, at, _) if self.split.is_vector_atomic(self.shapes, op, at) => 3.0,
             Op::Atomic(_, at, _) if self.shapes.value(at.index) == Shape::Uniform => return CONTENDED_ATOMIC,
             ref op if op.has_effect() => return LANE_BY_LANE,
             Op::Binary(BinaryOp::MulHigh, ..) if self.is_long(value) => return LONG_MUL_HIGH,

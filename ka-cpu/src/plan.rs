@@ -61,6 +61,11 @@ impl Versions {
     pub fn is_scalar(&self) -> bool {
         self.careful.lanes == 1
     }
+
+    /// The one that runs most items, if `rows_at_once` is left aside.
+    pub fn usual(&self) -> &Version {
+        self.fast.as_ref().unwrap_or(&self.careful)
+    }
 }
 
 pub struct Version {

@@ -10,6 +10,7 @@ mod ndarray;
 mod process;
 mod reflection;
 mod threads;
+mod warntype;
 
 use ka::prelude::*;
 

@@ -1,17 +1,9 @@
 //! Each macro on each backend. Each claim about code has a control: a kernel for which it is false.
 
+use crate::warntype::shown;
 use crate::{files_in, scale, shift};
 use ka::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-/// What `ka::$show!` shows while the expression runs.
-macro_rules! shown {
-    ($show:ident, $($input:tt)+) => {{
-        let mut text = String::new();
-        ka::$show!(to = &mut text, $($input)+)?;
-        text
-    }};
-}
 
 /// What `ka::$show!` shows of a kernel that multiplies floats, and of one that adds them.
 macro_rules! product_and_sum {

@@ -6,6 +6,8 @@ use ka_core::{Buffer, Device, DeviceSlice, Result};
 /// The folder of this crate's source.
 const FOLDER: &str = file!().split_at(file!().len() - "temporary.rs".len()).0;
 
+ka_core::__private::submit!(ka_core::__private::OwnSource(FOLDER));
+
 /// A buffer for which the caller sees to it that each element is written before it is read.
 pub fn temporary<T: Pod>(device: &Device, len: usize) -> Result<Buffer<T>> {
     // SAFETY: every algorithm does, unless a user's closure faults or has effects.

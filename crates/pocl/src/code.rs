@@ -1,7 +1,8 @@
 //! What PoCL makes of a kernel: from the disk cache if it is there, and else from a helper.
 
+use crate::lines::Lines;
 use crate::protocol::ask;
-use crate::{Function, Pocl, binary, helpers};
+use crate::{Function, Pocl, binary, helpers, temporary};
 use ka_cache::Entry;
 use ka_core::{Error, ErrorKind, Result};
 use std::ops::Range;
@@ -11,6 +12,8 @@ pub struct Code {
     kernel: String,
     binary: Vec<u8>,
     library: Range<usize>,
+    /// Its source, if it has debug information.
+    source: Option<String>,
 }
 
 impl Pocl {
@@ -40,6 +43,11 @@ impl Pocl {
         entry.inspect(|entry| entry.store(&code.binary));
         Ok(code)
     }
+
+    /// The same code, whose listings have the comments of `source` that name a file and a line.
+    pub fn compile_with_lines(&self, kernel: &str, source: &str, options: &str) -> Result<Code> {
+        Ok(Code { source: Some(source.into()), ..self.compile(kernel, source, &format!("{options} -g"))? })
+    }
 }
 
 impl Code {
@@ -48,7 +56,12 @@ impl Code {
 
     /// The build of `kernel` that a program's binary has for work-groups of this `form`, as PoCL names its folder.
     pub fn in_binary(binary: Vec<u8>, kernel: &str, form: &str) -> Option<Self> {
-        Some(Self { library: binary::machine_code(&binary, kernel, form)?, kernel: kernel.into(), binary })
+        Some(Self {
+            library: binary::machine_code(&binary, kernel, form)?,
+            kernel: kernel.into(),
+            binary,
+            source: None,
+        })
     }
 
     /// Loads the machine code into this process.
@@ -61,14 +74,16 @@ impl Code {
         unsafe { Function::load(&self.binary[self.library.clone()], &self.kernel) }
     }
 
-    /// The LLVM IR of the function that has the kernel's body, or of the whole module if `raw`. There is none if
+    /// The LLVM IR of the functions that have the kernel's body, or of the whole module if `raw`. There is none if
     /// PoCL hides its LLVM.
     pub fn llvm_ir(&self, raw: bool) -> Result<Option<String>> {
         let Some(bitcode) = binary::bitcode(&self.binary) else { return Ok(None) };
         let Some(module) = helpers::ask(&[ask::PRINT, bitcode])?.pop() else { return Ok(None) };
         let (module, kernel) = (String::from_utf8_lossy(&module), &self.kernel);
-        let function = definition(&module, &format!("run_{kernel}")).or_else(|| definition(&module, kernel));
-        Ok(Some(function.filter(|_| !raw).unwrap_or(&module).into()))
+        let named = |ending: &str| String::from_iter(definitions(&module, ending));
+        let own = [format!("_{kernel}("), format!("@{kernel}(")].iter().map(|it| named(it)).find(|it| !it.is_empty());
+        let code = own.as_deref().filter(|_| !raw).unwrap_or(&module);
+        Ok(Some(self.source.as_ref().map_or(code.into(), |source| Lines::of(source).in_llvm(&module, code))))
     }
 
     /// The assembly of the kernel's own functions, or of all if `raw`.
@@ -78,13 +93,20 @@ impl Code {
             fields.as_chunks().0.iter().map(|[name, code]| [name, code].map(|it| String::from_utf8_lossy(it)));
         let is_kernel = |name: &str| name.strip_suffix("_workgroup").unwrap_or(name).ends_with(&self.kernel);
         let wanted = functions.filter(|[name, _]| raw || is_kernel(name));
-        Ok((!fields.is_empty()).then(|| wanted.map(|[name, code]| format!("{name}:\n{code}")).collect()))
+        let code = String::from_iter(wanted.map(|[name, code]| format!("{name}:\n{code}")));
+        match &self.source {
+            _ if fields.is_empty() => Ok(None),
+            Some(source) => temporary::with_file("find the lines", "so", &self.binary[self.library.clone()], |file| {
+                Ok(Some(Lines::of(source).in_assembly(file.path(), &code)))
+            }),
+            None => Ok(Some(code)),
+        }
     }
 }
 
-fn definition<'a>(module: &'a str, function: &str) -> Option<&'a str> {
-    let name = format!("@{function}(");
-    let mut definitions = module.match_indices("\ndefine ").map(|(start, _)| &module[start + 1..]);
-    let found = definitions.find(|rest| rest.lines().next().is_some_and(|line| line.contains(&name)))?;
-    Some(&found[..found.find("\n}\n")? + 3])
+/// Those whose first line has this text.
+fn definitions<'a>(module: &'a str, text: &str) -> impl Iterator<Item = &'a str> {
+    let all = module.match_indices("\ndefine ").map(|(start, _)| &module[start + 1..]);
+    let found = all.filter(move |rest| rest.lines().next().is_some_and(|line| line.contains(text)));
+    found.filter_map(|rest| Some(&rest[..rest.find("\n}\n")? + 3]))
 }

@@ -8,6 +8,7 @@ mod binary;
 mod child;
 mod code;
 mod helpers;
+mod lines;
 mod load;
 mod probe;
 mod protocol;

@@ -13,6 +13,7 @@ pub use crate::driver::Registered;
 pub use crate::ending::before_exit;
 pub use crate::error::notice;
 pub use crate::host::memory::buffer::{is_mirrored, temporary};
+pub use crate::host::reflect::OwnSource;
 pub use crate::host::staging::{Destination, Staging};
 pub use crate::host::{forks, registry::cpu_threads, registry::open_share};
 pub use crate::host::{launch::arguments::Arguments, queue::exit::report_at_exit};

@@ -17,6 +17,10 @@ pub trait Program: Any + Send + Sync {
     fn warnings(&self) -> Result<Vec<Warning>> {
         Ok(Vec::new())
     }
+
+    /// Starts to count what its launches do, for its warnings, or stops and forgets.
+    #[doc(hidden)]
+    fn count_paths(&self, _is_on: bool) {}
 }
 
 /// A level of code below the backend's own source. There will be no more of these.
@@ -59,7 +63,7 @@ impl<'a> CompileJob<'a> {
 
     /// A warning about the kernel as a whole, which says what is slow and what would be faster.
     pub fn warning(&self, message: impl Into<String>) -> Warning {
-        Warning { at: self.optimised.at, message: message.into() }
+        Warning { at: self.optimised.at, message: message.into(), cost: 0 }
     }
 }
 
@@ -74,6 +78,9 @@ pub struct Listing {
     pub source: Option<String>,
     /// What will be slow on this device.
     pub warnings: Vec<Warning>,
+    /// The checks that cost next to nothing, even in a loop.
+    #[doc(hidden)]
+    pub cheap_checks: rustc_hash::FxHashSet<ir::Site>,
 }
 
 /// Something that will be slow, from [`CompileJob::warning`].
@@ -85,6 +92,9 @@ pub struct Warning {
     /// What is slow there, and what would be faster.
     #[doc(hidden)]
     pub message: String,
+    /// In any unit, or 0 if that is not known. The costliest comes first.
+    #[doc(hidden)]
+    pub cost: u32,
 }
 
 /// Checks the work of `step`.

@@ -6,10 +6,10 @@ use crate::description::{Body, Fact, Function};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
 
-const MAX_EXPRESSIONS: u32 = 1 << 20;
+const MAX_EXPRESSIONS: u32 = 1 << 22;
 /// Here lowering looks ahead, so that it need not go all the way to the limit. It can't at the start,
 /// since much of a kernel may be in branches that constants rule out.
-const LOOK_AHEAD_AT: u32 = MAX_EXPRESSIONS / 8;
+const LOOK_AHEAD_AT: u32 = MAX_EXPRESSIONS / 32;
 
 impl Lowering {
     pub(super) fn count_expression(&mut self) -> Flow<()> {

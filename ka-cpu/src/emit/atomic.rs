@@ -44,13 +44,31 @@ impl Writer<'_> {
         }
     }
 
+    /// The memory has room for the lanes that are off.
+    fn vector_atomic(&mut self, value: Value, op: AtomicOp, at: Address, operands: &[Value]) {
+        let (ty, name) = (self.kernel.ty(value), self.scalar(value));
+        let (vector, place) = (self.vector_type(ty), self.place(at, ty));
+        put!(self, "const {vector} {name} = *({vector} *){};", place.base);
+        let Some(&operand) = operands.first() else { return };
+        let mut new = self.vector(operand);
+        if let AtomicOp::Update(op) = op {
+            new = self.binary(op, ty, &name, &new);
+        }
+        put!(self, "*({vector} *){} = {};", place.base, self.select(ty, "on", &new, &name));
+    }
+
     fn atomic_on(&mut self, value: Value, op: AtomicOp, at: Address, operands: &[Value]) {
         let (ty, name) = (self.kernel.ty(value), self.scalar(value));
+        let is_buffer = matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. });
+        if !is_buffer && self.plan.split.is_vector_atomic(self.shapes, op, at) {
+            return self.vector_atomic(value, op, at, operands);
+        }
         let (scalar, word) = (scalar_type(ty), scalar_type(ty.unsigned()));
         let is_vector = self.varies(value);
-        let (place, operands) = (self.place(at, ty), Vec::from_iter(operands.iter().map(|&it| self.lane(it, "k"))));
+        let place = self.reloaded_place(at, ty).unwrap_or_else(|| self.place(at, ty));
+        let operands = Vec::from_iter(operands.iter().map(|&it| self.lane(it, "k")));
         let (declared, each, result) = if is_vector {
-            let is_scattered = self.all_on && matches!(place.pattern, Pattern::Scattered(_));
+            let is_scattered = self.all_on && matches!(place.pattern, Pattern::Scattered(_) | Pattern::Reloaded(_));
             let each = if is_scattered { format!("EACH_IN_LOOP(k, {})", self.lanes) } else { self.each_lane_on() };
             (self.vector_type(ty), each, format!("{name}[k]"))
         } else {
@@ -61,7 +79,6 @@ impl Writer<'_> {
         let (element, new) = (place.element(), new_contents(op, ty, &operands));
         let pointer = format!("(global {word} *)&{element}");
         let step = format!("{result} = now; now = {new};");
-        let is_buffer = matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. });
         let body = match op {
             _ if !is_buffer => format!("{each} {{ {scalar} now = {element}; {step} {element} = now; }}"),
             AtomicOp::Load => format!("{each} {result} = as_{scalar}(__atomic_load_n({pointer}, {RELAXED}));"),

@@ -9,6 +9,8 @@ use ka_ir::{CompareOp, MAX_FAULT_VALUES, Op, Site, Value};
 
 impl Writer<'_> {
     pub fn check(&mut self, holds: Value, site: Site, values: &[Value], may_restart: bool) {
+        let is_cheap = self.lanes > 1 && (!self.varies(holds) || self.index_test(holds).is_some());
+        self.written_as.costly_checks.extend((self.is_usual() && !is_cheap).then_some(site));
         if !self.varies(holds) {
             if may_restart {
                 return self.restart_unless(&self.scalar(holds));
@@ -16,7 +18,7 @@ impl Writer<'_> {
             put!(self, "if (UNLIKELY(!{})) {{", self.scalar(holds));
             return self.fault("on", site, values);
         }
-        let Some((surely_holds, index, len)) = self.index_test(holds) else {
+        let Some((surely_holds, index, len)) = self.index_test(holds).filter(|_| !self.is_terse()) else {
             let holds = self.scalar(holds);
             return self.check_lanes(&holds, site, values, may_restart);
         };
@@ -45,7 +47,8 @@ impl Writer<'_> {
                 let (stride, steps) = (self.stride(index), self.lanes - 1);
                 format!("{first} < {bound} && {stride} <= UINT_MAX && (ulong){stride} * {steps} < {bound} - {first}")
             }
-            Shape::Uniform | Shape::Varying => return None,
+            Shape::Varying => format!("{} < {bound}", self.rising(index, self.lanes - 1, 0)?.scalar),
+            Shape::Uniform => return None,
         };
         Some((test, index, len))
     }
@@ -60,7 +63,7 @@ impl Writer<'_> {
         self.fault(&failed, site, values);
     }
 
-    /// Reports the first lane of `failed`, ends the work-item, and closes the open brace.
+    /// Reports the first lane of `failed`, ends the call, and closes the open brace.
     fn fault(&mut self, failed: &str, site: Site, values: &[Value]) {
         let lane = if self.lanes == 1 { "0".into() } else { format!("FIRST({})", self.bits(failed)) };
         put!(self, "const int k = {lane};");
@@ -68,10 +71,6 @@ impl Writer<'_> {
         let mut values = Vec::from_iter(values.iter().map(bits));
         values.resize(MAX_FAULT_VALUES, "0".into());
         put!(self, "KA_FAULT({}, {}, {});", site.index(), self.item("k"), values.join(", "));
-        match self.fault_exit {
-            Some(n) => put!(self, "goto faulted{n};"),
-            None => put!(self, "return;"),
-        }
         put!(self, "}}");
     }
 }

@@ -4,11 +4,17 @@
 
 use super::Writer;
 use super::code::put;
+use super::row::MAX_UNROLLED_REGIONS;
 use crate::lanes::Shape;
-use ka_ir::{Address, Label, Op, Space, Stmt, StmtKind, Type, Value, c, contains, ends_in_jump, is_longer, jumps_out};
+use ka_ir::{
+    Address, BinaryOp, Label, Op, Space, Stmt, StmtKind, Type, Value, c, contains, ends_in_jump, is_longer, jumps_out,
+};
 
 /// The most statements that a loop is unrolled into.
 const MAX_UNROLLED: i128 = 320;
+
+/// The most statements of a loop round barriers that is unrolled.
+const MAX_TREE: usize = 64;
 
 /// The most statements of a branch that runs without a test of whether any lane takes it.
 const MAX_UNSKIPPED: usize = 32;
@@ -57,6 +63,7 @@ impl<'a> Writer<'a> {
             StmtKind::If { condition, ref then, ref otherwise } => self.uniform_if(condition, then, otherwise),
             StmtKind::Block { ref body, .. } if body.is_empty() => {}
             StmtKind::Block { label, ref body } if self.plan.regions.contains_key(&label) => self.region(label, body),
+            StmtKind::Block { label, ref body } if self.is_piece(label) => self.piece(label, body),
             StmtKind::Block { label, ref body } => self.labelled_block(label, body),
             StmtKind::Loop { label, ref body } => self.repeat(label, None, body),
             StmtKind::For { label, index, start, end, ref body } => {
@@ -241,7 +248,7 @@ impl<'a> Writer<'a> {
         self.with_label(label, |this, n| {
             this.all_on &= !jumps.masked_break && !jumps.leaks;
             this.loop_depth += 1;
-            let outside = std::mem::replace(&mut this.is_in_open_loop, counter.is_none());
+            let outside = (std::mem::replace(&mut this.is_in_open_loop, counter.is_none()), this.is_in_tree);
             match counter {
                 Some(counter) => {
                     let has_windows = this.open_windows(label, counter, n, body);
@@ -252,6 +259,11 @@ impl<'a> Writer<'a> {
                     if has_windows {
                         put!(this, "trip{n}++;");
                     }
+                }
+                None if this.is_short_tree(body) => {
+                    this.is_in_tree = true;
+                    put!(this, "#pragma unroll");
+                    put!(this, "for (;;) {{");
                 }
                 None => put!(this, "for (;;) {{"),
             }
@@ -275,7 +287,7 @@ impl<'a> Writer<'a> {
             }
             put!(this, "}}");
             this.loop_depth -= 1;
-            this.is_in_open_loop = outside;
+            (this.is_in_open_loop, this.is_in_tree) = outside;
         });
     }
 
@@ -290,6 +302,25 @@ impl<'a> Writer<'a> {
             (kind, None) => kind.blocks().next().is_none(),
         };
         (end.as_int() - start.as_int()) * body.len() as i128 <= MAX_UNROLLED && body.iter().all(is_light)
+    }
+
+    /// Whether a loop round barriers doubles or halves a step, as the tree of a scan does. Where the C compiler can count
+    /// its trips, each step becomes a constant, and so do the masks and guesses that follow from it.
+    fn is_short_tree(&self, body: &[Stmt]) -> bool {
+        let scales = |stmt: &Stmt| match stmt.kind {
+            StmtKind::Set(var, value) => {
+                matches!(*self.kernel.op(value), Op::Binary(BinaryOp::Shl | BinaryOp::Shr, old, by)
+                if *self.kernel.op(old) == Op::Get(var) && self.kernel.constant(by).is_some())
+            }
+            _ => false,
+        };
+        let is_round_regions =
+            body.iter().any(|it| it.kind.label().is_some_and(|it| self.plan.regions.contains_key(&it)));
+        is_round_regions
+            && self.plan.regions.len() <= MAX_UNROLLED_REGIONS
+            && !is_longer(body, MAX_TREE)
+            && !contains(body, &Stmt::is_loop)
+            && body.iter().any(scales)
     }
 
     /// Opens a `For`, and ends the lanes whose index has reached its end.

@@ -24,7 +24,7 @@ impl<'a> Writer<'a> {
             }
         }
         let take = "ka_take(ka_thread, &emptied, &mine, &mine_end)";
-        put!(self, "ulong emptied = 0, mine, mine_end;");
+        put!(self, "ulong emptied = 0, mine, mine_end, all_items = 0, slow_items = 0;");
         put!(self, "if (!{take}) return;");
         self.clear_tallies();
         put!(self, "do {{");
@@ -60,6 +60,9 @@ impl<'a> Writer<'a> {
         self.kernel.group.iter().flatten().for_each(|_| put!(self, "}}"));
         put!(self, "}} while (!KA_FAULTED() && (++mine < mine_end || {take}));");
         self.merge_tallies();
+        if self.plan.regions.values().any(|versions| versions.fast.is_some()) {
+            put!(self, "KA_COUNT(all_items, slow_items)");
+        }
     }
 
     pub fn extra(&self, extra: Extra) -> String {

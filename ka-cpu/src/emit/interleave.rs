@@ -225,6 +225,7 @@ impl Writer<'_> {
             self.restart_unless_inside(bundle);
         }
         let place = self.place(Address { memory: bundle.memory, index: bundle.index }, bundle.ty);
+        self.note_lane_by_lane(&place);
         match bundle.bytes() {
             2 => self.move_words(bundle, &place, Type::U16),
             4 => self.move_words(bundle, &place, Type::U32),

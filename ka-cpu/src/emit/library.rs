@@ -208,7 +208,15 @@ impl Library {
             let (vector, mask) = (this.vector_type(ty, lanes), this.vector_type(Type::I32, lanes));
             let body = if ty.size() >= 4 && lanes * ty.size() > AVX_BYTES {
                 let (half, bytes) = (this.masked_load(ty, lanes / 2), lanes / 2 * ty.size());
-                format!("return ({vector})({half}(at, m.lo), {half}(at + {bytes}, m.hi));")
+                let halves = format!("return ({vector})({half}(at, m.lo), {half}(at + {bytes}, m.hi));");
+                if bytes == AVX_BYTES {
+                    let (suffix, float) = if ty.size() == 4 { ("ps", "float") } else { ("pd", "double") };
+                    let operands = format!("({float}{lanes})0, {}(m)", this.mask_function("bits", lanes));
+                    let load = format!("__builtin_ia32_loadu{suffix}512_mask((const {float} *)at, {operands})");
+                    either("__AVX512F__", &format!("return AS({load}, {vector});"), &halves)
+                } else {
+                    halves
+                }
             } else {
                 let (bits, scalar) = (this.mask_function("bits", lanes), scalar_type(ty));
                 let portable = format!("{vector} x = 0; EACH_BIT(k, {bits}(m)) x[k] = (({scalar} *)at)[k]; return x;");

@@ -6,7 +6,7 @@
 #define FIRST __builtin_ctzl
 #define EACH(k, n) _Pragma("unroll") for (int k = 0; k < (n); k++)
 // Where lanes update memory at indices from data, a short loop is faster than straight code.
-#define EACH_IN_LOOP(k, n) _Pragma("unroll 4") for (int k = 0; k < (n); k++)
+#define EACH_IN_LOOP(k, n) _Pragma("unroll 16") for (int k = 0; k < (n); k++)
 #define EACH_BIT(k, bits) \
     _Pragma("nounroll") for (ulong rest = (bits), k; rest && (k = FIRST(rest), true); rest &= rest - 1)
 // With one test, the compiler does not merge the two stores, nor write each loop twice.

@@ -30,12 +30,20 @@ impl Writer<'_> {
     }
 
     /// Writes a statement for each lane `k` that is on.
-    fn lane_by_lane(&mut self, statement: &str) {
+    fn lane_by_lane(&mut self, place: &Place, statement: &str) {
+        self.note_lane_by_lane(place);
         let each_on = |this: &mut Self| format!("{} {statement}", this.each_lane_on());
         if self.is_cold {
             put!(self, "{}", each_on(self));
         } else {
             self.by_mask(&format!("EACH(k, {}) {statement}", self.lanes), each_on);
+        }
+    }
+
+    /// An index that has a form for flipped lanes seldom needs its other.
+    pub fn note_lane_by_lane(&mut self, place: &Place) {
+        if self.is_usual() && self.flip_in(place.index).is_none() {
+            self.written_as.lane_by_lane.insert(place.index);
         }
     }
 
@@ -95,6 +103,9 @@ impl Writer<'_> {
                     return put!(self, "{whole}");
                 }
                 let masked = format!("{name} = {}((size_t){}, on);", self.library.masked_load(ty, lanes), place.base);
+                if self.is_terse() {
+                    return put!(self, "{masked}");
+                }
                 put!(self, "if ({}) {{ {whole} }} else {{ {masked} }}", self.is_inside(place, &place.base, lanes));
             }
             Pattern::Every(-1) => {
@@ -111,12 +122,13 @@ impl Writer<'_> {
                     None => self.gather(name, place, scalar_type(ty)),
                 }
             }
-            _ => self.lane_by_lane(&each),
+            _ => self.lane_by_lane(place, &each),
         }
     }
 
     /// Loads a scalar of the C type `ty` from the address of each lane, whether or not that is on.
     pub fn gather(&mut self, name: &str, place: &Place, ty: &str) {
+        self.note_lane_by_lane(place);
         let (ty, lanes) = (format!("{}{ty}", place.qualifier), self.lanes);
         match place.pattern {
             // Loads are what a gather is short of, so one fetches two offsets.
@@ -179,7 +191,7 @@ impl Writer<'_> {
                 }
                 self.by_mask(&format!("{store}, {name});"), each_on);
             }
-            _ => self.lane_by_lane(&each),
+            _ => self.lane_by_lane(place, &each),
         }
     }
 

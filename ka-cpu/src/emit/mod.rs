@@ -24,9 +24,11 @@ mod loop_checks;
 mod math;
 mod memory;
 mod panel;
+mod piece;
 mod place;
 mod prefetch;
 mod region;
+mod rising;
 mod row;
 mod stretch;
 mod subgroup;
@@ -41,7 +43,7 @@ use crate::tiling::Extra;
 use code::Code;
 use control::Counter;
 use ka_ir::c::{self, OpenClC};
-use ka_ir::{Kernel, Label, Location, StmtId, Value, Var};
+use ka_ir::{Kernel, Label, Location, Site, StmtId, Value, Var};
 use library::Library;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -54,9 +56,29 @@ pub struct Source {
     pub definitions: String,
     /// The inside of the kernel's function.
     pub body: String,
+    /// The functions that it calls.
+    pub pieces: Vec<Function>,
     /// The place of the extra that turns its streaming stores on, if it has any.
     pub is_streaming: Option<usize>,
     pub reads_buffer_sizes: bool,
+    pub written_as: Written,
+}
+
+/// What the versions that run most items turned out to need.
+#[derive(Default)]
+pub struct Written {
+    /// The indices of the accesses that are made for each lane by itself.
+    pub lane_by_lane: FxHashSet<Value>,
+    /// The checks that each item pays for.
+    pub costly_checks: FxHashSet<Site>,
+}
+
+/// A function that has the launch's buffers and scalars, as the kernel's has.
+pub struct Function {
+    pub name: String,
+    /// Those that follow `KA_ARGUMENTS` in a call.
+    pub parameters: Vec<String>,
+    pub body: String,
 }
 
 pub fn source(plan: &Plan<'_>) -> Source {
@@ -71,7 +93,10 @@ pub fn source(plan: &Plan<'_>) -> Source {
         all_on: true,
         is_cold: false,
         flow: Flow::default(),
-        fault_exit: None,
+        pieces: Vec::new(),
+        piece_depth: None,
+        is_usual_version: false,
+        written_as: Written::default(),
         group_vars: BTreeSet::new(),
         settled: FxHashSet::default(),
         windows: FxHashMap::default(),
@@ -82,20 +107,18 @@ pub fn source(plan: &Plan<'_>) -> Source {
         stage_rows: 0,
         counters: Vec::new(),
         is_in_open_loop: false,
+        is_in_tree: false,
         loop_depth: 0,
         loop_depths: FxHashMap::default(),
         names: 0,
         reads_buffer_sizes: false,
         line: Location::default(),
     };
-    writer.frame();
-    if writer.stage_rows > 0 {
-        let bytes = writer.stage_rows * turned::STAGE_PITCH;
-        writer.code.text.insert_str(0, &format!("    uchar stage[{bytes}] __attribute__((aligned(64)));\n"));
-    }
+    let body = writer.function_body(Writer::frame);
     let definitions = [writer.library.source(), &c::tables(&OpenClC, writer.kernel)].join("\n");
     let is_streaming = (!plan.streamed.is_empty()).then(|| Extra::IsLarge.position(writer.kernel.rank.into()));
-    Source { definitions, body: writer.code.text, is_streaming, reads_buffer_sizes: writer.reads_buffer_sizes }
+    let Writer { pieces, reads_buffer_sizes, written_as, .. } = writer;
+    Source { definitions, body, pieces, is_streaming, reads_buffer_sizes, written_as }
 }
 
 struct Writer<'a> {
@@ -112,8 +135,12 @@ struct Writer<'a> {
     /// Whether this version runs so few items that short code matters more than fast code.
     is_cold: bool,
     flow: Flow,
-    /// The number of the label that this version's faults leave by, if they share one.
-    fault_exit: Option<usize>,
+    pieces: Vec<Function>,
+    /// The `loop_depth` at the start of the piece that is being written.
+    piece_depth: Option<usize>,
+    /// Whether this is the version of its region that runs most items.
+    is_usual_version: bool,
+    written_as: Written,
     /// The variables that the skeleton uses.
     group_vars: BTreeSet<Var>,
     /// The conditions of checks that a test before their loop or stretch has shown to be true.
@@ -133,6 +160,8 @@ struct Writer<'a> {
     counters: Vec<(Value, bool)>,
     /// Whether the innermost loop is one with no counter.
     is_in_open_loop: bool,
+    /// Whether the loop round this region is unrolled.
+    is_in_tree: bool,
     /// How many of the kernel's loops are round the current statement, and round each value so far.
     loop_depth: usize,
     loop_depths: FxHashMap<Value, usize>,
@@ -155,6 +184,16 @@ struct Flow {
 }
 
 impl Writer<'_> {
+    /// Whether most items run the code that is being written.
+    fn is_usual(&self) -> bool {
+        self.is_usual_version && !self.is_cold
+    }
+
+    /// Whether there is so much code round this that a shortcut would cost more to compile than it saves.
+    fn is_terse(&self) -> bool {
+        self.piece_depth == Some(self.loop_depth)
+    }
+
     /// A number that no other made-up name has.
     fn fresh(&mut self) -> usize {
         self.names += 1;

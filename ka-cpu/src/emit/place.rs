@@ -5,7 +5,7 @@ use super::code::put;
 use super::value::{literal, scalar_type, sum};
 use crate::lanes::Shape;
 use ka_ir::analysis::Affine;
-use ka_ir::{Address, BinaryOp, Memory, Op, Space, Type, Value, c};
+use ka_ir::{Access, Address, BinaryOp, Memory, Op, Space, Type, Value, c};
 
 /// How far the parts of an index are looked into.
 const MAX_SEARCH_DEPTH: u32 = 4;
@@ -35,10 +35,12 @@ pub enum Pattern {
     Flipped(String),
     /// The name of an array of offsets.
     Scattered(String),
+    /// The offset of the lane `lane`, as a C expression.
+    Reloaded(String),
 }
 
 /// The index `offset + (line ^ bits)` of a butterfly, where only `line` differs from lane to lane.
-struct Flip {
+pub struct Flip {
     line: Value,
     bits: Value,
     offset: Option<Value>,
@@ -63,6 +65,7 @@ impl Place {
             Pattern::Strided(stride) => format!("{base}[{k} * {stride}]"),
             Pattern::Flipped(bits) => format!("{base}[{k} ^ {bits}]"),
             Pattern::Scattered(offsets) => format!("{base}[{offsets}[{k}]]"),
+            Pattern::Reloaded(offset) => format!("{base}[({{ const ulong lane = {k}; {offset}; }})]"),
         }
     }
 }
@@ -123,7 +126,7 @@ impl Writer<'_> {
         }
     }
 
-    fn flip_in(&self, index: Value) -> Option<Flip> {
+    pub fn flip_in(&self, index: Value) -> Option<Flip> {
         let uniform_last = |a, b| [(a, b), (b, a)].into_iter().find(|it| self.shapes.value(it.1) == Shape::Uniform);
         match *self.kernel.op(index) {
             _ if !self.varies(index) || self.kernel.ty(index) != Type::U64 => None,
@@ -159,12 +162,37 @@ impl Writer<'_> {
             _ => {
                 let ty = self.offset_type(memory, index);
                 let offsets = self.truncated_vector(index, ty);
-                let from_data = self.comes_from_data(index, MAX_SEARCH_DEPTH);
+                let from_data = self.shapes.comes_from_data(self.kernel, index, MAX_SEARCH_DEPTH);
                 (format!("({start})"), self.scattered(ty, &offsets, from_data))
             }
         };
         let is_own = matches!(space, Space::Shared { .. } | Space::Private { .. });
         Place { memory, index, ty, qualifier, base, pattern, is_own }
+    }
+
+    /// The place, if its index is some bits of neighbouring scalars in a buffer, as that of a histogram is. Each lane then
+    /// loads its own again, which is quicker than a way through an array.
+    pub fn reloaded_place(&mut self, Address { memory, index }: Address, ty: Type) -> Option<Place> {
+        let is_private = matches!(self.kernel.memories[memory].space, Space::Private { .. });
+        let offset = (!is_private && self.turned.is_none()).then(|| self.reloaded(index, MAX_SEARCH_DEPTH))??;
+        let (base, qualifier) = (format!("({})", self.start(memory, ty)), self.qualifier(memory));
+        Some(Place { memory, index, ty, qualifier, base, pattern: Pattern::Reloaded(offset), is_own: false })
+    }
+
+    fn reloaded(&mut self, value: Value, depth: u32) -> Option<String> {
+        let (kernel, ty) = (self.kernel, Some(self.kernel.ty(value)).filter(|ty| ty.is_integer())?);
+        let inner = match *kernel.op(value) {
+            Op::Load(from) => {
+                let is_fixed = matches!(kernel.memories[from.memory].space, Space::Buffer { access: Access::Read, .. });
+                let is_run = (self.shapes.value(from.index), kernel.ty(from.index)) == (Shape::Linear(1), Type::U64);
+                return (is_fixed && is_run).then(|| self.place(from, ty).element_of("lane"));
+            }
+            Op::Cast(a) => a,
+            Op::Binary(BinaryOp::And | BinaryOp::Shr, a, b) if kernel.constant(b).is_some() => a,
+            _ => return None,
+        };
+        let loaded = format!("(({})({}))", scalar_type(kernel.ty(inner)), self.reloaded(inner, depth.checked_sub(1)?)?);
+        c::expression(&c::OpenClC, kernel, value, |it| if it == inner { loaded.clone() } else { self.scalar(it) })
     }
 
     /// The index as a sum, with the parts that change least often first. Added to a pointer in that
@@ -197,13 +225,6 @@ impl Writer<'_> {
         }
         let (index, iota) = (self.truncated_vector(index, Type::U32), self.library.iota(Type::U32, self.lanes));
         (format!("({start} + {slot})"), self.scattered(Type::U32, &format!("{index} * {pitch}U + {iota}"), true))
-    }
-
-    fn comes_from_data(&self, value: Value, depth: u32) -> bool {
-        let op = self.kernel.op(value);
-        let mut is_data = matches!(op, Op::Load(_) | Op::Get(_)) || depth == 0;
-        op.for_each_operand(|operand| is_data = is_data || self.comes_from_data(operand, depth - 1));
-        is_data && self.varies(value)
     }
 
     fn scattered(&mut self, ty: Type, offsets: &str, from_data: bool) -> Pattern {

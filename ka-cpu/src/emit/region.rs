@@ -5,10 +5,7 @@ use super::code::put;
 use crate::lanes::Lifetimes;
 use crate::plan::Version;
 use crate::split::ROWS;
-use ka_ir::{Label, Stmt, StmtKind, walk};
-
-/// LLVM's time grows as the square of a loop's exits, so past this many checks those of scalars share one.
-const MANY_CHECKS: usize = 64;
+use ka_ir::{Label, Stmt};
 
 impl<'a> Writer<'a> {
     /// The row-major position in the launch of the item in `lane`.
@@ -41,6 +38,7 @@ impl<'a> Writer<'a> {
         if let Some((shortest, scalars)) = short_rows {
             put!(self, "if (count{axis} < {shortest}) {{");
             self.nested_loops(&outer, |this| {
+                put!(this, "all_items += count{axis}, slow_items += count{axis};");
                 put!(this, "SCALAR_LOOP for (ulong local{axis} = 0; local{axis} < count{axis}; local{axis}++) {{");
                 this.version(scalars, label, body);
                 put!(this, "}}");
@@ -95,6 +93,7 @@ impl<'a> Writer<'a> {
         let skeleton = (self.lanes, self.shapes, self.all_on);
         (self.lanes, self.shapes, self.all_on) = (version.lanes, &version.shapes, version.is_whole);
         self.line = Default::default();
+        self.is_usual_version = std::ptr::eq(version, self.plan.regions[&label].usual());
         if version.lanes > 1 {
             let (axis, lanes, mask) = (self.plan.axis, version.lanes, self.mask_type());
             if version.is_whole {
@@ -110,14 +109,8 @@ impl<'a> Writer<'a> {
             }
         }
         self.declare_kept_windows(body);
-        let mut checks = 0;
-        walk(body, &mut |stmt| checks += usize::from(matches!(stmt.kind, StmtKind::Check { .. })));
-        self.fault_exit = (checks > MANY_CHECKS && version.lanes == 1).then(|| self.fresh());
         self.labelled_block(label, body);
-        if let Some(n) = self.fault_exit.take() {
-            // It always returns, but LLVM must think that it may go on.
-            put!(self, "if (0) faulted{n}: if (KA_FAULTED()) return;");
-        }
         (self.lanes, self.shapes, self.all_on) = skeleton;
+        self.is_usual_version = false;
     }
 }

@@ -10,7 +10,10 @@ use rustc_hash::FxHashSet;
 
 /// The most statements that the loop over a group's row is unrolled into, in a kernel of so many regions at most.
 const MAX_UNROLLED: u32 = 64;
-const MAX_UNROLLED_REGIONS: usize = 8;
+pub const MAX_UNROLLED_REGIONS: usize = 8;
+
+/// The most vectors of a row that are unrolled in each step of a tree.
+const MAX_VECTORS_IN_TREE: u32 = 4;
 
 impl<'a> Writer<'a> {
     /// Runs one row from the item `start` on.
@@ -20,6 +23,7 @@ impl<'a> Writer<'a> {
             let write = |this: &mut Self| this.careful_row(start, label, body);
             return if versions.is_scalar() { self.scalar_row(label, body, write) } else { write(self) };
         };
+        put!(self, "all_items += count{};", self.plan.axis);
         self.flow.restart = format!("careful{}", self.fresh());
         if fast.shapes.is_repeatable() && self.kernel.group.is_none() {
             self.overlapping_row(start, fast, label, body);
@@ -58,6 +62,10 @@ impl<'a> Writer<'a> {
     /// Both versions are as wide, and fill the row.
     fn row_of_whole_vectors(&mut self, start: &str, fast: &'a Version, label: Label, body: &'a [Stmt]) {
         let (at, count) = (format!("local{}", self.plan.axis), self.busy_items(body));
+        let is_short = self.group_extent(self.plan.axis).is_some_and(|row| row / fast.lanes <= MAX_VECTORS_IN_TREE);
+        if self.is_in_tree && is_short {
+            put!(self, "#pragma unroll");
+        }
         put!(self, "for (ulong {at} = {start}; {at} < {count}; {at} += {}) {{", fast.lanes);
         put!(self, "{{");
         self.version(fast, label, body);
@@ -159,6 +167,7 @@ impl<'a> Writer<'a> {
     /// Writes the careful version, and closes its loop and the row's.
     fn after_fast_version(&mut self, label: Label, body: &'a [Stmt]) {
         let (Versions { steady, careful, .. }, axis) = (&self.plan.regions[&label], self.plan.axis);
+        put!(self, "slow_items += min(count{axis} - local{axis}, {}UL);", careful.lanes);
         if let Some(steady) = steady {
             put!(self, "if (local{axis} + {} <= count{axis}) {{", steady.lanes);
             self.version(steady, label, body);

@@ -236,12 +236,15 @@ impl Writer<'_> {
         if self.all_on { format!("EACH(k, {})", self.lanes) } else { format!("EACH_BIT(k, {})", self.bits("on")) }
     }
 
-    pub fn declare_var(&mut self, var: Var) {
-        let declared = match self.shapes.var(var) {
+    pub fn var_type(&mut self, var: Var) -> String {
+        match self.shapes.var(var) {
             Shape::Varying => self.vector_type(self.bounds.var_type(self.kernel, var)),
             _ => scalar_type(self.kernel.vars[var].ty).into(),
-        };
-        put!(self, "{declared} {} = 0;", c::var_name(self.kernel, var));
+        }
+    }
+
+    pub fn declare_var(&mut self, var: Var) {
+        put!(self, "{} {} = 0;", self.var_type(var), c::var_name(self.kernel, var));
     }
 
     pub fn set(&mut self, var: Var, value: Value, blends: bool) {

@@ -124,6 +124,14 @@ impl Shapes {
         self.guessed.contains(&value)
     }
 
+    /// Whether it varies with something that is loaded or kept. Past `depth` operations, it is taken to.
+    pub fn comes_from_data(&self, kernel: &Kernel, value: Value, depth: u32) -> bool {
+        let op = kernel.op(value);
+        let mut is_data = matches!(op, Op::Load(_) | Op::Get(_)) || depth == 0;
+        op.for_each_operand(|operand| is_data = is_data || self.comes_from_data(kernel, operand, depth - 1));
+        is_data && self.value(value) == Shape::Varying
+    }
+
     /// Whether a varying index is likely to name neighbouring elements, so that an access should test for that.
     pub fn is_often_consecutive(&self, index: Value) -> bool {
         self.often_consecutive.contains(&index)
@@ -165,14 +173,19 @@ impl Shapes {
 
     /// The guesses that a vector lies between two multiples of some period, each as its operation and its operand.
     pub fn periods<'a>(&'a self, kernel: &'a Kernel) -> impl Iterator<Item = (BinaryOp, Value)> + 'a {
-        self.guessed.iter().filter_map(|&value| match *kernel.op(value) {
+        self.guessed.iter().filter_map(|&value| self.period(kernel, value))
+    }
+
+    /// That of one guessed value.
+    pub fn period(&self, kernel: &Kernel, value: Value) -> Option<(BinaryOp, Value)> {
+        match *kernel.op(value) {
             // This most likely wraps a position round the edge of its row.
             Op::Binary(Rem, a, _) if kernel.rank > 1 && matches!(kernel.op(a), Op::Binary(Add | Sub, ..)) => None,
             Op::Binary(op @ (Div | Rem | Shr | And), a, b) => {
                 Some((op, if self.value(b) == Shape::Uniform { b } else { a }))
             }
             _ => None,
-        })
+        }
     }
 
     /// Whether many vectors may lie across a multiple of a period. Constant shifts and masks have been seen to fit.

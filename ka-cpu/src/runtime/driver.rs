@@ -7,6 +7,7 @@ use super::program::{Compiled, CpuProgram};
 use super::queue::CpuQueue;
 use super::threads;
 use crate::compile::{Generated, generate};
+use crate::convention::Paths;
 use crate::streaming;
 use crate::style::Style;
 use ka_core::backend::{
@@ -112,15 +113,16 @@ impl Driver for CpuDriver {
 
     fn compile(&self, job: &CompileJob<'_>, listing: &mut Listing) -> Result<Box<dyn Program>> {
         let (kernel, large) = (job.optimised, streaming::threshold(self.pocl.cache_bytes, threads::count()));
-        let Generated { source, convention, tiling, array_bytes } =
+        let Generated { source, convention, tiling, array_bytes, detour } =
             generate(kernel, self.backend.lanes(self.pocl)?, large, listing)?;
         let source = listing.source.insert([self.backend.preface, &source].concat());
         let code = self.pocl.compile(convention.name(), source, convention.options())?;
         // SAFETY: PoCL has just given it.
         let function = unsafe { code.load() }?;
         let pace = Pace::new(kernel);
-        let compiled = Compiled { function, convention, tiling, pace, array_bytes, at: kernel.at, code };
-        Ok(Box::new(CpuProgram(Arc::new(compiled))))
+        let paths = Paths::default();
+        let compiled = Arc::new(Compiled { function, convention, tiling, pace, paths, array_bytes, at: kernel.at });
+        Ok(Box::new(CpuProgram { compiled, pocl: self.pocl, source: source.clone(), code, detour }))
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {

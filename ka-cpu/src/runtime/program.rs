@@ -2,16 +2,27 @@
 
 use super::pace::Pace;
 use super::stack;
-use crate::convention::{Call, Convention, Part, Report};
+use crate::convention::{Call, Convention, Part, Paths, Report};
+use crate::report::Detour;
 use crate::tiling::Tiling;
 use ka_core::Result;
-use ka_core::backend::{Cause, Fault, Program, VendorLevel};
+use ka_core::backend::{Cause, Fault, Program, VendorLevel, Warning};
 use ka_ir::Location;
-use ka_pocl::{Code, Function};
+use ka_pocl::{Code, Function, Pocl};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-/// Queued launches share it, and it is unloaded after the last.
-pub struct CpuProgram(pub Arc<Compiled>);
+/// How long reflection waits for the launches that it has counted.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct CpuProgram {
+    /// Queued launches share it, and it is unloaded after the last.
+    pub compiled: Arc<Compiled>,
+    pub pocl: &'static Pocl,
+    pub source: String,
+    pub code: Code,
+    pub detour: Option<Detour>,
+}
 
 /// It shares no cache line with its reference count, which changes while other threads read it.
 #[repr(align(128))]
@@ -20,9 +31,9 @@ pub struct Compiled {
     pub convention: Convention,
     pub tiling: Tiling,
     pub pace: Pace,
+    pub paths: Paths,
     pub array_bytes: usize,
     pub at: Location,
-    pub code: Code,
 }
 
 impl Compiled {
@@ -33,7 +44,7 @@ impl Compiled {
     /// The convention packed `words` for a launch that is sound, and that has the boxes of `parts`.
     #[inline]
     pub unsafe fn call(&self, words: &[u64], parts: &[Part], own: usize, report: &Report) {
-        let call = Call::new(words, parts, own, report);
+        let call = Call::new(words, parts, own, report, &self.paths);
         // SAFETY: the caller's promise. The source keeps the kernel's checks, and a lane that is off neither writes to
         // a buffer nor reads outside it.
         let run = || unsafe { self.function.call((&raw const call).cast()) };
@@ -54,11 +65,28 @@ impl Compiled {
 
 impl Program for CpuProgram {
     fn show(&self, level: VendorLevel, raw: bool) -> Result<Option<String>> {
+        let convention = &self.compiled.convention;
+        let with_lines = || self.pocl.compile_with_lines(convention.name(), &self.source, convention.options());
+        let with_lines = (!raw).then(with_lines).transpose()?;
+        let code = with_lines.as_ref().unwrap_or(&self.code);
         match level {
-            VendorLevel::Llvm => self.0.code.llvm_ir(raw),
+            VendorLevel::Llvm => code.llvm_ir(raw),
             VendorLevel::Native => {
-                Ok(self.0.code.assembly(raw)?.map(|code| format!("# PoCL's build for this processor\n{code}")))
+                Ok(code.assembly(raw)?.map(|code| format!("# PoCL's build for this processor\n{code}")))
             }
         }
+    }
+
+    fn count_paths(&self, is_on: bool) {
+        self.compiled.paths.count(is_on);
+    }
+
+    fn warnings(&self) -> Result<Vec<Warning>> {
+        let (paths, start) = (&self.compiled.paths, Instant::now());
+        let Some(detour) = self.detour.as_ref().filter(|_| paths.is_on()) else { return Ok(Vec::new()) };
+        while Arc::strong_count(&self.compiled) > 1 && start.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(Vec::from_iter(detour.warning(paths.slow_share())))
     }
 }

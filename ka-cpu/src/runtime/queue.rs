@@ -238,7 +238,7 @@ impl Queue for CpuQueue {
     }
 
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch<'_>) -> Result<()> {
-        let CpuProgram(program) =
+        let CpuProgram { compiled: program, .. } =
             (program as &dyn Any).downcast_ref().expect("ka-core passes only this driver's programs");
         let (this, sort) = (self.here()?, program.pace.sort(launch));
         let measured = program.pace.measured(sort);

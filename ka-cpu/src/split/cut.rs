@@ -16,6 +16,7 @@ pub fn into_regions(kernel: &Kernel, axis: u8) -> Split {
         carried: Default::default(),
         bounds: Bounds::of(kernel),
         rows_at_once: Default::default(),
+        pieces: Default::default(),
         rows_below: Default::default(),
         tallies: Default::default(),
         tests: Default::default(),

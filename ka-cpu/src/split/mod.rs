@@ -8,6 +8,7 @@ mod carry;
 mod counters;
 mod cut;
 mod exits;
+mod pieces;
 mod prune;
 mod rows;
 mod skeleton;
@@ -22,7 +23,9 @@ use crate::loop_tests::LoopTests;
 use crate::tally::{self, Tally};
 use ka_core::Result;
 use ka_core::backend::validate;
-use ka_ir::{Block, Kernel, Label, Memory, MemoryDef, Space, StmtKind, Type, Valid, Value, walk_mut};
+use ka_ir::{
+    Address, AtomicOp, Block, Kernel, Label, Memory, MemoryDef, Space, StmtKind, Type, Valid, Value, Var, walk_mut,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -44,6 +47,8 @@ pub struct Split {
     /// The buffers whose updates a work-item may gather.
     pub tallies: BTreeMap<Memory, Tally>,
     pub tests: LoopTests,
+    /// The labels of the blocks that are pieces of a long region, each with the variables that outlive it.
+    pub pieces: FxHashMap<Label, Vec<Var>>,
 }
 
 impl Split {
@@ -58,6 +63,7 @@ impl Split {
             let combined = rows::combine(split, axis, label, body);
             split.rows_at_once.extend(combined.map(|body| (label, body)));
         });
+        pieces::cut(&mut split);
         split.tallies = tally::add_tallies(&mut split.kernel);
         split.tests = LoopTests::of(&mut split.kernel, &split.regions, &split.rows_at_once, axis);
         split
@@ -67,6 +73,14 @@ impl Split {
     pub fn context(&self, lanes: u32, may_guess: bool) -> Context<'_> {
         let Self { ref kernel, ref carried, ref tests, axis, .. } = *self;
         Context { kernel, carried, tests, along: Along::Axis(axis), lanes, may_guess }
+    }
+
+    /// Whether an atomic operation is on neighbouring scalars that only this thread sees, if the launch has tallies.
+    pub fn is_vector_atomic(&self, shapes: &Shapes, op: AtomicOp, Address { memory, index }: Address) -> bool {
+        let is_shared = matches!(self.kernel.memories[memory].space, Space::Shared { .. });
+        (is_shared || self.tallies.contains_key(&memory))
+            && (shapes.value(index), self.kernel.ty(index)) == (Shape::Linear(1), Type::U64)
+            && op != AtomicOp::CompareExchange
     }
 
     /// Checks the kernel, both as it is and with its regions for several rows at once.

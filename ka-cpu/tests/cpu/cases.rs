@@ -171,7 +171,7 @@ fn a_fault_among_many_checks_is_the_first() {
             let word = b.cast(item, Type::U32);
             b.store(out, id, word);
         });
-        assert!(source(&long).contains("goto faulted"), "the checks no longer share an exit");
+        assert_eq!(source(&long).matches("ka_post(ka_thread").count(), 1, "the checks no longer share an exit");
         for driver in DRIVERS.iter() {
             assert_same(&long, &**driver, &format!("item {failing}, from check {from}"));
         }

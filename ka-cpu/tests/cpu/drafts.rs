@@ -113,6 +113,26 @@ fn lanes_that_lie_close_together_load_their_own_elements() {
 }
 
 #[test]
+fn a_quotient_of_the_position_is_checked_and_loaded_by_its_ends() {
+    for (ty, by) in [(Type::U8, 2), (Type::U32, 3), (Type::U64, 5)] {
+        let mut sharing = reading(333, ty, |b, out, id, x| {
+            let offset = extent(b);
+            let moved = b.binary(Add, id, offset);
+            let indices = [with(b, Div, moved, by), with(b, Div, id, by)];
+            let sum = b.binary(Add, indices[1], offset);
+            let values = [indices[0], sum].map(|index| x.load(b, index));
+            let word = hash(b, &values);
+            b.store(out, id, word);
+        });
+        assert_has(&sharing, &format!("/ {by}UL"));
+        // In the last two, an item near the end is the first that faults.
+        for (len, offset) in [(1000, 0), (1000, 7), (332 / by + 2, 1), (332 / by + 1, 1), (332 / by, 0)] {
+            run(&mut sharing, ty, len, &[offset]);
+        }
+    }
+}
+
+#[test]
 fn a_butterfly_of_pairs_is_right_for_runs_of_any_length() {
     let mut pass = reading(240, Type::U32, |b, _, id, x| {
         let (half, to) = (extent(b), Slice::new(b, 2, Access::Write, Type::U32));

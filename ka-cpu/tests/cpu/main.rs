@@ -2,6 +2,7 @@
 
 mod cases;
 mod drafts;
+mod groups;
 mod index_programs;
 mod math;
 mod rows;
@@ -57,4 +58,19 @@ fn random_programs_match_the_interpreter() {
         let driver = &*DRIVERS[seed as usize % 3];
         ka_fuzz::compare(driver, seed, Options::for_device(driver.info())).unwrap();
     }
+}
+
+#[test]
+fn long_random_programs_match_the_interpreter_in_pieces() {
+    let mut pieces = 0;
+    for seed in seeds(4) {
+        let driver = &*DRIVERS[seed as usize % 3];
+        let options = Options { size: 600, barriers: false, ..Options::for_device(driver.info()) };
+        ka_fuzz::compare(driver, seed, options).unwrap();
+        let mut kernel = ka_fuzz::generate(seed, options).kernel;
+        ka_ir::passes::optimise(&mut kernel);
+        let generated = ka_cpu::generate(&kernel, 8, 0, &mut Default::default()).unwrap();
+        pieces += generated.source.matches("void piece").count();
+    }
+    assert!(pieces > 0);
 }

@@ -32,20 +32,20 @@ use ka_core::{Error, ErrorKind, Result};
 /// Runs the random program of `seed` on `driver` and on the interpreter. A difference is an error.
 pub fn compare(driver: &dyn Driver, seed: u64, options: Options) -> Result<()> {
     // SAFETY: generated programs check each index that may be out of bounds, and their launches are small.
-    compare_by(seed, options, |case| unsafe { case.run(driver) })
+    compare_by(seed, options, |case| Ok(vec![unsafe { case.run(driver) }?]))
 }
 
-/// The same for a [tuned](Tuned) form of that program.
+/// The same for [tuned](Tuned) forms of that program: each of a CPU's candidates, or a random one of a GPU's.
 pub fn compare_tuned(driver: &dyn Driver, seed: u64, options: Options) -> Result<()> {
     let tuned = |case: &Case| match driver.info().kind {
-        DeviceKind::Cpu => Tuned::styled(case, seed, driver),
-        _ => Tuned::new(case, seed, driver.info().max_shared_memory),
+        DeviceKind::Cpu => Tuned::in_each_style(case, seed, driver),
+        _ => vec![Tuned::new(case, seed, driver.info().max_shared_memory)],
     };
     // SAFETY: as above.
-    compare_by(seed, options, |case| unsafe { tuned(case).run(driver) })
+    compare_by(seed, options, |case| tuned(case).iter().map(|form| unsafe { form.run(driver) }).collect())
 }
 
-fn compare_by(seed: u64, options: Options, run: impl FnOnce(&Case) -> Result<Outcome>) -> Result<()> {
+fn compare_by(seed: u64, options: Options, run: impl FnOnce(&Case) -> Result<Vec<Outcome>>) -> Result<()> {
     let case = generate(seed, options);
     let fail = |why: String| Error::new(ErrorKind::Internal, format!("random program {seed}: {why}"));
     let expected = case.interpret().map_err(|error| fail(error.to_string()))?;
@@ -53,5 +53,5 @@ fn compare_by(seed: u64, options: Options, run: impl FnOnce(&Case) -> Result<Out
         return Err(fail(format!("the generator made a bad program: {message}")));
     }
     let actual = run(&case).map_err(|error| fail(error.to_string()))?;
-    actual.difference(&expected).map_or(Ok(()), |difference| Err(fail(difference)))
+    actual.iter().find_map(|it| it.difference(&expected)).map_or(Ok(()), |difference| Err(fail(difference)))
 }

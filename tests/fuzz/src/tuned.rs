@@ -6,7 +6,7 @@ use ka_core::Result;
 use ka_core::backend::{Cause, Driver};
 use ka_ir::analysis::{Usage, divergent_barrier, divergent_exchange};
 use ka_ir::passes::{Interleaving, interleave, optimise};
-use ka_ir::{Builtin, Op};
+use ka_ir::{Builtin, Kernel, Op};
 
 /// A case with some of its numbers as constants, and maybe with its groups merged.
 pub struct Tuned {
@@ -39,12 +39,15 @@ impl Tuned {
         Self { case, merges, whole_shape: original.shape.clone() }
     }
 
-    /// With constants alone, and one of the driver's styles if any suits.
-    pub fn styled(original: &Case, seed: u64, driver: &dyn Driver) -> Self {
-        let (mut case, mut rng) = (original.clone(), Rng::with_seed(seed));
-        fix_some_numbers(&mut case, &mut rng);
-        case.kernel.style = rng.choice(driver.styles(&case.kernel));
-        Self { case, merges: Vec::new(), whole_shape: original.shape.clone() }
+    /// With constants alone, and with each of the driver's styles that suits.
+    pub fn in_each_style(original: &Case, seed: u64, driver: &dyn Driver) -> Vec<Self> {
+        let mut case = original.clone();
+        fix_some_numbers(&mut case, &mut Rng::with_seed(seed));
+        let styled = |style| {
+            let case = Case { kernel: Kernel { style, ..case.kernel.clone() }, ..case.clone() };
+            Self { case, merges: Vec::new(), whole_shape: original.shape.clone() }
+        };
+        std::iter::once(None).chain(driver.styles(&case.kernel).into_iter().map(Some)).map(styled).collect()
     }
 
     /// Runs it, and tells a fault as the original would.

@@ -75,7 +75,7 @@ impl Program for Module {
             "each item keeps {bytes} bytes in memory and not in registers; use smaller arrays, index them with \
              constants, or use a smaller group"
         );
-        Ok(Vec::from_iter((bytes > 0).then_some(Warning { at: self.at, message })))
+        Ok(Vec::from_iter((bytes > 0).then_some(Warning { at: self.at, message, cost: u32::MAX })))
     }
 }
 

@@ -225,6 +225,9 @@ impl Request<'_> {
         arguments: &Arguments<'_>,
     ) -> Result<()> {
         let program = build.program()?;
+        if journal.is_none() && reflect::has_hooks() {
+            program.count_paths(true);
+        }
         let hint = grid.group.as_ref().filter(|_| build.key.variant.group.is_none());
         let hint = hint.map(|hint| hint.all().map(|extent| extent as u32));
         let mut buffers = SmallVec::<[Bytes<'_>; INLINE_BUFFERS]>::new();

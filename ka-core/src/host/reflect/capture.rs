@@ -92,6 +92,8 @@ pub struct Capture<'a> {
 impl Drop for Capture<'_> {
     fn drop(&mut self) {
         self.hook = None;
-        self.options.show(&self.jobs.take());
+        let jobs = self.jobs.take();
+        self.options.show(&jobs);
+        jobs.iter().for_each(Job::stop_counting);
     }
 }

@@ -99,6 +99,10 @@ impl Job {
         self.text(level, true)
     }
 
+    pub(super) fn stop_counting(&self) {
+        self.build.program.iter().for_each(|program| program.count_paths(false));
+    }
+
     /// Equal for jobs that have the same code, while they live.
     pub(super) fn identity(&self) -> (*const Context, BuildKey, bool, Option<Arc<str>>) {
         (Arc::as_ptr(&self.context), self.build.key, self.error().is_some(), self.tuning.clone())
@@ -133,10 +137,8 @@ impl Job {
             Level::Warntype => {
                 // Not the backend's IR, which has loops that the user never wrote.
                 let Some(kernel) = &stages.optimised else { return Ok(None) };
-                let mut warnings =
-                    program.map_or(Ok(Vec::new()), |program| self.context.call(|_| program.warnings()))?;
-                warnings.extend_from_slice(&stages.listing.warnings);
-                Ok(Some(warntype::report(kernel, &self.context.info, warnings)))
+                let warnings = program.map_or(Ok(Vec::new()), |program| self.context.call(|_| program.warnings()))?;
+                Ok(Some(warntype::report(kernel, &self.context.info, &stages.listing, warnings)))
             }
             Level::Source => Ok(stages.listing.source.clone()),
             Level::Llvm => vendor(VendorLevel::Llvm),

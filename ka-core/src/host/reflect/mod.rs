@@ -16,3 +16,5 @@ pub(crate) use files::dump;
 pub use hook::with_hook;
 pub(crate) use hook::{has_hooks, notify};
 pub use job::{Job, Level};
+#[doc(hidden)]
+pub use warntype::OwnSource;

@@ -97,7 +97,7 @@ impl Program for Compiled {
     }
 
     fn warnings(&self) -> Result<Vec<Warning>> {
-        Ok(vec![Warning { at: self.0.at, message: "stand-in spills".into() }])
+        Ok(vec![Warning { at: self.0.at, message: "stand-in spills".into(), cost: 0 }])
     }
 }
 

@@ -1,4 +1,4 @@
-//! Compares random IR on devices with the interpreter, and a tuned form of it on those that tune.
+//! Compares random IR on devices with the interpreter, and tuned forms of it on those that tune.
 //!
 //! The arguments name the backends.
 //! `KA_FUZZ_SEEDS` picks the programs.

@@ -1,4 +1,4 @@
-//! PoCL's device, with no part of `ka` in between.
+//! An OpenCL platform's CPU device, with no part of `ka` in between.
 
 use crate::Result;
 use cl3::command_queue::{create_command_queue, enqueue_read_buffer};
@@ -11,9 +11,11 @@ use cl3::program::{build_program, create_program_with_source};
 use cl3::types::{CL_BLOCKING, cl_command_queue, cl_context, cl_device_id, cl_mem, cl_program};
 use std::ptr::{null, null_mut};
 
+pub const POCL: &str = "Portable Computing Language";
+
 /// Its objects, and the programs that it builds, last as long as the process.
 #[derive(Clone, Copy)]
-pub struct Pocl {
+pub struct Platform {
     device: cl_device_id,
     pub context: cl_context,
     pub queue: cl_command_queue,
@@ -23,13 +25,15 @@ pub fn check<T>(result: std::result::Result<T, i32>) -> Result<T> {
     result.map_err(|status| format!("OpenCL: {}", error_text(status)).into())
 }
 
-impl Pocl {
-    pub fn open() -> Result<Self> {
-        let is_pocl = |&platform: &_| {
-            get_platform_info(platform, CL_PLATFORM_NAME).is_ok_and(|it| String::from(it).starts_with("Portable"))
+impl Platform {
+    /// The one whose name starts with `name`.
+    pub fn open(name: &str) -> Result<Self> {
+        let is_it = |&platform: &_| {
+            get_platform_info(platform, CL_PLATFORM_NAME).is_ok_and(|it| String::from(it).starts_with(name))
         };
-        let platform = check(get_platform_ids())?.into_iter().find(is_pocl).ok_or("the benchmark needs PoCL")?;
-        let device = *check(get_device_ids(platform, CL_DEVICE_TYPE_CPU))?.first().ok_or("PoCL has no CPU device")?;
+        let platform = check(get_platform_ids())?.into_iter().find(is_it);
+        let platform = platform.ok_or(format!("no OpenCL platform's name starts with {name:?}"))?;
+        let device = *check(get_device_ids(platform, CL_DEVICE_TYPE_CPU))?.first().ok_or("it has no CPU device")?;
         let context = check(create_context(&[device], null(), None, null_mut()))?;
         // SAFETY: the device is the context's.
         Ok(Self { device, context, queue: check(unsafe { create_command_queue(context, device, 0) })? })
