@@ -106,10 +106,27 @@ mod imported {
         items.fold(Float::neg_infinity(), |most: I::Item, item| most.max(item))
     }
 
+    #[ka::device]
+    struct Ramp<T>(T);
+
+    #[ka::device]
+    impl<T: Float> Ramp<T> {
+        fn height(&self) -> T {
+            Float::abs(self.0) * Self::steps().fold(T::zero(), |sum, step| sum + step)
+        }
+
+        /// `T` need not be `'static`, and the closure need not say `move`.
+        fn steps() -> impl Iterator<Item = T> {
+            (0..3).map(|step| T::from(step).unwrap())
+        }
+    }
+
     #[ka::kernel]
     fn mix<T: Scalar, M: Model>(x: &mut [T]) {
         let start = T::from(M::start().ceil() + <M::Number>::one()).unwrap();
-        x[0] = largest(x.iter().copied()) * T::of(by_reference(&-3.0f32, 1.5f32)) + start + T::PI().floor();
+        x[0] = largest(x.iter().copied()) * T::of(by_reference(&-3.0f32, 1.5f32))
+            + start
+            + Ramp(-T::PI().floor()).height();
     }
 
     /// The marked trait gives the host's generic code what a kernel asks for.
@@ -122,7 +139,7 @@ mod imported {
 
     #[test]
     fn an_imported_trait_is_the_crates_in_each_kind_of_bound() -> ka::Result<()> {
-        assert_eq!(run(&[1f32, 2.0])?, 2.0 * 13.0 + 10.0 + 3.0);
+        assert_eq!(run(&[1f32, 2.0])?, 2.0 * 13.0 + 10.0 + 9.0);
         Ok(())
     }
 }

@@ -5,11 +5,12 @@ use crate::body::note_marked;
 use crate::mirror::AddMirrors;
 use crate::names::{Private, conditions, function_named, hidden, is_library, last, quiet, sig, twin_of};
 use crate::signature::{check_signature, generic_arguments, has_opaque_param, is_host_only, list, output, patterns};
-use crate::{body, inherent, unsized_bounds};
+use crate::{body, foreign, inherent, unsized_bounds};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Error, FnArg, ImplItem, ItemFn, ItemImpl, ReturnType, Signature, Type, parse_quote};
 
@@ -21,6 +22,7 @@ pub struct Twin<'a> {
     types: TokenStream,
     /// Whether the result has an `impl Trait`, whose type only a body can settle.
     pub has_opaque_result: bool,
+    pub foreign: foreign::Context,
     /// Calls on its description, which say what it stands for.
     origin: TokenStream,
     original: &'a Signature,
@@ -65,7 +67,8 @@ impl<'a> Twin<'a> {
         let (mut named, args, mut opaque) = (result, list(args.into_iter()), InferOpaque { found: false });
         opaque.visit_type_mut(&mut named);
         let types = quote!(#private::sig::<#named, _>(#args));
-        Self { signature, types, has_opaque_result: opaque.found, origin: TokenStream::new(), original, private }
+        let (foreign, origin) = (foreign::Context::of(original), TokenStream::new());
+        Self { signature, types, has_opaque_result: opaque.found, foreign, origin, original, private }
     }
 
     /// Notes that `path`, with the twin's own generic arguments, is the function that it stands for.
@@ -118,7 +121,7 @@ impl<'a> Twin<'a> {
                 let (name, sig) = (self.original.ident.to_string(), sig());
                 Ok(quote!(#sig.builtin(#name, #lower)))
             }
-            None => body::describe(self.original, block, gate, self.private),
+            None => body::describe_in(self.foreign.clone(), self.original, block, gate, self.private),
         }
     }
 
@@ -257,6 +260,7 @@ pub fn method_twins(
                 let mut body = method.block.clone();
                 body::spell_out_number(&block.self_ty, &mut body);
                 let mut twin = Twin::new(&method.sig, twin_of(&method.sig.ident), private)?;
+                twin.foreign.visit_generics(&block.generics);
                 note(&mut twin, &method.sig.ident);
                 let (vis, conditions) = (&method.vis, conditions(&method.attrs));
                 let twin = if block.trait_.is_none() {
@@ -298,6 +302,7 @@ pub fn twins_of_marked(
                     private,
                 ));
             }
+            twin.foreign.held_by(holder.unwrap_or(path));
             twin.of_trait(holder.map(ToTokens::to_token_stream).as_ref());
         }
         None => twin.standing_for(quote!(Self::#name)),

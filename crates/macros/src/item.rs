@@ -115,9 +115,8 @@ fn expand_impl(block: ItemImpl, private: &Private) -> syn::Result<TokenStream> {
 
 /// An `impl` of another crate's trait, or of a marked one that has its name.
 fn expand_namesake(block: ItemImpl, namesake: &Namesake, private: &Private) -> syn::Result<TokenStream> {
-    let twins = (!namesake.has_blanket_mirror())
-        .then(|| twin_impl(&namesake.for_twins(&block, private), Some(namesake.mirror(private)), private))
-        .transpose()?;
+    let mirror = (!namesake.has_blanket_mirror()).then(|| namesake.mirror(private));
+    let twins = mirror.map(|mirror| twin_impl(&block, Some(mirror), private)).transpose()?;
     let theirs = quote!(#block #twins);
     // What a kernel can't have is no mistake in a function that gets no twin.
     let marked = expand_impl_of_marked(block, private).unwrap_or_else(Error::into_compile_error);
@@ -164,6 +163,8 @@ fn expand_trait(mut definition: ItemTrait, is_for_slices: bool, private: &Privat
         let function = &method.sig.ident;
         twin.standing_for(quote!(<Self as #own>::#function));
         twin.of_trait(Some(&own));
+        twin.foreign.visit_generics(&definition.generics);
+        definition.supertraits.iter().for_each(|bound| twin.foreign.visit_type_param_bound(bound));
         twin.signature.generics.make_where_clause().predicates.extend(sized.clone());
         let (twin, conditions) = (default_twin(&twin, method, &name, &is_marked)?, conditions(&method.attrs));
         twins.push(TraitItem::Verbatim(quote!(#conditions #quiet #twin)));

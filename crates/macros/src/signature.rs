@@ -61,6 +61,11 @@ pub fn has_opaque_param(signature: &Signature) -> bool {
     signature.inputs.iter().any(|param| matches!(param, FnArg::Typed(param) if has_opaque(&param.ty)))
 }
 
+/// Whether the result has an `impl Trait` in it.
+pub fn has_opaque_result(signature: &Signature) -> bool {
+    matches!(&signature.output, syn::ReturnType::Type(_, result) if has_opaque(result))
+}
+
 /// Looks through the brackets round a type, such as the invisible ones of a `macro_rules!` fragment.
 pub fn ungrouped(ty: &Type) -> &Type {
     match ty {

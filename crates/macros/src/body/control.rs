@@ -266,13 +266,11 @@ impl Body<'_> {
         let block = syn::Block { brace_token: syn::token::Brace(closure.or1_token.span), stmts };
         *closure.body = syn::ExprBlock { attrs: Vec::new(), label: None, block }.into();
         let (uses, writes) = (self.scopes.uses[first_use..].to_vec(), self.scopes.writes[first_write..].to_vec());
-        Ok(ExprKind::Closure(Box::new(Closure {
-            is_move: closure.capture.is_some(),
-            uses,
-            writes,
-            first_local,
-            params,
-            body,
-        })))
+        let is_move = closure.capture.is_some();
+        // The twin's closure captures slots too. If it borrowed those and were returned, their types would have to be `'static`.
+        if self.may_return_closure {
+            closure.capture.get_or_insert_default();
+        }
+        Ok(ExprKind::Closure(Box::new(Closure { is_move, uses, writes, first_local, params, body })))
     }
 }

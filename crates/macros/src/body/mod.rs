@@ -26,7 +26,7 @@ pub use std_macros::is_std_macro;
 
 use crate::foreign;
 use crate::names::{Private, helper, helpers, hidden, is_library, sig};
-use crate::signature::{list, patterns};
+use crate::signature::{has_opaque_result, list, patterns};
 use crate::unsized_bounds::own_bounds;
 use ka_syntax::{Expr, ExprKind, Line, Pattern};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
@@ -55,6 +55,8 @@ struct Body<'a> {
     /// The parameters whose types are type parameters, with the bounds of those that are not std's or ours.
     generic_params: BTreeMap<Ident, Vec<syn::Path>>,
     has_gate: bool,
+    /// Whether the result has an `impl Trait`.
+    may_return_closure: bool,
 }
 
 /// The lower-case names that a body uses as values and does not declare.
@@ -71,9 +73,20 @@ pub fn describe(
     gate: Option<&TokenStream>,
     private: &Private,
 ) -> syn::Result<TokenStream> {
+    describe_in(foreign::Context::of(signature), signature, block, gate, private)
+}
+
+/// As [`describe`], for a function that may be in an `impl` or a trait.
+pub fn describe_in(
+    foreign: foreign::Context,
+    signature: &syn::Signature,
+    block: &syn::Block,
+    gate: Option<&TokenStream>,
+    private: &Private,
+) -> syn::Result<TokenStream> {
     let (mut body, mut patterns, mut block) = (Body::new(private), patterns(signature), block.clone());
     (body.generic_params, body.has_gate) = (generic_params(signature, private), gate.is_some());
-    body.foreign = foreign::Context::of(signature);
+    (body.foreign, body.may_return_closure) = (foreign, has_opaque_result(signature));
     let ((params, tree), at) = (body.function(&mut patterns, &mut block)?, body.line(signature.ident.span()));
     // They go inside the block, which may import a trait itself.
     let forwarders = foreign::forwarders(&body.methods, &body.foreign, private);
@@ -143,6 +156,7 @@ impl<'a> Body<'a> {
             confirmed_macros: BTreeSet::new(),
             generic_params: BTreeMap::new(),
             has_gate: false,
+            may_return_closure: false,
         }
     }
 

@@ -10,7 +10,7 @@ pub use scope::forwarders;
 
 use crate::names::{Private, is_library, last, twin_of};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::visit::{self, Visit};
 use syn::{ExprPath, GenericArgument, PathArguments, parse_quote};
 use table::{TRAITS, Trait};
@@ -110,20 +110,6 @@ impl Namesake {
         parse_quote!(#module::#conditional<#module::Answer<#is_it, #position, #sample>, #(#arguments),*>)
     }
 
-    /// An `impl` of the trait, as its twins are made from it. Each function says that it is in one, for [`Context`].
-    pub fn for_twins(&self, block: &syn::ItemImpl, private: &Private) -> syn::ItemImpl {
-        let (mut block, position) = (block.clone(), proc_macro2::Literal::usize_unsuffixed(self.position));
-        // A kernel has no text to parse.
-        block.items.retain(|item| !matches!(item, syn::ImplItem::Fn(method) if method.sig.ident == "from_str_radix"));
-        for item in &mut block.items {
-            if let syn::ImplItem::Fn(method) = item {
-                let marker = parse_quote!((): #private::num_traits::KaImplements<#position>);
-                method.sig.generics.make_where_clause().predicates.push(marker);
-            }
-        }
-        block
-    }
-
     /// A block with the items or the expression of `marked` if the trait is a marked one, and else with `theirs`.
     pub fn either(&self, marked: &TokenStream, theirs: &TokenStream, private: &Private) -> TokenStream {
         if self.is_certain {
@@ -143,10 +129,10 @@ impl Namesake {
     }
 }
 
-/// What a function shows of these traits.
-#[derive(Default)]
+/// What a function, and the `impl` or trait round it, show of these traits.
+#[derive(Clone, Default)]
 pub struct Context {
-    /// Those that its signature has as bounds.
+    /// Those that they have as bounds.
     bounds: Vec<usize>,
     /// Whether one of those is certainly the crate's.
     has_certain_bound: bool,
@@ -159,6 +145,11 @@ impl Context {
         let mut context = Self::default();
         context.visit_signature(signature);
         context
+    }
+
+    /// Notes that the twin is in an `impl` of the trait at `holder`, which may be one of the mirrors.
+    pub fn held_by(&mut self, holder: &syn::Path) {
+        self.implemented = Namesake::at(holder).filter(|_| goes_through(holder, &["__private"])).map(|it| it.position);
     }
 
     /// The twin of a function that is called by its trait, as in `Zero::zero()`. `ordinary` is what a marked trait has.
@@ -193,11 +184,6 @@ impl Context {
 
 impl Visit<'_> for Context {
     fn visit_trait_bound(&mut self, bound: &syn::TraitBound) {
-        if let syn::PathSegment { ident, arguments: PathArguments::AngleBracketed(list) } = last(&bound.path)
-            && ident == "KaImplements"
-        {
-            self.implemented = list.args.to_token_stream().to_string().parse().ok();
-        }
         if let Some(namesake) = Namesake::at(&bound.path) {
             self.bounds.push(namesake.position);
             self.has_certain_bound |= namesake.is_certain;

@@ -54,11 +54,6 @@ pub trait Chooses<C: Choice>: Sampled<C> + Chosen<C, Type = C::Of<Self>> {}
 
 impl<T: Sampled<C> + ?Sized, C: Choice> Chooses<C> for T {}
 
-/// The bound by which a twin says that it is in an `impl` of the mirror at this position.
-pub trait KaImplements<const POSITION: usize> {}
-
-impl<const POSITION: usize> KaImplements<POSITION> for () {}
-
 /// What the stand-by for a trait's method returns. No method's own result has this size.
 pub struct OutOfScope(#[expect(dead_code, reason = "only its size counts")] [u8; 77]);
 
