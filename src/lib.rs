@@ -93,6 +93,9 @@ pub use ka_core::{
 };
 
 // The crates whose types and traits stand in our signatures.
+#[cfg(feature = "glam")]
+#[doc(no_inline)]
+pub use ka_core::glam;
 #[cfg(feature = "libm")]
 #[doc(no_inline)]
 pub use ka_core::libm;

@@ -19,6 +19,8 @@ mod paths {
     use ka::algorithms::{all, any, argsort, exclusive_scan, filter, inclusive_scan, lower_bounds, map, map_reduce};
     use ka::algorithms::{reduce, reduce_axis, sort, sort_by, sort_pairs, upper_bounds};
     use ka::bytemuck::{Pod, Zeroable};
+    #[cfg(feature = "glam")]
+    use ka::glam::Vec3;
     use ka::half::{bf16, f16};
     #[cfg(feature = "libm")]
     use ka::libm::erff;

@@ -46,6 +46,8 @@ pub use stdlib::number::{Float, Int, Number};
 pub use value::{Element, Value};
 pub use {bytemuck, half};
 
+#[cfg(feature = "glam")]
+pub use glam;
 #[cfg(feature = "libm")]
 pub use libm;
 #[cfg(feature = "ndarray")]

@@ -8,7 +8,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, ItemTrait, TraitItem};
 
 pub fn equip(mirror: &ItemTrait, private: &Private) -> syn::Result<TokenStream> {
-    let conditional = (!is_taken_on_trust(&mirror.ident)).then(|| conditional_bound(mirror));
+    let has_question = !is_taken_on_trust(&mirror.ident) && mirror.ident != "FloatExt";
+    let conditional = has_question.then(|| conditional_bound(mirror));
     Ok(conditional.into_iter().chain([forwarding_macro(mirror, private)?]).collect())
 }
 

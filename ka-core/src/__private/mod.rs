@@ -2,6 +2,8 @@
 
 pub mod std_names;
 
+#[cfg(feature = "glam")]
+pub use crate::crates::glam;
 #[cfg(feature = "libm")]
 pub use crate::crates::libm;
 #[cfg(feature = "num-complex")]

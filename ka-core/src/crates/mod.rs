@@ -2,6 +2,8 @@
 //!
 //! As in [`stdlib`](crate::stdlib), each function here is only a twin, written in the kernel language.
 
+#[cfg(feature = "glam")]
+pub mod glam;
 #[cfg(feature = "libm")]
 pub mod libm;
 #[cfg(feature = "num-complex")]
@@ -11,6 +13,8 @@ pub mod num_traits;
 
 /// What a twin's body has in scope: the twins of these crates' methods, beside those of std's.
 pub mod twins {
+    #[cfg(feature = "glam")]
+    pub use super::glam::twins::*;
     #[cfg(feature = "libm")]
     pub use super::libm::LibmTwins as _;
     #[cfg(feature = "num-complex")]

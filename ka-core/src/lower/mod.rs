@@ -39,7 +39,7 @@ mod wide;
 pub(crate) use call::builtin_body;
 pub(crate) use load_store::MAX_UNROLLED;
 pub use overrides::Override;
-pub(crate) use val::{Array, Place, Val};
+pub(crate) use val::{Array, Kind, Place, Val};
 
 use crate::description::{Body, Callee, ClosureCode, Function, Half, Layout, Ty};
 use crate::kernel::{LaunchNeeds, Target};

@@ -25,7 +25,7 @@ pub(crate) mod iter;
 mod memory;
 mod non_zero;
 pub(crate) mod number;
-mod ops;
+pub(crate) mod ops;
 mod option;
 mod overflow;
 pub(crate) mod primitives;

@@ -2,9 +2,9 @@
 //!
 //! The host finds those just if the trait is in scope, and so must the twin: a user's trait may have the same names.
 
-use super::table::Trait;
+use super::table::{FLOAT_EXT, Trait};
 use super::{Context, traits};
-use crate::names::{Private, quiet};
+use crate::names::{Private, is_library, quiet};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use std::collections::BTreeSet;
@@ -32,7 +32,31 @@ pub fn forwarders(called: &BTreeSet<Ident>, context: &Context, private: &Private
                 #local::Twins<#parameters> for T where #bounds {}
         })
     };
-    traits().iter().enumerate().filter_map(forwarder).collect()
+    traits().iter().enumerate().filter_map(forwarder).chain(float_ext(&called, private)).collect()
+}
+
+/// The same for glam's `FloatExt`.
+fn float_ext(called: &[String], private: &Private) -> Option<TokenStream> {
+    let is_called = |function: &&str| called.iter().any(|name| name == function);
+    let functions = Vec::from_iter(FLOAT_EXT.split(' ').filter(is_called).map(|name| format_ident!("{name}")));
+    let (module, quiet) = (quote!(#private::glam), quiet());
+    (cfg!(feature = "glam") && !is_library() && !functions.is_empty()).then(|| {
+        quote! {
+            #quiet mod __ka_float_ext {
+                use #module::float_ext::*;
+                pub trait Twins: FloatExt { #(forward_FloatExt!(#functions);)* }
+            }
+            use __ka_float_ext::Twins as _;
+            impl<T: #module::float_ext::FloatExt> __ka_float_ext::Twins for T where T: #private::When<{
+                trait StandBy { fn fract_gl(&mut self) {} }
+                impl<T> StandBy for T {}
+                const fn answer<I: ::core::iter::Iterator<Item: #module::RealFloatExt>>() -> bool {
+                    #module::gives_number(|mut __ka_probe: I::Item| __ka_probe.fract_gl())
+                }
+                answer::<::core::iter::Empty<f32>>()
+            }> {}
+        }
+    })
 }
 
 /// A constant that says whether the twins apply.

@@ -117,6 +117,11 @@ const LIBM: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign co
     log log10 log1p log2 modf nextafter pow remainder remquo rint round roundeven scalbn sin sincos sinh sqrt tan tanh \
     tgamma trunc y0 y1 yn";
 const NUM_TRAITS: &str = "abs abs_sub cast checked_pow clamp clamp_max clamp_min one pow signum zero";
+/// glam's constructors of vectors are one of these, and then `vec2`, `vec3` or `vec4`.
+const GLAM_LANES: [&str; 13] = ["", "b", "d", "i", "u", "i8", "u8", "i16", "u16", "i64", "u64", "isize", "usize"];
+const GLAM: &str = "bvec3a bvec4a dmat2 dmat3 dmat4 dquat mat2 mat3 mat3a mat4 quat vec3a";
+/// The functions of glam's `FloatExt`.
+pub const FLOAT_EXT: &str = "fract_gl inverse_lerp lerp lerp_monotonic move_towards remap saturate smoothstep step";
 
 /// The crates that have a free function of this name, each with the names that its paths may go by.
 pub fn crates_with(function: &str) -> impl Iterator<Item = &'static [&'static str]> {
@@ -124,7 +129,10 @@ pub fn crates_with(function: &str) -> impl Iterator<Item = &'static [&'static st
     let is_of_libm = is_in(LIBM, function)
         || function.strip_suffix('f').is_some_and(|double| is_in(LIBM, double))
         || is_in("lgamma_r lgammaf_r", function);
-    let crates: [(bool, &[&str]); 3] = [
+    let is_of_glam = is_in(GLAM, function)
+        || function.split_once("vec").is_some_and(|(lane, size)| GLAM_LANES.contains(&lane) && is_in("2 3 4", size));
+    let crates: [(bool, &[&str]); 4] = [
+        (cfg!(feature = "glam") && is_of_glam, &["glam"]),
         (cfg!(feature = "libm") && is_of_libm, &["libm"]),
         (cfg!(feature = "num-traits") && is_in(NUM_TRAITS, function), &["num_traits", "num"]),
         (cfg!(feature = "num-complex") && is_in("c32 c64", function), &["num_complex"]),

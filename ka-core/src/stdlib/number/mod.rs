@@ -7,6 +7,8 @@ mod twins;
 mod widening;
 
 pub(crate) use methods::Coefficients;
+#[cfg(feature = "glam")]
+pub(crate) use methods::IntMethods;
 pub use twins::CastTwins;
 
 use crate::twin::{Call, Describe, Described};

@@ -2,5 +2,7 @@
 
 #[cfg(feature = "num-complex")]
 mod complex;
+#[cfg(feature = "glam")]
+mod glam;
 #[cfg(feature = "libm")]
 mod libm;
