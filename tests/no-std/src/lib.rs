@@ -30,7 +30,7 @@ pub enum At {
 impl Pair {
     /// The number at a place.
     pub fn at(self, place: At) -> f32 {
-        assert_eq!(self, self, "a pair has no NaN");
+        assert_eq!(self.a.min(self.b), self.a, "a pair is in order");
         match place {
             At::Start => self.a,
             At::Fraction(t) => lerp(self.a, self.b, t),
