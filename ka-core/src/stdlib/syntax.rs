@@ -42,8 +42,8 @@ pub trait OperatorInKernels<Operator, Right: ?Sized> {
     fn callee() -> Callee;
 }
 
-/// The method that an operator calls.
-pub fn operator<O, L: OperatorInKernels<O, R> + ?Sized, R: ?Sized>(_: O, _: Slot<L>, _: Slot<R>) -> impl Facts {
+/// The method that an operator calls. The left operand comes last, or rustc would report an error with each.
+pub fn operator<O, L: OperatorInKernels<O, R> + ?Sized, R: ?Sized>(_: O, _: Slot<R>, _: Slot<L>) -> impl Facts {
     || Fact::Callee(L::callee())
 }
 

@@ -98,7 +98,7 @@ impl Slots {
 
     /// The callee of the operator whose method has this `name`. A unary one has the same slot twice.
     pub fn operator(&mut self, name: &str, left: &Ident, right: &Ident, span: Span) -> FactId {
-        self.read("operator", Some(name), &[left, right], span)
+        self.read("operator", Some(name), &[right, left], span)
     }
 
     /// `expression` may use the slots that the present statement has made.
