@@ -9,7 +9,7 @@ fn literal(x: &mut [f32]) {
 }
 
 #[ka::kernel]
-fn operator<const N: usize>(x: &mut [f32], n: u32) {
+fn operator<const N: usize>(x: &mut [ka::half::f16], n: u32) {
     x[N] = x[1] * n;
 }
 

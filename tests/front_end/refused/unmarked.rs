@@ -11,7 +11,7 @@ struct Plain(f32);
 struct Point(f32);
 
 impl Point {
-    fn length(self) -> f32 {
+    fn extent(self) -> f32 {
         self.0
     }
 }
@@ -30,7 +30,7 @@ fn function(x: &mut [f32]) {
 
 #[ka::kernel]
 fn method(x: &mut [f32], point: Point) {
-    x[0] = point.length();
+    x[0] = point.extent();
 }
 
 #[ka::kernel]
@@ -40,7 +40,7 @@ fn std_method(x: &mut [f32]) {
 
 #[ka::kernel]
 fn associated(x: &mut [f32], point: Point) {
-    x[0] = Point::length(point);
+    x[0] = Point::extent(point);
 }
 
 #[ka::kernel]
