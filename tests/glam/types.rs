@@ -5,7 +5,8 @@ use ka::prelude::*;
 
 /// Each vector is read from a buffer of its own type, made again, and cast to and from a widest one.
 macro_rules! every_vector {
-    ($($test:ident: $wide:ident $as_wide:ident $lanes:tt, $($new:ident $ty:ident $lane:ident $cast:ident),*;)*) => {$(compare! {
+    ($($test:ident: $wide:ident $as_wide:ident $lanes:tt,
+        $($new:ident $ty:ident $lane:ident $cast:ident),*;)*) => {$(compare! {
         fn $test(wide: $wide = floats::<f64>(), $($cast: $ty = integers::<$lane>()),*) is Exact, &[];
         {}
         $($wide: remade!($new $cast $lanes).$as_wide(), (wide * 300.0).$cast().$as_wide();)*
@@ -52,7 +53,8 @@ compare! {
 }
 
 compare! {
-    fn swizzles_keep_to_their_family(p: IVec2 = integers::<i32>(), a: Vec3A = floats::<f32>(), h: Vec4 = floats::<f32>()) is Exact, &[];
+    fn swizzles_keep_to_their_family(p: IVec2 = integers::<i32>(), a: Vec3A = floats::<f32>(),
+        h: Vec4 = floats::<f32>()) is Exact, &[];
     {}
     IVec3: p.yxy();
     Vec2: a.zx();
