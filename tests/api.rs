@@ -17,7 +17,7 @@ use std::time::Duration;
 mod paths {
     use ka::algorithms::{Foldable, argmax, argmin, dot, fold, max, min, sum};
     use ka::algorithms::{all, any, argsort, exclusive_scan, filter, inclusive_scan, lower_bounds, map, map_reduce};
-    use ka::algorithms::{reduce, reduce_axis, sort, sort_by, sort_pairs, upper_bounds};
+    use ka::algorithms::{matmul, matmul_map, reduce, reduce_axis, sort, sort_by, sort_pairs, upper_bounds};
     use ka::bytemuck::{Pod, Zeroable};
     #[cfg(feature = "glam")]
     use ka::glam::Vec3;

@@ -94,8 +94,8 @@ impl Tiling {
     pub fn cut(&self, launch: &Launch<'_>, threads: usize, nanoseconds: f32, cut: &mut Cut) {
         let (threads, rank) = (threads as u64, launch.shape.len());
         let each = || ((nanoseconds * (1.0 / SHORTEST_BOX)) as u32 / threads as u32).clamp(1, BOXES_PER_THREAD as u32);
-        if threads == 1 && self.group.is_none() && !self.is_tall {
-            // The shortest launches have no time for divisions.
+        if threads == 1 && !self.is_tall {
+            // The shortest launches have no time for divisions. A box may have room for more groups than there are.
             (0..MAX_RANK).for_each(|d| cut.extras[d] = launch.shape.get(d).copied().unwrap_or(0));
         } else {
             *cut = self.boxes(launch.shape, threads, each().into());

@@ -1,4 +1,4 @@
-//! Maps, reductions, scans, sorts and searches over a device's buffers.
+//! Maps, reductions, scans, sorts, searches and matrix products over a device's buffers.
 //!
 //! They take any length, and your own closures and element types. Each queues its work and returns,
 //! but for those that return an answer, such as [`sum`] and [`filter`], which wait for it.
@@ -17,6 +17,7 @@ mod fold;
 mod key;
 mod lanes;
 mod map;
+mod matmul;
 mod merge;
 mod piece;
 mod radix;
@@ -31,6 +32,7 @@ pub use answers::{argmax, argmin, dot, max, min, sum};
 pub use filter::{all, any, filter};
 pub use fold::{Foldable, fold};
 pub use map::map;
+pub use matmul::{matmul, matmul_map};
 pub use merge::sort_by;
 pub use radix::{argsort, sort, sort_pairs};
 pub use reduce::{map_reduce, reduce, reduce_axis};

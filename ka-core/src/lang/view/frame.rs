@@ -53,6 +53,12 @@ impl<const N: usize> Frame<N> {
         Ok(Self { shape: axes.map(|axis| self.shape[axis]), strides: axes.map(|axis| self.strides[axis]), ..self })
     }
 
+    /// With axes of one element before its own.
+    pub fn padded<const M: usize>(&self) -> Frame<M> {
+        let pad = |own: [usize; N]| std::array::from_fn(|axis| axis.checked_sub(M - N).map_or(1, |axis| own[axis]));
+        Frame { offset: self.offset, shape: pad(self.shape), strides: pad(self.strides) }
+    }
+
     /// The frame of the other axes, at an index of the first.
     #[track_caller]
     pub fn row<const M: usize>(&self, index: usize) -> Frame<M> {

@@ -101,6 +101,18 @@ macro_rules! views {
                 Ok(Self { frame: self.frame.permute(axes)?, ..self })
             }
 
+            /// How many elements apart the neighbours along each axis are.
+            #[doc(hidden)]
+            pub fn strides(&self) -> [usize; N] {
+                self.frame.strides
+            }
+
+            /// A matrix as a batch of one, or a batch as it is.
+            #[doc(hidden)]
+            pub fn into_batch(self) -> $view<'a, T, 3> {
+                $view { data: self.data, frame: self.frame.padded() }
+            }
+
             /// The host's elements from the first of the view on, and the strides.
             #[cfg(feature = "ndarray")]
             pub(crate) fn into_host_parts(self) -> Option<(&'a $($mutable)? [T], [usize; N])> {

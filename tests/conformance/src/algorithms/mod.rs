@@ -3,6 +3,7 @@
 mod answers;
 mod folds;
 mod limits;
+mod matrices;
 mod sorts;
 mod support;
 

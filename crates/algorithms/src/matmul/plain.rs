@@ -1,0 +1,34 @@
+//! One item for each result, and what every form of the product shares.
+
+use ka_core::{Closure, Element, Number, View, ViewMut, device, global_index, kernel};
+
+#[kernel]
+pub fn multiply<T: Number, S: Number, U: Element>(
+    mut out: ViewMut<U, 3>,
+    a: View<T, 3>,
+    b: View<T, 3>,
+    finish: &Closure<impl Fn([usize; 3], S) -> U>,
+) {
+    let [batch, row, column] = global_index();
+    let (a, b, mut sum) = (matrix(a, batch), matrix(b, batch), S::ZERO);
+    for k in 0..a.shape()[1] {
+        sum = multiply_add(a[[row, k]].cast(), b[[k, column]].cast(), sum);
+    }
+    out[[batch, row, column]] = finish([batch, row, column], sum);
+}
+
+/// That of a batch, or the only one.
+#[device]
+pub fn matrix<'a, T: Element>(all: View<'a, T, 3>, batch: usize) -> View<'a, T, 2> {
+    all.row(batch.min(all.shape()[0] - 1))
+}
+
+/// `a * b + sum`, with one rounding.
+#[device]
+pub fn multiply_add<S: Number>(a: S, b: S, sum: S) -> S {
+    match (S::ONE / (S::ONE + S::ONE) != S::ZERO, size_of::<S>()) {
+        (true, 8) => a.cast::<f64>().mul_add(b.cast(), sum.cast()).cast(),
+        (true, _) => a.cast::<f32>().mul_add(b.cast(), sum.cast()).cast(),
+        (false, _) => a * b + sum,
+    }
+}
