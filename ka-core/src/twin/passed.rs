@@ -11,7 +11,7 @@ macro_rules! checks {
     ($($(#[$attribute:meta])* $name:ident: $bound:ident;)*) => {$(
         $(#[$attribute])*
         pub trait $name<How> {
-            /// [`Gate`].
+            /// The gate that this check opens.
             type Gate;
 
             /// The gate.
