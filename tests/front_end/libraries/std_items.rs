@@ -66,8 +66,10 @@ struct Parts {
 mod bits {
     use super::*;
 
-    // SAFETY: these are valid values of their types.
-    gives!(transmute_numbers, 5f32.to_bits(), |x| unsafe { mem::transmute::<f32, u32>(x as f32) });
+    gives!(transmute_numbers, 5f32.to_bits(), |x| {
+        // SAFETY: these are valid values of their types.
+        unsafe { mem::transmute::<f32, u32>(x as f32) }
+    });
     gives!(transmute_to_smaller_parts, 5 + 1 + 2, |x| {
         // SAFETY: as above.
         let parts: Parts = unsafe { mem::transmute(0xfffe_0100 | x) };
@@ -96,11 +98,15 @@ mod another {
         x + 1
     }
 }
-// SAFETY: it asks nothing.
-refused!(another_function_named_transmute, "is not a device function", |x| unsafe { another::transmute(x) });
+refused!(another_function_named_transmute, "is not a device function", |x| {
+    // SAFETY: it asks nothing.
+    unsafe { another::transmute(x) }
+});
 
-// SAFETY: each result fits.
-gives!(unchecked_numbers, 14, |x| unsafe { (x as f32 * 1.5).to_int_unchecked::<u32>().unchecked_mul(2) });
+gives!(unchecked_numbers, 14, |x| {
+    // SAFETY: each result fits.
+    unsafe { (x as f32 * 1.5).to_int_unchecked::<u32>().unchecked_mul(2) }
+});
 
 #[rustversion::since(1.91)]
 gives!(carrying_products, 4 + 2 + 4, |x| {
