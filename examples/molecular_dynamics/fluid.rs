@@ -1,7 +1,7 @@
 //! Atoms that attract each other by Lennard-Jones's law, in a periodic box. Their mass, size and well depth are 1.
 //!
-//! The box is cut into cells as wide as the force reaches. At each step the atoms are sorted by cell, so that each looks
-//! only at those in the 27 cells round it.
+//! The box is cut into cells as wide as the force reaches. At each step the atoms are sorted by cell, so that each
+//! looks only at those in the 27 cells round it.
 
 use ka::glam::{IVec3, Vec3, ivec3};
 use ka::prelude::*;

@@ -44,7 +44,7 @@ fn means(device: &Device, fluid: &Fluid) -> ka::Result<(f32, Vec3)> {
     Ok((energy.read_at(0)? / atoms as f32, momentum.read_at(0)? / atoms as f32))
 }
 
-/// Draws each atom as a ball, redder where it is faster. A pixel has its nearness above its colour, so the greatest wins.
+/// Draws each atom as a ball, redder where it is faster. A pixel has its nearness above its colour, for `fetch_max`.
 #[ka::kernel]
 fn draw(picture: &[Atomic<u32>], positions: &[Vec3], velocities: &[Vec3], camera: Quat) {
     let seen = camera * (positions[global_id()] / GRID.width() - 0.5);

@@ -43,7 +43,7 @@ fn by_lane<const N: usize>(
     }
     let Some((kind, lanes)) = operands.iter().find_map(vector) else { return operator(cx, operands) };
     let lane = |at| operands.each_ref().map(|val| vector(val).map_or(val, |(_, lanes)| &lanes[at]).clone());
-    let result = |at| if is_padding(kind, at) { Ok(lanes[at].clone()) } else { operator(cx, lane(at)) };
+    let result = |at| if is_padding(kind, at) { Ok(cx.constant(0f32).into()) } else { operator(cx, lane(at)) };
     Ok(Val::Record(kind.clone(), (0..lanes.len()).map(result).collect::<Flow<_>>()?))
 }
 

@@ -12,7 +12,7 @@ use ka_macros::twins;
 // Under this name the macros add no mirrors to a bound.
 use std::convert as real;
 
-/// Wherever glam makes a `To` of this, it casts the lanes in order. No type is its own source, as that has a twin already.
+/// Wherever glam makes a `To` of this, it casts the lanes in order. No type is its own source: that has a twin.
 pub trait Source<To> {}
 
 impl<To: Vector, T, const N: usize> Source<To> for [T; N] {}

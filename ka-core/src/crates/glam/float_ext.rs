@@ -1,4 +1,4 @@
-//! The mirror of `FloatExt`. Users give numbers a `lerp` too, so the macros bring this in only where glam's is in scope.
+//! The mirror of `FloatExt`. Users give numbers a `lerp` too, so this applies only where glam's is in scope.
 #![allow(missing_docs)]
 
 use super::float_vector::smoothed;

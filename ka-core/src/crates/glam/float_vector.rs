@@ -225,7 +225,8 @@ float_vector! {
     fn refract(self, normal: Self, ratio: Self::Lane) -> Self {
         let (along, zero, one) = (normal.dot(self), Self::Lane::ZERO, Self::Lane::ONE);
         let cosine_squared = one - ratio * ratio * (one - along * along);
-        if cosine_squared >= zero { self * ratio - normal * (ratio * along + cosine_squared.sqrt()) } else { Self::splat(zero) }
+        let bent = self * ratio - normal * (ratio * along + cosine_squared.sqrt());
+        if cosine_squared >= zero { bent } else { Self::splat(zero) }
     }
 }
 
