@@ -46,7 +46,7 @@ pub enum Op {
     Cast(Value),
     /// The same bits in the result's type, which has the same size. Neither type is `Bool`.
     Bitcast(Value),
-    /// A relaxed atomic operation on a buffer or shared memory, of 32 or 64 bits, integer or float.
+    /// A relaxed atomic operation on a buffer or shared memory, of any integer or float.
     /// It gives what the memory held before; a `Store`'s result is unspecified.
     Atomic(AtomicOp, Address, Vec<Value>),
     /// An operation on the item's subgroup: see [`Kernel::subgroup_size`](crate::Kernel::subgroup_size).

@@ -48,8 +48,8 @@ impl std::ops::Deref for Valid<'_> {
 /// - **Labels.** No statement stands twice, and a label names one. A jump names a statement round it, which for `Continue`
 ///   is a loop. Nothing follows a jump in its block.
 /// - **Spaces.** An index is `U64` or `U32`. A buffer is not accessed as `Bool`, and other memories
-///   only with their own type. Tables and read-only buffers are not written. Atomics work on 32 or 64
-///   bits of a buffer or shared memory.
+///   only with their own type. Tables and read-only buffers are not written. Atomics work on a number
+///   in a buffer or shared memory.
 /// - **Sites.** A check has the values that its site's message needs, at most [`MAX_FAULT_VALUES`].
 ///
 /// Where barriers may stand is the user's affair: see [`divergent_barrier`](crate::analysis::divergent_barrier).
@@ -253,7 +253,7 @@ impl<'k> Validator<'k> {
                 let space = self.access(address, ty, how)?;
                 require!(matches!(space, Space::Buffer { .. } | Space::Shared { .. }), "no other item sees it");
                 all(operands)?;
-                ty.size() >= 4 && atomic_arity(op, ty) == Some(operands.len())
+                ty != Type::Bool && atomic_arity(op, ty) == Some(operands.len())
             }
             Op::Subgroup(op, ref operands) => {
                 let wanted: &[Type] = match op {

@@ -3,10 +3,10 @@
 use super::builtin;
 use crate::description::Layout;
 use crate::host::launch::arguments::Arguments;
-use crate::lower::{Flow, Lowering, Val};
+use crate::lower::Val;
 use crate::stdlib::number::{Int, Number};
 use crate::value::Value;
-use ka_ir::{AtomicOp, BinaryOp, Op};
+use ka_ir::{AtomicOp, BinaryOp};
 use ka_macros::device;
 
 /// A number that items update at the same time. Its operations are relaxed.
@@ -17,14 +17,14 @@ use ka_macros::device;
 #[repr(transparent)]
 pub struct Atomic<T>(T);
 
-/// A number of 32 or 64 bits, which can be [`Atomic`]. Those of 64 need `Feature::Atomics64`.
-#[diagnostic::on_unimplemented(message = "an `Atomic` holds an integer or float of 32 or 64 bits, not `{Self}`")]
+/// A number of up to 64 bits, which can be [`Atomic`]. Those of 64 need `Feature::Atomics64`.
+#[diagnostic::on_unimplemented(message = "an `Atomic` holds an integer or float of up to 64 bits, not `{Self}`")]
 pub trait AtomicValue: Number {}
 
 macro_rules! atomic_values {
     ($($ty:ty)*) => {$(impl AtomicValue for $ty {})*};
 }
-atomic_values!(i32 u32 f32 i64 u64 f64 isize usize);
+atomic_values!(i8 u8 i16 u16 half::f16 half::bf16 i32 u32 f32 i64 u64 f64 isize usize);
 
 // SAFETY: it is laid out as its `T` is.
 unsafe impl<T: AtomicValue> Value for Atomic<T> {
@@ -41,11 +41,6 @@ unsafe impl<T: AtomicValue> Value for Atomic<T> {
     }
 }
 
-fn lower(cx: &mut Lowering, op: AtomicOp, atomic: Val, operands: &[Val]) -> Flow<Val> {
-    let operands = operands.iter().map(|operand| cx.scalar(operand.clone())).collect::<Flow<Vec<_>>>()?;
-    cx.with_address(&cx.referent(atomic)?, |cx, address, ty| cx.value(ty, Op::Atomic(op, address, operands.clone())))
-}
-
 macro_rules! updates {
     (impl<T: AtomicValue $(+ $bound:ident)?> { $($(#[$doc:meta])* $name:ident: $op:expr;)* }) => {
         #[device]
@@ -53,7 +48,7 @@ macro_rules! updates {
         impl<T: AtomicValue $(+ $bound)?> Atomic<T> {$(
             $(#[$doc])*
             pub fn $name(&self, value: T) -> T {
-                builtin!(|cx, [atomic, value]| lower(cx, $op, atomic, &[value]))
+                builtin!(|cx, [atomic, value]| cx.atomic($op, atomic, &[value], T::TYPE))
             }
         )*}
     };
@@ -84,12 +79,12 @@ updates!(impl<T: AtomicValue + Int> {
 impl<T: AtomicValue> Atomic<T> {
     /// What is there now.
     pub fn load(&self) -> T {
-        builtin!(|cx, [atomic]| lower(cx, AtomicOp::Load, atomic, &[]))
+        builtin!(|cx, [atomic]| cx.atomic(AtomicOp::Load, atomic, &[], T::TYPE))
     }
 
     /// Stores `value`.
     pub fn store(&self, value: T) {
-        builtin!(|cx, [atomic, value]| lower(cx, AtomicOp::Store, atomic, &[value]).map(|_| Val::unit()))
+        builtin!(|cx, [atomic, value]| cx.atomic(AtomicOp::Store, atomic, &[value], T::TYPE).map(|_| Val::unit()))
     }
 
     /// Stores `new` if what is there has the bits of `current`. It returns what was there: as `Ok` if it stored.
@@ -112,12 +107,12 @@ impl<T: AtomicValue> Atomic<T> {
     }
 
     fn exchange_if(&self, current: T, new: T) -> T {
-        builtin!(|cx, [atomic, current, new]| lower(cx, AtomicOp::CompareExchange, atomic, &[current, new]))
+        builtin!(|cx, [atomic, current, new]| cx.atomic(AtomicOp::CompareExchange, atomic, &[current, new], T::TYPE))
     }
 
     fn same_bits(a: T, b: T) -> bool {
         builtin!(|cx, [a, b]| {
-            let (a, b) = (cx.scalar(a)?, cx.scalar(b)?);
+            let (a, b) = (cx.stored_bits(a)?, cx.stored_bits(b)?);
             let [a, b] = [a, b].map(|value| cx.bitcast(value, cx.ty(value).unsigned()));
             Ok(cx.compare(ka_ir::CompareOp::Eq, a, b).into())
         })

@@ -8,6 +8,7 @@
 //! loop is lowered again if it changes the shape of something that it has already read.
 
 mod arithmetic;
+mod atomic;
 mod call;
 mod capture;
 mod cells;

@@ -88,6 +88,61 @@ fn numbers_of_64_bits() -> ka::Result<()> {
     check(&device, |n| -(n as f64), -3.0)
 }
 
+/// Each item counts in one of five bins, which share words with each other and with what is outside their slice.
+#[ka::kernel(group = 35)]
+fn count_narrow<T: AtomicValue>(bins: &[Atomic<T>], of_group: &mut [T], turns: &mut [[T; 10]]) {
+    let (own, tile) = (local_id(), shared::<[Atomic<T>; 8]>());
+    if own < 5 {
+        tile[own].store(T::ZERO);
+    }
+    barrier();
+    bins[own % 5].fetch_add(T::ONE);
+    tile[own % 5].fetch_add(T::from_usize(own % 5));
+    barrier();
+    if global_id() < 5 {
+        of_group[own] = tile[own].load();
+    } else if global_id() == 5 {
+        (turns[0], turns[1]) = (in_turn(&bins[5]), in_turn(&tile[5]));
+    }
+}
+
+fn check_narrow<T: AtomicValue>(device: &Device, negative: fn(usize) -> T, least: T) -> ka::Result<()> {
+    let n = T::from_usize;
+    let (mut bins, mut of_group, mut turns) = (device.upload(&[n(9); 8])?, device.zeros(5)?, device.zeros(2)?);
+    device.launch(560, count_narrow(&mut *bins.slice_mut(1..7)?, &mut of_group, &mut turns))?;
+    assert_eq!(bins.to_vec()?, [9, 121, 121, 121, 121, 121, 15, 9].map(n));
+    assert_eq!(of_group.to_vec()?, [0, 7, 14, 21, 28].map(n));
+    let in_turn = [n(1), n(2), n(10), negative(3), least, negative(6), n(6), negative(5), n(5), n(15)];
+    assert_eq!(turns.to_vec()?, [in_turn; 2]);
+    Ok(())
+}
+
+#[test]
+fn numbers_of_8_and_16_bits() -> ka::Result<()> {
+    use ka::half::{bf16, f16};
+    let device = Device::best()?;
+    check_narrow(&device, |n| (n as u8).wrapping_neg(), 4)?;
+    check_narrow(&device, |n| -(n as i8), -3)?;
+    check_narrow(&device, |n| -(n as i16), -3)?;
+    check_narrow(&device, |n| -f16::from_usize(n), -f16::from_usize(3))?;
+    check_narrow(&device, |n| -bf16::from_usize(n), -bf16::from_usize(3))?;
+    check_bits(&device, &Vec::from_iter((5..16).map(|bit| 1u16 << bit)), 0x5678)
+}
+
+#[ka::kernel]
+fn count_in_bytes(bins: &[Atomic<u8>]) {
+    bins[global_id() % 3].fetch_add(1);
+}
+
+#[test]
+fn a_byte_wraps_without_carrying_into_its_neighbour() -> ka::Result<()> {
+    let device = Device::best()?;
+    let mut bins = device.zeros(4)?;
+    device.launch(3 * (40 * 256 + 7), count_in_bytes(&mut bins))?;
+    assert_eq!(bins.to_vec()?, [7, 7, 7, 0]);
+    Ok(())
+}
+
 /// Each item has one bit of each cell, and notes what it found in that bit.
 #[ka::kernel]
 fn flip<T: AtomicValue + Int>(cells: &[Atomic<T>], found: &mut [[T; 3]], bits: &[T]) {
