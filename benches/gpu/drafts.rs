@@ -68,7 +68,7 @@ fn irregular(study: &impl Study, side: usize, floats: &[f32]) -> Result<()> {
     let (device, n, (nodes, spheres)) = (study.device(), side / 3, inputs::scene(side / 2));
     let scene = (device.upload(&nodes)?, device.upload(&spheres)?);
     study.compare(square("bvh", n, BLOCK, &[bytes(&nodes), bytes(&spheres)]), |out| {
-        study.launch([n, n], kernels::bvh(out, &scene.0, &scene.1, n))
+        study.launch([n, n], kernels::bvh::<false>(out, &scene.0, &scene.1, n))
     })?;
 
     let n = side * side / 20;
