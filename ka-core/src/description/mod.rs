@@ -16,8 +16,8 @@ pub use layout::{Constant, Half, Layout, NumberType};
 pub use origin::{InherentMethods, NumberHas, Origin, Takes, Written, no_methods};
 pub(crate) use printed::{ELIDED, MAX_COUNT, MAX_PRINTED_SCALARS};
 pub use printed::{Formatter, Shape, Words};
-pub(crate) use ty::References;
 pub use ty::Ty;
+pub(crate) use ty::{References, Wrapper};
 
 use std::any::TypeId;
 

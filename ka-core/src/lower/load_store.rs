@@ -59,7 +59,11 @@ impl Lowering {
     }
 
     /// Branches on the pointer's tag, so that `visit` gets a pointer with one target.
-    fn each_target(&mut self, pointer: &Pointer, visit: &mut dyn FnMut(&mut Self, &Pointer) -> Flow<Val>) -> Flow<Val> {
+    pub(super) fn each_target(
+        &mut self,
+        pointer: &Pointer,
+        visit: &mut dyn FnMut(&mut Self, &Pointer) -> Flow<Val>,
+    ) -> Flow<Val> {
         if pointer.targets.len() == 1 {
             return visit(self, pointer);
         }

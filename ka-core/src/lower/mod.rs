@@ -33,6 +33,7 @@ mod size;
 mod storage;
 mod subgroup;
 mod transmute;
+mod uninit;
 mod val;
 mod variants;
 mod wide;

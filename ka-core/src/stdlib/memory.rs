@@ -2,7 +2,8 @@
 
 use super::mirror;
 use super::primitives::{HeldAs, held_as};
-use crate::lower::Val;
+use crate::description::Ty;
+use crate::lower::{Lowering, Val};
 use crate::value::Adt;
 use ka_macros::twins;
 use std::cell::Cell;
@@ -126,6 +127,11 @@ impl<T> mirror::PartialEq for Discriminant<T> {
     }
 }
 
+#[twins]
+fn initialized<T>(value: &MaybeUninit<T>) -> &mut T {
+    builtin!(|cx, [value]| cx.assume_init(&cx.referent(value)?).map(Val::Ref))
+}
+
 #[twins(MaybeUninitTwins)]
 impl<T> MaybeUninit<T> {
     fn new(value: T) -> Self {
@@ -133,7 +139,7 @@ impl<T> MaybeUninit<T> {
     }
 
     fn uninit() -> Self {
-        builtin!(|_, []| Ok(Val::tuple([Val::Unset])))
+        builtin!(|_, []| Ok(Lowering::uninit(Ty::of::<T>())))
     }
 
     fn write(&mut self, value: T) -> &mut T {
@@ -142,19 +148,19 @@ impl<T> MaybeUninit<T> {
     }
 
     unsafe fn assume_init(self) -> T {
-        self.parts().0
+        *initialized(&self)
     }
 
     unsafe fn assume_init_read(&self) -> T {
-        self.parts().0
+        *initialized(self)
     }
 
     unsafe fn assume_init_ref(&self) -> &T {
-        &self.parts().0
+        initialized(self)
     }
 
     unsafe fn assume_init_mut(&mut self) -> &mut T {
-        &mut self.parts().0
+        initialized(self)
     }
 }
 

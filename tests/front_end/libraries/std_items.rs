@@ -24,6 +24,53 @@ gives!(maybe_uninit, 5 + 7 + 3, |x| {
     unsafe { one.assume_init() + many[x as usize - 1].assume_init() + *many[0].assume_init_ref() }
 });
 
+gives!(an_array_of_maybe_uninit_needs_no_writing, 5 + 6, |x| {
+    // SAFETY: no `MaybeUninit` needs writing, and those that are read were written.
+    unsafe {
+        let mut row: [MaybeUninit<u32>; 2] = MaybeUninit::uninit().assume_init();
+        let mut rows: [[MaybeUninit<[u32; 2]>; 40]; 3] = MaybeUninit::uninit().assume_init();
+        row[0].write(x);
+        rows[1][x as usize].write([0, x + 1]);
+        row[0].assume_init() + rows[1][5].assume_init_ref()[1]
+    }
+});
+
+#[ka::device]
+#[derive(Clone, Copy)]
+struct Stack {
+    items: [MaybeUninit<u32>; 8],
+    len: usize,
+}
+
+gives!(unwritten_values_are_moved_and_read_before_their_write_in_a_loop, 1 + 2 + 3 + 4, |x| {
+    let (mut stack, mut sum) = (Stack { items: [MaybeUninit::uninit(); 8], len: 0 }, 0);
+    for trip in 1..=x {
+        let mut copy = Some(stack).filter(|_| x > 0).unwrap();
+        copy.items.swap(6, 7);
+        if copy.len > 0 {
+            // SAFETY: the last trip wrote it.
+            sum += unsafe { copy.items[copy.len - 1].assume_init() };
+        }
+        copy.items[copy.len].write(trip);
+        stack = Stack { len: copy.len + 1, ..copy };
+    }
+    sum
+});
+
+#[test]
+fn what_else_needs_no_writing_is_an_error() {
+    let (kernel, host) = both!(|x| {
+        // SAFETY: no `MaybeUninit` needs writing, and the one that is read was written.
+        unsafe {
+            let mut pair: (MaybeUninit<u32>, ()) = MaybeUninit::uninit().assume_init();
+            pair.0.write(x + 1);
+            pair.0.assume_init()
+        }
+    });
+    let error = kernel.unwrap_err().to_string();
+    assert!(host == 6 && error.contains("was never written") && error.contains(file!()), "{error}");
+}
+
 gives!(hints, 1, |x| match x {
     5 => 1,
     // SAFETY: `x` is 5.
