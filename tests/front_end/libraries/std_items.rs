@@ -71,6 +71,15 @@ fn what_else_needs_no_writing_is_an_error() {
     assert!(host == 6 && error.contains("was never written") && error.contains(file!()), "{error}");
 }
 
+gives!(an_array_is_initialized_item_by_item, 5 + 6 + 7, |x| {
+    let mut cells: [MaybeUninit<(u32, Tally)>; 3] = array::from_fn(|_| MaybeUninit::uninit());
+    for (cell, value) in cells.iter_mut().zip(x..) {
+        cell.write((value, Tally { count: Cell::new(0) }));
+    }
+    // SAFETY: each was written.
+    unsafe { cells.map(|item| item.assume_init()) }.iter().map(|item| item.0).sum()
+});
+
 gives!(hints, 1, |x| match x {
     5 => 1,
     // SAFETY: `x` is 5.
