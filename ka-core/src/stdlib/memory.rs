@@ -169,14 +169,15 @@ fn contents<T>(cell: &Cell<T>) -> &mut T {
     builtin!(|cx, [cell]| cx.cell_contents(&cx.referent(cell)?).map(Val::Ref))
 }
 
+#[twins]
+fn read<T>(cell: &Cell<T>) -> T {
+    builtin!(|cx, [cell]| cx.field(&cx.referent(cell)?, 0).and_then(|contents| cx.load(&contents)))
+}
+
 #[twins(CellTwins)]
 impl<T> Cell<T> {
     fn new(value: T) -> Self {
         builtin!(|cx, [value]| cx.new_cell(value, Cell::<T>::definition()))
-    }
-
-    fn get(&self) -> T {
-        builtin!(|cx, [cell]| cx.field(&cx.referent(cell)?, 0).and_then(|contents| cx.load(&contents)))
     }
 
     fn get_mut(&mut self) -> &mut T {
@@ -202,12 +203,19 @@ impl<T> Cell<T> {
         std::mem::swap(contents(self), contents(other));
     }
 
-    fn update(&self, change: impl FnOnce(T) -> T) {
-        self.set(change(self.get()));
+    fn into_inner(self) -> T {
+        read(&self)
+    }
+}
+
+#[twins(CopyCellTwins)]
+impl<T: Copy> Cell<T> {
+    fn get(&self) -> T {
+        read(self)
     }
 
-    fn into_inner(self) -> T {
-        self.get()
+    fn update(&self, change: impl FnOnce(T) -> T) {
+        self.set(change(self.get()));
     }
 }
 

@@ -74,12 +74,12 @@ pub mod std_twins {
     pub use super::float_bits::{DoubleTwins as _, SingleTwins as _};
     pub use super::int::{BoolTwins as _, IntTwins as _, IntTwinsFirst as _};
     pub use super::iter::{ChunksExactMutTwins as _, ChunksExactTwins as _, IterTwins as _, PeekableTwins as _};
-    pub use super::memory::{CellTwins as _, MaybeUninitTwins as _};
+    pub use super::memory::{CellTwins as _, CopyCellTwins as _, MaybeUninitTwins as _};
     pub use super::mirror::{
         AsMut as _, AsRef as _, Default as _, DoubleEndedIterator as _, From as _, Into as _, IntoIterator as _,
         Iterator as _, Ord as _, PartialEq as _, PartialOrd as _, TryFrom as _, TryInto as _,
     };
-    pub use super::non_zero::NonZeroInt as _;
+    pub use super::non_zero::{NonZeroInt as _, NonZeroUnsigned as _};
     pub use super::number::CastTwins as _;
     pub use super::option::{ControlFlowTwins as _, OptionRefTwins as _, OptionTwins as _};
     pub use super::overflow::OverflowTwins as _;

@@ -30,7 +30,10 @@ pub trait NonZeroInt: HeldAs<Parts = (Self::Int,)> + Copy {
     fn trailing_zeros(self) -> u32 {
         self.get().trailing_zeros()
     }
+}
 
+#[twins]
+pub trait NonZeroUnsigned: NonZeroInt {
     fn ilog2(self) -> u32 {
         self.get().ilog2()
     }
@@ -84,8 +87,10 @@ fn order<T: NonZeroInt>(a: T, b: T) -> Ordering {
     super::cmp::by_total_order(a.get(), b.get())
 }
 
-macro_rules! divisions {
+macro_rules! unsigned {
     ($($ty:ty)*) => {$(
+        impl NonZeroUnsigned for NonZero<$ty> {}
+
         #[twins]
         impl mirror::Div<NonZero<$ty>> for $ty {
             fn div(self, other: NonZero<$ty>) -> $ty {
@@ -101,4 +106,4 @@ macro_rules! divisions {
         }
     )*};
 }
-divisions!(u8 u16 u32 u64 u128 usize);
+unsigned!(u8 u16 u32 u64 u128 usize);

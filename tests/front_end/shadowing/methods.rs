@@ -310,3 +310,56 @@ mod out_of_scope {
 
     gives!(a_trait_of_std_that_is_not_imported_has_no_twins_either, 27, |x| Sum(1).finish() + (&&x).deref());
 }
+
+/// std has these only for other instances of the types.
+mod where_std_has_none {
+    use std::cell::Cell;
+    use std::num::NonZero;
+
+    #[ka::device]
+    trait Bits {
+        fn ilog2(self) -> u32;
+        fn is_power_of_two(self) -> bool;
+    }
+
+    #[ka::device]
+    impl Bits for NonZero<i32> {
+        fn ilog2(self) -> u32 {
+            70
+        }
+
+        fn is_power_of_two(self) -> bool {
+            true
+        }
+    }
+
+    gives!(a_signed_non_zero, 70 + 1 + 2, |x| {
+        let (signed, unsigned) = (NonZero::<i32>::new(x as i32).unwrap(), NonZero::<u32>::new(x).unwrap());
+        signed.ilog2() + signed.is_power_of_two() as u32 + unsigned.ilog2() + unsigned.is_power_of_two() as u32
+    });
+
+    #[ka::device]
+    struct Token(u32);
+
+    #[ka::device]
+    trait Peek {
+        fn get(&self) -> u32;
+        fn update(&self, by: u32) -> u32;
+    }
+
+    #[ka::device]
+    impl Peek for Cell<Token> {
+        fn get(&self) -> u32 {
+            70
+        }
+
+        fn update(&self, by: u32) -> u32 {
+            by
+        }
+    }
+
+    gives!(a_cell_of_what_is_not_copy, 70 + 1 + 5, |x| {
+        let cell = Cell::new(Token(x));
+        cell.get() + cell.update(1) + cell.into_inner().0
+    });
+}
