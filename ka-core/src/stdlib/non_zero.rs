@@ -1,25 +1,24 @@
 //! `NonZero`. Stable Rust can't be generic over its parameter, so these are for a trait of our own.
 
 use super::mirror;
-use super::number::{Int, Number};
+use super::number::Int;
 use super::primitives::{HeldAs, held_as};
 use ka_macros::twins;
 use std::cmp::Ordering;
 use std::num::NonZero;
 
+/// With `T` as a parameter, rustc infers the type of `NonZero::new(x)` from `x`.
 #[twins]
-pub trait NonZeroInt: HeldAs<Parts = (Self::Int,)> + Copy {
-    type Int: Int;
-
-    fn new(value: Self::Int) -> Option<Self> {
-        (value != Self::Int::ZERO).then_some(Self::from_parts((value,)))
+pub trait NonZeroInt<T: Int>: HeldAs<Parts = (T,)> + Copy {
+    fn new(value: T) -> Option<Self> {
+        (value != T::ZERO).then_some(Self::from_parts((value,)))
     }
 
-    unsafe fn new_unchecked(value: Self::Int) -> Self {
+    unsafe fn new_unchecked(value: T) -> Self {
         Self::from_parts((value,))
     }
 
-    fn get(self) -> Self::Int {
+    fn get(self) -> T {
         self.parts().0
     }
 
@@ -33,7 +32,7 @@ pub trait NonZeroInt: HeldAs<Parts = (Self::Int,)> + Copy {
 }
 
 #[twins]
-pub trait NonZeroUnsigned: NonZeroInt {
+pub trait NonZeroUnsigned<T: Int>: NonZeroInt<T> {
     fn ilog2(self) -> u32 {
         self.get().ilog2()
     }
@@ -47,9 +46,7 @@ macro_rules! non_zeros {
     ($($ty:ty)*) => {$(
         held_as!(impl[] NonZero<$ty> = ($ty,););
 
-        impl NonZeroInt for NonZero<$ty> {
-            type Int = $ty;
-        }
+        impl NonZeroInt<$ty> for NonZero<$ty> {}
 
         #[twins]
         impl mirror::PartialEq for NonZero<$ty> {
@@ -83,13 +80,13 @@ macro_rules! non_zeros {
 non_zeros!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 
 #[twins]
-fn order<T: NonZeroInt>(a: T, b: T) -> Ordering {
+fn order<T: Int, N: NonZeroInt<T>>(a: N, b: N) -> Ordering {
     super::cmp::by_total_order(a.get(), b.get())
 }
 
 macro_rules! unsigned {
     ($($ty:ty)*) => {$(
-        impl NonZeroUnsigned for NonZero<$ty> {}
+        impl NonZeroUnsigned<$ty> for NonZero<$ty> {}
 
         #[twins]
         impl mirror::Div<NonZero<$ty>> for $ty {

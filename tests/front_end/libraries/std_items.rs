@@ -177,6 +177,11 @@ gives!(non_zero, 5 + 1 + 2 + 10, |x| {
     five.get() + x / THREE + x % THREE + if five > THREE && NonZeroU32::new(x - 5).is_none() { 10 } else { 0 }
 });
 
+gives!(non_zero_takes_its_type_from_its_argument, 6, |x| {
+    let index = x as usize;
+    NonZero::new(index as u32 + 1).unwrap().get() as f32 as u32
+});
+
 gives!(saturating, 255 + 0, |x| {
     let mut sum = Saturating(x as u8) * Saturating(50);
     sum += 9;
