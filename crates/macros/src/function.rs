@@ -138,9 +138,12 @@ impl<'a> Twin<'a> {
         Ok((self.with_description(&self.describe(block, Some(&gate))?), function))
     }
 
-    /// The description of a trait's method that the host alone has.
-    pub fn refusing(&self, trait_name: &Ident) -> TokenStream {
+    /// The description of a trait's method that the host alone has, by its `attrs` or for want of a mark.
+    pub fn refusing(&self, trait_name: &Ident, attrs: &[syn::Attribute]) -> TokenStream {
         let (trait_name, name, sig) = (trait_name.to_string(), self.original.ident.unraw().to_string(), sig());
+        if is_host_only(attrs, self.original) {
+            return quote!(#sig.for_host::<Self>(#name));
+        }
         quote!(#sig.unmarked::<Self>(#trait_name, #name))
     }
 }
@@ -252,8 +255,10 @@ pub fn method_twins(
                 // Without this, a kernel would run the trait's default.
                 let Some((_, path, _)) = &block.trait_ else { continue };
                 let twin = Twin::unchecked(&method.sig, twin_of(&method.sig.ident), private);
-                let (conditions, twin) =
-                    (conditions(&method.attrs), twin.with_description(&twin.refusing(&last(path).ident)));
+                let (conditions, twin) = (
+                    conditions(&method.attrs),
+                    twin.with_description(&twin.refusing(&last(path).ident, &method.attrs)),
+                );
                 twins.push(quote!(#conditions #quiet #twin));
             }
             ImplItem::Fn(method) => {

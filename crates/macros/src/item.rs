@@ -195,7 +195,7 @@ fn default_twin(
     name: &Ident,
     is_marked: &TokenStream,
 ) -> syn::Result<TokenStream> {
-    let (refuse, signature) = (twin.refusing(name), &twin.signature);
+    let (refuse, signature) = (twin.refusing(name, &method.attrs), &twin.signature);
     Ok(match method.default.as_ref().filter(|_| !is_host_only(&method.attrs, &method.sig)) {
         Some(body) => {
             let describe = twin.describe(body, None)?;

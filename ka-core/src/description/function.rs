@@ -24,6 +24,10 @@ pub(crate) enum Body {
         trait_name: &'static str,
         self_type: &'static str,
     },
+    /// A trait's method that has `#[ka::host]`.
+    Host {
+        self_type: &'static str,
+    },
 }
 
 pub(crate) struct Source {

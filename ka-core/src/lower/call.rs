@@ -103,6 +103,10 @@ impl Lowering {
             Body::Unmarked { trait_name, self_type } => self.unsupported(format_args!(
                 "`{self_type}` implements `{trait_name}` for the host alone: add `#[ka::device]` to that `impl`"
             )),
+            Body::Host { self_type } => self.unsupported(format_args!(
+                "`{}` of `{self_type}` is for the host alone: a kernel can't call a method that has `#[ka::host]`",
+                function.name
+            )),
             Body::Source(Source { syntax, .. }) => {
                 self.check_depth(&function)?;
                 self.enter(function.clone(), None, &syntax.params, &syntax.body, args)

@@ -156,6 +156,11 @@ impl<P: TypeList, R> Sig<P, R> {
         Self::TYPES.function(name, Body::Unmarked { trait_name, self_type: type_name::<T>() })
     }
 
+    /// A method of `T` that has `#[ka::host]`.
+    pub fn for_host<T: ?Sized>(self, name: &'static str) -> Function {
+        Self::TYPES.function(name, Body::Host { self_type: type_name::<T>() })
+    }
+
     /// A function that builds its own IR.
     pub(crate) fn builtin<F, const N: usize>(self, name: &'static str, _: F) -> Function
     where

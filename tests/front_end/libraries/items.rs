@@ -124,7 +124,7 @@ mod formats {
 }
 
 gives!(a_marked_module_may_format, 6, |x| formats::Code(x).next());
-refused!(a_method_for_the_host_does_not_fall_back_on_the_default, "for the host alone", |x| {
+refused!(a_method_for_the_host_does_not_fall_back_on_the_default, "a method that has `#[ka::host]`", |x| {
     formats::Width::width(&formats::Code(x))
 });
 
