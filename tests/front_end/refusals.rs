@@ -6,7 +6,11 @@ use ka::prelude::*;
 #[rustversion::attr(not(stable(1.95)), ignore = "the snapshots have the wording of Rust 1.95")]
 #[test]
 fn compile_errors() {
-    trybuild::TestCases::new().compile_fail("tests/front_end/refused/*.rs");
+    let cases = trybuild::TestCases::new();
+    cases.compile_fail("tests/front_end/refused/*.rs");
+    if cfg!(all(feature = "glam", feature = "num-complex")) {
+        cases.compile_fail("tests/front_end/refused/crates/*.rs");
+    }
 }
 
 /// rustc names the method that it looked for at the definition of a type of the user's crate, whatever we do.
@@ -16,7 +20,8 @@ const UNAVOIDABLE: &str = "_marked_ka_device` not found for this struct";
 fn no_error_shows_a_generated_name() -> std::io::Result<()> {
     const GENERATED: [&str; 6] = ["__ka", "__Ka", "__KA", "_marked_ka_device", "ka_inherent", "Arguments::"];
     let mut snapshots = 0;
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/front_end/refused"))? {
+    let folder = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/front_end/refused"));
+    for entry in folder.read_dir()?.chain(folder.join("crates").read_dir()?) {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "stderr") {
             let text = std::fs::read_to_string(&path)?.replace(UNAVOIDABLE, "");

@@ -2,6 +2,7 @@
 //!
 //! `ka_core::__private::std_names` says how.
 
+use crate::foreign::Namesake;
 use crate::mirror;
 use crate::names::{Private, is_library, last, quiet};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -46,7 +47,7 @@ pub fn confirm_trait(path: &syn::Path, taken_for: &Ident, private: &Private) -> 
     }
 }
 
-/// Confirms each trait of an item's bounds, and the one that it implements, that is taken for std's.
+/// Confirms each trait of an item's bounds, and the one that it implements, that is taken for std's or another crate's.
 pub fn confirm_traits(item: &syn::Item, private: &Private) -> TokenStream {
     struct Finder<'a>(&'a Private, BTreeMap<String, TokenStream>);
     impl Finder<'_> {
@@ -60,6 +61,8 @@ pub fn confirm_traits(item: &syn::Item, private: &Private) -> TokenStream {
             if let Some(mirror) = mirror::of_bound(&bound.path, self.0) {
                 self.add(&bound.path, &last(&mirror).ident);
             }
+            let check = Namesake::at(&bound.path).and_then(|namesake| namesake.confirm(self.0));
+            self.1.extend(check.map(|check| (check.to_string(), check)));
             visit::visit_trait_bound(self, bound);
         }
 

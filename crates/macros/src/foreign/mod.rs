@@ -8,7 +8,7 @@ mod table;
 
 pub use scope::forwarders;
 
-use crate::names::{Private, is_library, last, twin_of};
+use crate::names::{Private, is_library, last, quiet, twin_of};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::visit::{self, Visit};
@@ -21,7 +21,7 @@ fn traits() -> &'static [Trait] {
 }
 
 /// A bound that depends on an answer can't imply bounds on an associated type, or for every lifetime. The traits that
-/// have or are used with those have names that nothing else is likely to.
+/// have or are used with those have names that nothing else is likely to, and rustc [confirms](Namesake::confirm) the guess.
 pub fn is_taken_on_trust(name: &Ident) -> bool {
     ["ComplexFloat", "NumAssignOps", "NumAssignRef", "NumOps", "NumRef", "RefNum"].iter().any(|own| name == own)
 }
@@ -84,6 +84,22 @@ impl Namesake {
     /// The mirror, where the path is known to be the crate's. Nothing else works as the bound of an associated type.
     pub fn certain_bound(&self, private: &Private) -> Option<syn::Path> {
         self.is_certain.then(|| self.mirror(private))
+    }
+
+    /// For a name that is taken on trust, an item that compiles only if the trait implies the crate's.
+    pub fn confirm(&self, private: &Private) -> Option<TokenStream> {
+        let (bare, span, quiet) = (&self.bare, self.span(), quiet());
+        let (private, name) = (private.at(span), Ident::new(self.own().name, span));
+        let params = Vec::from_iter((0..self.arguments.len()).map(|number| format_ident!("KaArgument{number}")));
+        is_taken_on_trust(&name).then(|| {
+            quote_spanned! {span=>
+                #quiet const _: () = {
+                    fn confirm<KaType: #bare<#(#params),*>, #(#params),*>() {
+                        <KaType as #private::num_traits::trusted::#name<#(#params),*>>::IS_THE_CRATES
+                    }
+                };
+            }
+        })
     }
 
     /// A bound that is the mirror if the trait is the crate's, and else holds of every type.

@@ -62,6 +62,35 @@ pub const fn is_in_scope<T, R>(_: fn(T) -> R) -> bool {
     size_of::<R>() != size_of::<OutOfScope>()
 }
 
+/// For each trait that the macros know by its name alone, one that only it implies.
+pub mod trusted {
+    macro_rules! implied_by {
+        ($($module:ident::$name:ident<$($param:ident),*>;)*) => {$(
+            #[diagnostic::on_unimplemented(
+                message = "a kernel takes this for the trait of `num-traits` or `num-complex` that has its name",
+                label = "this is another trait",
+                note = "rename it, or write it with its module, as in `self::NumOps`"
+            )]
+            pub trait $name<$($param = Self),*> {
+                /// Naming this requires the trait.
+                const IS_THE_CRATES: () = ();
+            }
+
+            #[diagnostic::do_not_recommend]
+            impl<T: $module::$name<$($param),*>, $($param),*> $name<$($param),*> for T {}
+        )*};
+    }
+    implied_by! {
+        num_traits::NumAssignOps<A>;
+        num_traits::NumAssignRef<>;
+        num_traits::NumOps<A, B>;
+        num_traits::NumRef<>;
+        num_traits::RefNum<A>;
+    }
+    #[cfg(feature = "num-complex")]
+    implied_by!(num_complex::ComplexFloat<>;);
+}
+
 /// What the macro of a marked trait goes on to.
 #[doc(hidden)]
 #[macro_export]
