@@ -9,5 +9,6 @@ mod compare;
 mod floats;
 mod integers;
 mod matrices;
+mod namesakes;
 mod rotations;
 mod types;

@@ -34,7 +34,7 @@ fn conditional_bound(ItemTrait { ident, generics, .. }: &ItemTrait) -> TokenStre
     }
 }
 
-/// `forward_Zero!(is_zero)`, which writes a twin that calls the mirror's, in a trait that extends it.
+/// `forward_Zero!(is_zero)`, which writes a twin that calls the mirror's, in a trait with the same parameters.
 fn forwarding_macro(
     ItemTrait { ident, generics, items, .. }: &ItemTrait,
     private: &Private,
@@ -42,7 +42,8 @@ fn forwarding_macro(
     let (mut rules, arguments) = (Vec::new(), generics.split_for_impl().1);
     for item in items {
         let TraitItem::Fn(syn::TraitItemFn { sig, .. }) = item else { continue };
-        let signature = Twin::new(sig, twin_of(&sig.ident), private)?.signature;
+        let mut signature = Twin::new(sig, twin_of(&sig.ident), private)?.signature;
+        signature.generics.make_where_clause().predicates.push(syn::parse_quote!(Self: #ident #arguments));
         let args = signature.inputs.iter().map(|input| match input {
             FnArg::Receiver(receiver) => receiver.self_token.to_token_stream(),
             FnArg::Typed(param) => param.pat.to_token_stream(),

@@ -32,7 +32,7 @@ pub fn traits(methods: &BTreeSet<Ident>, function: &Ident, private: &Private) ->
     quote! {
         mod device_method {#(
             #[diagnostic::on_unimplemented(message = #messages, label = "not a device method", #notes)]
-            pub trait #names {}
+            pub trait #names<By = ()> {}
         )*}
         mod kernel_call {#(
             pub trait #names { fn #twins(self: #receivers) {} }

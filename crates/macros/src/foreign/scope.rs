@@ -4,58 +4,135 @@
 
 use super::table::{FLOAT_EXT, Trait};
 use super::{Context, traits};
-use crate::names::{Private, is_library, quiet};
+use crate::names::{Private, is_library, quiet, twin_of};
+use crate::signature::output;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use std::collections::BTreeSet;
 
-/// For each trait that has some of the functions that a body calls, one with their twins that applies if it is in scope.
+/// For each trait that has some of the functions that a body calls, their twins, which apply if it is in scope.
 pub fn forwarders(called: &BTreeSet<Ident>, context: &Context, private: &Private) -> TokenStream {
-    let (called, quiet) = (Vec::from_iter(called.iter().map(Ident::to_string)), quiet());
+    let called = Vec::from_iter(called.iter().map(Ident::to_string));
     let forwarder = |(position, own): (usize, &Trait)| {
-        let is_called = |function: &&str| called.iter().any(|name| name == function);
-        let functions = Vec::from_iter(own.functions().filter(is_called).map(|name| format_ident!("{name}")));
-        if functions.is_empty() || context.implemented == Some(position) {
+        let twins = forwarded(own.name, own.functions(), &called);
+        if twins.is_empty() || context.implemented == Some(position) {
             return None;
         }
-        let [name, local, forward] = ["", "__ka_", "forward_"].map(|prefix| format_ident!("{prefix}{}", own.name));
+        let (name, module) = (format_ident!("{}", own.name), quote!(#private::num_traits));
         let parameters = Vec::from_iter(["A", "B"][..own.parameters].iter().map(|name| format_ident!("{name}")));
-        let (parameters, applies) = (quote!(#(#parameters),*), applies(own, context, private));
+        let applies = applies(own, context, private);
+        let condition = quote!(#module::#name<#(#parameters),*> + #private::When<{ #applies }>);
         let bounds = (own.name == "AsPrimitive").then(|| quote!(A: ::core::marker::Copy + 'static));
-        Some(quote! {
-            #quiet mod #local {
-                use #private::num_traits::*;
-                pub trait Twins<#parameters>: #name<#parameters> where #bounds { #(#forward!(#functions);)* }
-            }
-            use #local::Twins as _;
-            impl<T: #private::num_traits::#name<#parameters> + #private::When<{ #applies }>, #parameters>
-                #local::Twins<#parameters> for T where #bounds {}
-        })
+        Some(Forwarder { name: own.name, module, parameters, bounds, condition, twins }.items())
     };
-    traits().iter().enumerate().filter_map(forwarder).chain(float_ext(&called, private)).collect()
+    let of_glam = (cfg!(feature = "glam") && !is_library())
+        .then(|| [float_ext(&called, private), Some(swizzles(&called, private))]);
+    traits().iter().enumerate().filter_map(forwarder).chain(of_glam.into_iter().flatten().flatten()).collect()
+}
+
+/// The twins of some of a trait's functions, for the types that meet a condition.
+struct Forwarder {
+    name: &'static str,
+    /// The module whose names the twins use.
+    module: TokenStream,
+    parameters: Vec<Ident>,
+    /// Those of the parameters.
+    bounds: Option<TokenStream>,
+    /// The bounds of the type.
+    condition: TokenStream,
+    /// Each after its function's name.
+    twins: Vec<(Ident, TokenStream)>,
+}
+
+impl Forwarder {
+    /// rustc reports a missing method in our words only if every candidate lacks the same trait. So each twin asks for the
+    /// body's `device_method` of its name, which the condition gives.
+    fn items(&self) -> TokenStream {
+        let Self { name, module, parameters, bounds, condition, twins } = self;
+        let (local, parameters, quiet) = (format_ident!("device_{name}"), quote!(#(#parameters,)*), quiet());
+        let (names, twins): (Vec<_>, Vec<_>) = twins.iter().cloned().unzip();
+        let by = quote!(#local::InScope<(#parameters)>);
+        quote! {
+            #quiet mod #local {
+                use #module::*;
+                pub struct InScope<T>(T);
+                pub trait Applies<#parameters> {}
+                #(pub trait #names<#parameters>: ::core::marker::Sized where #bounds { #twins })*
+            }
+            impl<T: #condition, #parameters> #local::Applies<#parameters> for T where #bounds {}
+            #(
+                use #local::#names as _;
+                impl<T: #local::Applies<#parameters>, #parameters> device_method::#names<#by> for T {}
+                impl<T: device_method::#names<#by>, #parameters> #local::#names<#parameters> for T where #bounds {}
+            )*
+        }
+    }
+}
+
+/// The twins of those of a trait's `functions` that are called, which its mirror's macro writes.
+fn forwarded<'a>(name: &str, functions: impl Iterator<Item = &'a str>, called: &[String]) -> Vec<(Ident, TokenStream)> {
+    let forward = format_ident!("forward_{name}");
+    let functions = functions.filter(|function| called.iter().any(|name| name == function));
+    functions.map(|name| format_ident!("{name}")).map(|name| (name.clone(), quote!(#forward!(#name);))).collect()
 }
 
 /// The same for glam's `FloatExt`.
 fn float_ext(called: &[String], private: &Private) -> Option<TokenStream> {
-    let is_called = |function: &&str| called.iter().any(|name| name == function);
-    let functions = Vec::from_iter(FLOAT_EXT.split(' ').filter(is_called).map(|name| format_ident!("{name}")));
-    let (module, quiet) = (quote!(#private::glam), quiet());
-    (cfg!(feature = "glam") && !is_library() && !functions.is_empty()).then(|| {
-        quote! {
-            #quiet mod __ka_float_ext {
-                use #module::float_ext::*;
-                pub trait Twins: FloatExt { #(forward_FloatExt!(#functions);)* }
-            }
-            use __ka_float_ext::Twins as _;
-            impl<T: #module::float_ext::FloatExt> __ka_float_ext::Twins for T where T: #private::When<{
-                trait StandBy { fn fract_gl(&mut self) {} }
-                impl<T> StandBy for T {}
-                const fn answer<I: ::core::iter::Iterator<Item: #module::RealFloatExt>>() -> bool {
-                    #module::gives_number(|mut __ka_probe: I::Item| __ka_probe.fract_gl())
-                }
-                answer::<::core::iter::Empty<f32>>()
-            }> {}
+    let (twins, module) = (forwarded("FloatExt", FLOAT_EXT.split(' '), called), quote!(#private::glam::float_ext));
+    let is_in_scope = glam_is_in_scope("RealFloatExt", "fract_gl", &quote!(f32), private);
+    let condition = quote!(#module::FloatExt + #private::When<#is_in_scope>);
+    let forwarder = Forwarder { name: "FloatExt", module, parameters: Vec::new(), bounds: None, condition, twins };
+    (!forwarder.twins.is_empty()).then(|| forwarder.items())
+}
+
+/// The same for its swizzles, which are in a trait for each size of vector. Ours go by the last lane that they need.
+fn swizzles(called: &[String], private: &Private) -> TokenStream {
+    let module = quote!(#private::glam::swizzles);
+    let of_lane = |(name, last): (&'static str, char)| {
+        let twins = Vec::from_iter(called.iter().filter_map(|function| swizzle(function, name, last, private)));
+        let flags = (2..=4).map(|size| {
+            let sample = format_ident!("Vec{size}");
+            glam_is_in_scope(&format!("{sample}Swizzles"), "yxxy", &quote!(#private::glam::#sample), private)
+        });
+        let mirror = format_ident!("{name}");
+        (!twins.is_empty()).then(|| {
+            let condition = quote!(#module::#mirror + #module::Swizzled<#(#flags),*>);
+            Forwarder { name, module: module.clone(), parameters: Vec::new(), bounds: None, condition, twins }.items()
+        })
+    };
+    [("SwizzlesOfXy", 'y'), ("SwizzlesOfZ", 'z'), ("SwizzlesOfW", 'w')].into_iter().filter_map(of_lane).collect()
+}
+
+/// The twin of `function`, if it is in the `mirror` for vectors with the lane `last`.
+fn swizzle(function: &str, mirror: &str, last: char, private: &Private) -> Option<(Ident, TokenStream)> {
+    const LANES: &str = "xyzw";
+    let (letters, replaces) = function.strip_prefix("with_").map_or((function, false), |letters| (letters, true));
+    let lanes = letters.chars().map(|letter| LANES.find(letter)).collect::<Option<BTreeSet<_>>>()?;
+    let size = format_ident!("{}", ["Two", "Three", "Four"].get(letters.len().checked_sub(2)?)?);
+    // `with_` takes some of the lanes, each once.
+    let least = if replaces { letters.len() } else { 1 };
+    if LANES.find(last) != Some(least.max(*lanes.last()?)) || (replaces && lanes.len() < letters.len()) {
+        return None;
+    }
+    let (name, mirror) = (format_ident!("{function}"), format_ident!("{mirror}"));
+    let (twin, other) = (twin_of(&name), Vec::from_iter(replaces.then(|| quote!(lanes))));
+    let output = output(&if replaces { quote!(Self) } else { quote!(Self::#size) }, &quote!(Self), private);
+    let twin = quote! {
+        fn #twin(self, #(#other: Self::#size)*) -> #output where Self: #mirror { #mirror::#twin(self, #(#other)*) }
+    };
+    Some((name, twin))
+}
+
+/// A constant that says whether glam's trait is in scope. `sample` implements it, and `method` takes only `self`.
+fn glam_is_in_scope(name: &str, method: &str, sample: &TokenStream, private: &Private) -> TokenStream {
+    let (name, method) = (format_ident!("{name}"), format_ident!("{method}"));
+    quote!({
+        trait StandBy { fn #method(&mut self) {} }
+        impl<T> StandBy for T {}
+        const fn answer<I: ::core::iter::Iterator<Item: #private::glam::#name>>() -> bool {
+            #private::glam::gives_number(|mut __ka_probe: I::Item| __ka_probe.#method())
         }
+        answer::<::core::iter::Empty<#sample>>()
     })
 }
 

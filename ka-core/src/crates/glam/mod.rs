@@ -21,14 +21,14 @@ mod real;
 mod rotation;
 mod space;
 mod square;
-mod swizzles;
+pub mod swizzles;
 mod transforms;
 mod values;
 mod vector;
 
-pub use glam::FloatExt as RealFloatExt;
+pub use glam::{FloatExt as RealFloatExt, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
 
-/// Whether the closure's call found a method of `FloatExt`, and not the stand-by that gives `()`.
+/// Whether the closure's call found a method of glam's trait, and not the stand-by that gives `()`.
 pub const fn gives_number<T, R>(_: fn(T) -> R) -> bool {
     size_of::<R>() != 0
 }
@@ -48,7 +48,6 @@ pub mod twins {
     pub use super::space::{AlignedVector as _, InPlane as _, InSpace as _, Projective as _};
     pub use super::square::{AlignedMatrixOf3 as _, SingleMatrixOf2 as _, SingleMatrixOf3 as _, SingleMatrixOf4 as _};
     pub use super::square::{MatrixOf2 as _, MatrixOf3 as _, MatrixOf4 as _};
-    pub use super::swizzles::{SwizzlesOfW as _, SwizzlesOfXy as _, SwizzlesOfZ as _};
     pub use super::transforms::{AlignedHomogeneous3 as _, EulerMatrix as _};
     pub use super::transforms::{Homogeneous2 as _, Homogeneous3 as _, Rotation3 as _};
     pub use super::vector::{Signed as _, SignedOf2 as _, Vector as _, VectorOf2 as _, VectorOf3 as _, VectorOf4 as _};

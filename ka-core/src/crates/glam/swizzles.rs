@@ -1,4 +1,7 @@
 //! Swizzles. Each reads its lanes from its own name.
+//!
+//! Users give vectors an `xz` too, so the macros bring these in only where glam's trait is in scope.
+#![allow(missing_docs)]
 
 use super::lanes::{assemble, flatten, implement, with_vectors};
 use super::vector::Vector;
@@ -6,6 +9,11 @@ use crate::description::Layout;
 use crate::lower::{Flow, Lowering, Val};
 use crate::value::Value;
 use ka_macros::twins;
+
+/// Holds of a vector if the flag of its size is on. Each says whether that size's trait of swizzles is in scope.
+pub trait Swizzled<const OF_2: bool, const OF_3: bool, const OF_4: bool> {}
+
+impl<const A: bool, const B: bool> Swizzled<A, true, B> for glam::Vec3A {}
 
 fn positions(letters: &str) -> impl Iterator<Item = usize> {
     letters.chars().filter_map(|letter| "xyzw".find(letter))
@@ -80,6 +88,9 @@ macro_rules! vectors {
             SwizzlesOfZ: Vec3A $($three $four)*;
             SwizzlesOfW: $($four)*;
         }
+        $(impl<const A: bool, const B: bool> Swizzled<true, A, B> for glam::$two {}
+        impl<const A: bool, const B: bool> Swizzled<A, true, B> for glam::$three {}
+        impl<const A: bool, const B: bool> Swizzled<A, B, true> for glam::$four {})*
     };
 }
 with_vectors!(vectors);
