@@ -20,8 +20,7 @@ const UNAVOIDABLE: &str = "_marked_ka_device` not found for this struct";
 fn no_error_shows_a_generated_name() -> std::io::Result<()> {
     const GENERATED: [&str; 6] = ["__ka", "__Ka", "__KA", "_marked_ka_device", "ka_inherent", "Arguments::"];
     let mut snapshots = 0;
-    let folder = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/front_end/refused"));
-    for entry in folder.read_dir()?.chain(folder.join("crates").read_dir()?) {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/front_end/refused"))? {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "stderr") {
             let text = std::fs::read_to_string(&path)?.replace(UNAVOIDABLE, "");
@@ -32,6 +31,15 @@ fn no_error_shows_a_generated_name() -> std::io::Result<()> {
     }
     assert!(snapshots > 10, "the snapshots have moved");
     Ok(())
+}
+
+/// Only the first line is ours here: rustc's advice names the twin that another crate's trait has.
+#[test]
+fn a_method_that_is_named_like_another_crates_is_refused_in_our_words() {
+    let errors =
+        include_str!("refused/crates/extension_methods.stderr").lines().filter(|line| line.starts_with("error"));
+    let names = Vec::from_iter(errors.map(|line| line.trim_start_matches("error[E0599]: a kernel can't call ")));
+    assert_eq!(names, ["`xz`", "`with_xz`", "`xy`", "`lerp`", "`is_zero`", "`one`"]);
 }
 
 /// Launches a kernel with this body, which must be refused in these words, with a line of this file.
