@@ -1,9 +1,20 @@
 //! The `as_` methods, which cast each lane.
 
 use super::lanes::{Lanes, reshaped, with_vectors};
+use crate::lower::{Flow, Lowering, Val};
 use crate::value::Value;
 use glam::*;
 use ka_macros::twins;
+
+/// glam has no cast to the same type of lane, so such a method is the program's own.
+fn cast<From: Lanes, To: Lanes + Value>(cx: &mut Lowering, method: &str, value: Val) -> Flow<Val> {
+    if method.starts_with("as_") && typeid::of::<From::Lane>() == typeid::of::<To::Lane>() {
+        return cx.unsupported(format_args!(
+            "a kernel can't call this `{method}`, which is not glam's: give it another name, and `#[ka::device]`"
+        ));
+    }
+    reshaped(cx, &To::layout(), value)
+}
 
 /// `Trait for Type..: (receiver) method -> To,..;`
 macro_rules! casts {
@@ -11,7 +22,7 @@ macro_rules! casts {
         #[twins]
         pub trait $name: Lanes {
             $(fn $method $receiver -> $to {
-                builtin!(|cx, [value]| reshaped(cx, &$to::layout(), value))
+                builtin!(|cx, [value]| cast::<Self, $to>(cx, stringify!($method), value))
             })*
         }
 
