@@ -136,7 +136,7 @@ fn assert_runs<S: Step + 'static>(device: &Device) -> ka::Result<()> {
 fn inlining_that_explodes_is_refused() -> ka::Result<()> {
     let device = Device::open("interpreter")?;
     assert_runs::<nest!(Four: 1 2 3)>(&device)?;
-    assert_refused(&device, run::<nest!(Four: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)>(&mut device.zeros(1)?), 1 << 20);
+    assert_refused(&device, run::<nest!(Four: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)>(&mut device.zeros(1)?), 1 << 22);
     Ok(())
 }
 
