@@ -125,6 +125,8 @@ pub struct Estimate<'a> {
     /// Whether the lanes of some access to a buffer are each in a cache line of their own.
     pub has_far_lanes: bool,
     pub has_windows: bool,
+    /// Whether it loads from a buffer lane by lane, outside any loop.
+    pub has_gathers: bool,
     /// Whether some window is filled on each walk through it.
     has_streams: bool,
     loop_depth: usize,
@@ -173,6 +175,7 @@ impl<'a> Estimate<'a> {
             loop_state: 0,
             has_far_lanes: false,
             has_windows: false,
+            has_gathers: false,
             has_streams: false,
             loop_depth: 0,
             is_in_uneven_loop: false,
@@ -443,7 +446,10 @@ impl<'a> Estimate<'a> {
             }
             Shape::Varying if is_store => SCATTER,
             Shape::Varying if self.is_in_uneven_loop => GATHER_IN_UNEVEN_LOOP,
-            Shape::Varying => GATHER,
+            Shape::Varying => {
+                self.has_gathers |= is_buffer && self.loop_depth == 0;
+                GATHER
+            }
         }
     }
 }

@@ -53,6 +53,8 @@ pub struct Versions {
     pub edges: Option<(u32, Version)>,
     /// Whether each row of items loads the lines that the last one did, so that a box should be tall and narrow.
     pub wants_tall_boxes: bool,
+    /// Whether gathers keep the processor from running ahead to the next vector's loads.
+    pub has_gathers: bool,
     /// The vectors that the cost model judged. They are not written, but show what is slow.
     pub trial: Version,
 }
@@ -194,6 +196,7 @@ impl Chooser<'_> {
         let short_rows = shortest.map(|shortest| (shortest, self.version(region, 1, false)));
         let rows_at_once = self.split.rows_at_once.get(&label).and_then(|region| self.rows_at_once(region));
         let wants_tall_boxes = estimate.has_far_lanes || rows_at_once.is_some();
+        let has_gathers = estimate.has_gathers;
         let careful = self.version(region, lanes, false);
         let is_often_left = fast.as_ref().is_some_and(|fast| fast.shapes.may_straddle(&self.split.kernel));
         let steady = (is_often_left && !careful.is_whole && estimate.affords_three_versions())
@@ -202,6 +205,6 @@ impl Chooser<'_> {
             .then(|| Estimate::at_edge(self.split, region, &careful.shapes, lanes).widest_scalar_edge())
             .filter(|&items| items > 0)
             .map(|items| (items, self.version(region, 1, false)));
-        Versions { edges, rows_at_once, fast, steady, careful, short_rows, wants_tall_boxes, trial }
+        Versions { edges, rows_at_once, fast, steady, careful, short_rows, wants_tall_boxes, has_gathers, trial }
     }
 }

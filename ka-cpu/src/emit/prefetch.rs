@@ -12,6 +12,9 @@ use ka_ir::{Builtin, Op, Space, Stmt, StmtKind, Type, Value};
 /// How far ahead of its loads a group prefetches, so that memory has time to answer.
 const BYTES_AHEAD: u64 = 8192;
 
+/// As that, for the consecutive loads of a vector that also gathers.
+const BYTES_AHEAD_OF_GATHERS: u32 = 2048;
+
 /// As that, for a loop inside a region. A loop round regions has such long trips that one is enough.
 const TRIPS_AHEAD: u64 = 8;
 
@@ -72,6 +75,11 @@ impl Writer<'_> {
         {
             let trips = if is_round_regions { 1 } else { TRIPS_AHEAD };
             return Some(format!("{trips}UL * ({})", sum(growth.terms, |it| self.scalar(it))));
+        }
+        if self.kernel.group.is_none() {
+            let has_gathers = self.plan.regions.values().any(|region| region.has_gathers);
+            let is_stream = has_gathers && self.loop_depth == 0 && self.is_usual();
+            return is_stream.then(|| format!("{}UL", BYTES_AHEAD_OF_GATHERS / place.ty.size()));
         }
         // A group loads its data and then works on it, so memory would stand idle in between.
         let axis = self.plan.axis;
