@@ -100,8 +100,8 @@ fn a_second_process_compiles_nothing_and_shows_the_same_code() -> ka::Result<()>
     }
     for backend in backends_on_pocl() {
         let (cache, first, second) = (tempdir().unwrap(), tempdir().unwrap(), tempdir().unwrap());
-        // To give `opencl` the code that it shows, PoCL also makes a build for groups of any shape.
-        let miss = Compiles { to_machine_code: if backend == "cpu" { 1 } else { 2 }, ..MISS };
+        // The code that is shown is a second build: on `cpu` one with lines, and on `opencl` one for groups of any shape.
+        let miss = Compiles { from_source: if backend == "cpu" { 2 } else { 1 }, to_machine_code: 2 };
         assert_eq!(run(backend, &cache, &[("KA_DUMP", text(first.path()))]), miss, "{backend}");
         assert_eq!(run(backend, &cache, &[("KA_DUMP", text(second.path()))]), hits(backend, 1), "{backend}");
         let [first, second] = [first, second].map(|dump| {
