@@ -153,15 +153,15 @@ fn multiply_panels<
             let place = |row: usize, vector: usize| (block * ROWS + row) * width + lanes::position(vector);
             let mut sums = [[S::ZERO; VECTORS]; ROWS];
             if slab > 0 {
-                sums = from_fn(|row| from_fn(|vector| waiting[place(row, vector)]));
+                sums = from_fn(|row: usize| from_fn(|vector: usize| waiting[place(row, vector)]));
             }
-            let own: [usize; ROWS] = from_fn(|row| (top + block * ROWS + row).min(rows - 1));
+            let own: [usize; ROWS] = from_fn(|row: usize| (top + block * ROWS + row).min(rows - 1));
             for k in 0..len {
-                let of_b: [S; VECTORS] = from_fn(|vector| panel[k * width + lanes::position(vector)]);
-                sums = from_fn(|row| {
+                let of_b: [S; VECTORS] = from_fn(|vector: usize| panel[k * width + lanes::position(vector)]);
+                sums = from_fn(|row: usize| {
                     // SAFETY: the row is at most the last, and `k` is below the depth.
                     let of_a = unsafe { a.get_unchecked([own[row], start + k]) }.cast();
-                    from_fn(|vector| multiply_add(of_a, of_b[vector], sums[row][vector]))
+                    from_fn(|vector: usize| multiply_add(of_a, of_b[vector], sums[row][vector]))
                 });
             }
             for (row, sums) in sums.into_iter().enumerate() {

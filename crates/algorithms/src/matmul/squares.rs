@@ -61,9 +61,10 @@ fn multiply_squares<T: Number, S: Number, U: Element>(
         }
         barrier();
         for k in 0..ITEMS {
-            let of_a: [S; EACH] = from_fn(|row| left[k][row * ITEMS + y]);
-            let of_b: [S; EACH] = from_fn(|column| right[k][column * ITEMS + x]);
-            sums = from_fn(|row| from_fn(|column| multiply_add(of_a[row], of_b[column], sums[row][column])));
+            let of_a: [S; EACH] = from_fn(|row: usize| left[k][row * ITEMS + y]);
+            let of_b: [S; EACH] = from_fn(|column: usize| right[k][column * ITEMS + x]);
+            sums =
+                from_fn(|row: usize| from_fn(|column: usize| multiply_add(of_a[row], of_b[column], sums[row][column])));
         }
         barrier();
     }
