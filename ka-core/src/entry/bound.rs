@@ -1,13 +1,13 @@
 //! What calling a `#[ka::kernel]` function returns.
 
 use crate::Kernel;
-use crate::description::{Callee, Function, Layout};
+use crate::description::{Function, Layout};
 use crate::host::launch::arguments::Arguments;
 use crate::host::memory::slice::DeviceSlice;
 use crate::kernel::{GroupShape, KernelSource};
 use crate::lang::{Atomic, AtomicValue};
 use crate::stdlib::halves;
-use crate::twin::{Sig, TypeList};
+use crate::twin::{Describe, Sig, TypeList};
 use crate::value::{Element, Value, bind_buffer};
 use ka_ir::Access;
 use std::fmt::Display;
@@ -48,7 +48,7 @@ impl<A: ArgumentList, D: Fn(Sig<A::InKernel, ()>) -> Function + Copy, const FAST
     fn source(&self) -> KernelSource {
         let Attributes { name, generics, group } = self.attributes;
         let lower = |target: &_, closures: &[_]| {
-            let (callee, mut layouts) = (Callee::of::<(Sig<A::InKernel, ()>, D)>(), Vec::new());
+            let (callee, mut layouts) = (<(Sig<A::InKernel, ()>, D)>::CALLEE(), Vec::new());
             A::layouts(&mut layouts);
             crate::lower::kernel(callee, layouts, closures, FAST_MATH, target, halves::conversion)
         };

@@ -1,11 +1,11 @@
 //! What `closure!` makes.
 
 use crate::Kernel;
-use crate::description::{Callee, ClosureCode, Function, Layout, Parts};
+use crate::description::{ClosureCode, Function, Layout, Parts};
 use crate::host::launch::arguments::Arguments;
 use crate::kernel::{KernelSource, Target};
 use crate::stdlib::halves;
-use crate::twin::{Sig, Slot, TypeList, any, slot};
+use crate::twin::{Describe, Sig, Slot, TypeList, any, slot};
 use crate::value::Value;
 use std::fmt;
 use std::ops::Deref;
@@ -51,7 +51,7 @@ where
     D: Fn(Sig<(C, P), R>) -> Function + Copy,
 {
     const { assert!(size_of::<F>() == size_of::<C>(), "inside `closure!`, call a captured closure as `(f)(x)`") };
-    let code = ClosureCode { callee: Callee::of::<(Sig<(C, P), R>, D)>(), captures: C::layout };
+    let code = ClosureCode { callee: <(Sig<(C, P), R>, D)>::CALLEE(), captures: C::layout };
     Closure { function, code, bind_captures: bind_captures::<C>, _invariant: slot() }
 }
 

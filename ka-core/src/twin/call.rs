@@ -2,12 +2,13 @@
 
 use super::fact_tree::{FactTree, GivesFacts};
 use super::slot::Signature;
-use super::{Slot, any, conjure, slot};
+use super::{Conjure, Slot, any, slot};
 use crate::description::{Body, Callee, Fact, Function, Origin, Source, Ty};
 use crate::forks::Lock;
 use crate::lower::{Flow, Lowering, Val, builtin_body};
 use std::any::type_name;
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 
 /// What a twin returns: the function's result type, and its description.
 pub struct Call<R, D>(Slot<R>, Slot<D>);
@@ -24,29 +25,24 @@ pub struct Described<D, Receiver: ?Sized, Owner: ?Sized>(Slot<D>, Slot<Receiver>
 
 /// A type that describes one instance of a function.
 pub trait Describe {
-    /// The description.
-    fn describe() -> Function;
-
-    /// What lowering knows it by.
-    fn callee() -> Callee {
-        Callee { key: typeid::of::<Self>(), describe: Self::describe }
-    }
+    /// Gives what lowering knows it by.
+    const CALLEE: fn() -> Callee;
 }
 
 impl<P, R, D: Fn(Sig<P, R>) -> Function + Copy> Describe for (Sig<P, R>, D) {
-    fn describe() -> Function {
-        conjure::<D>()(Sig(slot(), slot()))
-    }
+    const CALLEE: fn() -> Callee = callee::<P, R, D>;
+}
+
+fn callee<P, R, D: Fn(Sig<P, R>) -> Function + Copy>() -> Callee {
+    Callee { key: typeid::of::<(Sig<P, R>, D)>(), describe: describe::<P, R, D> }
+}
+
+fn describe<P, R, D: Fn(Sig<P, R>) -> Function + Copy>() -> Function {
+    D::CONJURED(Sig(PhantomData))
 }
 
 impl<D: Describe, Receiver: ?Sized, Owner: ?Sized> Describe for Described<D, Receiver, Owner> {
-    fn describe() -> Function {
-        D::describe()
-    }
-
-    fn callee() -> Callee {
-        D::callee()
-    }
+    const CALLEE: fn() -> Callee = D::CALLEE;
 }
 
 /// Takes the description of `twin`, instantiated as `function` is.
@@ -62,16 +58,12 @@ pub fn same_signature<Args, R, A: Describe, B: Describe>(
     _replaced: impl Signature<Args, Call<R, A>>,
     _replacement: impl Signature<Args, Call<R, B>>,
 ) -> (Callee, Callee) {
-    (Callee::of::<A>(), Callee::of::<B>())
+    (A::CALLEE(), B::CALLEE())
 }
 
 impl Callee {
-    pub(crate) fn of<D: Describe>() -> Self {
-        D::callee()
-    }
-
     pub(crate) fn of_twin<Args, R, D: Describe>(_: impl Signature<Args, Call<R, D>>) -> Self {
-        Self::of::<D>()
+        D::CALLEE()
     }
 }
 
@@ -84,30 +76,24 @@ impl Function {
 
 /// A list of types, as `(A, (B, ()))`.
 pub trait TypeList {
-    /// Adds each.
-    fn list(types: &mut Vec<Ty>);
+    /// Its first link, unless it is empty.
+    const LINK: Option<&'static Link>;
 }
 
+/// A type of a [`TypeList`], and those after it.
+pub struct Link(fn() -> Ty, Option<&'static Link>);
+
 impl TypeList for () {
-    fn list(_: &mut Vec<Ty>) {}
+    const LINK: Option<&'static Link> = None;
 }
 
 impl<First, Rest: TypeList> TypeList for (First, Rest) {
-    fn list(types: &mut Vec<Ty>) {
-        add(types, Ty::of::<First>);
-        Rest::list(types);
-    }
-}
-
-/// Inlined, it would be in each list's code once for each of its types.
-#[inline(never)]
-fn add(types: &mut Vec<Ty>, ty: fn() -> Ty) {
-    types.push(ty());
+    const LINK: Option<&'static Link> = Some(&Link(Ty::of::<First>, Rest::LINK));
 }
 
 /// A signature. The describing closure receives it, so it captures nothing and yet sees `Self`,
 /// the generics of an `impl` and `impl Trait` parameters, which a nested `fn` could not.
-pub struct Sig<P, R>(Slot<P>, Slot<R>);
+pub struct Sig<P, R>(PhantomData<(Slot<P>, Slot<R>)>);
 
 impl<P, R> Clone for Sig<P, R> {
     fn clone(&self) -> Self {
@@ -118,11 +104,11 @@ impl<P, R> Copy for Sig<P, R> {}
 
 /// The signature that has these parameters.
 pub fn sig<R, P>(_: P) -> Sig<P, R> {
-    Sig(slot(), slot())
+    Sig(PhantomData)
 }
 
 impl<P: TypeList, R> Sig<P, R> {
-    const TYPES: Types = Types { params: P::list, result: Ty::of::<R> };
+    const TYPES: Types = Types { params: P::LINK, result: Ty::of::<R> };
 
     /// The result of a twin.
     pub fn twin<D, Receiver: ?Sized, Owner: ?Sized>(self, _: D) -> Call<R, Described<(Self, D), Receiver, Owner>>
@@ -166,21 +152,20 @@ impl<P: TypeList, R> Sig<P, R> {
     where
         F: Fn(&mut Lowering, [Val; N]) -> Flow<Val> + Copy,
     {
-        Self::TYPES.function(name, builtin_body(|cx, args| call_builtin(cx, args, &conjure::<F>())))
+        Self::TYPES.function(name, builtin_body(lower_builtin::<F, N>))
     }
 }
 
 /// A signature's types. What needs only these is compiled once, and not for each function.
 struct Types {
-    params: fn(&mut Vec<Ty>),
+    params: Option<&'static Link>,
     result: fn() -> Ty,
 }
 
 impl Types {
     #[inline(never)]
     fn function(&self, name: &'static str, body: Body) -> Function {
-        let mut params = Vec::new();
-        (self.params)(&mut params);
+        let params = std::iter::successors(self.params, |link| link.1).map(|link| link.0()).collect();
         Function { name, params, result: (self.result)(), body, origin: Origin::UNKNOWN, depth: None }
     }
 
@@ -196,6 +181,13 @@ impl Types {
         tree.for_each(&mut |fact| facts[*ids.next().expect("each fact has a number") as usize] = fact);
         self.function(&syntax.name, Body::Source(Source { syntax, hygiene, module, facts }))
     }
+}
+
+fn lower_builtin<F, const N: usize>(cx: &mut Lowering, args: Vec<Val>) -> Flow<Val>
+where
+    F: Fn(&mut Lowering, [Val; N]) -> Flow<Val> + Copy,
+{
+    call_builtin(cx, args, &F::CONJURED)
 }
 
 #[inline(never)]

@@ -1,11 +1,11 @@
 //! A body's facts as one type, so that listing them takes no code.
 
-use super::conjure;
-use crate::description::Fact;
+use super::Conjure;
+use crate::description::{Callee, Fact};
 
-/// A closure that gives one fact, or a tuple of `Facts`.
+/// One fact, as a slot or as a closure that gives it, or else a tuple of `Facts`.
 pub trait Facts: Copy {
-    /// Each of those closures.
+    /// How to read each.
     const TREE: FactTree;
 }
 
@@ -22,6 +22,8 @@ impl<C: FnOnce() -> F, F: Facts> GivesFacts for C {
 
 pub enum FactTree {
     Leaf(fn() -> Fact),
+    /// [`Fact::Callee`].
+    Callee(fn() -> Callee),
     Branch(&'static [FactTree]),
 }
 
@@ -30,6 +32,7 @@ impl FactTree {
     pub(super) fn for_each(&self, visit: &mut impl FnMut(Fact)) {
         match self {
             Self::Leaf(read) => visit(read()),
+            Self::Callee(find) => visit(Fact::Callee(find())),
             Self::Branch(trees) => trees.iter().for_each(|tree| tree.for_each(visit)),
         }
     }
@@ -40,7 +43,7 @@ impl<F: Fn() -> Fact + Copy> Facts for F {
 }
 
 fn read<F: Fn() -> Fact + Copy>() -> Fact {
-    conjure::<F>()()
+    F::CONJURED()
 }
 
 macro_rules! tuples {

@@ -2,10 +2,12 @@
 //!
 //! The macros call these with the user's spans, so an unmet bound here is an error at the user's code.
 
+use super::fact_tree::FactTree;
 use super::slot::Sink;
-use super::{Describe, Facts, Slot, conjure, slot};
-use crate::description::{Callee, Constant, Fact, Ty};
+use super::{Conjure, Describe, Facts, Slot, slot};
+use crate::description::{Constant, Fact, Ty};
 use crate::value::{Adt, Scalar, Value};
+use std::marker::PhantomData;
 
 /// [`Fact::Number`].
 pub fn number_type<T: Scalar>(_: Slot<T>) -> impl Facts {
@@ -14,7 +16,13 @@ pub fn number_type<T: Scalar>(_: Slot<T>) -> impl Facts {
 
 /// [`Fact::Callee`].
 pub fn callee<D: Describe>(_: Slot<D>) -> impl Facts {
-    || Fact::Callee(Callee::of::<D>())
+    slot::<CalleeFact<D>>()
+}
+
+struct CalleeFact<D>(Slot<D>);
+
+impl<D: Describe> Facts for Slot<CalleeFact<D>> {
+    const TREE: FactTree = FactTree::Callee(D::CALLEE);
 }
 
 /// A struct or enum that a body makes.
@@ -42,7 +50,23 @@ pub fn adt<T: UsableInKernels>(_: Slot<T>) -> impl Facts {
 /// [`Fact::Constant`].
 pub fn constant<T: Value, F: Fn(Sink<T>) -> Constant + Copy>(_: Slot<(T, F)>) -> impl Facts {
     const { assert!(size_of::<F>() == 0, "a variable in capitals is taken for a constant: spell it in lower case") };
-    || Fact::Constant(typeid::of::<F>(), || conjure::<F>()(Sink(slot())))
+    slot::<ConstantFact<T, F>>()
+}
+
+struct ConstantFact<T, F>(Slot<(T, F)>);
+
+impl<T, F: Fn(Sink<T>) -> Constant + Copy> ConstantFact<T, F> {
+    fn read() -> Fact {
+        Fact::Constant(typeid::of::<F>(), Self::evaluate)
+    }
+
+    fn evaluate() -> Constant {
+        F::CONJURED(Sink(PhantomData))
+    }
+}
+
+impl<T, F: Fn(Sink<T>) -> Constant + Copy> Facts for Slot<ConstantFact<T, F>> {
+    const TREE: FactTree = FactTree::Leaf(ConstantFact::<T, F>::read);
 }
 
 /// [`Fact::Len`].

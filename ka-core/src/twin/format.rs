@@ -3,7 +3,7 @@
 //! The macros give each placeholder a closure that calls `format!` with its options. So the options and
 //! the type's own `Display` are rustc's business, and no format string reaches a device.
 
-use super::{Facts, Slot, conjure, slot};
+use super::{Conjure, Facts, Slot, slot};
 use crate::description::{Fact, Formatter, Shape, Words};
 use crate::value::Printable;
 use std::fmt;
@@ -11,7 +11,7 @@ use std::fmt;
 /// [`Fact::Formatter`].
 pub fn formatter<T: Printable + ?Sized, F: Fn(&T::Printed, &[usize]) -> String + Copy>(_: Slot<T>, _: F) -> impl Facts {
     || {
-        let format = |words: &mut Words<'_>, counts: &[usize]| Some(conjure::<F>()(&T::read_printed(words)?, counts));
+        let format = |words: &mut Words<'_>, counts: &[usize]| Some(F::CONJURED(&T::read_printed(words)?, counts));
         Fact::Formatter(Formatter { shape: T::printed_shape, format })
     }
 }

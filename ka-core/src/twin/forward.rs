@@ -5,7 +5,7 @@
 //! of `S` as the kernel is lowered, through a method that a `dyn` can have.
 
 use super::slot::Signature;
-use super::{Call, Describe, Described, Slot, any, conjure, slot};
+use super::{Call, Conjure, Describe, Described, Slot, any, slot};
 use crate::description::{Body, Callee, Function, Origin, Ty};
 use std::any::type_name;
 use std::ptr::NonNull;
@@ -86,8 +86,12 @@ impl<Receiver, Owner: ?Sized, F> Forward<Receiver, Owner, F> {
 }
 
 impl<Receiver, Owner: ?Sized, F: Fn() -> Option<Callee> + Copy> Describe for Forward<Receiver, Owner, F> {
+    const CALLEE: fn() -> Callee = Self::callee;
+}
+
+impl<Receiver, Owner: ?Sized, F: Fn() -> Option<Callee> + Copy> Forward<Receiver, Owner, F> {
     fn callee() -> Callee {
-        conjure::<F>()().unwrap_or(Callee { key: typeid::of::<Self>(), describe: Self::describe })
+        F::CONJURED().unwrap_or(Callee { key: typeid::of::<Self>(), describe: Self::describe })
     }
 
     /// Only where there is no twin.

@@ -7,6 +7,9 @@
 //!
 //! A twin is never called. Its result type, a [`Call`], names a closure that captures nothing, and
 //! that closure, made from its type alone, gives the [`Function`](crate::description::Function) that lowering reads.
+//!
+//! A generic function here is compiled again for each instance of each twin, which is most of a debug build of kernels.
+//! So what can be a constant is one, and the rest hands over to code that is not generic.
 
 mod call;
 mod fact_tree;
@@ -52,12 +55,17 @@ pub fn any<T>() -> T {
     unreachable!("a twin's body never runs")
 }
 
-/// The only value of a closure that captures nothing.
-fn conjure<T: Copy>() -> T {
-    const { assert!(size_of::<T>() == 0, "a twin's closure must capture nothing") };
-    // SAFETY: the macros pass only closures. With no size, each has exactly one value.
-    unsafe { std::mem::zeroed() }
+/// A closure that captures nothing.
+trait Conjure: Copy {
+    /// Its only value.
+    const CONJURED: Self = {
+        assert!(size_of::<Self>() == 0, "a twin's closure must capture nothing");
+        // SAFETY: the macros pass only closures. With no size, each has exactly one value.
+        unsafe { std::mem::zeroed() }
+    };
 }
+
+impl<T: Copy> Conjure for T {}
 
 /// `!`, which stable Rust can name only as the result of a function.
 pub type Never = <fn() -> ! as Returns>::Result;

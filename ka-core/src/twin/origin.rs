@@ -7,14 +7,18 @@
 
 use super::slot::Signature;
 use super::{Call, Describe, Described, Facts, Slot};
-use crate::description::{Callee, Fact, Function, InherentMethods, NumberHas, Origin, Takes, Written, no_methods};
+use crate::description::{Fact, Function, InherentMethods, NumberHas, Origin, Takes, Written, no_methods};
 use crate::value::Adt;
 use std::any::{TypeId, type_name};
 
 impl Function {
     /// Notes the function item that this is the twin of.
     pub fn standing_for<F>(self, _: F) -> Self {
-        Self { origin: Origin { item: Some(typeid::of::<F>()), ..self.origin }, ..self }
+        self.with_item(typeid::of::<F>())
+    }
+
+    fn with_item(self, item: TypeId) -> Self {
+        Self { origin: Origin { item: Some(item), ..self.origin }, ..self }
     }
 
     /// Notes that this is the twin of the function of `core` that has its name.
@@ -65,7 +69,7 @@ impl<D: Describe, Receiver: ?Sized, Owner: Concrete + ?Sized> Slot<Described<D, 
 
     fn checked(item: Option<(TypeId, &'static str)>) -> Fact {
         let owner = Some((type_name::<Owner>(), Owner::INHERENT));
-        Fact::Checked(Callee::of::<Described<D, Receiver, Owner>>(), Written { item, owner })
+        Fact::Checked(D::CALLEE(), Written { item, owner })
     }
 }
 
@@ -73,12 +77,12 @@ impl<D: Describe, Receiver: ?Sized, Owner: Concrete + ?Sized> Slot<Described<D, 
 pub trait OfAnyOwner<D: Describe>: Sized {
     /// [`Fact::Checked`], for a method call.
     fn ka_method(self) -> impl Facts {
-        || Fact::Checked(Callee::of::<D>(), Written { item: None, owner: None })
+        || Fact::Checked(D::CALLEE(), Written { item: None, owner: None })
     }
 
     /// [`Fact::Checked`], for a path that names `F`.
     fn ka_path<F>(self, _: Slot<F>) -> impl Facts {
-        || Fact::Checked(Callee::of::<D>(), Written { item: item::<F>(), owner: None })
+        || Fact::Checked(D::CALLEE(), Written { item: item::<F>(), owner: None })
     }
 }
 

@@ -104,7 +104,7 @@ impl<T: ?Sized> DerefMut for Receiver<T> {
 }
 
 /// Receives a constant by reference, so that a `static` works too.
-pub struct Sink<T>(pub(super) Slot<T>);
+pub struct Sink<T>(pub(super) PhantomData<Slot<T>>);
 
 impl<T: Value> Sink<T> {
     /// Records the constant.

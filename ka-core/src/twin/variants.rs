@@ -2,7 +2,7 @@
 
 use super::facts::UsableInKernels;
 use super::slot::Signature;
-use super::{Facts, Slot, conjure};
+use super::{Conjure, Facts, Slot};
 use crate::description::{Fact, Meaning};
 use crate::value::{Adt, Printable, samples};
 
@@ -53,7 +53,7 @@ pub fn lone_name<T, F: Fn() -> T>(_: Slot<(T, F)>, _: F) -> T {
 
 /// [`Fact::Meaning`], for a [`lone_name`].
 pub fn lone_meaning<T: Constructs<Marker>, Marker, F: Fn() -> T + Copy>(_: Slot<(T, F)>) -> impl Facts {
-    || Fact::Meaning(|| T::meaning(|| conjure::<F>()()))
+    || Fact::Meaning(|| T::meaning(|| F::CONJURED()))
 }
 
 /// Takes the constructor of a tuple variant, and stands for what it makes.
@@ -82,7 +82,7 @@ impl<T: Adt + Printable<Printed = T>, F: Fn(&T) -> bool + Copy> Slot<(T, F)> {
                 if !T::IS_ENUM {
                     return Meaning::Variant(0);
                 }
-                let found = samples::of_each_variant::<T>().find(conjure::<F>());
+                let found = samples::of_each_variant::<T>().find(F::CONJURED);
                 found.map_or(Meaning::Unknown, |value| Meaning::Variant(value.variant()))
             })
         }

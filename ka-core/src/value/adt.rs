@@ -45,7 +45,19 @@ type VariantSpec<'a> = (&'static str, i128, &'a [(&'static str, Ty, &'static [&'
 impl AdtDef {
     /// The definition of `T`. A struct has one variant.
     pub fn new<T: Adt>(specs: &[VariantSpec<'_>]) -> Self {
-        let is_enum = T::IS_ENUM;
+        let ids = [typeid::of::<T>(), typeid::of::<&T>(), typeid::of::<&mut T>()];
+        Self::named(type_name::<T>(), ids, T::IS_ENUM, std::mem::needs_drop::<T>(), specs)
+    }
+
+    /// What is compiled once, and not for each type.
+    fn named(
+        type_name: &'static str,
+        ids: [TypeId; 3],
+        is_enum: bool,
+        needs_drop: bool,
+        specs: &[VariantSpec<'_>],
+    ) -> Self {
+        let [id, references @ ..] = ids;
         let mut fields =
             Vec::from_iter(is_enum.then_some(Field { name: "variant", ty: Ty::of::<u32>(), private_to: &[] }));
         let variant = |&(name, discriminant, own): &VariantSpec<'_>| {
@@ -54,14 +66,14 @@ impl AdtDef {
         };
         let variants = specs.iter().map(variant).collect();
         Self {
-            type_name: type_name::<T>(),
-            id: typeid::of::<T>(),
-            references: [typeid::of::<&T>(), typeid::of::<&mut T>()],
+            type_name,
+            id,
+            references,
             deref: None,
             deref_mut: None,
             is_enum,
             is_cell: false,
-            needs_drop: std::mem::needs_drop::<T>(),
+            needs_drop,
             cloning: Cloning { is_copy: false, is_derived: true, is_own: false, differs: || false },
             module: None,
             variants,
