@@ -4,8 +4,10 @@ use crate::analysis::Uniformity;
 use crate::diff::activity::Refusal;
 use crate::diff::walks::{is_buffer, is_closed, is_own_place};
 use crate::{
-    AtomicOp, BinaryOp, Builtin, CompareOp, Kernel, Location, Memory, Op, Space, Stmt, StmtKind, Value, contains,
+    Address, AtomicOp, BinaryOp, Builtin, CompareOp, Kernel, Location, Memory, Op, Space, Stmt, StmtKind, Value,
+    contains,
 };
+use rustc_hash::FxHashSet;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::slice;
@@ -56,7 +58,7 @@ pub fn first_race(kernel: &Kernel) -> Option<Refusal> {
 }
 
 /// Atomics of two kinds don't commute.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Kind {
     Load,
     Store,
@@ -73,15 +75,67 @@ impl Kind {
     }
 }
 
-/// An atomic, by its result.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Access {
-    value: Value,
-    context: Context,
+/// All that matters of an atomic. Even a long kernel has few that differ in this, so each can be compared with all.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Access {
+    /// A tape keeps what has won in a buffer. But a float has its derivative only if it has its place to itself.
+    Buffer {
+        kind: Kind,
+        stores_own_float: bool,
+    },
+    Shared {
+        kind: Kind,
+        place: Place,
+        item: Option<u64>,
+        effect: Option<Effect>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Place {
+    Constant(u64),
+    /// Each item has its own, at this index.
+    Own(Value),
+    Any,
+}
+
+/// Atomics that have the same one commute.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Effect {
+    Update(BinaryOp),
+    Operands(Vec<Fixed>),
+}
+
+/// An operand that is the same for each item, at each trip.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Fixed {
+    Constant(u64),
+    Uniform(Value),
+}
+
+impl Access {
+    /// Whether it may matter in which order two items make these accesses to one memory.
+    fn clashes(&self, other: &Self) -> bool {
+        let (
+            Self::Shared { kind, place, item, effect },
+            Self::Shared { kind: other_kind, place: other_place, item: other_item, effect: other_effect },
+        ) = (self, other)
+        else {
+            return self != other;
+        };
+        let is_apart = match (place, other_place) {
+            (Place::Constant(a), Place::Constant(b)) => a != b,
+            (Place::Own(a), Place::Own(b)) => a == b,
+            _ => false,
+        };
+        let (is_one_item, commutes) =
+            (item.is_some() && item == other_item, effect.is_some() && effect == other_effect);
+        kind != other_kind || !(is_apart || is_one_item || commutes)
+    }
 }
 
 /// What the statements round a block say of it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default)]
 struct Context {
     /// The local index of the one item that runs it, if a test shows that.
     item: Option<u64>,
@@ -89,7 +143,7 @@ struct Context {
 }
 
 /// What may have been done to each memory since the last barrier.
-type Phase = BTreeMap<Memory, BTreeSet<Access>>;
+type Phase = BTreeMap<Memory, FxHashSet<Access>>;
 
 struct Search<'k> {
     kernel: &'k Kernel,
@@ -99,38 +153,33 @@ struct Search<'k> {
 }
 
 impl Search<'_> {
-    /// Whether it may matter in which order two items make these accesses to one memory.
-    fn clash(&self, a: Access, b: Access) -> bool {
-        let kernel = self.kernel;
-        let (Op::Atomic(op, at, operands), Op::Atomic(other_op, other_at, other_operands)) =
-            (kernel.op(a.value), kernel.op(b.value))
-        else {
-            return false;
-        };
-        if Kind::of(*op) != Kind::of(*other_op) {
-            return true;
-        }
-        // A tape keeps what has won in a buffer. But a float has its derivative only if it has its place to itself.
+    fn access(&self, value: Value, op: AtomicOp, at: Address, operands: &[Value], context: Context) -> Access {
+        let (kernel, kind, is_own) = (self.kernel, Kind::of(op), is_own_place(self.kernel, at));
         if is_buffer(kernel, at.memory) {
-            let stores_floats = Kind::of(*op) == Kind::Store && kernel.ty(a.value).is_float();
-            return stores_floats && is_own_place(kernel, *at) != is_own_place(kernel, *other_at);
+            let stores_own_float = kind == Kind::Store && kernel.ty(value).is_float() && is_own;
+            return Access::Buffer { kind, stores_own_float };
         }
-        let constants = |a, b| kernel.constant(a).zip(kernel.constant(b)).map(|(a, b)| a.bits() == b.bits());
-        let is_apart = (a.context.item.is_some() && a.context.item == b.context.item)
-            || constants(at.index, other_at.index) == Some(false)
-            || (at == other_at && is_own_place(kernel, *at));
+        let place = match kernel.constant(at.index) {
+            Some(index) => Place::Constant(index.bits()),
+            None if is_own => Place::Own(at.index),
+            None => Place::Any,
+        };
+        let effect = match op {
+            AtomicOp::Update(op) => Some(Effect::Update(class(op))),
+            _ => operands.iter().map(|&it| self.fixed(it, context)).collect::<Option<_>>().map(Effect::Operands),
+        };
+        Access::Shared { kind, place, item: context.item, effect }
+    }
+
+    fn fixed(&self, value: Value, context: Context) -> Option<Fixed> {
+        let kernel = self.kernel;
+        if let Some(constant) = kernel.constant(value) {
+            return Some(Fixed::Constant(constant.bits()));
+        }
         // A value that is uniform may still differ between the trips of a loop.
-        let has_trips = a.context.is_in_loop || b.context.is_in_loop;
-        let is_fixed = |x| {
-            (!has_trips || is_closed(kernel, x)) && self.uniformity.get_or_init(|| Uniformity::of(kernel)).is_uniform(x)
-        };
-        let is_same = |(&x, &y)| constants(x, y).unwrap_or_else(|| x == y && is_fixed(x));
-        let commutes = || match (op, other_op) {
-            (AtomicOp::Update(op), AtomicOp::Update(other)) => class(*op) == class(*other),
-            (AtomicOp::Update(_), _) | (_, AtomicOp::Update(_)) => false,
-            _ => operands.iter().zip(other_operands).all(is_same),
-        };
-        !is_apart && !commutes()
+        let is_fixed = (!context.is_in_loop || is_closed(kernel, value))
+            && self.uniformity.get_or_init(|| Uniformity::of(kernel)).is_uniform(value);
+        is_fixed.then_some(Fixed::Uniform(value))
     }
 
     /// The one item of a group for which a condition is as `holds` says.
@@ -150,10 +199,11 @@ impl Search<'_> {
             match (&stmt.kind, self.kernel.op_of(stmt)) {
                 // It does not order the items of other groups.
                 (StmtKind::Barrier, _) => phase.retain(|&memory, _| is_buffer(self.kernel, memory)),
-                (&StmtKind::Let(value), Some(&Op::Atomic(op, at, _))) => {
-                    let (access, earlier) = (Access { value, context }, phase.entry(at.memory).or_default());
-                    earlier.insert(access);
-                    let is_mixed = earlier.iter().any(|&other| self.clash(access, other));
+                (&StmtKind::Let(value), Some(&Op::Atomic(op, at, ref operands))) => {
+                    let access = self.access(value, op, at, operands, context);
+                    let earlier = phase.entry(at.memory).or_default();
+                    earlier.insert(access.clone());
+                    let is_mixed = earlier.iter().any(|other| access.clashes(other));
                     if is_mixed || (op != AtomicOp::Load && self.uses[value.index()] > 0) {
                         self.found.get_or_insert(stmt.at);
                     }
