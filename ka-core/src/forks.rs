@@ -44,6 +44,24 @@ impl<T> Lock<T> {
     }
 }
 
+/// A static that has one value in each process. A child leaves its parent's alone, since it lacks the threads that use it.
+pub struct PerProcess<T: 'static>(Lock<Option<(u32, &'static T)>>);
+
+impl<T> PerProcess<T> {
+    /// One whose value is still to be made.
+    pub const fn empty() -> Self {
+        Self(Lock::new(None))
+    }
+
+    /// This process's value. `make` is work under a [`Lock`].
+    pub fn get_or_make<E>(&self, make: impl FnOnce() -> Result<&'static T, E>) -> Result<&'static T, E> {
+        self.0.with(|current| match *current {
+            Some((born, value)) if born == count() => Ok(value),
+            _ => Ok(current.insert((count(), make()?)).1),
+        })
+    }
+}
+
 /// A number that changes in the child of each fork since a device was first opened.
 #[inline]
 pub fn count() -> u32 {

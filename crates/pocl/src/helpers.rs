@@ -2,8 +2,9 @@
 
 use crate::child::Child;
 use crate::protocol::{Message, status};
-use ka_core::__private::forks;
+use ka_core::__private::forks::PerProcess;
 use ka_core::{Error, ErrorKind, Result};
+use std::convert::Infallible;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -22,12 +23,8 @@ struct Helpers {
 /// The helpers, and the signal that one is free. A forked child gets new ones, since it lacks the parent's threads.
 fn helpers() -> (MutexGuard<'static, Helpers>, &'static Condvar) {
     // std's locks, unlike parking_lot's, keep no list of waiting threads that a fork would leave stale.
-    type Shared = (Mutex<Helpers>, Condvar);
-    static HELPERS: forks::Lock<Option<(u32, &Shared)>> = forks::Lock::new(None);
-    let (helpers, freed) = HELPERS.with(|current| {
-        current.take_if(|&mut (born, _)| born != forks::count());
-        current.get_or_insert_with(|| (forks::count(), Box::leak(Box::default()))).1
-    });
+    static HELPERS: PerProcess<(Mutex<Helpers>, Condvar)> = PerProcess::empty();
+    let Ok((helpers, freed)) = HELPERS.get_or_make::<Infallible>(|| Ok(Box::leak(Box::default())));
     (helpers.lock().unwrap_or_else(PoisonError::into_inner), freed)
 }
 

@@ -57,5 +57,5 @@ pub mod helpers {
 
 /// For backends that keep threads or helpers of their own.
 pub mod forks {
-    pub use crate::forks::{Lock, count, while_busy};
+    pub use crate::forks::{PerProcess, count, while_busy};
 }

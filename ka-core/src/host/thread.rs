@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Thread(NonZeroU64);
 
-static ALIVE: Lock<Option<SmallVec<[Thread; 256]>>> = Lock::new(None);
+static ALIVE: Lock<SmallVec<[Thread; 256]>> = Lock::new(SmallVec::new_const());
 
 /// Keeps its thread in [`ALIVE`].
 struct Life(Thread);
@@ -20,14 +20,14 @@ thread_local! {
     static CURRENT: Cell<Option<Thread>> = const { Cell::new(None) };
     static LIFE: Life = {
         let thread = Thread::current();
-        ALIVE.with(|alive| alive.get_or_insert_default().push(thread));
+        ALIVE.with(|alive| alive.push(thread));
         Life(thread)
     };
 }
 
 impl Drop for Life {
     fn drop(&mut self) {
-        ALIVE.with(|alive| alive.get_or_insert_default().retain(|thread| *thread != self.0));
+        ALIVE.with(|alive| alive.retain(|thread| *thread != self.0));
     }
 }
 
@@ -48,6 +48,6 @@ impl Thread {
     }
 
     pub fn has_ended(self) -> bool {
-        !ALIVE.with(|alive| alive.get_or_insert_default().contains(&self))
+        !ALIVE.with(|alive| alive.contains(&self))
     }
 }

@@ -30,6 +30,7 @@ mod place;
 mod position;
 mod print;
 mod size;
+mod slopes;
 mod storage;
 mod subgroup;
 mod tile;

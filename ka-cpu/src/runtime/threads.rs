@@ -2,7 +2,7 @@
 
 use super::job::Job;
 use super::pool::Pool;
-use ka_core::__private::forks;
+use ka_core::__private::forks::PerProcess;
 use ka_core::{Error, ErrorKind, Result};
 use std::sync::OnceLock;
 use std::{io, thread};
@@ -22,20 +22,16 @@ pub fn count() -> usize {
 }
 
 pub fn pool() -> Result<&'static Pool<Job>> {
-    static POOL: forks::Lock<Option<(u32, &Pool<Job>)>> = forks::Lock::new(None);
-    POOL.with(|current| {
-        // The child of a fork has none of the pool's threads.
-        if let Some((_, pool)) = current.filter(|&(born, _)| born == forks::count()) {
-            return Ok(pool);
-        }
-        let pool = Box::leak(Box::new(Pool::new(count())));
+    static POOL: PerProcess<Pool<Job>> = PerProcess::empty();
+    POOL.get_or_make(|| {
+        let pool = &*Box::leak(Box::new(Pool::new(count())));
         spawn(pool, 0).map_err(|error| {
             Error::new(
                 ErrorKind::Driver,
                 format!("`cpu` could not start a thread: {error}; raise the process's limits"),
             )
         })?;
-        Ok(current.insert((forks::count(), pool)).1)
+        Ok(pool)
     })
 }
 

@@ -184,7 +184,7 @@ impl Search<'_> {
             Source::Floats(slot) => before[slot].floats.clone(),
             Source::Integers(slot) => before[slot].integers.clone(),
         };
-        let aliases = launch.has_aliases().then(|| Rc::from(format!("in kernel `{}` ({}), {ALIASES}", ir.name, ir.at)));
+        let aliases = launch.has_aliases.then(|| Rc::from(format!("in kernel `{}` ({}), {ALIASES}", ir.name, ir.at)));
         let (mut task, mut useful) = (Task::default(), vec![false; before.len()]);
         for (slot, place) in launch.written() {
             let (held, has_floats) = (&mut self.held[place.buffer], kernel.floats[slot].planes().next().is_some());

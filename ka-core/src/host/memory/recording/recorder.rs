@@ -210,7 +210,7 @@ impl Recorder {
             saved = Vec::new();
             self.give_up_saves();
         }
-        Ok(Box::new(Launch { call, slots, saved, results: Vec::new() }))
+        Ok(Box::new(Launch::new(call, slots, saved)))
     }
 
     /// Reverse mode will run the steps again, and needs the room.

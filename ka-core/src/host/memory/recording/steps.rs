@@ -67,9 +67,19 @@ pub(crate) struct Launch {
     pub saved: Vec<Option<Region>>,
     /// What it left in each slot that it writes, if a second run might leave something else.
     pub results: Vec<(Place, Region)>,
+    /// Whether it may use through one slot what it writes through another. A kernel is analysed as if none did.
+    pub has_aliases: bool,
 }
 
 impl Launch {
+    pub fn new(call: Call, slots: Vec<(Place, Access)>, saved: Vec<Option<Region>>) -> Self {
+        let launch = Self { call, slots, saved, results: Vec::new(), has_aliases: false };
+        let primal = &launch.call.kernel.primal;
+        let commute = |a, b| a == b || (primal.only_adds(a) && primal.only_adds(b));
+        let has_aliases = launch.written().any(|a| launch.used().any(|b| a.1.overlaps(b.1) && !commute(a.0, b.0)));
+        Self { has_aliases, ..launch }
+    }
+
     /// The slots that it reads or writes.
     pub fn used(&self) -> impl Iterator<Item = (usize, Place)> {
         let primal = &self.call.kernel.primal;
@@ -80,15 +90,8 @@ impl Launch {
         self.used().filter(|&(slot, _)| self.call.kernel.primal.writes(slot))
     }
 
-    /// Whether it may use through one slot what it writes through another. A kernel is analysed as if none did.
-    pub fn has_aliases(&self) -> bool {
-        let primal = &self.call.kernel.primal;
-        let commute = |a, b| a == b || (primal.only_adds(a) && primal.only_adds(b));
-        self.written().any(|a| self.used().any(|b| a.1.overlaps(b.1) && !commute(a.0, b.0)))
-    }
-
     pub fn is_repeatable(&self) -> bool {
-        self.call.kernel.primal.is_repeatable() && !self.has_aliases()
+        self.call.kernel.primal.is_repeatable() && !self.has_aliases
     }
 }
 
