@@ -1,8 +1,9 @@
 import multiprocessing
 import os
+import resource
 import signal
+import sys
 import threading
-import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -59,13 +60,23 @@ def test_the_gradient_agrees_with_its_formula(count: int) -> None:
     np.testing.assert_allclose(ka_decay.gradient(RATES, kinds, times, weights), slopes, rtol=1e-10)
 
 
-def test_only_the_result_is_allocated() -> None:
-    kinds, times = samples(LONG)
-    tracemalloc.start()
+def peak_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def results_worth_of_memory_in_a_call() -> float:
+    kinds, times = samples(4 * LONG)
+    before = peak_bytes()
     left = ka_decay.decay(RATES, kinds, times)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert left.flags.owndata and peak < 1.1 * left.nbytes
+    return (peak_bytes() - before) / left.nbytes
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_only_the_result_is_allocated() -> None:
+    check(LONG)
+    # The system counts Rust's memory too, and a child has a peak of its own. A copy of `kinds` would add a half.
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert 0.8 < pool.apply(results_worth_of_memory_in_a_call) < 1.25
 
 
 def test_a_fault_is_an_exception_and_the_next_call_works() -> None:
