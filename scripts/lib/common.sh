@@ -78,17 +78,18 @@ random_programs() {
 # together COMMAND...: runs shell commands at once, and prints each one's output whole. It fails if any does.
 # PoCL compiles one kernel at a time in a process, so tests on it leave a core idle.
 together() {
-  local folder command index status=0 jobs=()
-  folder=$(mktemp -d)
+  # The commands see these variables in place of the caller's.
+  local outputs command index status=0 jobs=()
+  outputs=$(mktemp -d)
   for command; do
-    (eval "$command") >"$folder/${#jobs[@]}" 2>&1 &
+    (eval "$command") >"$outputs/${#jobs[@]}" 2>&1 &
     jobs+=($!)
   done
   for index in "${!jobs[@]}"; do
     wait "${jobs[index]}" || status=1
-    cat "$folder/$index"
+    cat "$outputs/$index"
   done
-  rm -r "$folder"
+  rm -r "$outputs"
   return $status
 }
 

@@ -51,12 +51,9 @@ conformance_on_stand_in() {
     --test dlpack
 }
 
-# recompile FOLDER FIRST SECOND: gives those sources to the real compiler, for two architectures at once.
+# recompile FOLDER ARCHITECTURE: gives those sources to the real compiler.
 recompile() {
-  local status=0
-  "$KA_BUILT/examples/recompile" "$1/sources" "$2" &
-  "$KA_BUILT/examples/recompile" "$1/sources" "$3" || status=$?
-  wait $! && return $status
+  "$KA_BUILT/examples/recompile" "$1/sources" "$2"
 }
 
 # set_apart FOLDER NAME PATTERN: moves the sources that have the pattern to FOLDER/NAME/sources.
