@@ -11,7 +11,7 @@
 #define ANSWER(type, value) answer(&(type){value}, sizeof(type), to, size)
 #define ANSWER_TEXT(text) answer(text, strlen(text) + 1, to, size)
 
-enum { INVALID_VALUE = -30, INVALID_WORK_GROUP_SIZE = -54 };
+enum { INVALID_VALUE = -30, INVALID_BUILD_OPTIONS = -43, INVALID_WORK_GROUP_SIZE = -54 };
 
 static int answer(const void *value, size_t bytes, void *to, size_t *size) {
     if (to) memcpy(to, value, bytes);
@@ -45,6 +45,14 @@ void *clCreateProgramWithSource(void *context, unsigned count, const char **text
     const char *first = "#undef mem_fence\n#define mem_fence(flags) this_fence_reaches_only_the_group\n";
     const char *both[] = {first, texts[0]};
     return NEXT(clCreateProgramWithSource)(context, 2, both, (size_t[]){0, lengths ? lengths[0] : 0}, status);
+}
+
+// It takes OpenCL C 1.2, and the language of its own version. PoCL 7 lacks 2.0, so PoCL is asked for 3.0 in its place.
+int clBuildProgram(void *program, unsigned count, const void *devices, const char *options, void *notify, void *data) {
+    char copy[strlen(options) + 1], *language = strstr(strcpy(copy, options), "-std=CL") + strlen("-std=CL");
+    if (strncmp(language, "1.2", 3) && strncmp(language, getenv("STAND_IN_VERSION"), 3)) return INVALID_BUILD_OPTIONS;
+    if (*language == '2') *language = '3';
+    return NEXT(clBuildProgram)(program, count, devices, copy, notify, data);
 }
 
 // A kernel with "heavy" in its name needs so many registers that only 32 work-items fit in a group.
