@@ -46,14 +46,22 @@ impl<'a> Lines<'a> {
         let addresses = String::from_iter(code.lines().filter_map(address).map(|it| format!("{it:#x}\n")));
         let answer = addr2line(path, addresses).unwrap_or_default();
         // Each address is followed by its places, from the innermost call to the outermost.
-        let (mut lines, mut latest) = (HashMap::new(), 0);
+        let (mut calls, mut latest) = (HashMap::<_, Vec<_>>::new(), 0);
         for line in answer.lines() {
             match line.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
                 Some(address) => latest = address,
-                None => _ = lines.insert(latest, line_number(line)),
+                None => calls.entry(latest).or_default().extend(file_and_line(line)),
             }
         }
-        self.interleave("#", code.lines().map(|line| (line.into(), address(line).and_then(|it| *lines.get(&it)?))))
+        let line_of = |instruction| self.outermost_known(calls.get(&address(instruction)?)?);
+        self.interleave("#", code.lines().map(|instruction| (instruction.into(), line_of(instruction))))
+    }
+
+    /// PoCL 7 calls a kernel from wrappers, which are at the line that declares it. Other files are PoCL's headers.
+    fn outermost_known(&self, calls: &[(&str, usize)]) -> Option<usize> {
+        let (source, _) = calls.last()?;
+        let mut lines = calls.iter().rev().filter(|(file, _)| file == source).map(|&(_, line)| line);
+        lines.find(|&line| self.0.get(line).is_some_and(Option::is_some))
     }
 
     fn interleave(&self, comment: &str, instructions: impl Iterator<Item = (String, Option<usize>)>) -> String {
@@ -69,8 +77,9 @@ impl<'a> Lines<'a> {
     }
 }
 
-fn line_number(place: &str) -> Option<usize> {
-    place.split(" (discriminator").next()?.rsplit_once(':')?.1.parse().ok()
+fn file_and_line(place: &str) -> Option<(&str, usize)> {
+    let (file, line) = place.split(" (discriminator").next()?.rsplit_once(':')?;
+    Some((file, line.parse().ok()?))
 }
 
 fn addr2line(library: &std::path::Path, addresses: String) -> Option<String> {
