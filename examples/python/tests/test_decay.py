@@ -68,6 +68,7 @@ def results_worth_of_memory_in_a_call() -> float:
     kinds, times = samples(4 * LONG)
     before = peak_bytes()
     left = ka_decay.decay(RATES, kinds, times)
+    assert left.flags.owndata
     return (peak_bytes() - before) / left.nbytes
 
 
@@ -76,7 +77,7 @@ def test_only_the_result_is_allocated() -> None:
     check(LONG)
     # The system counts Rust's memory too, and a child has a peak of its own. A copy of `kinds` would add a half.
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert 0.8 < pool.apply(results_worth_of_memory_in_a_call) < 1.25
+        assert 0.8 < pool.apply(results_worth_of_memory_in_a_call) < 1.1
 
 
 def test_a_fault_is_an_exception_and_the_next_call_works() -> None:
