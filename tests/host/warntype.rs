@@ -95,6 +95,26 @@ fn it_leaves_out_what_costs_nothing_or_is_not_there_or_is_ours() -> ka::Result<(
     Ok(())
 }
 
+#[ka::kernel]
+fn search(out: &mut [usize], x: &[f32], width: usize) {
+    let (row, window) = (&x[global_id() * width..][..width], &x[global_id()..][..width]);
+    let best = row.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1)).map_or(0, |(k, _)| k);
+    let small = row.iter().take_while(|&&it| it < 1.0).count();
+    out[global_id()] = best + small + window.iter().any(|&it| it > 2.0) as usize;
+}
+const BEST_LINE: u32 = line!() - 4;
+
+#[test]
+fn searches_with_iterators_gather_only_the_element_that_they_start_from() -> ka::Result<()> {
+    for device in cpus() {
+        let (mut out, x) = (device.zeros(256)?, device.zeros(256 * 40)?);
+        let text = shown!(device_code_warntype, device.launch(256, search(&mut out, &x, 40)));
+        let first = format!("{BEST_LINE}: gather: vectors read `x` one lane at a time, since neighbouring items");
+        assert!(text.contains(&first) && text.matches("gather").count() == 1, "{text}");
+    }
+    Ok(())
+}
+
 #[test]
 fn llvm_and_assembly_have_the_lines_and_are_the_code_that_runs() -> ka::Result<()> {
     for device in cpus() {

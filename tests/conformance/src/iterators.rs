@@ -92,6 +92,24 @@ fn resumed(x: u32) -> [u32; 6] {
 same_as_host!(an_iterator_goes_on_where_it_stopped: resumed(u32) -> [u32; 6], 0..12);
 
 #[ka::device]
+fn ended(x: u32) -> [u32; 4] {
+    let mut rest = 0..20;
+    let mut small = rest.by_ref().take_while(|k| k % 7 != x % 7);
+    // This may end it for good, although later items would pass.
+    let first = small.next().unwrap_or(50);
+    let (others, mut sum) = (hash(small), 0);
+    for item in (0..x).map_while(|k| 12u32.checked_sub(k)) {
+        match item {
+            10 => continue,
+            4 => break,
+            _ => sum += item,
+        }
+    }
+    [first, others, hash(rest), sum]
+}
+same_as_host!(an_adaptor_that_has_ended_takes_no_more: ended(u32) -> [u32; 4], 0..14);
+
+#[ka::device]
 struct Collatz(u32);
 
 #[ka::device]

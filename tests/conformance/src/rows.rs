@@ -171,3 +171,52 @@ fn the_first_dimension_may_run_along_memory() -> ka::Result<()> {
     assert!(device.synchronize().unwrap_err().to_string().contains("item [41, 2, 1]"));
     Ok(())
 }
+
+/// Searches and counts as people write them. Ties show whether the first or the last is kept.
+#[ka::device]
+fn survey(row: &[u8], first: usize) -> [u32; 7] {
+    let mut best = first;
+    for k in 0..row.len() {
+        if row[k] > row[best] {
+            best = k;
+        }
+    }
+    let (mut rest, mut large) = (row.iter(), 7u32);
+    for &item in row {
+        if item >= 20 {
+            large = large.wrapping_add(u32::from(item));
+        }
+    }
+    [
+        best as u32,
+        row.iter().max().map_or(99, |&item| item.into()),
+        row.iter().enumerate().max_by(|a, b| a.1.cmp(b.1)).map_or(999, |(k, _)| k as u32),
+        row.iter().filter(|&&item| item % 4 != 0).count() as u32,
+        large,
+        row.iter().take_while(|&&item| item > 0).count() as u32,
+        rest.position(|&item| item == 3).map_or(999, |k| k as u32) + 1000 * rest.len() as u32,
+    ]
+}
+
+#[ka::kernel]
+fn surveys(out: &mut [[u32; 7]], items: &[u8], len: usize, pitch: usize, first: usize) {
+    out[global_id()] = survey(&items[global_id() * pitch..][..len], first);
+}
+
+#[test]
+fn searches_and_counts_along_rows_agree_with_the_host() -> ka::Result<()> {
+    let device = Device::best()?;
+    let mut out = device.zeros(ROWS)?;
+    for (len, pitch) in lengths_and_pitches().chain([(31, 31), (32, 32)]) {
+        let items = Vec::from_iter(random::<u8>((ROWS - 1) * pitch + len).iter().map(|item| item % 32));
+        // In an empty row this is past the end, but nothing reads it.
+        let first = len / 2;
+        device.launch(ROWS, surveys(&mut out, &device.upload(&items)?, len, pitch, first))?;
+        let expected = Vec::from_iter((0..ROWS).map(|row| survey(&items[row * pitch..][..len], first)));
+        assert_eq!(out.to_vec()?, expected, "rows of {len}, {pitch} apart");
+    }
+    device.launch(1, surveys(&mut out, &device.zeros(50)?, 40, 40, 40))?;
+    let fault = out.to_vec().unwrap_err().to_string();
+    assert!(fault.contains("the len is 40 but the index is 40"), "{fault}");
+    Ok(())
+}

@@ -18,6 +18,7 @@ mod narrow;
 mod offsets;
 mod precompute;
 mod proof;
+pub mod reloads;
 pub mod select;
 mod shared_bools;
 mod signed;
@@ -73,6 +74,7 @@ pub fn optimise(kernel: &mut Kernel) {
     counted_loops::run(kernel);
     arrays::run(kernel);
     select::run(kernel, Branches::All);
+    reloads::run(kernel);
     clean_up(kernel, None);
 }
 

@@ -4,10 +4,10 @@ use ka_fuzz::small::{Given, after, assert_count, assert_reads, below, check, jum
 use ka_ir::BinaryOp::{Add, Div, Mul};
 use ka_ir::passes::select::Branches;
 use ka_ir::passes::{
-    arrays, counted_loops, dead_code, hoist, jumps, prove_checks_at_launch, select, set_subgroup_size, simplify,
-    thread, unroll,
+    arrays, counted_loops, dead_code, hoist, jumps, prove_checks_at_launch, reloads, select, set_subgroup_size,
+    simplify, thread, unroll,
 };
-use ka_ir::{Builtin, CompareOp, Kernel, Op, Space, StmtKind, SubgroupOp, Type};
+use ka_ir::{Access, Builtin, CompareOp, Kernel, Op, Space, StmtKind, SubgroupOp, Type};
 
 #[test]
 fn only_an_array_with_constant_indices_becomes_variables() {
@@ -133,6 +133,77 @@ fn simplifying_shares_a_load_until_its_memory_is_written() {
         },
     );
     assert_reads(&kernel, "$x = #n  %0: u64 = @out[#n]  @out[local_index(0)] = %0  %1: u64 = @out[#n]  @out[%0] = %1");
+}
+
+#[test]
+fn a_loop_forgets_only_the_variables_that_it_sets_on_the_way_round() {
+    for exit in 0..5 {
+        let kernel = after(
+            |kernel| simplify::run(kernel, None),
+            |b, Given { out, n, local }| {
+                b.block(|b, outer| {
+                    let x = b.var("x", n);
+                    b.count(local, n, |b, own, index| {
+                        let read = b.get(x);
+                        b.store(out, index, read);
+                        b.block(|b, inner| {
+                            let is_found = below(b, index, 3);
+                            b.when(is_found, |b| {
+                                b.set(x, index);
+                                let first = [StmtKind::Break(own), StmtKind::Break(outer), StmtKind::Continue(own)];
+                                match exit {
+                                    0..3 => b.push(first[exit].clone()),
+                                    3 => b.push(StmtKind::Break(inner)),
+                                    _ => jump_if_below(b, local, 2, StmtKind::Break(own)),
+                                }
+                            });
+                        });
+                    });
+                });
+            },
+        );
+        assert_count(&kernel, "@out[%0] = #n", usize::from(exit < 2));
+    }
+}
+
+#[test]
+fn a_search_keeps_its_best_element_if_the_trip_has_it_and_nothing_writes_it() {
+    for (access, offset, is_kept) in [(Access::Read, 0, true), (Access::Write, 0, false), (Access::Read, 1, false)] {
+        let kernel = after(reloads::run, |b, Given { n, local, .. }| {
+            let (x, best) = (memory(b, "x", Space::Buffer { slot: 1, access, element_size: 8 }), b.var("best", n));
+            b.count(local, n, |b, _, k| {
+                let old = b.get(best);
+                let holds = below(b, old, 9);
+                check(b, holds);
+                let [so_far, this] = [old, k].map(|column| {
+                    let index = b.binary(Add, local, column);
+                    b.load(Type::U64, x, index)
+                });
+                let (is_better, chosen) = (b.compare(CompareOp::Lt, so_far, this), [k, n][offset]);
+                let new = b.select(is_better, chosen, old);
+                b.set(best, new);
+            });
+        });
+        if !is_kept {
+            assert_count(&kernel, "kept", 0);
+            continue;
+        }
+        assert_reads(
+            &kernel,
+            r#"$best = #n  %0: bool = local_index(0) < #n
+            if %0 {
+                %1: u64 = $best  %2: bool = %1 < 9  check %2 else "bad"
+                %3: u64 = local_index(0) + %1  %4: u64 = @x[%3]  $kept = %4
+            }
+            '0: for %5: u64 in local_index(0)..#n {
+                %6: u64 = $best  %7: bool = %6 < 9  check %7 else "bad"
+                %8: u64 = local_index(0) + %6  %9: u64 = $kept
+                %10: u64 = local_index(0) + %5  %11: u64 = @x[%10]
+                %12: bool = %9 < %11  %13: u64 = select(%12, %5, %6)
+                %14: u64 = select(%12, %11, %9)  $kept = %14  $best = %13
+            }"#,
+        );
+    }
 }
 
 #[test]

@@ -219,7 +219,8 @@ impl Simplifier<'_> {
             return REST;
         }
         if let StmtKind::Loop { body, .. } | StmtKind::For { body, .. } = &kind {
-            self.forget_writes(body);
+            self.forget_sets(label, body, true);
+            self.forget_stores(body);
         }
         self.exits.insert(label, self.variables.fork());
         match &mut kind {
@@ -244,10 +245,28 @@ impl Simplifier<'_> {
         self.exits.remove(&label).map_or(REST, |join| self.resume(join))
     }
 
-    /// At the head of a loop, forgets what an earlier trip may have changed.
-    fn forget_writes(&mut self, body: &[Stmt]) {
+    /// At the head of a loop, forgets the variables that an earlier trip may have set in this block of it. Those that
+    /// are set only on the way out, as a search sets its iterator, stay known.
+    ///
+    /// `goes_round` is whether the block's end may lead to another trip. The result is the same for its start.
+    fn forget_sets(&mut self, the_loop: Label, block: &[Stmt], mut goes_round: bool) -> bool {
+        for stmt in block.iter().rev() {
+            match stmt.kind {
+                StmtKind::Set(var, _) if goes_round => self.variables.set(var, Content::Unknown),
+                StmtKind::Break(label) if label == the_loop => goes_round = false,
+                StmtKind::Break(label) | StmtKind::Continue(label) => goes_round = !self.exits.contains_key(&label),
+                ref kind => {
+                    let after = goes_round || stmt.is_loop();
+                    kind.blocks().for_each(|inner| goes_round |= self.forget_sets(the_loop, inner, after));
+                }
+            }
+        }
+        goes_round
+    }
+
+    /// Likewise forgets what memory holds.
+    fn forget_stores(&mut self, body: &[Stmt]) {
         walk(body, &mut |stmt| match stmt.kind {
-            StmtKind::Set(var, _) => self.variables.set(var, Content::Unknown),
             StmtKind::Store(address, _) => self.values.note_write(address.memory),
             StmtKind::Barrier | StmtKind::Fence => self.values.note_synchronisation(),
             StmtKind::Let(value) if self.values.kernel.op(value).has_effect() => self.values.note_synchronisation(),
