@@ -11,7 +11,8 @@ use ka_ir::{BinaryOp, Label, Op, Stmt, StmtKind, Type, Value, c};
 use rustc_hash::FxHashSet;
 
 /// In a shorter loop, what each item pays to fold its lanes or to be staged outweighs the gain.
-const SHORTEST_CARRIED: u32 = 64;
+const SHORTEST_FOLDED: u32 = 32;
+const SHORTEST_STAGED: u32 = 64;
 
 /// A short loop whose operations each wait for the last has vectors of so many registers, as far as they go.
 const WIDE_REGISTERS: u32 = 4;
@@ -48,7 +49,8 @@ impl<'a> Writer<'a> {
             });
             return put!(self, "}}");
         };
-        put!(self, "if ({} >= {SHORTEST_CARRIED}) {{", self.trips(counter));
+        let shortest = if let Way::Folded(_) = way { SHORTEST_FOLDED } else { SHORTEST_STAGED };
+        put!(self, "if ({} >= {shortest}) {{", self.trips(counter));
         self.written.extend(statements);
         self.read_variables(body);
         match *way {
@@ -122,21 +124,19 @@ impl<'a> Writer<'a> {
     fn folded_loop(&mut self, shapes: &'a Shapes, counter: Counter, body: &'a [Stmt], folds: &[Fold]) {
         let (kernel, lanes) = (self.kernel, self.lanes);
         let parts = |fold: &Fold| (kernel.vars[fold.var].ty, format!("fold{}", fold.var.index()));
+        for (ty, name) in folds.iter().map(parts) {
+            put!(self, "{} {name}_tree[{}];", self.vector_type(ty), 2 * lanes - 1);
+        }
         self.each_item(shapes, counter.index, body, |this| {
             for fold in folds {
-                let ((ty, name), var) = (parts(fold), c::var_name(kernel, fold.var));
-                let vector = this.vector_type(ty);
-                // What the variable held must count once, unless more would make no difference.
-                if let BinaryOp::Add | BinaryOp::Xor = fold.op {
-                    put!(this, "{vector} {name} = 0;");
-                    put!(this, "{name}[0] = {var}[item];");
-                } else {
-                    put!(this, "{vector} {name} = ({}){var}[item];", scalar_type(ty));
-                }
+                // What the variable holds is folded in at the end.
+                let start = if fold.ignores_zero() { "0".into() } else { c::var_name(kernel, fold.var) + "[item]" };
+                let (ty, name) = parts(fold);
+                put!(this, "{} {name} = ({}){start};", this.vector_type(ty), scalar_type(ty));
             }
             this.along_row(counter.index, &this.scalar(counter.start), &this.trips(counter), body, |this| {
                 for fold in folds {
-                    let ((ty, name), element) = (parts(fold), this.vector(fold.element));
+                    let ((ty, name), element) = (parts(fold), this.element(fold));
                     let element = this.fold_down(fold.op, ty, &element, lanes);
                     let all = std::mem::replace(&mut this.lanes, lanes);
                     let new = format!("({})", this.binary(fold.op, ty, &element, &name));
@@ -144,15 +144,37 @@ impl<'a> Writer<'a> {
                     this.lanes = all;
                 }
             });
-            for fold in folds {
-                let (ty, name) = parts(fold);
-                for step in (0..lanes.ilog2()).rev() {
-                    let others = this.name(ty, &shuffle(&name, &name, (0..lanes).map(|lane| lane ^ (1 << step))));
-                    put!(this, "{name} = {};", this.binary(fold.op, ty, &name, &others));
-                }
-                put!(this, "{}[item] = {name}[0];", c::var_name(kernel, fold.var));
-            }
+            folds.iter().map(parts).for_each(|(_, name)| put!(this, "{name}_tree[item] = {name};"));
         });
+        for fold in folds {
+            let ((ty, name), var) = (parts(fold), c::var_name(kernel, fold.var));
+            let totals = self.fold_tree(fold.op, ty, &format!("{name}_tree"));
+            let kept = self.bounds.var_type(kernel, fold.var);
+            let old = self.convert(kept, ty, &var);
+            let new = format!("({})", self.binary(fold.op, ty, &totals, &old));
+            let new = self.convert(ty, kept, &new);
+            put!(self, "{var} = {};", if self.all_on { new } else { self.select(kept, "on", &new, &var) });
+        }
+    }
+
+    fn element(&mut self, fold: &Fold) -> String {
+        let (ty, element) = (self.kernel.ty(fold.element), self.vector(fold.element));
+        let Some((condition, holds)) = fold.condition else { return element };
+        let (mask, zero) = (self.vector(condition), self.splat(ty, 0));
+        if holds { self.select(ty, &mask, &element, &zero) } else { self.select(ty, &mask, &zero, &element) }
+    }
+
+    /// Folds each of the first `lanes` vectors of an array into its own lane of the result. Each step halves two
+    /// vectors into one, so an item pays for one step, and waits for no other item.
+    fn fold_tree(&mut self, op: BinaryOp, ty: Type, tree: &str) -> String {
+        let lanes = self.lanes;
+        put!(self, "#pragma unroll");
+        put!(self, "for (int pair = 0; pair < {}; pair++) {{", lanes - 1);
+        let [a, b] = [0, 1].map(|it| self.name(ty, &format!("{tree}[2 * pair + {it}]")));
+        let [even, odd] = [0, 1].map(|first| self.name(ty, &shuffle(&a, &b, (first..2 * lanes).step_by(2))));
+        put!(self, "{tree}[{lanes} + pair] = {};", self.binary(op, ty, &even, &odd));
+        put!(self, "}}");
+        format!("{tree}[{}]", 2 * lanes - 2)
     }
 
     /// Folds the halves of a vector together until it has so many `lanes`.

@@ -26,6 +26,15 @@ pub struct Fold {
     pub var: Var,
     pub op: BinaryOp,
     pub element: Value,
+    /// It is done only in the trips where this value is as the flag says. An element of 0 would do the same.
+    pub condition: Option<(Value, bool)>,
+}
+
+impl Fold {
+    /// Whether an element of 0 changes nothing. In the other folds, an element that comes twice changes nothing.
+    pub fn ignores_zero(&self) -> bool {
+        matches!(self.op, BinaryOp::Add | BinaryOp::Xor | BinaryOp::Or)
+    }
 }
 
 impl Carried {
@@ -68,14 +77,21 @@ impl Carried {
     }
 }
 
-/// The folds, if the statements are nothing else: one read, one operation and one write of each variable.
+/// The folds, if the statements are nothing else: one read, one operation and one write of each variable, and perhaps
+/// a select that skips the operation.
 fn folds(kernel: &Kernel, shapes: &Shapes, carried: &[&Stmt]) -> Option<Vec<Fold>> {
     let values = FxHashSet::from_iter(carried.iter().filter_map(|stmt| stmt.value()));
     let (mut folds, mut sets) = (Vec::new(), FxHashMap::<Var, usize>::default());
     for stmt in carried {
         let StmtKind::Set(var, new) = stmt.kind else { continue };
-        let Op::Binary(op, a, b) = *kernel.op(new) else { return None };
         let is_old = |it| values.contains(&it) && *kernel.op(it) == Op::Get(var);
+        let (new, condition) = match *kernel.op(new) {
+            Op::Select(condition, ..) if values.contains(&condition) => return None,
+            Op::Select(condition, new, old) if is_old(old) => (new, Some((condition, true))),
+            Op::Select(condition, old, new) if is_old(old) => (new, Some((condition, false))),
+            _ => (new, None),
+        };
+        let Op::Binary(op, a, b) = *kernel.op(new) else { return None };
         let (_, element) = [(a, b), (b, a)].into_iter().find(|&(old, it)| is_old(old) && !values.contains(&it))?;
         let has_no_order = match op {
             // Only the sign of a zero can differ, which is not promised.
@@ -85,7 +101,9 @@ fn folds(kernel: &Kernel, shapes: &Shapes, carried: &[&Stmt]) -> Option<Vec<Fold
         };
         *sets.entry(var).or_default() += 1;
         (has_no_order && sets[&var] == 1 && shapes.var(var) == Shape::Varying).then_some(())?;
-        folds.push(Fold { var, op, element });
+        let fold = Fold { var, op, element, condition };
+        folds.push((condition.is_none() || fold.ignores_zero()).then_some(fold)?);
     }
-    (carried.len() == 3 * folds.len()).then_some(folds)
+    let statements = folds.iter().map(|fold| 3 + usize::from(fold.condition.is_some()));
+    (carried.len() == statements.sum()).then_some(folds)
 }

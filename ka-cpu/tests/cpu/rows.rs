@@ -1,7 +1,7 @@
 //! Loops that fold or sum an item's own row, and the stretches of a row of items in which no remainder comes round.
 
 use crate::drafts::{Slice, assert_has, extent, hash, reading, run, scaled};
-use crate::support::{check, param, with, words};
+use crate::support::{check, param, source, with, words};
 use crate::{DRIVERS, assert_same};
 use BinaryOp::*;
 use ka_fuzz::Case;
@@ -10,8 +10,9 @@ use ka_ir::*;
 /// Whole vectors at each width, and a part of one.
 const ITEMS: u64 = 37;
 
-/// Each pitch with the first trip: too few trips to be turned, just enough, ragged, several stages, and none.
-const ROWS: [(u64, u64); 8] = [(3, 0), (64, 1), (64, 0), (67, 2), (127, 0), (257, 0), (600, 7), (70, 90)];
+/// Each pitch with the first trip: too few trips to be folded or staged, just enough, ragged, several stages, and none.
+const ROWS: [(u64, u64); 10] =
+    [(3, 0), (32, 1), (32, 0), (64, 1), (64, 0), (67, 2), (127, 0), (257, 0), (600, 7), (70, 90)];
 
 /// Runs `body` in most of the items, with the start of the item's row and the bounds of a loop along it.
 fn along_rows(ty: Type, body: impl FnOnce(&mut Builder<'_>, Slice, Slice, [Value; 3]) -> Vec<Value>) -> Case {
@@ -77,6 +78,32 @@ fn integers_are_folded_along_their_rows() {
         for ((pitch, first), missing) in ROWS.map(|row| (row, 0)).into_iter().chain([((100, 0), 1)]) {
             run(&mut folding, ty, ITEMS * pitch - missing, &[pitch, first, 0]);
         }
+    }
+}
+
+#[test]
+fn a_fold_may_skip_trips() {
+    // `Min` has no element that changes nothing, so its loop stays as it is.
+    for (ops, is_folded) in [([Add, Xor], true), ([Or, Min], false)] {
+        let mut skipping = along_rows(Type::U32, |b, x, _, [start, first, end]| {
+            let own = b.constant(0x8000_0100u32);
+            let vars = ops.map(|_| b.var("", own));
+            b.count(first, end, |b, _, k| {
+                let index = b.binary(Add, start, k);
+                let element = x.load(b, index);
+                let is_small = b.test(CompareOp::Lt, element, 1 << 28);
+                for (side, (var, op)) in vars.into_iter().zip(ops).enumerate() {
+                    let old = b.get(var);
+                    let options = [old, b.binary(op, old, element)];
+                    let new = b.select(is_small, options[1 - side], options[side]);
+                    b.set(var, new);
+                }
+            });
+            vars.map(|var| b.get(var)).into()
+        });
+        assert_eq!(source(&skipping).contains("fold"), is_folded);
+        skipping.buffers.push(Vec::new());
+        ROWS.iter().for_each(|&(pitch, first)| run(&mut skipping, Type::U32, ITEMS * pitch, &[pitch, first, 0]));
     }
 }
 
