@@ -31,6 +31,22 @@ fn functions_of_std_and_special_ones() -> Result<()> {
     check_output(&wave(9), 12 * 9, |device, out, x| device.launch(9, functions(out.cast_mut()?, x))).map(drop)
 }
 
+/// The optimiser keeps `row[best]` in a variable, which then has the derivative.
+#[ka::kernel]
+fn records(out: &mut [f64], x: &[f64], len: usize) {
+    let (row, mut best, mut sum) = (&x[global_id() * len..][..len], 0, 0.0);
+    for k in 1..len {
+        sum += row[k] * row[best];
+        best = if row[k] > row[best] { k } else { best };
+    }
+    out[global_id()] = sum + row[best] + row.iter().take_while(|&&it| it < 0.9).sum::<f64>();
+}
+
+#[test]
+fn a_search_passes_on_the_slope_of_its_best_element() -> Result<()> {
+    check_output(&wave(5 * 11), 5, |device, out, x| device.launch(5, records(out, x, 11))).map(drop)
+}
+
 #[ka::kernel]
 fn guarded(loss: &[Atomic<f64>], x: &[f64]) {
     let x = x[global_id()];

@@ -92,7 +92,7 @@ fn resumed(x: u32) -> [u32; 6] {
 same_as_host!(an_iterator_goes_on_where_it_stopped: resumed(u32) -> [u32; 6], 0..12);
 
 #[ka::device]
-fn ended(x: u32) -> [u32; 4] {
+fn ended(x: u32) -> [u32; 5] {
     let mut rest = 0..20;
     let mut small = rest.by_ref().take_while(|k| k % 7 != x % 7);
     // This may end it for good, although later items would pass.
@@ -105,9 +105,10 @@ fn ended(x: u32) -> [u32; 4] {
             _ => sum += item,
         }
     }
-    [first, others, hash(rest), sum]
+    let last = (0..=u64::MAX).rev().take_while(|&k| !k < u64::from(x));
+    [first, others, hash(rest), sum, last.count() as u32]
 }
-same_as_host!(an_adaptor_that_has_ended_takes_no_more: ended(u32) -> [u32; 4], 0..14);
+same_as_host!(an_adaptor_that_has_ended_takes_no_more: ended(u32) -> [u32; 5], 0..14);
 
 #[ka::device]
 struct Collatz(u32);

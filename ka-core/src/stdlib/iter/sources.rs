@@ -35,6 +35,13 @@ macro_rules! by_position {
             fn ka_advance(&mut self, front: usize, back: usize) {
                 self.parts().1.ka_advance(front, back);
             }
+
+            // With the range's own test, the optimiser can count a loop that calls this.
+            fn next(&mut self) -> Option<Self::Item> {
+                let ($held, $position) = (self.parts(), self.parts().1.next()?);
+                let item: Self::Item = $item;
+                Some(item)
+            }
         }
 
         impl<$($generic)*> DeviceDoubleEndedIterator for $ty {}

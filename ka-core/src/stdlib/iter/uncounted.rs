@@ -69,48 +69,23 @@ selecting! {
     impl[I: Iterator, B, F: FnMut(I::Item) -> Option<B>] FilterMap<I, F>, |f, item| f(item);
 }
 
-/// An adaptor that ends at the first item of `I` for which `$kept` is `None`. A loop over it is counted if one over `I` is.
-macro_rules! ending {
-    ($(impl[$($generic:tt)*] $ty:ty, |($($part:ident),*), $item:ident| $(if !$is_done:expr =>)? $kept:block;)*) => {$(
-        #[twins]
-        impl<$($generic)*> DeviceIterator for $ty {
-            fn next(&mut self) -> Option<Self::Item> {
-                let (inner, $($part),*) = self.parts();
-                $(if $is_done {
-                    return None;
-                })?
-                let $item = I::next(inner)?;
-                $kept
-            }
-
-            fn ka_drive<Body: FnMut(Self::Item)>(mut self, mut body: Body) {
-                let (inner, $($part),*) = self.parts();
-                $(if $is_done {
-                    return;
-                })?
-                for $item in *inner {
-                    let Some(kept) = ($kept) else { break };
-                    body(kept);
-                }
-            }
-        }
-    )*};
-}
-ending! {
-    impl[I: Iterator, B, F: FnMut(I::Item) -> Option<B>] MapWhile<I, F>, |(f), item| { f(item) };
-    impl[I: Iterator, S, B, F: FnMut(&mut S, I::Item) -> Option<B>] Scan<I, S, F>, |(state, f), item| { f(state, item) };
-    impl[I: Iterator, P: FnMut(&I::Item) -> bool] TakeWhile<I, P>, |(test, is_done), item| if !*is_done => {
-        *is_done = !test(&item);
-        (!*is_done).then_some(item)
-    };
-}
-
 stepwise! {
+    impl[I: Iterator, B, F: FnMut(I::Item) -> Option<B>] MapWhile<I, F>, |(inner, f)| f(I::next(inner)?);
+    impl[I: Iterator, S, B, F: FnMut(&mut S, I::Item) -> Option<B>] Scan<I, S, F>, |(inner, state, f)| f(state, I::next(inner)?);
     impl[I: Iterator] Peekable<I>, |(inner, peeked)| peeked.take().unwrap_or_else(|| I::next(inner));
     impl[I: Iterator + Clone] Cycle<I>, |(original, inner)| I::next(inner).or_else(|| {
         *inner = *original;
         I::next(inner)
     });
+    impl[I: Iterator, P: FnMut(&I::Item) -> bool] TakeWhile<I, P>, |(inner, test, is_done)| {
+        let item = (!*is_done).then(|| I::next(inner))??;
+        // Set only on the way out of a loop, it is known to be false in each trip.
+        if !test(&item) {
+            *is_done = true;
+            return None;
+        }
+        Some(item)
+    };
     impl[I: Iterator, P: FnMut(&I::Item) -> bool] SkipWhile<I, P>, |(inner, test, is_done)| I::find(inner, |item| {
         *is_done = *is_done || !test(item);
         *is_done
