@@ -50,8 +50,8 @@ fn main() -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global()?;
     println!("{}, {threads} threads", bench.device.name());
     let is_wanted = |(name, _): &&(&str, Workload)| filters.is_empty() || filters.iter().any(|it| name.contains(it));
-    let batches =
-        [&WORKLOADS[..], &fields::WORKLOADS, &REWRITTEN].map(|batch| Vec::from_iter(batch.iter().filter(is_wanted)));
+    let batches = [&WORKLOADS[..], &fields::WORKLOADS, &fields::SEARCHES, &REWRITTEN]
+        .map(|batch| Vec::from_iter(batch.iter().filter(is_wanted)));
     if batches.iter().all(Vec::is_empty) {
         return Err(format!("no kernel's name contains any of {filters:?}").into());
     }

@@ -77,6 +77,7 @@ mod data;
 mod images;
 mod learning;
 mod science;
+mod searches;
 
 pub const WORKLOADS: [(&str, crate::Workload); 24] = [
     ("median", images::median),
@@ -103,4 +104,12 @@ pub const WORKLOADS: [(&str, crate::Workload); 24] = [
     ("crc", data::crc),
     ("parse", data::parse),
     ("polygon", data::polygon),
+];
+
+pub const SEARCHES: [(&str, crate::Workload); 5] = [
+    ("arg_max", searches::arg_max),
+    ("count", searches::count),
+    ("starts_with", searches::starts_with),
+    ("take_while", searches::take_while),
+    ("contains", searches::contains),
 ];
