@@ -106,7 +106,7 @@ impl Report<'_> {
             Shape::Linear(-1..=8) if self.versions.is_scalar() => return None,
             // Only a box's first rows load it so, and leave it in a panel for the rest.
             Shape::Strided if self.versions.rows_at_once.is_some() && self.kernel.group.is_none() => return None,
-            Shape::Linear(stride) => format!("neighbouring items are {} scalars apart in it", stride.abs()),
+            Shape::Linear(stride) => format!("neighbouring items are {} scalars apart in it", stride.unsigned_abs()),
             Shape::Strided => {
                 "neighbouring items are a stride apart in it. Let the range's last dimension run along it".into()
             }

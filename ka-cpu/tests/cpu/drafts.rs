@@ -397,3 +397,21 @@ fn sums_of_floats_are_tallied_in_a_long_buffer() {
     assert_has(&spreading, "tally");
     assert_same(&spreading, &*DRIVERS[2], "floats");
 }
+
+#[test]
+fn lanes_may_be_half_of_all_addresses_apart() {
+    let mut far = reading(37, Type::U32, |b, out, id, x| {
+        let index = with(b, Shl, id, 63);
+        let is_inside = b.compare(CompareOp::Lt, index, x.len);
+        b.when(is_inside, |b| {
+            let element = x.load(b, index);
+            let word = hash(b, &[element, id]);
+            b.store(out, id, word);
+        });
+    });
+    let mut listing = Default::default();
+    ka_cpu::generate(&far.kernel, 8, 0, &mut listing).unwrap();
+    let warnings = format!("{:?}", listing.warnings);
+    assert!(warnings.contains("9223372036854775808 scalars apart"), "{warnings}");
+    run(&mut far, Type::U32, 5, &[]);
+}
