@@ -5,6 +5,7 @@
 use super::Writer;
 use super::code::put;
 use super::row::MAX_UNROLLED_REGIONS;
+use super::search::resumes_at;
 use crate::lanes::Shape;
 use ka_ir::{
     Address, BinaryOp, Label, Op, Space, Stmt, StmtKind, Type, Value, c, contains, ends_in_jump, is_longer, jumps_out,
@@ -237,9 +238,11 @@ impl<'a> Writer<'a> {
     }
 
     pub fn repeat(&mut self, label: Label, counter: Option<Counter>, body: &'a [Stmt]) {
-        match self.shapes_if_turned(label, body).zip(counter) {
-            Some((shapes, counter)) => self.turned_loop(label, shapes, counter, body),
-            None => self.unturned_loop(label, counter, body),
+        let search = self.shapes.search(label).filter(|_| self.may_add_turned_copy());
+        match (counter, self.shapes_if_turned(label, body), search) {
+            (Some(counter), Some(shapes), _) => self.turned_loop(label, shapes, counter, body),
+            (Some(counter), _, Some((search, shapes))) => self.search(label, search, shapes, counter, body),
+            _ => self.unturned_loop(label, counter, body),
         }
     }
 
@@ -327,7 +330,7 @@ impl<'a> Writer<'a> {
     fn counted_head(&mut self, Counter { index, start, end }: Counter, n: usize, is_masked: bool) {
         let (ty, name) = (self.kernel.ty(index), self.scalar(index));
         self.loop_depths.insert(index, self.loop_depth);
-        let is_guessed = self.shapes.is_guessed(index);
+        let (is_guessed, is_resumed) = (self.shapes.is_guessed(index), self.shapes.is_resumed(index));
         if is_guessed {
             self.restart_unless(&format!("{} & {}", self.does_not_wrap(start), self.does_not_wrap(end)));
         }
@@ -337,14 +340,15 @@ impl<'a> Writer<'a> {
         if self.varies(index) {
             let (vector, count) = (self.vector_type(narrow), format!("{name}_count"));
             let next = self.wrapping(narrow, &count, "+", &format!("({vector})1"));
-            put!(self, "for ({vector} {count} = {};; {count} = {next}) {{", self.truncated_vector(start, narrow));
+            let first = if is_resumed { resumes_at(index) } else { self.truncated_vector(start, narrow) };
+            put!(self, "for ({vector} {count} = {first};; {count} = {next}) {{");
             put!(self, "const {} {name} = {};", self.vector_type(ty), self.convert(narrow, ty, &count));
         } else {
             let (scalar, first) = (super::value::scalar_type(ty), self.scalar(start));
             let unsigned = super::value::scalar_type(ty.unsigned());
             put!(self, "for ({scalar} {name} = {first};; {name} = ({unsigned}){name} + 1U) {{");
         }
-        if is_guessed || [start, end].iter().all(|&bound| self.shapes.value(bound) == Shape::Uniform) {
+        if is_guessed || (!is_resumed && [start, end].iter().all(|&it| self.shapes.value(it) == Shape::Uniform)) {
             let leave = if is_masked { format!("{{ left{n} |= on; break; }}") } else { "break;".into() };
             put!(self, "if ({name} >= {}) {leave}", self.scalar(end));
         } else {

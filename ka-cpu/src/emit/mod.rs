@@ -30,6 +30,7 @@ mod prefetch;
 mod region;
 mod rising;
 mod row;
+mod search;
 mod stretch;
 mod subgroup;
 mod turned;

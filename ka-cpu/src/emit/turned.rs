@@ -35,9 +35,12 @@ impl<'a> Writer<'a> {
     pub fn shapes_if_turned(&self, label: Label, body: &[Stmt]) -> Option<&'a Shapes> {
         let may_fail =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { holds, .. } if !self.settled.contains(&holds));
-        let may_double = !self.is_cold && self.panels.is_empty();
-        let is_wanted = may_double || self.shapes.carried(label).is_none();
+        let is_wanted = self.may_add_turned_copy() || self.shapes.carried(label).is_none();
         self.shapes.turned(label).filter(|_| is_wanted && !body.iter().any(may_fail))
+    }
+
+    pub fn may_add_turned_copy(&self) -> bool {
+        !self.is_cold && self.panels.is_empty()
     }
 
     pub fn turned_loop(&mut self, label: Label, shapes: &'a Shapes, counter: Counter, body: &'a [Stmt]) {
@@ -63,13 +66,13 @@ impl<'a> Writer<'a> {
         put!(self, "}}");
     }
 
-    fn trips(&self, Counter { start, end, .. }: Counter) -> String {
+    pub fn trips(&self, Counter { start, end, .. }: Counter) -> String {
         let [start, end] = [start, end].map(|it| self.scalar(it));
         format!("({start} < {end} ? (ulong){end} - (ulong){start} : 0)")
     }
 
     /// Reads the variables that the loop does not set.
-    fn read_variables(&mut self, body: &[Stmt]) {
+    pub fn read_variables(&mut self, body: &[Stmt]) {
         for stmt in body {
             if let (Some(value), Some(Op::Get(_))) = (stmt.value(), self.kernel.op_of(stmt))
                 && !self.written.contains(&stmt.id)
@@ -79,7 +82,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn each_item(&mut self, shapes: &'a Shapes, index: Value, body: &[Stmt], write: impl FnOnce(&mut Self)) {
+    pub fn each_item(&mut self, shapes: &'a Shapes, index: Value, body: &[Stmt], write: impl FnOnce(&mut Self)) {
         let values = body.iter().filter_map(Stmt::value).filter(|&it| !matches!(self.kernel.op(it), Op::Get(_)));
         let own_values = values.chain([index]).collect();
         put!(self, "EACH_BIT(item, {}) {{", self.bits("on"));
@@ -93,15 +96,19 @@ impl<'a> Writer<'a> {
         put!(self, "}}");
     }
 
+    pub fn wide_lanes(&self, body: &[Stmt]) -> Option<u32> {
+        (body.len() <= MAX_WIDENED && !self.is_cold).then_some(WIDE_REGISTERS * self.plan.native_lanes)
+    }
+
     /// Runs so many of one item's trips, with `after` at the end of each vector. `left` counts them down.
     fn along_row(&mut self, index: Value, start: &str, trips: &str, body: &'a [Stmt], after: impl Fn(&mut Self)) {
-        let (name, lanes, wide) = (self.scalar(index), self.lanes, WIDE_REGISTERS * self.plan.native_lanes);
+        let (name, lanes) = (self.scalar(index), self.lanes);
         let has_math = body.iter().any(|stmt| matches!(self.kernel.op_of(stmt), Some(Op::Math(..))));
         let has_chain = has_math || body.iter().any(|stmt| self.written.contains(&stmt.id));
-        let may_widen = has_chain && wide > lanes && body.len() <= MAX_WIDENED && !self.is_cold;
+        let wide = self.wide_lanes(body).filter(|&wide| has_chain && wide > lanes);
         put!(self, "ulong left = {trips};");
         put!(self, "{} {name} = {start};", scalar_type(self.kernel.ty(index)));
-        for step in may_widen.then_some(wide).into_iter().chain([lanes]) {
+        for step in wide.into_iter().chain([lanes]) {
             (self.lanes, self.all_on) = (step, true);
             put!(self, "SCALAR_LOOP for (; left >= {step}; left -= {step}, {name} += {step}) {{");
             put!(self, "const {} on = -1;", self.mask_type());

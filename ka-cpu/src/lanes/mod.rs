@@ -4,10 +4,12 @@ mod carried;
 mod flow;
 mod lifetime;
 mod rules;
+mod search;
 mod walks;
 
 pub use carried::{Carried, Fold, Way};
 pub use lifetime::Lifetimes;
+pub use search::Search;
 
 use crate::loop_tests::LoopTests;
 use flow::Guessing;
@@ -73,6 +75,8 @@ pub struct Shapes {
     /// The varying values that a guess would have made `Linear(1)`, had one been allowed.
     often_consecutive: FxHashSet<Value>,
     walks: Walks,
+    /// The index of the loop in which the lanes start where their scans stopped.
+    resumed: Option<Value>,
     is_repeatable: bool,
 }
 
@@ -160,6 +164,15 @@ impl Shapes {
     /// What the trips of such a loop hand on, if anything.
     pub fn carried(&self, label: Label) -> Option<&Carried> {
         self.walks.carried.get(&label)
+    }
+
+    /// If the loop searches a row of the item's own, how, and the shapes along the trips of its scan.
+    pub fn search(&self, label: Label) -> Option<&(Search, Self)> {
+        self.walks.searches.get(&label)
+    }
+
+    pub fn is_resumed(&self, index: Value) -> bool {
+        self.resumed == Some(index)
     }
 
     /// Whether nothing changes if an item runs twice.

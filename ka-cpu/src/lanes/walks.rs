@@ -3,7 +3,7 @@
 //! One trip's elements lie far apart, but each lane's next few are neighbours. So `emit::window` moves
 //! those as blocks, and turns them round. It loads early and stores late, which only the item itself could notice.
 
-use super::{Along, Carried, Context, Shape, Shapes};
+use super::{Along, Carried, Context, Search, Shape, Shapes};
 use ka_ir::analysis::Affine;
 use ka_ir::passes::LoopTest;
 use ka_ir::{Access, Address, Kernel, Label, Memory, Op, Space, Stmt, StmtId, StmtKind, Type, Value, walk};
@@ -16,7 +16,7 @@ const MAX_WINDOWS: usize = 6;
 const MAX_REPEATED: usize = 4;
 
 /// The most loops of a region that are written both turned and not.
-const MAX_CARRIED: usize = 8;
+const MAX_DOUBLED: usize = 8;
 
 /// A longer loop is not searched, which keeps the time linear however deep loops nest.
 const MAX_STATEMENTS: usize = 600;
@@ -36,6 +36,8 @@ pub struct Walks {
     pub carried: FxHashMap<Label, Carried>,
     /// Those of them that the C compiler would turn by itself in scalar code.
     pub maps: FxHashSet<Label>,
+    /// The loops that a scan can look ahead in, with the shapes along its trips.
+    pub searches: FxHashMap<Label, (Search, Shapes)>,
 }
 
 impl Walks {
@@ -50,8 +52,8 @@ impl Walks {
             {
                 let is_long = kernel.constant(end).is_none_or(|end| end.as_int() >= SHORTEST_MAP);
                 let accesses = survey.walks(shapes, label, body);
+                let context = Context { along: Along::Trips(index), may_guess: false, ..*context };
                 if is_long && survey.keeps_to_rows(shapes, body) {
-                    let context = Context { along: Along::Trips(index), may_guess: false, ..*context };
                     let turned = Shapes::of(&context, body);
                     if ka_ir::vars_set_in(body).is_empty() {
                         let is_math = |stmt: &Stmt| matches!(kernel.op_of(stmt), Some(Op::Math(..)));
@@ -64,6 +66,12 @@ impl Walks {
                         walks.carried.insert(label, carried);
                         walks.turned.insert(label, turned);
                     }
+                } else if is_long && !accesses.is_empty() && walks.has_room_for(body) {
+                    let search = Search::of(kernel, shapes, label, index, body)
+                        .filter(|search| survey.keeps_to_rows(shapes, &search.scan))
+                        .map(|search| (Shapes::of(&context, &search.scan), search))
+                        .filter(|(turned, search)| walks.may_double(kernel, turned, &search.scan));
+                    walks.searches.extend(search.map(|(turned, search)| (label, (search, turned))));
                 }
                 walks.accesses.extend(accesses);
                 let repeated = survey.repeated_loads(body);
@@ -73,11 +81,17 @@ impl Walks {
         walks
     }
 
+    fn has_room_for(&self, body: &[Stmt]) -> bool {
+        self.carried.len() + self.searches.len() < MAX_DOUBLED && LoopTest::may_double(body)
+    }
+
     /// Whether a turned copy of a loop is worth its code: no load would become a gather, or lose a window that is kept.
     fn may_double(&self, kernel: &Kernel, turned: &Shapes, body: &[Stmt]) -> bool {
-        let is_plain = |at: Address| matches!(turned.value(at.index), Shape::Uniform | Shape::Linear(1));
-        self.carried.len() < MAX_CARRIED
-            && LoopTest::may_double(body)
+        let is_plain = |at: Address| match turned.value(at.index) {
+            Shape::Linear(1) => kernel.ty(at.index) == Type::U64,
+            shape => shape == Shape::Uniform,
+        };
+        self.has_room_for(body)
             && body.iter().all(|stmt| !self.repeated.contains(&stmt.id) && kernel.address_of(stmt).is_none_or(is_plain))
     }
 }

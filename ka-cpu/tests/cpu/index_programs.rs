@@ -195,7 +195,7 @@ impl Program {
 
     fn stmt(&mut self, b: &mut Builder<'_>, depth: u32) {
         let ty = self.rng.choice(TYPES).unwrap();
-        match self.rng.u8(..if depth == 0 { 9 } else { 21 }) {
+        match self.rng.u8(..if depth == 0 { 9 } else { 23 }) {
             0 | 1 => {
                 let value = self.value(b, ty, 3);
                 self.values.push(value);
@@ -257,6 +257,7 @@ impl Program {
             15 | 16 => self.walk(b, depth),
             17 | 18 => self.map(b),
             19 => self.neighbours(b),
+            20 | 21 => self.search(b, ty),
             _ => {
                 let (start, trips) = (self.value(b, ty, 1), self.below(b, 4));
                 let trips = convert(b, trips, ty);
@@ -296,6 +297,41 @@ impl Program {
                 self.with_jumps(b, depth, &jumps);
             }
         });
+    }
+
+    /// A loop along a row of the input, which an item leaves at the first element of some kind.
+    fn search(&mut self, b: &mut Builder<'_>, ty: Type) {
+        let (longest, missing) = (self.rng.u64(32..200), self.value(b, ty, 1));
+        let (row, found) = (self.below(b, INPUT_LEN - longest + 1), b.var("", missing));
+        let start = if self.rng.bool() { self.below(b, 40) } else { b.constant(0u64) };
+        let end = if self.rng.bool() { self.below(b, longest + 1) } else { b.constant(longest) };
+        b.count(start, end, |b, label, step| {
+            let index = b.binary(Add, row, step);
+            let element = b.load(Type::U32, self.input, index);
+            self.values.extend([step, element]);
+            for _ in 0..self.rng.u8(1..3) {
+                if self.rng.u8(..3) == 0 {
+                    let passed = self.value(b, ty, 1);
+                    b.set(found, passed);
+                }
+                let (key, mask) = (self.value(b, Type::U32, 1), self.rng.choice([3u32, 31, 255]).unwrap());
+                let (sum, mask) = (b.binary(Add, element, key), b.constant(mask));
+                let low = b.binary(And, sum, mask);
+                let is_hit = b.compare(CompareOp::Eq, low, mask);
+                b.when(is_hit, |b| {
+                    let (before, here) = (b.get(found), self.value(b, ty, 1));
+                    let after = b.binary(Xor, before, here);
+                    b.set(found, after);
+                    if self.rng.u8(..4) == 0 {
+                        self.block(b, 0);
+                    }
+                    let far = self.rng.choice(self.jumps.clone()).filter(|_| self.rng.u8(..3) == 0);
+                    b.push(far.unwrap_or(StmtKind::Break(label)));
+                });
+            }
+            self.values.truncate(self.values.len() - 2);
+        });
+        self.vars.push(found);
     }
 
     /// A loop that fills a part of the item's row, and whose trips are independent.

@@ -6,6 +6,7 @@ mod groups;
 mod index_programs;
 mod math;
 mod rows;
+mod searches;
 mod shortcuts;
 mod support;
 

@@ -8,14 +8,14 @@ use ka_fuzz::Case;
 use ka_ir::*;
 
 /// Whole vectors at each width, and a part of one.
-const ITEMS: u64 = 37;
+pub const ITEMS: u64 = 37;
 
 /// Each pitch with the first trip: too few trips to be folded or staged, just enough, ragged, several stages, and none.
 const ROWS: [(u64, u64); 10] =
     [(3, 0), (32, 1), (32, 0), (64, 1), (64, 0), (67, 2), (127, 0), (257, 0), (600, 7), (70, 90)];
 
 /// Runs `body` in most of the items, with the start of the item's row and the bounds of a loop along it.
-fn along_rows(ty: Type, body: impl FnOnce(&mut Builder<'_>, Slice, Slice, [Value; 3]) -> Vec<Value>) -> Case {
+pub fn along_rows(ty: Type, body: impl FnOnce(&mut Builder<'_>, Slice, Slice, [Value; 3]) -> Vec<Value>) -> Case {
     reading(ITEMS, ty, |b, out, id, x| {
         let ([pitch, first], to) = ([(); 2].map(|()| extent(b)), Slice::new(b, 2, Access::Write, ty));
         let (start, place, off) = (b.binary(Mul, id, pitch), with(b, Rem, id, 7), b.constant(3u64));
