@@ -5,7 +5,6 @@
 use super::Writer;
 use super::code::put;
 use super::row::MAX_UNROLLED_REGIONS;
-use super::search::resumes_at;
 use crate::lanes::Shape;
 use ka_ir::{
     Address, BinaryOp, Label, Op, Space, Stmt, StmtKind, Type, Value, c, contains, ends_in_jump, is_longer, jumps_out,
@@ -26,6 +25,11 @@ pub struct Counter {
     pub index: Value,
     pub start: Value,
     pub end: Value,
+}
+
+/// The name of the vector that has the trip at which each lane resumes a search.
+pub fn resumes_at(index: Value) -> String {
+    format!("resumes_at{}", index.index())
 }
 
 impl<'a> Writer<'a> {

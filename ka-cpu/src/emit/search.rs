@@ -2,19 +2,14 @@
 
 use super::Writer;
 use super::code::put;
-use super::control::Counter;
+use super::control::{Counter, resumes_at};
 use super::place::Pattern;
 use super::value::{literal, scalar_type};
 use crate::lanes::{Search, Shape, Shapes};
-use ka_ir::{CompareOp, Label, Op, Stmt, StmtKind, Type, Value};
+use ka_ir::{CompareOp, Label, Op, Stmt, StmtKind, Type};
 
 /// In a shorter loop, what each item pays for its scan outweighs the gain.
 const SHORTEST_SCANNED: u32 = 32;
-
-/// The name of the vector that has the trip at which each lane resumes.
-pub fn resumes_at(index: Value) -> String {
-    format!("resumes_at{}", index.index())
-}
 
 impl<'a> Writer<'a> {
     pub fn search(&mut self, label: Label, search: &'a Search, along: &'a Shapes, counter: Counter, body: &'a [Stmt]) {
