@@ -60,7 +60,7 @@ pub fn analyse(context: &Context<'_>, body: &[Stmt], guessing: Guessing) -> Shap
     Shapes { is_repeatable, ..flow.shapes }
 }
 
-fn is_private(kernel: &Kernel, memory: Memory) -> bool {
+pub fn is_private(kernel: &Kernel, memory: Memory) -> bool {
     matches!(kernel.memories[memory].space, Space::Private { .. })
 }
 

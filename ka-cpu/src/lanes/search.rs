@@ -3,8 +3,9 @@
 //! The trips before that one leave nothing behind but what the last of them sets. So a *scan* looks ahead for the trip
 //! that leaves, and the loop *resumes* just before it. A scan that stops too soon costs only time.
 
+use super::flow::is_private;
 use super::{Shape, Shapes};
-use ka_ir::{Block, Kernel, Label, Op, Space, Stmt, StmtKind, Value, contains, ends_in_jump, walk};
+use ka_ir::{Block, Kernel, Label, Op, Stmt, StmtKind, Value, contains, ends_in_jump, walk};
 use rustc_hash::FxHashSet;
 
 pub struct Search {
@@ -41,10 +42,8 @@ impl Search {
             }
         }
         // How a private array or a variable is stored was settled for lanes that are all at one trip.
-        let is_private = |stmt: &Stmt| {
-            kernel.memory_of(stmt).is_some_and(|it| matches!(kernel.memories[it].space, Space::Private { .. }))
-        };
-        let may_resume = !contains(body, &is_private) && vars.iter().all(|&var| shapes.var(var) == Shape::Varying);
+        let uses_array = |stmt: &Stmt| kernel.memory_of(stmt).is_some_and(|it| is_private(kernel, it));
+        let may_resume = !contains(body, &uses_array) && vars.iter().all(|&var| shapes.var(var) == Shape::Varying);
         let sets_on_the_way = body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Set(..)));
         (may_resume && !exits.is_empty()).then(|| Self {
             scan,

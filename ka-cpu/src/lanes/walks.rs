@@ -3,6 +3,7 @@
 //! One trip's elements lie far apart, but each lane's next few are neighbours. So `emit::window` moves
 //! those as blocks, and turns them round. It loads early and stores late, which only the item itself could notice.
 
+use super::flow::is_private;
 use super::{Along, Carried, Context, Search, Shape, Shapes};
 use ka_ir::analysis::Affine;
 use ka_ir::passes::LoopTest;
@@ -181,8 +182,7 @@ impl<'k> Survey<'k> {
         body.iter().all(|stmt| match (&stmt.kind, self.kernel.op_of(stmt)) {
             (&StmtKind::Store(to, value), _) => self.is_walk(shapes, to, self.kernel.ty(value)),
             (&StmtKind::Let(value), Some(&Op::Load(from))) => {
-                let is_private = matches!(self.kernel.memories[from.memory].space, Space::Private { .. });
-                let is_shared = shapes.value(from.index) == Shape::Uniform && !is_private;
+                let is_shared = shapes.value(from.index) == Shape::Uniform && !is_private(self.kernel, from.memory);
                 is_shared || self.is_walk(shapes, from, self.kernel.ty(value))
             }
             (_, Some(op)) => !op.has_effect() && !matches!(op, Op::Subgroup(..)),
